@@ -1,0 +1,3 @@
+mod target;
+mod yaml;
+pub use target::*;

@@ -1,0 +1,65 @@
+//! Relations between register classes, worked out from their members on first use.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::{Class, ClassId, SubReg, Target};
+
+const CACHE_BITS: u32 = 13;
+/// Stands for any class in a question, and for none in an answer.
+const NO_CLASS: u16 = u16::MAX;
+
+/// A direct-mapped cache that threads share. An entry is a 48-bit question and its answer.
+pub(super) struct ClassCache(Box<[AtomicU64]>);
+
+impl Default for ClassCache {
+    fn default() -> Self {
+        Self((0..1 << CACHE_BITS).map(|_| AtomicU64::new(u64::MAX)).collect())
+    }
+}
+
+impl Target {
+    #[inline]
+    pub(crate) fn class(&self, id: ClassId) -> &Class {
+        self.registers().class(id)
+    }
+
+    /// The largest class within `class` whose part `sub` lies in `wanted`: `class` itself when that
+    /// already holds. Without `wanted`, the part only has to be a register.
+    #[inline]
+    pub(crate) fn constrain(&self, class: ClassId, sub: SubReg, wanted: Option<ClassId>) -> Option<ClassId> {
+        if sub.is_whole() && wanted.is_none_or(|wanted| wanted == class) {
+            return Some(class);
+        }
+        let question =
+            u64::from(class.0) << 32 | u64::from(sub.key()) << 16 | u64::from(wanted.map_or(NO_CLASS, |id| id.0));
+        let bucket = question.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - CACHE_BITS);
+        let cell = &self.0.architecture.0.class_cache.0[bucket as usize];
+        let mut entry = cell.load(Ordering::Relaxed);
+        if entry >> 16 != question {
+            entry = question << 16 | u64::from(self.search(class, sub, wanted).map_or(NO_CLASS, |id| id.0));
+            cell.store(entry, Ordering::Relaxed);
+        }
+        Some(ClassId(entry as u16)).filter(|answer| answer.0 != NO_CLASS)
+    }
+
+    #[cold]
+    fn search(&self, class: ClassId, sub: SubReg, wanted: Option<ClassId>) -> Option<ClassId> {
+        let own = self.class(class);
+        let fits = |candidate: &Class| match wanted {
+            Some(wanted) => candidate.part_fits(sub, self.class(wanted)),
+            None => self.registers().classes.iter().any(|any| any.bits == sub.bits(0) && candidate.part_fits(sub, any)),
+        };
+        if fits(own) {
+            return Some(class);
+        }
+        let narrower = self.registers().class_ids().filter(|&id| {
+            let candidate = self.class(id);
+            candidate.allocatable
+                && candidate.bits == own.bits
+                && !candidate.runs.is_empty()
+                && candidate.part_fits(SubReg::WHOLE, own)
+                && fits(candidate)
+        });
+        narrower.min_by_key(|&id| std::cmp::Reverse(self.class(id).member_count()))
+    }
+}

@@ -1,0 +1,216 @@
+//! Targets: tables loaded from YAML, and what they say for one CPU.
+
+mod classes;
+mod desc;
+mod tables;
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use classes::ClassCache;
+pub(crate) use desc::{Desc, Twin};
+pub use tables::TableError;
+use tables::Tables;
+pub(crate) use tables::{
+    Bank, Banks, Class, ClassId, Element, Float, FloatOp, Limits, Meaning, Node, Op, Opcode, OpcodeFlags, PhysReg,
+    Registers, Role, Slot, SubReg, Takes,
+};
+
+/// The opcodes, registers and CPUs of an architecture. Cloning is cheap.
+///
+/// ```
+/// let target = mirfold::Architecture::amdgpu().target("gfx1030", "+wavefrontsize64")?;
+/// assert_eq!(target.wave_size(), 64);
+/// # Ok::<(), mirfold::TargetError>(())
+/// ```
+#[derive(Clone)]
+pub struct Architecture(Arc<Loaded>);
+
+struct Loaded {
+    tables: Tables,
+    class_cache: ClassCache,
+}
+
+/// A CPU or a feature that an architecture doesn't have.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum TargetError {
+    /// No CPU has this name.
+    #[error("unknown CPU `{0}`")]
+    UnknownCpu(String),
+    /// No feature has this name.
+    #[error("unknown feature `{0}`")]
+    UnknownFeature(String),
+}
+
+impl Architecture {
+    /// The built-in tables: every amdgcn CPU of LLVM 22.
+    pub fn amdgpu() -> Self {
+        static AMDGPU: OnceLock<Architecture> = OnceLock::new();
+        let decode = || {
+            let bytes = include_bytes!(concat!(env!("OUT_DIR"), "/amdgpu.bin"));
+            Self::new(postcard::from_bytes(bytes).expect("the build script wrote these tables"))
+        };
+        AMDGPU.get_or_init(decode).clone()
+    }
+
+    /// Loads an architecture from table files, each given as its name and its text.
+    pub fn from_yaml(files: &[(&str, &str)]) -> Result<Self, TableError> {
+        Tables::load(None, files).map(Self::new)
+    }
+
+    /// This architecture with the opcodes, meanings or CPUs of more table files.
+    pub fn extended(&self, files: &[(&str, &str)]) -> Result<Self, TableError> {
+        Tables::load(Some(&self.0.tables), files).map(Self::new)
+    }
+
+    fn new(tables: Tables) -> Self {
+        Self(Arc::new(Loaded { tables, class_cache: ClassCache::default() }))
+    }
+
+    /// The names of the CPUs.
+    pub fn cpus(&self) -> impl Iterator<Item = &str> {
+        self.0.tables.cpus.iter().map(|cpu| cpu.name.as_str())
+    }
+
+    /// Chooses a CPU, or with an empty name the default one. `features` is spelt as llc's `-mattr`.
+    pub fn target(&self, cpu: &str, features: &str) -> Result<Target, TargetError> {
+        let tables = &self.0.tables;
+        let name = if cpu.is_empty() { &tables.default_cpu } else { cpu };
+        let cpu = tables.cpus.iter().find(|cpu| cpu.name == name);
+        let cpu = cpu.ok_or_else(|| TargetError::UnknownCpu(name.to_owned()))?;
+        let mut enabled = vec![false; tables.feature_names.len()];
+        for &feature in &cpu.features {
+            enabled[usize::from(feature)] = true;
+        }
+        for word in features.split(',').map(str::trim).filter(|word| !word.is_empty()) {
+            let name = word.trim_start_matches(['+', '-']);
+            let feature =
+                tables.feature_names.find(name).ok_or_else(|| TargetError::UnknownFeature(name.to_owned()))?;
+            let enable = !word.starts_with('-');
+            let rivals = tables.exclusive_features.iter().filter(|group| enable && group.contains(&feature));
+            rivals.flatten().for_each(|&rival| enabled[usize::from(rival)] = false);
+            enabled[usize::from(feature)] = enable;
+        }
+        Ok(Target::new(self.clone(), name, features, enabled))
+    }
+
+    pub(crate) fn has_feature(&self, name: &str) -> bool {
+        self.0.tables.feature_names.find(name).is_some()
+    }
+}
+
+impl fmt::Debug for Architecture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Architecture").field(&self.0.tables.name).finish()
+    }
+}
+
+/// The special registers that have a role, as far as the target has them.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RoleRegisters {
+    /// The mask of active lanes, as wide as the wave.
+    pub exec: Option<PhysReg>,
+    /// The lane mask that short vector encodings imply (VCC), as wide as the wave.
+    pub carry: Option<PhysReg>,
+    /// The scalar condition bit (SCC).
+    pub condition: Option<PhysReg>,
+    /// M0.
+    pub index: Option<PhysReg>,
+    pub float_mode: Option<PhysReg>,
+    pub null: Option<PhysReg>,
+}
+
+/// One CPU of an [`Architecture`]. It is `Send` and `Sync`, and cloning is cheap.
+#[derive(Clone)]
+pub struct Target(Arc<Chosen>);
+
+struct Chosen {
+    architecture: Architecture,
+    cpu: String,
+    attributes: String,
+    features: Vec<bool>,
+    limits: Limits,
+    roles: RoleRegisters,
+    /// Per record, with the conditions decided.
+    flags: Vec<OpcodeFlags>,
+    creatable: Vec<Opcode>,
+}
+
+impl Target {
+    fn new(architecture: Architecture, cpu: &str, attributes: &str, features: Vec<bool>) -> Self {
+        let tables = &architecture.0.tables;
+        let mut limits = Limits::default();
+        for rule in tables.limit_rules.iter().filter(|rule| rule.when.holds(&features)) {
+            rule.set.apply(&mut limits);
+        }
+        let holds: Vec<bool> = tables.conditions.iter().map(|condition| condition.holds(&features)).collect();
+        let decide = |record: &tables::Record| {
+            let granted = record.conditional_flags.iter().filter(|entry| holds[usize::from(entry.0)]);
+            granted.fold(record.flags, |flags, entry| flags | entry.1)
+        };
+        let flags: Vec<OpcodeFlags> = tables.records.iter().map(decide).collect();
+        let is_creatable = |opcode: &Opcode| {
+            let flags = flags[usize::from(tables.opcodes[usize::from(opcode.0)].record)];
+            flags.contains(OpcodeFlags::AVAILABLE) && !flags.contains(OpcodeFlags::NEVER_CREATED)
+        };
+        let creatable = tables.creatable.iter().copied().filter(is_creatable).collect();
+        let find = |name| tables.registers.find(name);
+        let roles = RoleRegisters {
+            exec: find(&limits.exec),
+            carry: find(&limits.carry),
+            condition: find(&limits.condition),
+            index: find(&limits.index),
+            float_mode: find(&limits.float_mode),
+            null: find(&limits.null),
+        };
+        let (cpu, attributes) = (cpu.to_owned(), attributes.to_owned());
+        Self(Arc::new(Chosen { architecture, cpu, attributes, features, limits, roles, flags, creatable }))
+    }
+
+    /// The name of the CPU.
+    pub fn cpu(&self) -> &str {
+        &self.0.cpu
+    }
+
+    /// How many lanes a wave has.
+    pub fn wave_size(&self) -> u32 {
+        self.0.limits.wave_size.into()
+    }
+
+    /// The features that were asked for, as `-mattr` spells them.
+    pub(crate) fn attributes(&self) -> &str {
+        &self.0.attributes
+    }
+
+    /// For code that models the hardware. Passes ask for limits and flags instead.
+    pub(crate) fn has_feature(&self, name: &str) -> bool {
+        self.tables().feature_names.find(name).is_some_and(|feature| self.0.features[usize::from(feature)])
+    }
+
+    #[inline]
+    fn tables(&self) -> &Tables {
+        &self.0.architecture.0.tables
+    }
+
+    #[inline]
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.0.limits
+    }
+
+    #[inline]
+    pub(crate) fn roles(&self) -> &RoleRegisters {
+        &self.0.roles
+    }
+
+    #[inline]
+    pub(crate) fn registers(&self) -> &Registers {
+        &self.tables().registers
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Target").field(&self.0.cpu).field(&self.0.attributes).finish()
+    }
+}

@@ -1,0 +1,54 @@
+//! Loads features, CPUs and limits.
+
+use super::super::{Condition, Cpu, FeatureId, LimitRule, Tables};
+use super::schema::TableFile;
+use super::{Loaded, declared_twice, intern, mistake, unknown};
+
+pub(super) fn add(tables: &mut Tables, file: &TableFile) -> Loaded {
+    for feature in &file.features {
+        intern(&mut tables.feature_names, feature)?;
+    }
+    for cpu in &file.cpus {
+        if tables.cpus.iter().any(|known| known.name == cpu.name) {
+            return Err(declared_twice("CPU", &cpu.name));
+        }
+        let features = cpu.features.iter().map(|name| intern(&mut tables.feature_names, name));
+        tables.cpus.push(Cpu { name: cpu.name.clone(), features: features.collect::<Loaded<_>>()? });
+    }
+    for group in &file.exclusive_features {
+        let group = group.iter().map(|name| feature(tables, name)).collect::<Loaded<_>>()?;
+        tables.exclusive_features.push(group);
+    }
+    if let Some(name) = &file.default_cpu {
+        if !tables.cpus.iter().any(|cpu| cpu.name == *name) {
+            return Err(unknown("CPU", name));
+        }
+        tables.default_cpu.clone_from(name);
+    }
+    for rule in &file.limits {
+        let set = &rule.set;
+        if set.wave_size.is_some_and(|lanes| lanes != 32 && lanes != 64) {
+            return Err(mistake("wave_size", "a wave has 32 or 64 lanes"));
+        }
+        let roles = [&set.exec, &set.carry, &set.condition, &set.index, &set.float_mode, &set.null];
+        if let Some(name) = roles.into_iter().flatten().find(|name| tables.registers.special_names.find(name).is_none())
+        {
+            return Err(unknown("special register", name));
+        }
+        tables.limit_rules.push(LimitRule { when: condition(tables, &rule.when)?, set: set.clone() });
+    }
+    Ok(())
+}
+
+fn feature(tables: &Tables, name: &str) -> Loaded<FeatureId> {
+    tables.feature_names.find(name).ok_or_else(|| unknown("feature", name))
+}
+
+/// Reads features that must be present, or with a `-` in front absent.
+pub(super) fn condition(tables: &Tables, words: &[String]) -> Loaded<Condition> {
+    let terms = words.iter().map(|word| match word.strip_prefix('-') {
+        Some(name) => Ok((feature(tables, name)?, false)),
+        None => Ok((feature(tables, word)?, true)),
+    });
+    terms.collect::<Loaded<_>>().map(Condition)
+}

@@ -1,0 +1,258 @@
+//! Loads opcodes and amendments to them, and shares what alike opcodes have in common.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use super::super::{
+    Condition, FIRST_MODE_CLASS, Implicit, Opcode, OpcodeEntry, OpcodeFlags, Record, Role, Signature, Slot, Tables,
+    Takes,
+};
+use super::patterns::Index;
+use super::schema::{Amendment, Opcodes, Operand, TableFile};
+use super::{Loaded, cpus, declare, declared_twice, intern, mistake, unknown};
+
+const MAX_OPERANDS: usize = 64;
+
+/// Numbers distinct values in the order in which they first come.
+struct Pool<T> {
+    items: Vec<T>,
+    numbers: HashMap<T, u16>,
+}
+
+impl<T: Clone + Eq + Hash> Pool<T> {
+    fn new(items: Vec<T>) -> Self {
+        Self { numbers: items.iter().cloned().zip(0..=u16::MAX).collect(), items }
+    }
+
+    fn get(&self, number: u16) -> &T {
+        &self.items[usize::from(number)]
+    }
+
+    fn number(&mut self, item: T) -> Loaded<u16> {
+        if let Some(&number) = self.numbers.get(&item) {
+            return Ok(number);
+        }
+        let number = u16::try_from(self.items.len()).map_err(|_| mistake("opcodes", "too many kinds of opcode"))?;
+        self.numbers.insert(item.clone(), number);
+        self.items.push(item);
+        Ok(number)
+    }
+}
+
+pub(super) struct OpcodeLoader {
+    pub tables: Tables,
+    index: Index,
+    /// Per opcode, until `finish` shares them.
+    records: Vec<Record>,
+    signatures: Pool<Signature>,
+    implicits: Pool<Implicit>,
+    conditions: Pool<Condition>,
+    mode_classes: HashMap<String, u16>,
+}
+
+impl OpcodeLoader {
+    pub fn new(mut tables: Tables) -> Self {
+        tables.slot_names.intern("");
+        Self {
+            index: Index::new(&tables.opcode_names),
+            records: tables.opcodes.iter().map(|entry| tables.records[usize::from(entry.record)].clone()).collect(),
+            signatures: Pool::new(std::mem::take(&mut tables.signatures)),
+            implicits: Pool::new(std::mem::take(&mut tables.implicits)),
+            conditions: Pool::new(std::mem::take(&mut tables.conditions)),
+            mode_classes: HashMap::new(),
+            tables,
+        }
+    }
+
+    pub fn finish(mut self) -> Loaded<Tables> {
+        let mut records = Pool::new(Vec::new());
+        for (entry, record) in self.tables.opcodes.iter_mut().zip(self.records) {
+            entry.record = records.number(record)?;
+        }
+        let Some(first_cpu) = self.tables.cpus.first() else {
+            return Err(mistake("cpus", "the tables declare no CPU"));
+        };
+        if self.tables.default_cpu.is_empty() {
+            self.tables.default_cpu = first_cpu.name.clone();
+        }
+        Ok(Tables {
+            records: records.items,
+            signatures: self.signatures.items,
+            implicits: self.implicits.items,
+            conditions: self.conditions.items,
+            ..self.tables
+        })
+    }
+
+    pub fn select(&self, patterns: &[String]) -> Loaded<Vec<Opcode>> {
+        self.index.select(&self.tables.opcode_names, patterns)
+    }
+
+    pub fn record_mut(&mut self, opcode: Opcode) -> &mut Record {
+        &mut self.records[usize::from(opcode.0)]
+    }
+
+    pub fn signature(&self, opcode: Opcode) -> &Signature {
+        self.signatures.get(self.records[usize::from(opcode.0)].signature)
+    }
+
+    /// The width of a slot's registers in the first mode.
+    pub fn register_bits(&self, slot: &Slot) -> Option<u16> {
+        Some(self.tables.registers.class(self.tables.slot_class(slot, 0)?).bits)
+    }
+
+    pub fn add(&mut self, file: &TableFile) -> Loaded {
+        for (name, by_mode) in &file.mode_classes {
+            let classes = by_mode
+                .iter()
+                .map(|class| self.tables.registers.find_class(class).ok_or_else(|| unknown("class", class)));
+            let classes: Vec<_> = classes.collect::<Loaded<_>>()?;
+            let number = u16::try_from(usize::from(FIRST_MODE_CLASS) + self.tables.mode_classes.len());
+            let number = number.ok().filter(|_| !classes.is_empty());
+            let number = number.ok_or_else(|| mistake(name, "a mode class is empty, or there are too many"))?;
+            if self.mode_classes.insert(name.clone(), number).is_some() {
+                return Err(declared_twice("mode class", name));
+            }
+            self.tables.mode_classes.push(classes);
+        }
+        let mut signatures = HashMap::new();
+        for (name, operands) in &file.signatures {
+            signatures.insert(name.as_str(), self.add_signature(name, operands)?);
+        }
+        for group in &file.opcodes {
+            self.add_opcodes(group, &signatures)?;
+        }
+        if !file.opcodes.is_empty() {
+            self.index = Index::new(&self.tables.opcode_names);
+        }
+        file.amendments.iter().try_for_each(|amendment| self.amend(amendment))
+    }
+
+    fn add_signature(&mut self, owner: &str, operands: &[Operand]) -> Loaded<u16> {
+        let defs = operands.iter().take_while(|operand| operand.def).count();
+        if operands.len() > MAX_OPERANDS || operands[defs..].iter().any(|operand| operand.def) {
+            return Err(mistake(
+                owner,
+                format!("`{owner}` needs its results first, and {MAX_OPERANDS} operands at most"),
+            ));
+        }
+        let mut slots = Vec::new();
+        for operand in operands {
+            let class = operand.class.as_deref().map(|name| {
+                let plain = self.tables.registers.find_class(name).map(|class| class.0);
+                plain.or_else(|| self.mode_classes.get(name).copied()).ok_or_else(|| unknown("class", name))
+            });
+            let class = class.transpose()?;
+            slots.push(Slot {
+                name: intern(&mut self.tables.slot_names, operand.name.as_deref().unwrap_or_default())?,
+                class,
+                takes: operand.takes.unwrap_or(if class.is_some() { Takes::Register } else { Takes::Field }),
+                element: operand.element,
+                tied: operand.tied,
+                early_clobber: operand.early_clobber,
+            });
+        }
+        self.share_signature(owner, slots, defs as u8)
+    }
+
+    fn share_signature(&mut self, owner: &str, slots: Vec<Slot>, defs: u8) -> Loaded<u16> {
+        for slot in &slots {
+            if slot.tied.is_some_and(|result| result >= defs) {
+                return Err(mistake(owner, format!("`{owner}` ties an operand to one that is not a result")));
+            }
+            if slot.element.is_none() && !matches!(slot.takes, Takes::Register | Takes::Field | Takes::Anything) {
+                return Err(mistake(owner, format!("`{owner}` has an operand that takes constants but has no `type`")));
+            }
+        }
+        let slot_named = |name| slots.iter().position(|slot| self.tables.slot_names.name(slot.name) == name);
+        let roles = Role::NAMES.map(|name| slot_named(name).map(|index| index as u8));
+        self.signatures.number(Signature { slots, defs, roles })
+    }
+
+    fn add_opcodes(&mut self, group: &Opcodes, signatures: &HashMap<&str, u16>) -> Loaded {
+        let first = group.names.first().ok_or_else(|| mistake("opcodes", "a group of opcodes has no `names`"))?;
+        let signature = match &group.signature {
+            Some(_) if !group.operands.is_empty() => {
+                return Err(mistake(first, format!("`{first}` has both `signature` and `operands`")));
+            }
+            Some(name) => *signatures.get(name.as_str()).ok_or_else(|| unknown("signature", name))?,
+            None => self.add_signature(first, &group.operands)?,
+        };
+        let registers = |names: &[String]| -> Loaded<Vec<_>> {
+            names.iter().map(|name| self.tables.registers.find(name).ok_or_else(|| unknown("register", name))).collect()
+        };
+        let implicit = Implicit { reads: registers(&group.reads)?, writes: registers(&group.writes)? };
+        let needs = self.conditions.number(cpus::condition(&self.tables, &group.needs)?)?;
+        let record = Record {
+            signature,
+            implicit: self.implicits.number(implicit)?,
+            flags: flags(&group.flags)?,
+            conditional_flags: vec![(needs, OpcodeFlags::AVAILABLE)],
+            meaning: None,
+        };
+        for name in &group.names {
+            declare(&mut self.tables.opcode_names, "opcode", name)?;
+            self.tables.opcodes.push(OpcodeEntry { record: 0, family: None });
+            self.records.push(record.clone());
+        }
+        Ok(())
+    }
+
+    fn amend(&mut self, amendment: &Amendment) -> Loaded {
+        let (added, cleared) = (flags(&amendment.flags)?, flags(&amendment.clear)?);
+        let when = self.conditions.number(cpus::condition(&self.tables, &amendment.when)?)?;
+        let needs = cpus::condition(&self.tables, &amendment.needs)?;
+        let mut except = self.select(&amendment.except)?;
+        except.sort_unstable();
+        for opcode in self.select(&amendment.opcodes)? {
+            if except.binary_search(&opcode).is_ok() {
+                continue;
+            }
+            let mut record = self.record_mut(opcode).clone();
+            record.flags -= cleared;
+            if amendment.when.is_empty() {
+                record.flags |= added;
+            } else {
+                record.conditional_flags.push((when, added));
+            }
+            if !needs.0.is_empty() {
+                let availability = &mut record.conditional_flags[0].0;
+                *availability = self
+                    .conditions
+                    .number(Condition([&self.conditions.get(*availability).0[..], &needs.0].concat()))?;
+            }
+            if !amendment.operands.is_empty() {
+                record.signature = self.amend_operands(opcode, amendment)?;
+            }
+            *self.record_mut(opcode) = record;
+        }
+        Ok(())
+    }
+
+    fn amend_operands(&mut self, opcode: Opcode, amendment: &Amendment) -> Loaded<u16> {
+        let owner = &amendment.opcodes[0];
+        let Signature { mut slots, defs, .. } = self.signature(opcode).clone();
+        for (&index, change) in &amendment.operands {
+            let Some(slot) = slots.get_mut(usize::from(index)) else {
+                return Err(mistake(
+                    owner,
+                    format!("{} has no operand {index}", self.tables.opcode_names.name(opcode.0)),
+                ));
+            };
+            if let Some(name) = &change.name {
+                slot.name = intern(&mut self.tables.slot_names, name)?;
+            }
+            slot.takes = change.takes.unwrap_or(slot.takes);
+            slot.element = change.element.or(slot.element);
+        }
+        self.share_signature(owner, slots, defs)
+    }
+}
+
+fn flags(names: &[String]) -> Loaded<OpcodeFlags> {
+    let flag = |name: &String| {
+        let flag = OpcodeFlags::from_name(&name.to_ascii_uppercase());
+        flag.filter(|&flag| flag != OpcodeFlags::AVAILABLE).ok_or_else(|| unknown("flag", name))
+    };
+    names.iter().map(flag).collect()
+}

@@ -1,0 +1,161 @@
+//! The YAML form of a table file. `docs/targets.md` describes it.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::super::limits::LimitChanges;
+use super::super::{Bank, Element, Float, Takes};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct TableFile {
+    pub format: Option<u32>,
+    pub name: Option<String>,
+    pub default_cpu: Option<String>,
+    pub features: Vec<String>,
+    pub exclusive_features: Vec<Vec<String>>,
+    pub cpus: Vec<Cpu>,
+    pub limits: Vec<LimitRule>,
+    pub register_files: Vec<RegisterFile>,
+    pub special_registers: Vec<Special>,
+    pub subregisters: Vec<Subregister>,
+    pub classes: Vec<Class>,
+    pub mode_classes: BTreeMap<String, Vec<String>>,
+    pub signatures: BTreeMap<String, Vec<Operand>>,
+    pub opcodes: Vec<Opcodes>,
+    pub amendments: Vec<Amendment>,
+    pub twins: Vec<Twins>,
+    pub meanings: Vec<Meaning>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Cpu {
+    pub name: String,
+    #[serde(default)]
+    pub features: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct LimitRule {
+    #[serde(default)]
+    pub when: Vec<String>,
+    pub set: LimitChanges,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RegisterFile {
+    pub name: String,
+    pub count: u16,
+    pub bank: Bank,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Special {
+    pub name: String,
+    pub offset: u16,
+    pub bits: u16,
+    #[serde(default)]
+    pub constant: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Subregister {
+    pub name: String,
+    pub offset: u16,
+    pub bits: u16,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Class {
+    pub name: String,
+    pub bits: u16,
+    pub allocatable: Option<bool>,
+    #[serde(default)]
+    pub runs: Vec<Run>,
+    #[serde(default)]
+    pub registers: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Run {
+    pub file: String,
+    pub bits: u16,
+    #[serde(default)]
+    pub offset: u16,
+    pub step: u16,
+    pub count: u16,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Operand {
+    pub name: Option<String>,
+    pub def: bool,
+    pub class: Option<String>,
+    pub takes: Option<Takes>,
+    #[serde(rename = "type")]
+    pub element: Option<Element>,
+    pub tied: Option<u8>,
+    pub early_clobber: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Opcodes {
+    pub names: Vec<String>,
+    pub signature: Option<String>,
+    pub operands: Vec<Operand>,
+    pub flags: Vec<String>,
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
+    pub needs: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Amendment {
+    pub opcodes: Vec<String>,
+    pub except: Vec<String>,
+    pub flags: Vec<String>,
+    pub when: Vec<String>,
+    pub clear: Vec<String>,
+    pub needs: Vec<String>,
+    pub operands: BTreeMap<u8, OperandChange>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct OperandChange {
+    pub name: Option<String>,
+    pub takes: Option<Takes>,
+    #[serde(rename = "type")]
+    pub element: Option<Element>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Twins {
+    pub same: Vec<String>,
+    pub swapped: Option<[String; 2]>,
+    pub negated: Option<[String; 2]>,
+    pub scalar_address: Option<[String; 2]>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Meaning {
+    pub opcodes: Vec<String>,
+    pub value: Option<String>,
+    pub flag: Option<String>,
+    pub taken: Option<String>,
+    pub lane_read: bool,
+    pub float: Option<Float>,
+}

@@ -1,0 +1,63 @@
+//! Loads twins, and gathers those that compute one function into families.
+
+use super::super::{Family, Opcode, Tables};
+use super::schema::Twins;
+use super::{Loaded, mistake, unknown};
+
+const MAX_FAMILY: usize = 16;
+
+pub(super) fn add(tables: &mut Tables, entries: &[Twins]) -> Loaded {
+    for twins in entries {
+        for pair in twins.same.windows(2) {
+            join(tables, &pair[0], &pair[1], Order::Same)?;
+        }
+        if let Some([first, second]) = &twins.swapped {
+            join(tables, first, second, Order::Swapped)?;
+        }
+        if let Some([first, second]) = &twins.negated {
+            tables.negated_twins.push([find(tables, first)?, find(tables, second)?]);
+        }
+        if let Some([first, second]) = &twins.scalar_address {
+            tables.scalar_address_twins.push([find(tables, first)?, find(tables, second)?]);
+        }
+    }
+    Ok(())
+}
+
+#[derive(PartialEq)]
+enum Order {
+    Same,
+    Swapped,
+}
+
+fn find(tables: &Tables, name: &str) -> Loaded<Opcode> {
+    tables.opcode_names.find(name).map(Opcode).ok_or_else(|| unknown("opcode", name))
+}
+
+/// The opcode's family, which is founded if need be, and its mark there.
+fn membership(tables: &mut Tables, opcode: Opcode) -> (u16, bool) {
+    let families = &mut tables.families;
+    let family = *tables.opcodes[usize::from(opcode.0)].family.get_or_insert_with(|| {
+        families.push(Family(vec![(opcode, false)]));
+        (families.len() - 1) as u16
+    });
+    (family, families[usize::from(family)].0.contains(&(opcode, true)))
+}
+
+fn join(tables: &mut Tables, first: &str, second: &str, order: Order) -> Loaded {
+    let (kept, kept_mark) = membership(tables, find(tables, first)?);
+    let (merged, merged_mark) = membership(tables, find(tables, second)?);
+    let flip = kept_mark ^ merged_mark ^ (order == Order::Swapped);
+    if kept == merged {
+        let cause = format!("`{first}` and `{second}` are already twins in the other order");
+        return if flip { Err(mistake(second, cause)) } else { Ok(()) };
+    }
+    for (opcode, mark) in std::mem::take(&mut tables.families[usize::from(merged)].0) {
+        tables.opcodes[usize::from(opcode.0)].family = Some(kept);
+        tables.families[usize::from(kept)].0.push((opcode, mark ^ flip));
+    }
+    if tables.families[usize::from(kept)].0.len() > MAX_FAMILY {
+        return Err(mistake(second, format!("`{second}` has more than {MAX_FAMILY} twins")));
+    }
+    Ok(())
+}

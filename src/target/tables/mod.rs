@@ -1,0 +1,65 @@
+//! A target's tables in compiled form, before a CPU is chosen. The build script shares this module.
+
+mod limits;
+mod load;
+mod meaning;
+mod names;
+mod opcode;
+mod register;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use limits::{Condition, Cpu, FeatureId, LimitRule, Limits};
+pub use load::TableError;
+pub(crate) use meaning::{Float, FloatOp, Meaning, Node, Op};
+pub(crate) use names::Names;
+pub(crate) use opcode::{
+    Element, Family, Implicit, Opcode, OpcodeEntry, OpcodeFlags, Record, Role, Signature, Slot, Takes,
+};
+pub(crate) use register::{Bank, Banks, Class, ClassId, PhysReg, Registers, SubReg};
+
+/// Slots number mode classes from here, above every plain class.
+const FIRST_MODE_CLASS: u16 = Names::CAPACITY as u16;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Tables {
+    pub name: String,
+    pub default_cpu: String,
+    pub registers: Registers,
+
+    pub feature_names: Names,
+    /// Features of which a CPU has one at most, so that enabling one disables the others.
+    pub exclusive_features: Vec<Vec<FeatureId>>,
+    pub cpus: Vec<Cpu>,
+    pub conditions: Vec<Condition>,
+    pub limit_rules: Vec<LimitRule>,
+
+    pub opcode_names: Names,
+    pub opcodes: Vec<OpcodeEntry>,
+    pub records: Vec<Record>,
+    pub signatures: Vec<Signature>,
+    pub implicits: Vec<Implicit>,
+    pub slot_names: Names,
+    /// Classes that depend on the hardware mode.
+    pub mode_classes: Vec<Vec<ClassId>>,
+    pub families: Vec<Family>,
+    /// Pairs that compute the same when the second source is negated.
+    pub negated_twins: Vec<[Opcode; 2]>,
+    /// A memory opcode with a per-lane address, and its twin with a scalar one.
+    pub scalar_address_twins: Vec<[Opcode; 2]>,
+    pub meanings: Vec<Meaning>,
+    /// Opcodes that passes may create for a meaning, best first.
+    pub creatable: Vec<Opcode>,
+}
+
+impl Tables {
+    /// The class of a slot's registers in a hardware mode. The last column stands for later modes.
+    pub fn slot_class(&self, slot: &Slot, mode: u8) -> Option<ClassId> {
+        let class = slot.class?;
+        let Some(index) = class.checked_sub(FIRST_MODE_CLASS) else {
+            return Some(ClassId(class));
+        };
+        let by_mode = &self.mode_classes[usize::from(index)];
+        by_mode.get(usize::from(mode)).or(by_mode.last()).copied()
+    }
+}

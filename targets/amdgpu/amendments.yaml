@@ -1,0 +1,82 @@
+# What LLVM's tables leave out or get wrong.
+format: 1
+amendments:
+  # ---- Which CPU has an opcode. The generated tables only know encoding families.
+  - {opcodes: ["V_{MAC,MAD,MADAK,MADMK}_F32{,_e32,_e64}"], needs: [mad-mac-f32-insts]}
+  - {opcodes: ["V_FMAC_F32_e{32,64}"], needs: [dl-insts]}
+  - {opcodes: ["V_FMAC_F64_e{32,64}"], needs: [fmacf64-inst]}
+  - {opcodes: ["V_FMAC_LEGACY_F32_e{32,64}", V_FMA_LEGACY_F32_e64], needs: [gfx10-3-insts]}
+  - {opcodes: ["V_FMA{AK,MK}_F32"], when: [-gfx10-insts, -gfx940-insts], flags: [never_created]}
+  - {opcodes: ["S_FMA*"], needs: [salu-float]}
+  - {opcodes: ["V_{ADD,SUB,SUBREV}_U32_*"], needs: [add-no-carry-insts]}
+  - {opcodes: ["V_{ADD3,XAD,LSHL_ADD,ADD_LSHL}_U32_e64", "V_{OR3,AND_OR,LSHL_OR}_B32_e64", "S_MUL_HI_*",
+               "S_LSHL{1,2,3,4}_ADD_U32", "S_PACK_*"], needs: [gfx9-insts]}
+  - {opcodes: ["V_XNOR_B32_e{32,64}"], needs: [dl-insts]}
+  - {opcodes: ["V_PK_{ADD,MUL,FMA}_F32"], needs: [packed-fp32-ops]}
+  - {opcodes: ["V_PK_*16"], needs: [vop3p]}
+  - {opcodes: ["V_{MFMA,SMFMAC,ACCVGPR}_*", "AV_MOV_*"], except: [AV_MOV_B32_IMM_PSEUDO, AV_MOV_B64_IMM_PSEUDO], needs: [mai-insts]}
+  - {opcodes: ["AV_MOV_*"], when: [-mai-insts], flags: [never_created]}
+  - {opcodes: [V_ACCVGPR_MOV_B32], needs: [gfx90a-insts]}
+  - {opcodes: ["V_MOV_B64_e{32,64}", "V_MOV_B{16_t16_e32,32_e64}", V_ACCVGPR_MOV_B32, V_CNDMASK_B64_PSEUDO, S_MOVK_I32],
+     flags: [never_created]}
+  - {opcodes: ["V_MOV_B16_t16_e64"], when: [-real-true16], flags: [never_created]}
+  # These reach only the first 128 registers, which is for the register allocator to know.
+  - {opcodes: ["V_*_{t16,fake16}_e32", "V_FMA{AK,MK}_F16_{t16,fake16}"], flags: [never_created]}
+  # Their short forms write other registers than their long ones.
+  - {opcodes: ["V_CMP{X,SX}_*"], flags: [never_created]}
+
+  # ---- Sources under other names.
+  - {opcodes: ["{V,S}_{FMA,MAD}AK_F32"], operands: {3: {name: src2, type: f32}}}
+  - {opcodes: ["V_{FMA,MAD}AK_F16*"], operands: {3: {name: src2, type: f16}}}
+  - {opcodes: [V_FMAAK_F64], operands: {3: {name: src2}}}
+  - {opcodes: ["{V,S}_{FMA,MAD}MK_F32"], operands: {2: {name: src1, type: f32}, 3: {name: src2}}}
+  - {opcodes: ["V_{FMA,MAD}MK_F16*"], operands: {2: {name: src1, type: f16}, 3: {name: src2}}}
+  - {opcodes: [V_FMAMK_F64], operands: {2: {name: src1}, 3: {name: src2}}}
+  - {opcodes: ["S_SETREG_B32*"], operands: {0: {name: src0}}}
+  - {opcodes: ["S_SETREG_IMM32_B32*"], operands: {0: {name: src0, takes: embedded, type: i32}}}
+  - {opcodes: [S_MOVK_I32], operands: {1: {name: src0}}}
+  - {opcodes: [S_MOV_B64_IMM_PSEUDO], operands: {1: {takes: constant, type: i64}}}
+  - {opcodes: [S_MOV_B64_IMM_PSEUDO, V_MOV_B64_PSEUDO], flags: [any_constant]}
+  - {opcodes: ["V_S_*_F16_e64"], operands: {2: {takes: literal}}}
+
+  # ---- LLVM calls these commutable.
+  - {opcodes: ["V_*_{dpp,dpp8,sdwa}", "V_INTERP_*", V_PK_MOV_B32, "S_{ADDK,MULK}_I32"], clear: [symmetric]}
+
+  # ---- Encoding rules.
+  - {opcodes: ["V_{LSHL,LSHR,ASHR}{,REV}_{B,I}64*"], flags: [one_bus_slot]}
+  - {opcodes: [V_WRITELANE_B32], flags: [free_index]}
+  - {opcodes: ["V_DIV_SCALE_*"], flags: [repeated_source, no_abs]}
+  - {opcodes: ["V_{FMA,MAD}_MIX*"], flags: [mixed_precision]}
+  - {opcodes: ["V_ACCVGPR_{READ,WRITE}_B32_e64"], clear: [matrix]}
+  - {opcodes: ["V_{ADD_U32,ADD_CO_U32,OR_B32,AND_B32}_e{32,64}", "S_ADD_{I32,U32}"], flags: [frame_arithmetic]}
+
+  # ---- Lanes and exec.
+  - opcodes: ["V_*_{dpp,dpp8}", "V_*_DPP_PSEUDO", "V_READ{,FIRST}LANE_B32", V_WRITELANE_B32, "V_PERMLANE*", "V_SET_INACTIVE_*",
+              "DS_{PERMUTE,BPERMUTE,SWIZZLE}_*", "V_INTERP_*", "WAVE_REDUCE_*"]
+    flags: [cross_lane]
+  - {opcodes: ["SI_{IF,ELSE,LOOP,END_CF}"], flags: [structured_exec]}
+  # A later pass reads meaning into which register these name.
+  - opcodes: [WQM, SOFT_WQM, "STRICT_W{W,Q}M", "{V,S}_MOVREL*", "V_MOV_B32_indirect_*", "{V,S}_INDIRECT_REG_*",
+              "SI_INDIRECT_*", "V_SWAP*", "SI_{CALL,TCRETURN,CS_CHAIN}*", "SI_SPILL_*", SI_PC_ADD_REL_OFFSET, "S_*_term",
+              "SI_KILL_F32_*", SI_INIT_EXEC_FROM_INPUT]
+    flags: [fixed_operands]
+
+  # ---- 16-bit results that clear bits 31 to 16.
+  - opcodes: ["V_CVT_F16_{F32,U16,I16}_e{32,64}", "V_CVT_{U16,I16}_F16_e{32,64}",
+              "V_{RCP,RSQ,SQRT,LOG,EXP,SIN,COS,FLOOR,CEIL,TRUNC,RNDNE,FRACT,FREXP_MANT,LDEXP}_F16_e{32,64}",
+              "V_{LSHLREV_B,LSHRREV_B,ASHRREV_I}16_e{32,64}", "V_{ADD,SUB,SUBREV}_{U,F}16_e{32,64}",
+              "V_MUL_{LO_U,F}16_e{32,64}", "V_{MIN,MAX}_{F,U,I}16_e{32,64}"]
+    when: [gfx8-insts, -gfx10-insts]
+    flags: [zeroes_high_half]
+  - opcodes: ["V_MAD_{F,U,I}16_e64", "V_{FMA,DIV_FIXUP}_F16_e64"]
+    when: [gfx8-insts, -gfx10-insts]
+    flags: [zeroes_high_half]
+  - opcodes: ["V_MAC_F16_e{32,64}", "V_MAD{AK,MK}_F16"]
+    when: [gfx8-insts, -gfx9-insts]
+    flags: [zeroes_high_half]
+
+  # ---- Float sources whose neg and abs may stand in for an xor or an and of the sign bit.
+  - opcodes: ["V_{ADD,SUB,SUBREV,MUL,FMA,FMAC,MAD,MAC,MIN,MAX,MIN3,MAX3,MED3,LDEXP,DIV_FIXUP,DIV_FMAS}_F{32,64}{,_pseudo}_e64",
+              "V_{RCP,RSQ,SQRT,LOG,EXP,SIN,COS,FLOOR,CEIL,TRUNC,RNDNE,FRACT,FREXP_MANT,FREXP_EXP_I32}_F{32,64}_e64",
+              "V_CVT_{I32,U32,F16,F32,F64}_F{32,64}_e64", "V_CMP_*_F{32,64}_e64", V_CNDMASK_B32_e64]
+    flags: [sign_modifiers]

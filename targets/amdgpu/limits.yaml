@@ -1,0 +1,44 @@
+# What each CPU can encode. Rules apply in order, each where its features hold.
+format: 1
+name: amdgpu
+default_cpu: generic-hsa
+exclusive_features:
+  - [wavefrontsize32, wavefrontsize64]
+limits:
+  - set:
+      exec: exec
+      carry: vcc
+      condition: scc
+      index: m0
+      float_mode: mode
+      inline_integers: [-16, 64]
+      # 0.5, 1, 2 and 4, and their negatives.
+      inline_f32: [0x3F000000, 0x3F800000, 0x40000000, 0x40800000, 0xBF000000, 0xBF800000, 0xC0000000, 0xC0800000]
+      inline_f64: [0x3FE0000000000000, 0x3FF0000000000000, 0x4000000000000000, 0x4010000000000000,
+                   0xBFE0000000000000, 0xBFF0000000000000, 0xC000000000000000, 0xC010000000000000]
+  - when: [inv-2pi-inline-imm]
+    set:
+      # The same, and 1 / (2 pi).
+      inline_f16: [0x3800, 0x3C00, 0x4000, 0x4400, 0xB800, 0xBC00, 0xC000, 0xC400, 0x3118]
+      inline_bf16: [0x3F00, 0x3F80, 0x4000, 0x4080, 0xBF00, 0xBF80, 0xC000, 0xC080, 0x3E22]
+      inline_f32: [0x3F000000, 0x3F800000, 0x40000000, 0x40800000, 0xBF000000, 0xBF800000, 0xC0000000, 0xC0800000,
+                   0x3E22F983]
+      inline_f64: [0x3FE0000000000000, 0x3FF0000000000000, 0x4000000000000000, 0x4010000000000000,
+                   0xBFE0000000000000, 0xBFF0000000000000, 0xC000000000000000, 0xC010000000000000,
+                   0x3FC45F306DC9C882]
+
+  - {when: [gfx10-insts], set: {constant_bus: 2, "null": sgpr_null}}
+  - {when: [gfx10-insts, -wavefrontsize64], set: {wave_size: 32, exec: exec_lo, carry: vcc_lo, mode: 4}}
+  - {when: [vgpr-align2], set: {mode: 1}}
+  - {when: [gfx1250-insts, -wavefrontsize64], set: {mode: 2}}
+  - {when: [gfx1250-insts, wavefrontsize64], set: {mode: 3}}
+
+  - {when: [vop3-literal], set: {long_literal: true}}
+  - {when: [64-bit-literals], set: {wide_literal: true}}
+  - {when: [mfma-inline-literal-bug], set: {inline_accumulator: false}}
+  - {when: [gfx90a-insts], set: {unified_accumulators: true}}
+  - {when: [sdwa-scalar], set: {sdwa_scalar_sources: true}}
+  - {when: [dpp-src1-sgpr], set: {dpp_scalar_src1: true}}
+  - {when: [gfx940-insts], set: {dot_op_sel: false}}
+  - {when: [gfx11-insts], set: {dot_op_sel: false, splat_fills_both_halves: true}}
+  - {when: [gfx1250-insts], set: {packed_32_replicates: true}}

@@ -1,0 +1,19 @@
+# Opcodes that compute one function. The generated twins add short and long forms and reversed sources.
+format: 1
+twins:
+  - same: [V_FMAC_F32_e64, V_FMA_F32_e64, V_FMAAK_F32, V_FMAMK_F32]
+  - same: [V_FMAC_F64_e64, V_FMA_F64_e64, V_FMAAK_F64, V_FMAMK_F64]
+  - same: [V_FMAC_F16_e64, V_FMA_F16_gfx9_e64, V_FMAAK_F16, V_FMAMK_F16]
+  - same: [V_FMAC_F16_t16_e64, V_FMA_F16_gfx9_t16_e64, V_FMAAK_F16_t16, V_FMAMK_F16_t16]
+  - same: [V_FMAC_F16_fake16_e64, V_FMA_F16_gfx9_fake16_e64, V_FMAAK_F16_fake16, V_FMAMK_F16_fake16]
+  - same: [V_FMAC_LEGACY_F32_e64, V_FMA_LEGACY_F32_e64]
+  - same: [V_MAC_F32_e64, V_MAD_F32_e64, V_MADAK_F32, V_MADMK_F32]
+  - same: [V_MAC_F16_e64, V_MAD_F16_e64, V_MADAK_F16, V_MADMK_F16]
+  - same: [S_FMAC_F32, S_FMAMK_F32, S_FMAAK_F32]
+  - same: [S_SETREG_B32, S_SETREG_IMM32_B32]
+  - same: [S_SETREG_B32_mode, S_SETREG_IMM32_B32_mode]
+
+  - negated: [V_PK_ADD_U16, V_PK_SUB_U16]
+  - negated: [V_ADD_U32_e64, V_SUB_U32_e64]
+  - negated: [V_ADD_U32_e32, V_SUB_U32_e32]
+  - negated: [S_ADD_I32, S_SUB_I32]

@@ -1,0 +1,22 @@
+# The opcodes that every target has. src/target/tables/opcode.rs numbers them in this order.
+format: 1
+opcodes:
+  - names: [COPY]
+    operands: [{def: true, takes: anything}, {takes: anything}]
+  - names: [PHI]
+    operands: [{def: true, takes: anything}]
+    flags: [variadic]
+  - names: [REG_SEQUENCE]
+    operands: [{def: true, takes: anything}, {takes: anything}]
+    flags: [variadic]
+  - names: [INSERT_SUBREG]
+    operands: [{def: true, takes: anything}, {takes: anything, tied: 0}, {takes: anything}, {takes: anything}]
+  - names: [IMPLICIT_DEF]
+    operands: [{def: true, takes: anything}]
+    flags: [meta]
+  - names: [INLINEASM]
+    flags: [variadic, side_effects, fixed_operands]
+  - names: [INLINEASM_BR]
+    flags: [variadic, side_effects, fixed_operands]
+  - names: [DBG_VALUE, DBG_VALUE_LIST, DBG_INSTR_REF, DBG_PHI, DBG_LABEL]
+    flags: [variadic, meta, fixed_operands]
