@@ -1,3 +1,5 @@
+#[cfg(feature = "cli")]
+pub mod filetest;
 mod target;
 mod yaml;
 pub use target::*;

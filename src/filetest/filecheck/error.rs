@@ -1,0 +1,63 @@
+//! Why a text did not pass its checks.
+
+use std::fmt::Write;
+
+const LINES_BEFORE: usize = 2;
+const LINES_AFTER: usize = 7;
+const LONGEST_LINE: usize = 300;
+
+/// A check that did not hold, or could not be read.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct CheckError {
+    line: Option<usize>,
+    message: String,
+    unsupported: bool,
+}
+
+impl CheckError {
+    /// The line of the check at fault, counted from 1.
+    pub fn line(&self) -> Option<usize> {
+        self.line
+    }
+
+    /// Whether there is no verdict, because the checks need a part of FileCheck that is missing here.
+    pub fn is_unsupported(&self) -> bool {
+        self.unsupported
+    }
+
+    pub(super) fn new(message: impl Into<String>) -> Self {
+        Self { line: None, message: message.into(), unsupported: false }
+    }
+
+    pub(super) fn unsupported(message: impl Into<String>) -> Self {
+        Self { unsupported: true, ..Self::new(message) }
+    }
+
+    pub(super) fn in_check(self, line: Option<usize>, source: &str) -> Self {
+        Self { line, ..self.note(&shortened(source.as_bytes())) }
+    }
+
+    pub(super) fn note(mut self, note: &str) -> Self {
+        let _ = write!(self.message, "\n  {note}");
+        self
+    }
+
+    /// Adds the lines of `input` around `offset`.
+    pub(super) fn showing(mut self, heading: &str, input: &[u8], offset: usize) -> Self {
+        let input = input.strip_suffix(b"\n").unwrap_or(input);
+        let marked = memchr::memchr_iter(b'\n', &input[..offset.min(input.len())]).count();
+        let _ = write!(self.message, "\n{heading} the marked line of the output:");
+        let lines = input.split(|&byte| byte == b'\n').enumerate();
+        for (index, line) in lines.take(marked + LINES_AFTER + 1).skip(marked.saturating_sub(LINES_BEFORE)) {
+            let mark = if index == marked { '>' } else { ' ' };
+            let _ = write!(self.message, "\n  {mark}{:4} | {}", index + 1, shortened(line));
+        }
+        self
+    }
+}
+
+pub(super) fn shortened(text: &[u8]) -> String {
+    let ellipsis = if text.len() > LONGEST_LINE { "..." } else { "" };
+    format!("{}{ellipsis}", String::from_utf8_lossy(&text[..text.len().min(LONGEST_LINE)]))
+}

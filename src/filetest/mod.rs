@@ -1,0 +1,12 @@
+//! Tests in LLVM's form: RUN lines say what to run, and CHECK lines what it must print.
+
+mod expectations;
+mod filecheck;
+mod pipeline;
+mod run;
+mod script;
+mod update;
+
+pub use filecheck::{CheckError, check_text};
+pub(crate) use run::{Output, Problem, Tool, run};
+pub(crate) use update::update;
