@@ -55,7 +55,8 @@ impl Options {
             Some(other) => Err(CheckError::new(format!("--{name} is true or false, not `{other}`"))),
         };
         match name {
-            "check-prefix" | "check-prefixes" => self.check_prefixes.extend(value()?.split(',').map(String::from)),
+            "check-prefix" => self.check_prefixes.push(value()?.to_owned()),
+            "check-prefixes" => self.check_prefixes.extend(value()?.split(',').map(String::from)),
             "comment-prefixes" => self.comment_prefixes.extend(value()?.split(',').map(String::from)),
             "implicit-check-not" => self.implicit_nots.push(value()?.to_owned()),
             "input-file" => self.input_file = Some(value()?.to_owned()),

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::CheckError;
 use super::search::{RegexId, Searcher};
+use super::{CheckError, posix};
+
+/// FileCheck makes a pattern one regex, in which only this many groups can be referred back to.
+const NUMBERED_GROUPS: usize = 9;
 
 pub(super) enum Piece {
     Text(String),
@@ -27,11 +30,15 @@ pub(super) struct Pattern {
     pub pieces: Vec<Piece>,
     /// For each variable that the pattern defines, the index of its piece.
     pub definitions: BTreeMap<String, usize>,
+    /// The groups so far, as FileCheck counts them.
+    groups: usize,
+    /// Definitions from this piece on cannot be referred back to.
+    repeatable: usize,
 }
 
 impl Pattern {
     pub fn new(pieces: Vec<Piece>) -> Self {
-        Self { pieces, definitions: BTreeMap::new() }
+        Self { pieces, ..Self::default() }
     }
 
     pub fn has_variables(&self) -> bool {
@@ -46,6 +53,7 @@ impl Pattern {
                 let regex;
                 (regex, text) = rest.split_once("}}").ok_or_else(|| CheckError::new("`{{` has no `}}`"))?;
                 piece = Piece::regex(regex, searcher)?;
+                self.groups += usize::from(regex.contains('|')) + posix::groups(regex);
             } else if let Some(rest) = text.strip_prefix("[[").filter(|rest| !rest.starts_with('[')) {
                 let end = variable_end(rest.as_bytes())?;
                 piece = self.variable(&rest[..end], line, searcher)?;
@@ -72,14 +80,23 @@ impl Pattern {
         if !is_variable_name(name) {
             return Err(CheckError::new(format!("`{name}` is not a variable name")));
         }
-        let Some(regex) = regex else {
-            return Ok(self
-                .definitions
-                .get(name)
-                .map_or_else(|| Piece::Variable(name.into()), |&at| Piece::Repeat(at)));
-        };
+        let Some(regex) = regex else { return self.use_of(name) };
+        if self.groups < NUMBERED_GROUPS {
+            self.repeatable = self.pieces.len() + 1;
+        }
+        self.groups += 1 + posix::groups(regex);
         self.definitions.insert(name.to_owned(), self.pieces.len());
         if regex.is_empty() { Ok(Piece::Text(String::new())) } else { Piece::regex(regex, searcher) }
+    }
+
+    fn use_of(&self, name: &str) -> Result<Piece, CheckError> {
+        match self.definitions.get(name) {
+            None => Ok(Piece::Variable(name.to_owned())),
+            Some(&index) if index < self.repeatable => Ok(Piece::Repeat(index)),
+            Some(_) => {
+                Err(CheckError::new(format!("too many groups precede {name} for it to be used on the same line")))
+            }
+        }
     }
 }
 

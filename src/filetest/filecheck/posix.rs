@@ -22,6 +22,11 @@ pub(super) fn translate(posix: &str) -> Result<String, CheckError> {
     Translator { posix, rest: posix.as_bytes(), result: String::new() }.run()
 }
 
+/// How many parenthesized groups a valid regex has.
+pub(super) fn groups(posix: &str) -> usize {
+    translate(posix).map_or(0, |regex| regex.matches("(?:").count())
+}
+
 struct Translator<'a> {
     posix: &'a str,
     rest: &'a [u8],
@@ -83,7 +88,7 @@ impl Translator<'_> {
     }
 
     fn escape(&mut self) -> Result<String, CheckError> {
-        if matches!(self.rest, [b'1'..=b'9', ..] | [b'g', b'{', ..]) {
+        if matches!(self.rest, [b'1'..=b'9', ..]) {
             return Err(CheckError::unsupported("back-references in a regex; use a variable"));
         }
         let byte = self.rest.split_off_first().ok_or_else(|| self.error("it ends in a backslash"))?;
@@ -92,10 +97,10 @@ impl Translator<'_> {
 
     fn brackets(&mut self) -> Result<String, CheckError> {
         if self.eat("[:<:]]") {
-            return Ok(r"(?:\b{start})".into());
+            return Ok(r"(?-u:\b{start})".into());
         }
         if self.eat("[:>:]]") {
-            return Ok(r"(?:\b{end})".into());
+            return Ok(r"(?-u:\b{end})".into());
         }
         let mut class = String::from(if self.eat("^") { r"[^\n" } else { "[" });
         if let Some(first) = ["]", "-"].into_iter().find(|first| self.eat(first)) {

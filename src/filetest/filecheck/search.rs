@@ -70,6 +70,10 @@ impl Searcher {
         variables: &mut Variables,
     ) -> Result<Option<Range<usize>>, CheckError> {
         let steps = pattern.pieces.iter().map(|piece| step(piece, variables)).collect::<Result<Vec<_>, _>>()?;
+        // To FileCheck, a pattern of nothing but empty variables is an empty regex, which never matches.
+        if pattern.pieces.iter().zip(&steps).all(|pair| matches!(pair, (Piece::Variable(_), Step::Text([])))) {
+            return Ok(None);
+        }
         let Some(bounds) = self.leftmost(&steps, text)? else { return Ok(None) };
         let found = bounds[0]..bounds[steps.len()];
         for (name, &index) in &pattern.definitions {
