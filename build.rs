@@ -5,6 +5,7 @@ use std::{env, error::Error, fs, path::Path};
 #[allow(dead_code, unused_imports, reason = "the build only loads tables and never queries them")]
 #[path = "src/target/tables/mod.rs"]
 mod tables;
+#[allow(dead_code, reason = "the build writes no YAML")]
 #[path = "src/yaml.rs"]
 mod yaml;
 

@@ -1,5 +1,41 @@
+//! Folds operands in SSA machine IR for AMDGPU and targets like it.
+//!
+//! ```
+//! use mirfold::{Architecture, MirFile, Pass};
+//!
+//! let text = "
+//! name: add_seven
+//! body: |
+//!   bb.0:
+//!     liveins: $vgpr0
+//!     %0:vgpr_32 = COPY $vgpr0
+//!     %1:sreg_32 = S_MOV_B32 7
+//!     %2:vgpr_32 = V_ADD_U32_e64 %1, %0, 0, implicit $exec
+//!     S_ENDPGM 0, implicit %2
+//! ";
+//! let target = Architecture::amdgpu().target("gfx900", "")?;
+//! let mut function = MirFile::parse(text)?.function(0, &target)?;
+//! Pass::FoldOperands.run(&mut function)?;
+//! assert!(function.to_string().contains("V_ADD_U32_e64 7, %0"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![warn(missing_docs)]
+
 #[cfg(feature = "cli")]
-pub mod filetest;
+#[doc(hidden)]
+pub mod cli;
+#[cfg(feature = "cli")]
+mod filetest;
+mod legality;
+mod mir;
+mod passes;
 mod target;
+mod text;
 mod yaml;
-pub use target::*;
+
+pub use legality::verify;
+pub use mir::{Block, Error, Function, VReg};
+pub use passes::{Leftover, Pass, Report, explain};
+pub use target::{Architecture, TableError, Target, TargetError};
+pub use text::MirFile;

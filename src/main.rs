@@ -1,1 +1,5 @@
-fn main() {}
+//! The `mirfold` command.
+
+fn main() -> std::process::ExitCode {
+    mirfold::cli::main()
+}

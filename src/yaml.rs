@@ -25,6 +25,17 @@ pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, YamlError> {
     })
 }
 
+/// The same document in block style, with aliases expanded.
+pub(crate) fn to_block_style(text: &str) -> Result<String, YamlError> {
+    let value: serde_yaml::Value = parse(text)?;
+    serde_yaml::to_string(&value).map_err(|error| YamlError { line: 1, cause: error.to_string() })
+}
+
+/// A scalar that reads back as `text`.
+pub(crate) fn quote(text: &str) -> String {
+    serde_yaml::to_string(text).unwrap_or_default().trim_end().to_owned()
+}
+
 fn check_limits(text: &str) -> Result<(), YamlError> {
     let (mut depth, mut aliases) = (0_usize, 0);
     for (index, line) in text.lines().enumerate() {

@@ -137,6 +137,12 @@ impl Target {
     /// Tables name the full carry register, of which a narrow wave uses the low part.
     #[inline]
     pub(crate) fn for_wave(&self, listed: PhysReg) -> PhysReg {
-        self.roles().carry.filter(|carry| carry.first == listed.first && listed.covers(*carry)).unwrap_or(listed)
+        self.roles().carry.filter(|_| Some(listed) == self.roles().listed_carry).unwrap_or(listed)
+    }
+
+    /// The way back from `for_wave`.
+    #[inline]
+    pub(crate) fn as_listed(&self, used: PhysReg) -> PhysReg {
+        self.roles().listed_carry.filter(|_| Some(used) == self.roles().carry).unwrap_or(used)
     }
 }

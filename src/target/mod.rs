@@ -95,6 +95,11 @@ impl Architecture {
         Ok(Target::new(self.clone(), name, features, enabled))
     }
 
+    /// Whether both are the same loaded tables.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub(crate) fn has_feature(&self, name: &str) -> bool {
         self.0.tables.feature_names.find(name).is_some()
     }
@@ -113,12 +118,15 @@ pub(crate) struct RoleRegisters {
     pub exec: Option<PhysReg>,
     /// The lane mask that short vector encodings imply (VCC), as wide as the wave.
     pub carry: Option<PhysReg>,
+    /// The carry register as opcodes list it, which may be wider than the wave.
+    listed_carry: Option<PhysReg>,
     /// The scalar condition bit (SCC).
     pub condition: Option<PhysReg>,
     /// M0.
     pub index: Option<PhysReg>,
     pub float_mode: Option<PhysReg>,
     pub null: Option<PhysReg>,
+    pub narrow_only: Option<PhysReg>,
 }
 
 /// One CPU of an [`Architecture`]. It is `Send` and `Sync`, and cloning is cheap.
@@ -159,10 +167,12 @@ impl Target {
         let roles = RoleRegisters {
             exec: find(&limits.exec),
             carry: find(&limits.carry),
+            listed_carry: find(&limits.listed_carry),
             condition: find(&limits.condition),
             index: find(&limits.index),
             float_mode: find(&limits.float_mode),
             null: find(&limits.null),
+            narrow_only: find(&limits.narrow_only),
         };
         let (cpu, attributes) = (cpu.to_owned(), attributes.to_owned());
         Self(Arc::new(Chosen { architecture, cpu, attributes, features, limits, roles, flags, creatable }))
@@ -176,6 +186,14 @@ impl Target {
     /// How many lanes a wave has.
     pub fn wave_size(&self) -> u32 {
         self.0.limits.wave_size.into()
+    }
+
+    pub(crate) fn architecture(&self) -> &Architecture {
+        &self.0.architecture
+    }
+
+    pub(crate) fn is_default_cpu(&self) -> bool {
+        self.0.cpu == self.tables().default_cpu
     }
 
     /// The features that were asked for, as `-mattr` spells them.

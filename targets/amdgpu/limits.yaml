@@ -8,6 +8,7 @@ limits:
   - set:
       exec: exec
       carry: vcc
+      listed_carry: vcc
       condition: scc
       index: m0
       float_mode: mode
@@ -29,7 +30,7 @@ limits:
 
   - {when: [gfx10-insts], set: {constant_bus: 2, "null": sgpr_null}}
   - {when: [gfx10-insts, -wavefrontsize64], set: {wave_size: 32, exec: exec_lo, carry: vcc_lo, mode: 4}}
-  - {when: [vgpr-align2], set: {mode: 1}}
+  - {when: [vgpr-align2], set: {mode: 1, aligned_tuples: true}}
   - {when: [gfx1250-insts, -wavefrontsize64], set: {mode: 2}}
   - {when: [gfx1250-insts, wavefrontsize64], set: {mode: 3}}
 
@@ -41,4 +42,4 @@ limits:
   - {when: [dpp-src1-sgpr], set: {dpp_scalar_src1: true}}
   - {when: [gfx940-insts], set: {dot_op_sel: false}}
   - {when: [gfx11-insts], set: {dot_op_sel: false, splat_fills_both_halves: true}}
-  - {when: [gfx1250-insts], set: {packed_32_replicates: true}}
+  - {when: [gfx1250-insts], set: {packed_32_replicates: true, narrow_only: src_flat_scratch_base_hi}}

@@ -69,6 +69,8 @@ limits! {
     inline_accumulator: bool = true,
     /// Accumulator registers can be loaded, stored, and written from scalar registers.
     unified_accumulators: bool = false,
+    /// Vector and accumulator tuples start at an even register.
+    aligned_tuples: bool = false,
     sdwa_scalar_sources: bool = false,
     dpp_scalar_src1: bool = false,
     dot_op_sel: bool = true,
@@ -79,10 +81,13 @@ limits! {
     /// Names of the special registers with a role; empty where the target has none.
     exec: String = String::new(),
     carry: String = String::new(),
+    listed_carry: String = String::new(),
     condition: String = String::new(),
     index: String = String::new(),
     float_mode: String = String::new(),
     null: String = String::new(),
+    /// A register that no 64-bit scalar instruction may read.
+    narrow_only: String = String::new(),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -3,7 +3,6 @@
 //! All registers lie in one space of 16-bit units. A register is a range of it, a subregister
 //! index an offset and a length, and a class a set of ranges.
 
-use std::fmt::{self, Write};
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -257,17 +256,31 @@ impl Registers {
         self.files.iter().find_map(|file| file.find(name))
     }
 
-    pub fn write_name(&self, reg: PhysReg, out: &mut impl Write) -> fmt::Result {
+    pub fn write_name(&self, reg: PhysReg, out: &mut String) {
         let Some(file) = self.file_of(reg) else {
-            let number = self.specials.iter().position(|special| special.reg == reg).ok_or(fmt::Error)?;
-            return out.write_str(self.special_names.name(number as u16));
+            let number = self.specials.iter().position(|special| special.reg == reg);
+            return out.push_str(number.map_or("noreg", |number| self.special_names.name(number as u16)));
         };
         let unit = reg.first - file.first_unit;
-        write!(out, "{}{}", file.name, unit / 2)?;
-        if reg.len == 1 {
-            return write!(out, "_{}", HALVES[usize::from(unit % 2)]);
+        for index in 0..reg.len.div_ceil(2) {
+            out.push_str(if index == 0 { "" } else { "_" });
+            out.push_str(&file.name);
+            out.push_str(itoa::Buffer::new().format(unit / 2 + index));
         }
-        (1..reg.len / 2).try_for_each(|index| write!(out, "_{}{}", file.name, unit / 2 + index))
+        if reg.len == 1 {
+            out.push('_');
+            out.push_str(HALVES[usize::from(unit % 2)]);
+        }
+    }
+
+    /// Whether part `sub` of the register starts at an even register of its file.
+    pub fn is_even(&self, reg: PhysReg, sub: SubReg) -> bool {
+        self.file_of(reg).is_none_or(|file| (reg.first - file.first_unit + u16::from(sub.first)).is_multiple_of(4))
+    }
+
+    /// Whether part `sub` of every member of the class starts at an even register.
+    pub fn is_even_class(&self, class: &Class, sub: SubReg) -> bool {
+        class.runs.iter().all(|run| self.is_even(run.first, sub) && (run.count == 1 || run.step.is_multiple_of(4)))
     }
 }
 

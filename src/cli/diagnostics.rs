@@ -1,0 +1,56 @@
+//! Errors and warnings, with the line that they are about.
+
+use std::fmt::Display;
+use std::io;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use super::files::Input;
+use crate::Error;
+
+/// Why a command gives up.
+#[derive(Debug)]
+pub(super) enum Failure {
+    /// Rendered, with colours that the stream drops where it has to.
+    Message(String),
+    /// Whoever read the output has seen enough.
+    ClosedPipe,
+}
+
+impl Failure {
+    pub fn new(cause: impl Display) -> Self {
+        Self::Message(Renderer::styled().render(&[Group::with_title(Level::ERROR.primary_title(cause.to_string()))]))
+    }
+
+    pub fn at(input: &Input, error: &Error) -> Self {
+        Self::Message(render(Level::ERROR, input, error))
+    }
+}
+
+/// A failure to write to standard output.
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        if error.kind() == io::ErrorKind::BrokenPipe {
+            Self::ClosedPipe
+        } else {
+            Self::new(format!("cannot write the output: {error}"))
+        }
+    }
+}
+
+pub(super) fn warning(input: &Input, error: &Error) -> String {
+    render(Level::WARNING, input, error)
+}
+
+fn render(level: Level, input: &Input, error: &Error) -> String {
+    const SHOWN_CHARACTERS: usize = 300;
+    let place = error.line().map_or(input.name.clone(), |line| format!("{}:{line}", input.name));
+    let mut group = Group::with_title(level.primary_title(format!("{place}: {}", error.message())));
+    let found = error.line().and_then(|line| Some((line, input.text.lines().nth(line - 1)?.trim())));
+    if let Some((line, text)) = found {
+        let text = text.char_indices().nth(SHOWN_CHARACTERS).map_or(text, |(end, _)| &text[..end]);
+        group = group
+            .element(Snippet::source(text).line_start(line).annotation(AnnotationKind::Primary.span(0..text.len())));
+    }
+    Renderer::styled().term_width(SHOWN_CHARACTERS + 20).render(&[group])
+}

@@ -1,0 +1,193 @@
+//! The main command: runs passes over each function of a file, in parallel, and prints them in order.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use clap::Args;
+use rayon::iter::{ParallelBridge, ParallelIterator};
+
+use super::args::{TargetOptions, parse_pass};
+use super::files::{self, Input, Output};
+use super::report::{self, Findings, ReportOptions};
+use super::{Failure, Status, Streams, diagnostics};
+use crate::{Error, MirFile, Pass, Target, explain, verify};
+
+/// How much text one task takes on: enough to be worth a write, and little enough to stay in the cache.
+const BATCH_BYTES: usize = 256 << 10;
+const SHOWN_WARNINGS: usize = 20;
+
+#[derive(Args, Debug)]
+pub(super) struct Options {
+    /// The .mir file, or - for standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// Where the result goes [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The passes to run, in order
+    #[arg(long, value_name = "PASSES", value_delimiter = ',', value_parser = parse_pass, default_value = "si-fold-operands")]
+    run_pass: Vec<Pass>,
+    /// Verify each function before and after each pass
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
+    verify_machineinstrs: Option<bool>,
+    /// How many threads to use [default: one for each core]
+    #[arg(short = 'j', long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// The input's language, as llc asks for it
+    #[arg(short = 'x', value_parser = ["mir"], hide = true)]
+    language: Option<String>,
+    #[command(flatten)]
+    reports: ReportOptions,
+    #[command(flatten)]
+    target: TargetOptions,
+}
+
+#[derive(Clone)]
+enum Task {
+    Module,
+    Functions(Range<usize>),
+}
+
+struct Job<'a> {
+    options: &'a Options,
+    input: &'a Input,
+    file: &'a MirFile<'a>,
+    target: &'a Target,
+}
+
+/// Takes the results of tasks as they come, and passes them on in order.
+struct Collector {
+    output: Option<Output>,
+    findings: Findings,
+    next: usize,
+    waiting: BTreeMap<usize, (String, Result<Findings, Failure>)>,
+    failure: Option<Failure>,
+}
+
+pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Failure> {
+    let target = options.target.target()?;
+    let input = files::read_input(&options.file, streams)?;
+    let file = input.parse()?;
+    let default_output = (!options.reports.any()).then_some(Path::new("-"));
+    let path = options.output.as_deref().or(default_output);
+    let output = path.map(Output::create).transpose()?;
+
+    let job = Job { options, input: &input, file: &file, target: &target };
+    let collector =
+        Collector { output, findings: Findings::default(), next: 0, waiting: BTreeMap::new(), failure: None };
+    let Collector { output, findings, failure, .. } = job.run_tasks(collector)?;
+    failure.map_or(Ok(()), Err)?;
+
+    let warnings = findings.report.warnings();
+    for warning in warnings.iter().take(SHOWN_WARNINGS) {
+        writeln!(streams.err, "{}", diagnostics::warning(&input, warning))?;
+    }
+    if warnings.len() > SHOWN_WARNINGS {
+        writeln!(streams.err, "and {} more warnings", warnings.len() - SHOWN_WARNINGS)?;
+    }
+    output.map(|output| output.finish(streams)).transpose()?;
+    let stream = if path.is_some_and(files::is_dash) { &mut *streams.err } else { &mut *streams.out };
+    report::print(&options.reports, &findings, &input, stream)?;
+    Ok(Status::Fine)
+}
+
+impl Job<'_> {
+    fn tasks(&self) -> Vec<Task> {
+        let mut tasks = vec![Task::Module];
+        let (mut start, mut bytes) = (0, 0);
+        for index in 0..self.file.function_count() {
+            bytes += self.file.function_size(index);
+            if bytes >= BATCH_BYTES || index + 1 == self.file.function_count() {
+                tasks.push(Task::Functions(start..index + 1));
+                (start, bytes) = (index + 1, 0);
+            }
+        }
+        tasks
+    }
+
+    fn run_tasks(&self, collector: Collector) -> Result<Collector, Failure> {
+        let tasks = self.tasks();
+        let collector = Mutex::new(collector);
+        let run_task = |text: &mut String, (number, task): (usize, &Task)| {
+            text.clear();
+            let result = self.run_task(task, text);
+            let mut collector = collector.lock().unwrap_or_else(PoisonError::into_inner);
+            collector.accept(number, text, result);
+            collector.failure.is_none().then_some(())
+        };
+        if tasks.len() <= 2 || self.options.threads == Some(1) {
+            let mut text = String::new();
+            tasks.iter().enumerate().try_for_each(|task| run_task(&mut text, task));
+        } else {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(self.options.threads.unwrap_or(0).into()).build();
+            let pool = pool.map_err(Failure::new)?;
+            pool.install(|| tasks.iter().enumerate().par_bridge().try_for_each_init(String::new, run_task));
+        }
+        Ok(collector.into_inner().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn run_task(&self, task: &Task, text: &mut String) -> Result<Findings, Failure> {
+        let mut findings = Findings::default();
+        match task.clone() {
+            Task::Module => self.file.write_module(text),
+            Task::Functions(mut indexes) => {
+                let result = indexes.try_for_each(|index| self.run_function(index, text, &mut findings));
+                result.map_err(|error| Failure::at(self.input, &error))?;
+            }
+        }
+        Ok(findings)
+    }
+
+    fn run_function(&self, index: usize, text: &mut String, findings: &mut Findings) -> Result<(), Error> {
+        let (reports, verifies) = (&self.options.reports, self.options.verify_machineinstrs == Some(true));
+        let mut function = self.file.function(index, self.target)?;
+        if verifies {
+            verify(&function)?;
+        }
+        let original = reports.any().then(|| function.clone());
+        for &pass in &self.options.run_pass {
+            if reports.explain && pass == Pass::FoldOperands {
+                findings.add_leftovers(&function, explain(&function)?);
+            }
+            let start = Instant::now();
+            let report = pass.run(&mut function)?;
+            findings.pass_time += start.elapsed();
+            findings.report.merge(report);
+            if verifies {
+                let blame = |error: Error| format!("after {}: {}", pass.name(), error.message());
+                verify(&function).map_err(|error| Error::new(error.line().unwrap_or(0) as u32, blame(error)))?;
+            }
+        }
+        if let Some(original) = original {
+            findings.compare(reports, &original, &function);
+        }
+        function.write_document(text);
+        Ok(())
+    }
+}
+
+impl Collector {
+    fn accept(&mut self, number: usize, text: &mut String, result: Result<Findings, Failure>) {
+        if number != self.next {
+            self.waiting.insert(number, (std::mem::take(text), result));
+            return;
+        }
+        self.pass_on(text, result);
+        while let Some((text, result)) = self.waiting.remove(&self.next) {
+            self.pass_on(&text, result);
+        }
+    }
+
+    fn pass_on(&mut self, text: &str, result: Result<Findings, Failure>) {
+        self.next += 1;
+        if self.failure.is_none() {
+            let merged = result.map(|findings| self.findings.merge(findings));
+            let write = |()| self.output.as_mut().map_or(Ok(()), |output| output.write(text.as_bytes()));
+            self.failure = merged.and_then(write).err();
+        }
+    }
+}

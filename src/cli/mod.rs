@@ -1,0 +1,120 @@
+//! The command line. It is no part of the library's API.
+
+mod args;
+mod diagnostics;
+mod files;
+mod fold;
+mod report;
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use diagnostics::Failure;
+
+const EXAMPLES: &str = "\
+Examples:
+  mirfold -mcpu=gfx1030 kernel.mir                   fold, and print the result
+  mirfold -mcpu=gfx1030 --diff --explain kernel.mir  show what folds, and why the rest doesn't
+  mirfold test mir-tests                             run .mir tests
+  llc-22 -mcpu=gfx90a -stop-before=si-fold-operands -o - kernel.ll | mirfold -mcpu=gfx90a |
+    llc-22 -mcpu=gfx90a -x mir -start-after=si-fold-operands
+
+Options take one dash or two, as llc's do.
+Exit status: 0 fine, 1 a finding, 2 bad input or usage, 3 `check` could not decide.";
+
+/// Folds operands in machine IR for AMDGPU and targets like it.
+#[derive(Parser)]
+#[command(name = "mirfold", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
+#[command(args_override_self = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    fold: fold::Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  mirfold completions bash > ~/.local/share/bash-completion/completions/mirfold")]
+    Completions { shell: clap_complete::Shell },
+}
+
+/// How a command ended, if its input was good.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Fine,
+    Undecided,
+    Finding,
+}
+
+struct Streams<'a> {
+    input: &'a mut dyn Read,
+    out: &'a mut dyn Write,
+    err: &'a mut dyn Write,
+    /// For the main output, which is never coloured and can be large.
+    raw_out: Option<&'a mut dyn Write>,
+}
+
+/// Runs the command with the arguments of the process.
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse_from(args::with_double_dashes(&Arguments::command(), std::env::args_os().skip(1)));
+    let (mut out, mut err) = (anstream::stdout(), anstream::stderr());
+    let mut streams =
+        Streams { input: &mut io::stdin(), out: &mut out, err: &mut err, raw_out: Some(&mut io::stdout()) };
+    ExitCode::from(run(arguments, &mut streams))
+}
+
+/// What a command printed, without colours.
+struct Captured {
+    status: u8,
+    out: String,
+    err: String,
+}
+
+/// Runs a command within this process. The error names a flag or a pass that mirfold lacks.
+fn run_captured(arguments: &[String], input: &str) -> Result<Captured, String> {
+    let arguments = args::with_double_dashes(&Arguments::command(), arguments.iter().map(OsString::from));
+    let (mut out, mut err) = (anstream::StripStream::new(Vec::new()), anstream::StripStream::new(Vec::new()));
+    let status = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => {
+            run(arguments, &mut Streams { input: &mut input.as_bytes(), out: &mut out, err: &mut err, raw_out: None })
+        }
+        Err(error) if matches!(error.kind(), ErrorKind::UnknownArgument | ErrorKind::ValueValidation) => {
+            return Err(error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned());
+        }
+        Err(error) => {
+            return Ok(Captured { status: error.exit_code() as u8, out: String::new(), err: error.to_string() });
+        }
+    };
+    let text = |stream: anstream::StripStream<Vec<u8>>| String::from_utf8_lossy(&stream.into_inner()).into_owned();
+    Ok(Captured { status, out: text(out), err: text(err) })
+}
+
+fn run(arguments: Arguments, streams: &mut Streams) -> u8 {
+    let outcome = match arguments.command {
+        None => fold::run(&arguments.fold, streams),
+        Some(Command::Completions { shell }) => completions(shell, streams),
+    };
+    match outcome.and_then(|status| Ok(streams.out.flush().map(|()| status)?)) {
+        Ok(Status::Fine) | Err(Failure::ClosedPipe) => 0,
+        Ok(Status::Finding) => 1,
+        Ok(Status::Undecided) => 3,
+        Err(Failure::Message(message)) => {
+            // Nothing is left to report to if this fails too.
+            _ = writeln!(streams.err, "{message}");
+            2
+        }
+    }
+}
+
+fn completions(shell: clap_complete::Shell, streams: &mut Streams) -> Result<Status, Failure> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "mirfold", &mut script);
+    streams.out.write_all(&script)?;
+    Ok(Status::Fine)
+}

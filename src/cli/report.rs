@@ -1,0 +1,156 @@
+//! `--stats`, `--diff` and `--explain`, as text and as JSON.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use clap::Args;
+use clap::builder::styling::{AnsiColor, Style};
+use serde_json::json;
+
+use super::files::Input;
+use crate::{Function, Leftover, Report};
+
+/// A function's diff gets coarser after this long.
+const DIFF_TIME_LIMIT: Duration = Duration::from_secs(20);
+
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Reports (these take the result's place on standard output, unless -o is given)")]
+pub(super) struct ReportOptions {
+    /// Count the folds by rule, and the instructions before and after
+    #[arg(long)]
+    stats: bool,
+    /// Show each function before and after
+    #[arg(long)]
+    diff: bool,
+    /// Say why each constant or copy that stays was not folded
+    #[arg(long)]
+    pub explain: bool,
+    /// Give the time that the passes took, without reading and writing
+    #[arg(long)]
+    time_passes: bool,
+    /// Print the reports as one JSON object, which always has the counts
+    #[arg(long)]
+    json: bool,
+}
+
+impl ReportOptions {
+    pub fn any(&self) -> bool {
+        self.stats || self.diff || self.explain || self.time_passes || self.json
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Findings {
+    pub report: Report,
+    pub pass_time: Duration,
+    functions: usize,
+    instructions_before: usize,
+    instructions_after: usize,
+    /// Each with its function's name.
+    diffs: Vec<(String, String)>,
+    leftovers: Vec<(String, Leftover)>,
+}
+
+impl Findings {
+    pub fn add_leftovers(&mut self, function: &Function, leftovers: Vec<Leftover>) {
+        self.leftovers.extend(leftovers.into_iter().map(|leftover| (function.name().to_owned(), leftover)));
+    }
+
+    pub fn compare(&mut self, options: &ReportOptions, before: &Function, after: &Function) {
+        self.functions += 1;
+        self.instructions_before += before.instruction_count();
+        self.instructions_after += after.instruction_count();
+        if options.diff {
+            let (old, new) = (before.body_text(), after.body_text());
+            let diff = similar::TextDiff::configure()
+                .timeout(DIFF_TIME_LIMIT)
+                .diff_lines(&old, &new)
+                .unified_diff()
+                .to_string();
+            self.diffs.extend((!diff.is_empty()).then(|| (before.name().to_owned(), diff)));
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.report.merge(other.report);
+        self.pass_time += other.pass_time;
+        self.functions += other.functions;
+        self.instructions_before += other.instructions_before;
+        self.instructions_after += other.instructions_after;
+        self.diffs.extend(other.diffs);
+        self.leftovers.extend(other.leftovers);
+    }
+}
+
+pub(super) fn print(
+    options: &ReportOptions,
+    findings: &Findings,
+    input: &Input,
+    stream: &mut dyn Write,
+) -> io::Result<()> {
+    let mut out = io::BufWriter::new(stream);
+    if options.json {
+        writeln!(out, "{:#}", as_json(options, findings))?;
+        return out.flush();
+    }
+    let bold = Style::new().bold();
+    for (name, diff) in &findings.diffs {
+        writeln!(out, "{bold}--- {name}\n+++ {name}{bold:#}")?;
+        for line in diff.lines() {
+            let colours = [('-', AnsiColor::Red), ('+', AnsiColor::Green), ('@', AnsiColor::Cyan)];
+            let style = colours
+                .iter()
+                .find(|entry| line.starts_with(entry.0))
+                .map_or(Style::new(), |entry| entry.1.on_default());
+            writeln!(out, "{style}{line}{style:#}")?;
+        }
+    }
+    for (_, leftover) in &findings.leftovers {
+        let [definition, user] = [leftover.definition_line(), leftover.use_line()].map(Option::unwrap_or_default);
+        let (register, reason) = (leftover.register(), leftover.reason());
+        writeln!(out, "{bold}{}:{definition}:{bold:#} {register} stays for line {user}: {reason}", input.name)?;
+    }
+    if options.stats {
+        let Findings { functions, instructions_before: before, instructions_after: after, .. } = findings;
+        writeln!(out, "{functions:9}  functions\n{before:9}  instructions before\n{after:9}  instructions after")?;
+        findings.report.rules().try_for_each(|(name, count)| writeln!(out, "{count:9}  {name}"))?;
+    }
+    if options.time_passes {
+        writeln!(out, "{:9.6}  seconds in passes, summed over threads", findings.pass_time.as_secs_f64())?;
+    }
+    out.flush()
+}
+
+fn as_json(options: &ReportOptions, findings: &Findings) -> serde_json::Value {
+    let rules: serde_json::Map<_, _> =
+        findings.report.rules().map(|(name, count)| (name.to_owned(), count.into())).collect();
+    let warnings =
+        findings.report.warnings().iter().map(|warning| json!({"line": warning.line(), "message": warning.message()}));
+    let mut object = json!({
+        "functions": findings.functions,
+        "instructions_before": findings.instructions_before,
+        "instructions_after": findings.instructions_after,
+        "rules": rules,
+        "warnings": warnings.collect::<Vec<_>>(),
+    });
+    if options.diff {
+        object["diffs"] = findings.diffs.iter().map(|(name, diff)| json!({"function": name, "diff": diff})).collect();
+    }
+    if options.explain {
+        let describe = |(name, leftover): &(String, Leftover)| {
+            json!({
+                "function": name,
+                "register": leftover.register(),
+                "definition_line": leftover.definition_line(),
+                "use_line": leftover.use_line(),
+                "code": leftover.code(),
+                "reason": leftover.reason(),
+            })
+        };
+        object["leftovers"] = findings.leftovers.iter().map(describe).collect();
+    }
+    if options.time_passes {
+        object["pass_seconds"] = findings.pass_time.as_secs_f64().into();
+    }
+    object
+}

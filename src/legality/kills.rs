@@ -1,0 +1,103 @@
+//! Checks that `killed` and `dead` flags tell the truth.
+
+use crate::mir::{Block, Cfg, Error, Function, Groups, IdVec, Inst, InstFlags, Operand, Reg, RegFlags, Uses, VReg};
+use crate::target::{Opcode, PhysReg};
+
+pub(super) fn check_kills(function: &Function, cfg: &Cfg) -> Result<(), Error> {
+    let stale = |inst, reg| {
+        function.error_at(inst, format!("{} is read after its killed or dead flag", function.describe(reg)))
+    };
+    let uses = Uses::new(function);
+    let mut ended_in: IdVec<VReg, Option<Block>> = IdVec::filled(function.regs.len(), None);
+    let (mut ends, mut reads) = (Vec::new(), Vec::new());
+    for &block in cfg.order() {
+        let mut ended_physical: Vec<PhysReg> = Vec::new();
+        for inst in function.insts(block) {
+            let (data, operands) = (function.inst(inst), function.operands(inst));
+            if data.opcode.is_debug() || data.flags.contains(InstFlags::IN_BUNDLE) {
+                continue;
+            }
+            let is_phi = data.opcode == Opcode::PHI;
+            for (position, operand) in operands.iter().enumerate() {
+                let Some(reg) = operand.as_reg().filter(|reg| !reg.is(RegFlags::DEF | RegFlags::UNDEF)) else {
+                    continue;
+                };
+                let from = operands.get(position + 1).filter(|_| is_phi).and_then(Operand::as_block);
+                match reg.reg {
+                    Reg::Virtual(vreg) if from.is_none() && ended_in[vreg] == Some(block) => {
+                        return Err(stale(inst, reg.reg));
+                    }
+                    Reg::Virtual(vreg) => reads.push((vreg, Read { inst, block, from })),
+                    Reg::Physical(read) if ended_physical.iter().any(|ended| ended.covers(read)) => {
+                        return Err(stale(inst, reg.reg));
+                    }
+                    _ => {}
+                }
+            }
+            let regs = || operands.iter().filter_map(Operand::as_reg);
+            for reg in regs().filter(|reg| !reg.is_def()).chain(regs().filter(|reg| reg.is_def())) {
+                let ends_here = reg.is(RegFlags::DEAD) || (reg.is(RegFlags::KILLED) && !is_phi);
+                match reg.reg {
+                    Reg::Virtual(vreg) if ends_here => {
+                        ended_in[vreg] = Some(block);
+                        ends.push((vreg, block));
+                    }
+                    Reg::Physical(physical) if ends_here || reg.is_def() => {
+                        ended_physical.retain(|ended| !ended.overlaps(physical));
+                        // Flags on reserved registers such as exec mean nothing.
+                        let roles = function.target().roles();
+                        if ends_here && [roles.condition, roles.carry].contains(&Some(physical)) {
+                            ended_physical.push(physical);
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+    let (ends, reads) = (Groups::new(function.regs.len(), &ends), Groups::new(function.regs.len(), &reads));
+    let mut walk =
+        Walk { ends: IdVec::filled(function.block_ids(), None), seen: IdVec::filled(function.block_ids(), None) };
+    for vreg in function.regs.ids().filter(|&vreg| !ends[vreg].is_empty()) {
+        let home = uses.def(vreg).and_then(|def| function.block_of(def));
+        ends[vreg].iter().for_each(|&block| walk.ends[block] = Some(vreg));
+        if let Some(read) = reads[vreg].iter().find(|read| walk.passes_an_end(cfg, vreg, home, read)) {
+            return Err(stale(read.inst, Reg::Virtual(vreg)));
+        }
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy)]
+struct Read {
+    inst: Inst,
+    block: Block,
+    /// The predecessor, for a PHI.
+    from: Option<Block>,
+}
+
+/// Both tables mark a block with the register that they hold for.
+struct Walk {
+    ends: IdVec<Block, Option<VReg>>,
+    seen: IdVec<Block, Option<VReg>>,
+}
+
+impl Walk {
+    /// Whether some path from the definition in `home` to the read leaves a block that ends the register.
+    fn passes_an_end(&mut self, cfg: &Cfg, vreg: VReg, home: Option<Block>, read: &Read) -> bool {
+        let mut work = match read.from {
+            Some(from) => vec![from],
+            None if home == Some(read.block) => return false,
+            None => cfg.predecessors(read.block).to_vec(),
+        };
+        while let Some(block) = work.pop() {
+            if self.ends[block] == Some(vreg) {
+                return true;
+            }
+            if self.seen[block].replace(vreg) != Some(vreg) && home != Some(block) {
+                work.extend(cfg.predecessors(block));
+            }
+        }
+        false
+    }
+}

@@ -1,0 +1,18 @@
+//! Whether an instruction can be encoded and why not, and the verifier of whole functions.
+
+mod constant;
+mod encoding;
+mod fault;
+mod generic;
+mod kills;
+mod shape;
+mod ssa;
+mod verify;
+
+pub(crate) use constant::{Encoded, canonical, encode_constant};
+pub(crate) use encoding::{Encoding, check};
+pub(crate) use fault::{Fault, Illegal};
+pub(crate) use shape::check_shape;
+pub(crate) use ssa::check_ssa;
+pub use verify::verify;
+pub(crate) use verify::{check_as_it_is, illegal_instructions};

@@ -1,0 +1,77 @@
+//! Whether operands are of the number and kinds that an opcode has. Every function in memory meets this.
+
+use crate::mir::{Operand, Reg, RegFlags};
+use crate::target::{Opcode, OpcodeFlags, Takes, Target};
+
+/// The error names the opcode.
+#[inline]
+pub(crate) fn check_shape(target: &Target, opcode: Opcode, operands: &[Operand]) -> Result<(), String> {
+    mismatch(target, opcode, operands).map_or(Ok(()), |cause| Err(format!("{} {cause}", target.opcode_name(opcode))))
+}
+
+#[inline]
+fn mismatch(target: &Target, opcode: Opcode, operands: &[Operand]) -> Option<String> {
+    let desc = target.desc(opcode);
+    let slots = desc.slots();
+    let explicit = operands.iter().position(Operand::is_implicit).unwrap_or(operands.len());
+    let is_open = desc.is(OpcodeFlags::VARIADIC | OpcodeFlags::META);
+    // A call's register mask follows its declared operands.
+    let has_extras = || operands[slots.len()..explicit].iter().any(|operand| !matches!(operand, Operand::Other(_)));
+    if explicit < slots.len() || (explicit > slots.len() && !is_open && has_extras()) {
+        return Some(format!("has {} explicit operands in this target's tables, not {explicit}", slots.len()));
+    }
+    for (position, (slot, operand)) in slots.iter().zip(operands).enumerate() {
+        let is_def = operand.as_reg().is_some_and(|reg| reg.is_def());
+        let wanted = match operand {
+            _ if position < desc.def_count() => (!is_def).then_some("a result"),
+            _ if is_def && slot.takes != Takes::Anything => Some("a source"),
+            Operand::Reg(reg) if slot.takes == Takes::Field && reg.reg != Reg::None => Some("a number"),
+            Operand::Block(_) | Operand::SubRegIndex(_) if slot.class.is_some() => Some("a register or a constant"),
+            Operand::Other(_) if slot.takes == Takes::Register => Some("a register"),
+            _ => None,
+        };
+        if let Some(wanted) = wanted {
+            return Some(format!("needs {wanted} as operand {position}"));
+        }
+    }
+    if let Some(cause) = generic_mismatch(opcode, &operands[..explicit]) {
+        return Some(cause.to_owned());
+    }
+    if desc.is(OpcodeFlags::CALL) {
+        return None;
+    }
+    for (listed, kind) in [(desc.writes(), RegFlags::DEF), (desc.reads(), RegFlags::empty())] {
+        for &reg in listed {
+            let needed = target.for_wave(reg);
+            let mut implicit = operands[explicit..].iter().filter_map(Operand::as_reg);
+            if !implicit.any(|has| has.flags & RegFlags::DEF == kind && has.physical() == Some(needed)) {
+                let mut cause = format!("lacks its operand implicit{} $", if kind.is_empty() { "" } else { "-def" });
+                target.registers().write_name(reg, &mut cause);
+                return Some(cause);
+            }
+        }
+    }
+    None
+}
+
+#[inline]
+fn generic_mismatch(opcode: Opcode, explicit: &[Operand]) -> Option<&'static str> {
+    let is_value = |operand: &Operand| match operand {
+        Operand::Reg(reg) => !reg.is_def(),
+        _ => matches!(operand, Operand::Imm(_) | Operand::FrameIndex(_) | Operand::Global(_)),
+    };
+    let is_index = |operand: &Operand| matches!(operand, Operand::SubRegIndex(_));
+    let are_pairs = |second: &dyn Fn(&Operand) -> bool| {
+        explicit[1..].chunks(2).all(|pair| is_value(&pair[0]) && pair.get(1).is_some_and(second))
+    };
+    let (fits, cause) = match opcode {
+        Opcode::COPY => (is_value(&explicit[1]), "needs a value to copy"),
+        Opcode::PHI => (are_pairs(&|operand| operand.as_block().is_some()), "needs pairs of a value and a block"),
+        Opcode::REG_SEQUENCE => (are_pairs(&is_index), "needs pairs of a value and a `%subreg` index"),
+        Opcode::INSERT_SUBREG => {
+            (explicit[1..3].iter().all(is_value) && is_index(&explicit[3]), "needs two values and a `%subreg` index")
+        }
+        _ => return None,
+    };
+    (!fits).then_some(cause)
+}

@@ -1,0 +1,73 @@
+//! The verifier.
+
+use super::kills::check_kills;
+use super::{Fault, Illegal, check, check_shape, check_ssa};
+use crate::mir::{Block, Cfg, Error, Function, Inst, InstFlags, Operand};
+use crate::target::{Opcode, OpcodeFlags};
+
+/// Checks a function, and returns its first fault. A function that passes has:
+///
+/// - operands of the number, kinds and classes that each opcode asks for, in a form that the CPU can encode;
+/// - one definition for each virtual register, which dominates its uses;
+/// - PHIs at the start of blocks, with a value for each predecessor, and terminators at the end;
+/// - each branch target among its block's successors;
+/// - no read of a register after a `killed` or `dead` flag.
+pub fn verify(function: &Function) -> Result<(), Error> {
+    for inst in function.all_insts() {
+        let shape = check_shape(function.target(), function.opcode(inst), function.operands(inst));
+        shape.map_err(|cause| Error::new(function.inst(inst).line, cause))?;
+    }
+    let cfg = Cfg::new(function);
+    check_ssa(function, &cfg)?;
+    function.blocks().try_for_each(|block| check_terminators(function, block))?;
+    match illegal_instructions(function).next() {
+        Some((_, error)) => Err(error),
+        None => check_kills(function, &cfg),
+    }
+}
+
+/// Judges an instruction of the function, with its registers' classes as they are.
+#[inline]
+pub(crate) fn check_as_it_is(function: &Function, inst: Inst) -> Result<(), Illegal> {
+    let opcode = function.opcode(inst);
+    if opcode.is_debug() {
+        return Ok(());
+    }
+    match check(function, opcode, function.operands(inst))?.narrowings.first() {
+        Some(&(_, _, position)) => match function.desc(inst).class(position as usize) {
+            Some(wanted) => Err(Fault::WrongClass(wanted).at(position as usize)),
+            None => Err(Fault::NoSuchPart.at(position as usize)),
+        },
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn illegal_instructions(function: &Function) -> impl Iterator<Item = (Inst, Error)> {
+    function.all_insts().filter_map(|inst| {
+        let cause =
+            check_as_it_is(function, inst).err()?.explain(function, function.opcode(inst), function.operands(inst));
+        Some((inst, function.error_at(inst, cause)))
+    })
+}
+
+fn check_terminators(function: &Function, block: Block) -> Result<(), Error> {
+    let mut successors: Vec<Block> = function.successors(block).collect();
+    successors.sort_unstable();
+    let mut terminated = false;
+    for inst in function.insts(block) {
+        let data = function.inst(inst);
+        if data.opcode.is_debug() || data.opcode == Opcode::PHI || data.flags.contains(InstFlags::IN_BUNDLE) {
+            continue;
+        }
+        let is_terminator = function.is(inst, OpcodeFlags::TERMINATOR);
+        if terminated && !is_terminator {
+            return Err(function.error_at(inst, "it comes after a terminator"));
+        }
+        terminated = is_terminator;
+        let mut targets = function.operands(inst).iter().filter_map(Operand::as_block);
+        if is_terminator && targets.any(|target| successors.binary_search(&target).is_err()) {
+            return Err(function.error_at(inst, "it names a block that is no successor"));
+        }
+    }
+    Ok(())
+}

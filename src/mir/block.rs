@@ -1,0 +1,120 @@
+//! Basic blocks and the edges between them.
+
+use smallvec::SmallVec;
+
+use super::{Block, Function, Id, Inst, Operand, Text};
+use crate::target::{Opcode, OpcodeFlags, PhysReg};
+
+/// The probability 1.
+const CERTAIN: u64 = 1 << 31;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Edge {
+    pub to: Block,
+    pub probability: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct BlockData {
+    /// What follows `bb.N` in its label: the name and the attributes.
+    pub label: Text,
+    pub line: u32,
+    pub successors: SmallVec<[Edge; 2]>,
+    /// Each with its lane mask as written, if it has one.
+    pub live_ins: Vec<(PhysReg, Text)>,
+    pub(super) first: Option<Inst>,
+    pub(super) last: Option<Inst>,
+    removed: bool,
+}
+
+impl Function {
+    /// Adds a block at the end of the layout.
+    pub(crate) fn new_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    /// An upper bound on block ids, for tables.
+    pub(crate) fn block_ids(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// In layout order, which is the order of the ids. The first is the entry.
+    pub(crate) fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> {
+        self.blocks.ids().filter(|&block| !self.blocks[block].removed)
+    }
+
+    #[inline]
+    pub(crate) fn block(&self, block: Block) -> &BlockData {
+        &self.blocks[block]
+    }
+
+    #[inline]
+    pub(crate) fn block_mut(&mut self, block: Block) -> &mut BlockData {
+        &mut self.blocks[block]
+    }
+
+    #[inline]
+    pub(crate) fn first(&self, block: Block) -> Option<Inst> {
+        self.blocks[block].first
+    }
+
+    #[inline]
+    pub(crate) fn last(&self, block: Block) -> Option<Inst> {
+        self.blocks[block].last
+    }
+
+    pub(crate) fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> {
+        self.blocks[block].successors.iter().map(|edge| edge.to)
+    }
+
+    /// The block that follows in the layout.
+    pub(crate) fn next_block(&self, block: Block) -> Option<Block> {
+        (block.index() + 1..self.blocks.len()).map(Block::new).find(|&next| !self.blocks[next].removed)
+    }
+
+    pub(crate) fn phis(&self, block: Block) -> impl Iterator<Item = Inst> {
+        self.insts(block).take_while(|&inst| self.opcode(inst) == Opcode::PHI)
+    }
+
+    /// Whether control can run off the end of the block.
+    pub(crate) fn falls_through(&self, block: Block) -> bool {
+        let last = self.insts_backwards(block).find(|&inst| !self.opcode(inst).is_debug());
+        last.is_none_or(|inst| !self.is(inst, OpcodeFlags::BARRIER))
+    }
+
+    /// The blocks that the block's instructions name, and the next one if control can reach it.
+    pub(crate) fn implied_successors(&self, block: Block) -> Vec<Block> {
+        let branches = self.insts(block).filter(|&inst| self.opcode(inst) != Opcode::PHI);
+        let named = branches.flat_map(|inst| self.operands(inst)).filter_map(Operand::as_block);
+        let next = self.next_block(block).filter(|_| self.falls_through(block));
+        let mut seen = hashbrown::HashSet::new();
+        named.chain(next).filter(|&successor| seen.insert(successor)).collect()
+    }
+
+    /// Gives the block its implied successors, all equally likely.
+    pub(crate) fn infer_successors(&mut self, block: Block) {
+        let edges = self.implied_successors(block).into_iter().map(|to| Edge { to, probability: 0 });
+        self.blocks[block].successors = edges.collect();
+        self.normalize_probabilities(block);
+    }
+
+    /// Scales the probabilities of the block's edges so that they add up to 1, give or take rounding.
+    pub(crate) fn normalize_probabilities(&mut self, block: Block) {
+        let edges = &mut self.blocks[block].successors;
+        let (count, sum) = (edges.len() as u64, edges.iter().map(|edge| u64::from(edge.probability)).sum::<u64>());
+        if sum.abs_diff(CERTAIN) > count {
+            for edge in edges {
+                let (share, of) = if sum == 0 { (1, count) } else { (edge.probability.into(), sum) };
+                edge.probability = ((share * CERTAIN + of / 2) / of) as u32;
+            }
+        }
+    }
+
+    /// Takes a block out of the layout, with its instructions. Nothing may name it afterwards.
+    pub(crate) fn remove_block(&mut self, block: Block) {
+        while let Some(inst) = self.first(block) {
+            self.remove(inst);
+        }
+        self.blocks[block] = BlockData { removed: true, ..BlockData::default() };
+    }
+}

@@ -1,0 +1,224 @@
+//! The control-flow graph: predecessors, reverse post-order and dominators.
+
+use super::{Block, Function, Groups, IdVec};
+
+const UNREACHED: u32 = u32::MAX;
+
+pub(crate) struct Cfg {
+    predecessors: Groups<Block, Block>,
+    order: Vec<Block>,
+    rank: IdVec<Block, u32>,
+    dominator: IdVec<Block, Option<Block>>,
+    /// The range of pre-order numbers in the dominator tree that a block's subtree takes.
+    subtree: IdVec<Block, (u32, u32)>,
+}
+
+/// A depth-first search. Blocks are numbered as they are first seen.
+struct Search {
+    blocks: Vec<Block>,
+    number: IdVec<Block, u32>,
+    parent: Vec<u32>,
+    post_order: Vec<Block>,
+}
+
+impl Cfg {
+    pub fn new(function: &Function) -> Self {
+        let count = function.block_ids();
+        let edges = function.blocks().flat_map(|from| function.successors(from).map(move |to| (to, from)));
+        let predecessors = Groups::new(count, &edges.collect::<Vec<_>>());
+        let search = Search::new(function);
+        let dominator = search.dominators(&predecessors);
+        let mut order = search.post_order;
+        order.reverse();
+        let mut rank = IdVec::filled(count, UNREACHED);
+        order.iter().zip(0..).for_each(|(&block, position)| rank[block] = position);
+        let subtree = number_tree(&order, &dominator);
+        Self { predecessors, order, rank, dominator, subtree }
+    }
+
+    /// Unreachable ones included.
+    #[inline]
+    pub fn predecessors(&self, block: Block) -> &[Block] {
+        &self.predecessors[block]
+    }
+
+    /// The reachable blocks in reverse post-order.
+    #[inline]
+    pub fn order(&self) -> &[Block] {
+        &self.order
+    }
+
+    /// The block's position in `order`.
+    #[inline]
+    pub fn rank(&self, block: Block) -> u32 {
+        self.rank[block]
+    }
+
+    #[inline]
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.rank[block] != UNREACHED
+    }
+
+    /// The immediate dominator.
+    pub fn dominator(&self, block: Block) -> Option<Block> {
+        self.dominator[block]
+    }
+
+    /// Whether both are reachable and every path to `block` goes through `dominator`.
+    #[inline]
+    pub fn dominates(&self, dominator: Block, block: Block) -> bool {
+        let (start, end) = self.subtree[dominator];
+        (start..end).contains(&self.subtree[block].0)
+    }
+}
+
+/// Numbers a forest in pre-order, and gives each node its subtree's range. `order` has parents first.
+pub(super) fn number_tree(order: &[Block], parent: &IdVec<Block, Option<Block>>) -> IdVec<Block, (u32, u32)> {
+    let mut size = IdVec::filled(parent.len(), 1);
+    for &block in order.iter().rev() {
+        if let Some(parent) = parent[block] {
+            size[parent] += size[block];
+        }
+    }
+    let mut range = IdVec::filled(parent.len(), (UNREACHED, UNREACHED));
+    let mut next_root = 0;
+    for &block in order {
+        // Until its children are numbered, the end of a range is the next free number within it.
+        let free = parent[block].map_or(&mut next_root, |parent| &mut range[parent].1);
+        let start = *free;
+        *free += size[block];
+        range[block] = (start, start + 1);
+    }
+    range
+}
+
+impl Search {
+    fn new(function: &Function) -> Self {
+        let number = IdVec::filled(function.block_ids(), UNREACHED);
+        let mut search = Self { blocks: Vec::new(), number, parent: Vec::new(), post_order: Vec::new() };
+        let mut stack = Vec::new();
+        let mut unseen = function.blocks().next();
+        loop {
+            if let Some(block) = unseen.take() {
+                search.number[block] = search.blocks.len() as u32;
+                search.blocks.push(block);
+                search.parent.push(stack.last().map_or(0, |&(parent, _)| search.number[parent]));
+                // Last successor first, so that the order stays close to the layout.
+                stack.push((block, function.successors(block).rev()));
+            }
+            let Some((block, successors)) = stack.last_mut() else { return search };
+            unseen = successors.find(|&successor| search.number[successor] == UNREACHED);
+            if unseen.is_none() {
+                search.post_order.push(*block);
+                stack.pop();
+            }
+        }
+    }
+
+    /// Lengauer and Tarjan, "A Fast Algorithm for Finding Dominators in a Flowgraph" (1979), in its simple form.
+    fn dominators(&self, predecessors: &Groups<Block, Block>) -> IdVec<Block, Option<Block>> {
+        let count = self.blocks.len();
+        let identity = || (0..count as u32).collect::<Vec<_>>();
+        let mut forest = Forest { ancestor: vec![UNREACHED; count], least: identity(), semi: identity(), path: vec![] };
+        let mut dominator = vec![0; count];
+        let (mut bucket, mut next_in_bucket) = (vec![UNREACHED; count], vec![UNREACHED; count]);
+        for node in (1..count).rev() {
+            let numbers = predecessors[self.blocks[node]].iter().map(|&predecessor| self.number[predecessor]);
+            for number in numbers.filter(|&number| number != UNREACHED) {
+                let least = forest.least_on_path(number as usize);
+                forest.semi[node] = forest.semi[node].min(forest.semi[least]);
+            }
+            next_in_bucket[node] = std::mem::replace(&mut bucket[forest.semi[node] as usize], node as u32);
+            let parent = self.parent[node];
+            forest.ancestor[node] = parent;
+            let mut waiting = std::mem::replace(&mut bucket[parent as usize], UNREACHED);
+            while waiting != UNREACHED {
+                let node = waiting as usize;
+                let least = forest.least_on_path(node);
+                dominator[node] = if forest.semi[least] < forest.semi[node] { least as u32 } else { parent };
+                waiting = next_in_bucket[node];
+            }
+        }
+        let mut result = IdVec::filled(self.number.len(), None);
+        for node in 1..count {
+            if dominator[node] != forest.semi[node] {
+                dominator[node] = dominator[dominator[node] as usize];
+            }
+            result[self.blocks[node]] = Some(self.blocks[dominator[node] as usize]);
+        }
+        result
+    }
+}
+
+struct Forest {
+    ancestor: Vec<u32>,
+    least: Vec<u32>,
+    semi: Vec<u32>,
+    path: Vec<usize>,
+}
+
+impl Forest {
+    /// The node with the least semidominator on the way up to, but without, the root.
+    fn least_on_path(&mut self, node: usize) -> usize {
+        let mut top = node;
+        while self.ancestor[top] != UNREACHED && self.ancestor[self.ancestor[top] as usize] != UNREACHED {
+            self.path.push(top);
+            top = self.ancestor[top] as usize;
+        }
+        while let Some(below) = self.path.pop() {
+            let above = self.ancestor[below] as usize;
+            if self.semi[self.least[above] as usize] < self.semi[self.least[below] as usize] {
+                self.least[below] = self.least[above];
+            }
+            self.ancestor[below] = self.ancestor[above];
+        }
+        self.least[node] as usize
+    }
+}
+
+#[cfg(test)]
+pub(super) mod tests {
+    use super::*;
+    use crate::Architecture;
+    use crate::mir::{Edge, Id};
+
+    pub fn random_graph(seed: u64) -> Function {
+        let mut state = seed;
+        let mut below = |bound: usize| {
+            state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            (state >> 33) as usize % bound
+        };
+        let mut function = Function::new("graph", &Architecture::amdgpu().target("gfx900", "").unwrap());
+        let blocks: Vec<Block> = (0..2 + below(12)).map(|_| function.new_block()).collect();
+        for &block in &blocks {
+            for _ in 0..1 + below(2) {
+                let to = blocks[1 + below(blocks.len() - 1)];
+                function.block_mut(block).successors.push(Edge { to, probability: 0 });
+            }
+        }
+        function
+    }
+
+    pub fn reaches(function: &Function, from: Block, to: Block, avoiding: Option<Block>) -> bool {
+        let (mut seen, mut work) = (vec![], vec![from]);
+        while let Some(block) = work.pop() {
+            if Some(block) != avoiding && !seen.contains(&block) {
+                seen.push(block);
+                work.extend(function.successors(block));
+            }
+        }
+        seen.contains(&to)
+    }
+
+    #[test]
+    fn dominators_match_their_definition() {
+        for seed in 0..500 {
+            let function = random_graph(seed);
+            let (cfg, entry) = (Cfg::new(&function), Block::new(0));
+            for (a, b) in function.blocks().flat_map(|a| function.blocks().map(move |b| (a, b))) {
+                let expected = reaches(&function, entry, b, None) && !reaches(&function, entry, b, Some(a));
+                assert_eq!(cfg.dominates(a, b), expected, "seed {seed}: {a:?} over {b:?}");
+            }
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! A function: its registers, what it says about itself, and the text that it keeps.
+
+use hashbrown::HashMap;
+
+use super::{Block, BlockData, Error, FrameIndex, GlobalId, Id, IdVec, Inst, InstData, Operand, Reg, RegOperand, VReg};
+use crate::target::{Banks, ClassId, PhysReg, Target};
+
+/// A piece of text that a function keeps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Text {
+    start: u32,
+    len: u32,
+}
+
+impl Text {
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+}
+
+/// The floating-point mode in which a function starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct FloatMode {
+    pub ieee: bool,
+    pub dx10_clamp: bool,
+    pub f32_input_denormals: bool,
+    pub f32_output_denormals: bool,
+    pub f64_f16_input_denormals: bool,
+    pub f64_f16_output_denormals: bool,
+}
+
+impl FloatMode {
+    /// Each setting with its key in a `.mir` file.
+    pub fn settings(&mut self) -> [(&'static str, &mut bool); 6] {
+        [
+            ("ieee", &mut self.ieee),
+            ("dx10-clamp", &mut self.dx10_clamp),
+            ("fp32-input-denormals", &mut self.f32_input_denormals),
+            ("fp32-output-denormals", &mut self.f32_output_denormals),
+            ("fp64-fp16-input-denormals", &mut self.f64_f16_input_denormals),
+            ("fp64-fp16-output-denormals", &mut self.f64_f16_output_denormals),
+        ]
+    }
+}
+
+impl Default for FloatMode {
+    fn default() -> Self {
+        Self {
+            ieee: true,
+            dx10_clamp: true,
+            f32_input_denormals: true,
+            f32_output_denormals: true,
+            f64_f16_input_denormals: true,
+            f64_f16_output_denormals: true,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RegInfo {
+    /// `None` for a register that instruction selection left generic.
+    pub class: Option<ClassId>,
+    /// Its number in the input, for messages.
+    pub input_number: Option<u32>,
+    /// A caller holds on to it, or the file names it outside the body: its definition has to stay.
+    pub tracked: bool,
+    pub notes: Option<Box<RegNotes>>,
+}
+
+/// What few registers have.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RegNotes {
+    pub name: Text,
+    /// What stands in place of a generic register's class.
+    pub bank: Text,
+    /// Such as `(s32)`.
+    pub low_level_type: Text,
+    pub hint: Option<Reg>,
+    /// Such as `WWM_REG`.
+    pub flags: Text,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Global {
+    /// With its `@`.
+    pub name: String,
+    /// What `target-flags(...)` holds; may be empty.
+    pub flags: String,
+    pub offset: i64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct StackObject {
+    pub size: u32,
+    pub alignment: u32,
+}
+
+/// The fields of a `.mir` document that are copied through, before and after the register lists.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct KeptFields {
+    pub before: String,
+    pub after: String,
+}
+
+/// A machine function for one [`Target`].
+#[derive(Clone, Debug)]
+pub struct Function {
+    target: Target,
+    name: String,
+    /// Where its document starts in the input.
+    pub(crate) line: u32,
+    pub(crate) mode: FloatMode,
+    /// Physical registers that hold a value on entry, each with the virtual register that receives it.
+    pub(crate) live_ins: Vec<(PhysReg, Option<VReg>)>,
+    pub(crate) scratch_resource: Option<PhysReg>,
+    /// `None` for a function that was built, whose fields are written from the model.
+    pub(crate) kept_fields: Option<KeptFields>,
+    /// Those of a function that was built.
+    pub(crate) stack_objects: Vec<StackObject>,
+    pub(crate) frame_names: HashMap<FrameIndex, Text>,
+
+    pub(crate) regs: IdVec<VReg, RegInfo>,
+    pub(super) blocks: IdVec<Block, BlockData>,
+    pub(super) insts: IdVec<Inst, InstData>,
+    pub(super) operands: Vec<Operand>,
+    globals: IdVec<GlobalId, Global>,
+    global_ids: HashMap<Global, GlobalId>,
+    text: String,
+}
+
+impl Function {
+    pub(crate) fn new(name: &str, target: &Target) -> Self {
+        Self {
+            target: target.clone(),
+            name: name.to_owned(),
+            line: 0,
+            mode: FloatMode::default(),
+            live_ins: Vec::new(),
+            scratch_resource: None,
+            kept_fields: None,
+            stack_objects: Vec::new(),
+            frame_names: HashMap::new(),
+            regs: IdVec::default(),
+            blocks: IdVec::default(),
+            insts: IdVec::default(),
+            operands: Vec::new(),
+            globals: IdVec::default(),
+            global_ids: HashMap::new(),
+            text: String::new(),
+        }
+    }
+
+    /// The function's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The CPU that the function is for.
+    #[inline]
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    pub(crate) fn new_vreg(&mut self, class: ClassId) -> VReg {
+        self.regs.push(RegInfo { class: Some(class), ..RegInfo::default() })
+    }
+
+    #[inline]
+    pub(crate) fn class(&self, vreg: VReg) -> Option<ClassId> {
+        self.regs[vreg].class
+    }
+
+    /// The banks that the register may be in; none for a generic one.
+    #[inline]
+    pub(crate) fn banks(&self, reg: Reg) -> Banks {
+        match reg {
+            Reg::Virtual(vreg) => self.class(vreg).map_or(Banks::empty(), |class| self.target.class(class).banks),
+            Reg::Physical(reg) => self.target.registers().bank(reg).into(),
+            Reg::None => Banks::empty(),
+        }
+    }
+
+    /// The width of the part that the operand names; 0 where that is unknown.
+    #[inline]
+    pub(crate) fn bits(&self, operand: &RegOperand) -> u16 {
+        operand.sub.bits(match operand.reg {
+            Reg::Virtual(vreg) => self.class(vreg).map_or(0, |class| self.target.class(class).bits),
+            Reg::Physical(reg) => reg.bits(),
+            Reg::None => 0,
+        })
+    }
+
+    pub(crate) fn keep_text(&mut self, text: &str) -> Text {
+        let start = self.text.len() as u32;
+        self.text.push_str(text);
+        Text { start, len: text.len() as u32 }
+    }
+
+    #[inline]
+    pub(crate) fn text(&self, text: Text) -> &str {
+        &self.text[text.start as usize..][..text.len as usize]
+    }
+
+    pub(crate) fn intern_global(&mut self, global: Global) -> GlobalId {
+        *self.global_ids.entry(global).or_insert_with_key(|global| self.globals.push(global.clone()))
+    }
+
+    pub(crate) fn global(&self, id: GlobalId) -> &Global {
+        &self.globals[id]
+    }
+
+    /// The register as the input spelt it.
+    pub(crate) fn describe(&self, reg: Reg) -> String {
+        match reg {
+            Reg::Virtual(vreg) => match &self.regs[vreg] {
+                RegInfo { notes: Some(notes), .. } if !notes.name.is_empty() => format!("%{}", self.text(notes.name)),
+                info => format!("%{}", info.input_number.map_or(vreg.index(), |number| number as usize)),
+            },
+            Reg::Physical(reg) => {
+                let mut name = "$".to_owned();
+                self.target.registers().write_name(reg, &mut name);
+                name
+            }
+            Reg::None => "$noreg".to_owned(),
+        }
+    }
+
+    /// An error at an instruction, which it names.
+    #[cold]
+    pub(crate) fn error_at(&self, inst: Inst, cause: impl std::fmt::Display) -> Error {
+        let data = self.inst(inst);
+        Error::new(data.line, format!("{} in `{}`: {cause}", self.target.opcode_name(data.opcode), self.name))
+    }
+}

@@ -1,0 +1,248 @@
+//! Instructions: their contents, and their order within a block.
+
+use std::iter::successors;
+
+use super::{Block, Function, Inst, Operand, RegFlags, Text};
+use crate::target::{Desc, Opcode, OpcodeFlags, Target};
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub(crate) struct InstFlags: u32 {
+        const NO_NANS = 1 << 2;
+        const NO_SIGNED_ZEROS = 1 << 4;
+        const NO_UNSIGNED_WRAP = 1 << 9;
+        const NO_FP_EXCEPT = 1 << 12;
+        /// Bundled with the instruction before it.
+        const IN_BUNDLE = 1 << 30;
+        /// The first instruction of a bundle.
+        const STARTS_BUNDLE = 1 << 31;
+        const _ = !0;
+    }
+}
+
+impl InstFlags {
+    /// By bit number, which is also the order in which they are printed.
+    pub const NAMES: [&str; 21] = [
+        "frame-setup",
+        "frame-destroy",
+        "nnan",
+        "ninf",
+        "nsz",
+        "arcp",
+        "contract",
+        "afn",
+        "reassoc",
+        "nuw",
+        "nsw",
+        "exact",
+        "nofpexcept",
+        "nomerge",
+        "unpredictable",
+        "noconvergent",
+        "nneg",
+        "disjoint",
+        "nusw",
+        "samesign",
+        "inbounds",
+    ];
+    pub const BUNDLED: Self = Self::IN_BUNDLE.union(Self::STARTS_BUNDLE);
+    /// The flags that say where an instruction belongs rather than what it computes.
+    pub const PLACEMENT: Self = Self::from_bits_retain(0b11).union(Self::BUNDLED);
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct InstData {
+    pub opcode: Opcode,
+    pub flags: InstFlags,
+    /// What follows the operands: the debug location, memory operands and the like.
+    pub tail: Text,
+    /// In the input; 0 if it has none.
+    pub line: u32,
+    first_operand: u32,
+    operand_count: u32,
+    block: Option<Block>,
+    previous: Option<Inst>,
+    next: Option<Inst>,
+}
+
+/// Where an instruction goes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Place {
+    Before(Inst),
+    After(Inst),
+    Start(Block),
+    End(Block),
+}
+
+impl Function {
+    /// An upper bound on instruction ids, for tables.
+    #[inline]
+    pub(crate) fn inst_ids(&self) -> usize {
+        self.insts.len()
+    }
+
+    pub(crate) fn reserve(&mut self, insts: usize, operands: usize) {
+        self.insts.reserve(insts);
+        self.operands.reserve(operands);
+    }
+
+    #[inline]
+    pub(crate) fn inst(&self, inst: Inst) -> &InstData {
+        &self.insts[inst]
+    }
+
+    #[inline]
+    pub(crate) fn inst_mut(&mut self, inst: Inst) -> &mut InstData {
+        &mut self.insts[inst]
+    }
+
+    #[inline]
+    pub(crate) fn opcode(&self, inst: Inst) -> Opcode {
+        self.insts[inst].opcode
+    }
+
+    #[inline]
+    pub(crate) fn desc(&self, inst: Inst) -> Desc<'_> {
+        self.target().desc(self.opcode(inst))
+    }
+
+    /// Whether the instruction's opcode has any of the flags.
+    #[inline]
+    pub(crate) fn is(&self, inst: Inst, flags: OpcodeFlags) -> bool {
+        self.target().flags(self.opcode(inst)).intersects(flags)
+    }
+
+    /// Explicit results, explicit sources, then implicit operands.
+    #[inline]
+    pub(crate) fn operands(&self, inst: Inst) -> &[Operand] {
+        let data = &self.insts[inst];
+        &self.operands[data.first_operand as usize..][..data.operand_count as usize]
+    }
+
+    #[inline]
+    pub(crate) fn operands_mut(&mut self, inst: Inst) -> &mut [Operand] {
+        let data = &self.insts[inst];
+        &mut self.operands[data.first_operand as usize..][..data.operand_count as usize]
+    }
+
+    /// `None` once the instruction is removed.
+    #[inline]
+    pub(crate) fn block_of(&self, inst: Inst) -> Option<Block> {
+        self.insts[inst].block
+    }
+
+    #[inline]
+    pub(crate) fn next(&self, inst: Inst) -> Option<Inst> {
+        self.insts[inst].next
+    }
+
+    #[inline]
+    pub(crate) fn previous(&self, inst: Inst) -> Option<Inst> {
+        self.insts[inst].previous
+    }
+
+    #[inline]
+    pub(crate) fn insts(&self, block: Block) -> impl Iterator<Item = Inst> {
+        successors(self.first(block), |&inst| self.next(inst))
+    }
+
+    #[inline]
+    pub(crate) fn insts_backwards(&self, block: Block) -> impl Iterator<Item = Inst> {
+        successors(self.last(block), |&inst| self.previous(inst))
+    }
+
+    /// Every instruction, in layout order.
+    pub(crate) fn all_insts(&self) -> impl Iterator<Item = Inst> {
+        self.blocks().flat_map(|block| self.insts(block))
+    }
+
+    /// How many instructions the function has, without debug instructions.
+    pub fn instruction_count(&self) -> usize {
+        self.all_insts().filter(|&inst| !self.opcode(inst).is_debug()).count()
+    }
+
+    /// `operands` includes the implicit ones.
+    #[inline]
+    pub(crate) fn insert(&mut self, place: Place, opcode: Opcode, operands: &[Operand]) -> Inst {
+        let inst = self.insts.push(InstData {
+            opcode,
+            flags: InstFlags::empty(),
+            tail: Text::default(),
+            line: 0,
+            first_operand: self.operands.len() as u32,
+            operand_count: operands.len() as u32,
+            block: None,
+            previous: None,
+            next: None,
+        });
+        self.operands.extend_from_slice(operands);
+        self.attach(inst, place);
+        inst
+    }
+
+    /// Gives an instruction other contents, and keeps its place, flags and tail.
+    #[inline]
+    pub(crate) fn rewrite(&mut self, inst: Inst, opcode: Opcode, operands: &[Operand]) {
+        let data = &mut self.insts[inst];
+        let fits = operands.len() <= data.operand_count as usize;
+        data.opcode = opcode;
+        data.operand_count = operands.len() as u32;
+        if fits {
+            self.operands_mut(inst).copy_from_slice(operands);
+        } else {
+            data.first_operand = self.operands.len() as u32;
+            self.operands.extend_from_slice(operands);
+        }
+    }
+
+    /// Takes an instruction out of its block. Its contents stay readable, and `attach` puts it back.
+    #[inline]
+    pub(crate) fn remove(&mut self, inst: Inst) {
+        let InstData { block: Some(block), previous, next, .. } = self.insts[inst] else { return };
+        self.link(block, previous, next);
+        self.insts[inst].block = None;
+    }
+
+    /// Places an instruction that is in no block.
+    #[inline]
+    pub(crate) fn attach(&mut self, inst: Inst, place: Place) {
+        let (block, previous, next) = match place {
+            Place::Before(next) => (self.block_of(next), self.previous(next), Some(next)),
+            Place::After(previous) => (self.block_of(previous), Some(previous), self.next(previous)),
+            Place::Start(block) => (Some(block), None, self.first(block)),
+            Place::End(block) => (Some(block), self.last(block), None),
+        };
+        let block = block.expect("the neighbour is in a block");
+        self.insts[inst].block = Some(block);
+        self.link(block, previous, Some(inst));
+        self.link(block, Some(inst), next);
+    }
+
+    #[inline]
+    fn link(&mut self, block: Block, previous: Option<Inst>, next: Option<Inst>) {
+        match previous {
+            Some(previous) => self.insts[previous].next = next,
+            None => self.blocks[block].first = next,
+        }
+        match next {
+            Some(next) => self.insts[next].previous = previous,
+            None => self.blocks[block].last = previous,
+        }
+    }
+
+    /// Whether it writes any part of the mask of active lanes.
+    #[inline]
+    pub(crate) fn writes_exec(&self, inst: Inst) -> bool {
+        let Some(exec) = self.target().roles().exec else { return false };
+        let written = self.operands(inst).iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def());
+        written.filter_map(|reg| reg.physical()).any(|reg| reg.overlaps(exec))
+    }
+}
+
+/// The implicit operands that an opcode's table asks for, in the order in which they are printed.
+pub(crate) fn implicit_operands(target: &Target, opcode: Opcode) -> impl Iterator<Item = Operand> {
+    let desc = target.desc(opcode);
+    let writes = desc.writes().iter().map(|&reg| (reg, RegFlags::IMPLICIT | RegFlags::DEF));
+    let reads = desc.reads().iter().map(|&reg| (reg, RegFlags::IMPLICIT));
+    writes.chain(reads).map(|(reg, flags)| Operand::physical(target.for_wave(reg), flags))
+}

@@ -1,0 +1,167 @@
+//! Operands.
+
+use smallvec::SmallVec;
+
+use super::{Block, GlobalId, Text, VReg};
+use crate::target::{PhysReg, SubReg};
+
+/// The operands of an instruction that is being put together.
+pub(crate) type Operands = SmallVec<[Operand; 14]>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Reg {
+    Virtual(VReg),
+    Physical(PhysReg),
+    /// `$noreg`.
+    None,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub(crate) struct RegFlags: u8 {
+        const DEF = 1;
+        const IMPLICIT = 1 << 1;
+        const INTERNAL = 1 << 2;
+        const DEAD = 1 << 3;
+        const KILLED = 1 << 4;
+        const UNDEF = 1 << 5;
+        const EARLY_CLOBBER = 1 << 6;
+        const RENAMABLE = 1 << 7;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct RegOperand {
+    pub reg: Reg,
+    pub sub: SubReg,
+    pub flags: RegFlags,
+    /// The result that this source is tied to, where the opcode's table doesn't say so.
+    pub tied: Option<u8>,
+}
+
+impl RegOperand {
+    #[inline]
+    pub fn new(reg: Reg, sub: SubReg, flags: RegFlags) -> Self {
+        Self { reg, sub, flags, tied: None }
+    }
+
+    /// Whether it has any of the flags.
+    #[inline]
+    pub fn is(&self, flags: RegFlags) -> bool {
+        self.flags.intersects(flags)
+    }
+
+    #[inline]
+    pub fn is_def(&self) -> bool {
+        self.is(RegFlags::DEF)
+    }
+
+    #[inline]
+    pub fn vreg(&self) -> Option<VReg> {
+        if let Reg::Virtual(vreg) = self.reg { Some(vreg) } else { None }
+    }
+
+    #[inline]
+    pub fn physical(&self) -> Option<PhysReg> {
+        if let Reg::Physical(reg) = self.reg { Some(reg) } else { None }
+    }
+}
+
+/// `%stack.N` or `%fixed-stack.N`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct FrameIndex {
+    pub id: u32,
+    pub fixed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Operand {
+    Reg(RegOperand),
+    Imm(i64),
+    FrameIndex(FrameIndex),
+    Global(GlobalId),
+    Block(Block),
+    SubRegIndex(SubReg),
+    /// What is kept without being modelled: metadata, register masks, symbols, inline assembly.
+    Other(Text),
+}
+
+impl Operand {
+    #[inline]
+    pub fn def(vreg: VReg) -> Self {
+        Self::Reg(RegOperand::new(Reg::Virtual(vreg), SubReg::WHOLE, RegFlags::DEF))
+    }
+
+    #[inline]
+    pub fn read(vreg: VReg, sub: SubReg) -> Self {
+        Self::Reg(RegOperand::new(Reg::Virtual(vreg), sub, RegFlags::empty()))
+    }
+
+    #[inline]
+    pub fn physical(reg: PhysReg, flags: RegFlags) -> Self {
+        Self::Reg(RegOperand::new(Reg::Physical(reg), SubReg::WHOLE, flags))
+    }
+
+    #[inline]
+    pub fn as_reg(&self) -> Option<&RegOperand> {
+        if let Self::Reg(reg) = self { Some(reg) } else { None }
+    }
+
+    #[inline]
+    pub fn as_reg_mut(&mut self) -> Option<&mut RegOperand> {
+        if let Self::Reg(reg) = self { Some(reg) } else { None }
+    }
+
+    #[inline]
+    pub fn as_imm(&self) -> Option<i64> {
+        if let Self::Imm(value) = *self { Some(value) } else { None }
+    }
+
+    #[inline]
+    pub fn as_block(&self) -> Option<Block> {
+        if let Self::Block(block) = *self { Some(block) } else { None }
+    }
+
+    /// The virtual register that it reads or writes.
+    #[inline]
+    pub fn vreg(&self) -> Option<VReg> {
+        self.as_reg()?.vreg()
+    }
+
+    #[inline]
+    pub fn defined_vreg(&self) -> Option<VReg> {
+        self.as_reg().filter(|reg| reg.is_def())?.vreg()
+    }
+
+    /// The virtual register that it names as a source, even with `undef`.
+    #[inline]
+    pub fn used_vreg(&self) -> Option<VReg> {
+        self.as_reg().filter(|reg| !reg.is_def())?.vreg()
+    }
+
+    #[inline]
+    pub fn is_implicit(&self) -> bool {
+        self.as_reg().is_some_and(|reg| reg.is(RegFlags::IMPLICIT))
+    }
+
+    /// Whether both name one value, whatever their flags.
+    #[inline]
+    pub fn same_value(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Reg(a), Self::Reg(b)) => a.reg == b.reg && a.sub == b.sub,
+            _ => self == other,
+        }
+    }
+}
+
+/// The bits of a source's modifier operand.
+pub(crate) mod modifiers {
+    pub const NEG: i64 = 1;
+    /// In a packed source, this negates the high element.
+    pub const ABS: i64 = 2;
+    /// The source, or its low element, comes from the high half.
+    pub const OP_SEL: i64 = 4;
+    /// The high element comes from the high half. On an unpacked first source it selects the result's half.
+    pub const OP_SEL_HI: i64 = 8;
+    pub const ALL: i64 = 31;
+}

@@ -1,0 +1,56 @@
+//! The passes, and what they report.
+
+mod report;
+mod rule;
+
+use crate::legality::check_ssa;
+use crate::mir::{Cfg, Error, Function};
+pub use report::{Leftover, Report};
+pub(crate) use rule::Rule;
+
+/// A transformation of one function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Pass {
+    /// `none`: changes nothing, and accepts functions that are not in SSA form.
+    None,
+    /// `si-fold-operands`: puts constants and copied registers into their users, and simplifies those.
+    FoldOperands,
+    /// `dead-mi-elimination`: removes instructions whose results nothing needs.
+    DeadCode,
+}
+
+impl Pass {
+    /// Every pass.
+    pub const ALL: &[Self] = &[Self::None, Self::FoldOperands, Self::DeadCode];
+
+    /// The name that `-run-pass` knows it by.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::FoldOperands => "si-fold-operands",
+            Self::DeadCode => "dead-mi-elimination",
+        }
+    }
+
+    /// The pass that has this name.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|pass| pass.name() == name)
+    }
+
+    /// Runs the pass. A function that is not in SSA form is an error, and stays as it was.
+    pub fn run(self, function: &mut Function) -> Result<Report, Error> {
+        let mut report = Report::default();
+        if self != Self::None {
+            check_ssa(function, &Cfg::new(function))?;
+        }
+        report.warnings.extend(crate::legality::illegal_instructions(function).map(|entry| entry.1));
+        Ok(report)
+    }
+}
+
+/// Says, for each use of a constant or a copy that folding would leave in place, why.
+pub fn explain(function: &Function) -> Result<Vec<Leftover>, Error> {
+    check_ssa(function, &Cfg::new(function))?;
+    Ok(Vec::new())
+}

@@ -1,0 +1,276 @@
+//! Reads one instruction.
+
+use super::body::read_block_reference;
+use super::cursor::{Cursor, Parsed};
+use super::registers::{Names, notes, set_class};
+use crate::legality::check_shape;
+use crate::mir::{Block, FrameIndex, Function, Global, Inst, InstFlags, Operand, Place, Reg, RegFlags, RegOperand};
+use crate::target::{Opcode, SubReg};
+
+/// What starts the text after the last operand.
+const TAIL_WORDS: [&str; 9] = [
+    "debug-location",
+    "debug-instr-number",
+    "pre-instr-symbol",
+    "post-instr-symbol",
+    "heap-alloc-marker",
+    "pcsections",
+    "mmra",
+    "cfi-type",
+    "deactivation-symbol",
+];
+
+pub(super) struct InstructionReader<'a> {
+    pub function: &'a mut Function,
+    pub names: &'a mut Names,
+    operands: Vec<Operand>,
+}
+
+#[inline]
+fn register_flag(word: &str) -> Option<RegFlags> {
+    Some(match word {
+        "implicit" => RegFlags::IMPLICIT,
+        "killed" => RegFlags::KILLED,
+        "implicit-def" => RegFlags::IMPLICIT | RegFlags::DEF,
+        "dead" => RegFlags::DEAD,
+        "undef" => RegFlags::UNDEF,
+        "def" => RegFlags::DEF,
+        "early-clobber" => RegFlags::EARLY_CLOBBER,
+        "internal" => RegFlags::INTERNAL,
+        "renamable" => RegFlags::RENAMABLE,
+        "debug-use" => RegFlags::empty(),
+        _ => return None,
+    })
+}
+
+/// Takes the flags before a register.
+#[inline]
+fn register_flags(cursor: &mut Cursor) -> RegFlags {
+    let mut flags = RegFlags::empty();
+    while cursor.peek().is_ascii_lowercase() {
+        let mut ahead = *cursor;
+        let Some(flag) = register_flag(ahead.word()) else { break };
+        ahead.skip_space();
+        (flags, *cursor) = (flags | flag, ahead);
+    }
+    flags
+}
+
+#[inline]
+fn at_register(cursor: &Cursor) -> bool {
+    matches!(cursor.peek(), b'%' | b'$') || (cursor.peek() == b'_' && !cursor.peek_at(1).is_ascii_alphanumeric())
+}
+
+#[inline]
+fn ends_operand(cursor: &Cursor) -> bool {
+    matches!(cursor.peek(), b',' | b'{') || (cursor.peek() == b':' && cursor.peek_at(1) == b':')
+}
+
+impl<'a> InstructionReader<'a> {
+    pub fn new(function: &'a mut Function, names: &'a mut Names) -> Self {
+        Self { function, names, operands: Vec::new() }
+    }
+
+    pub fn read(&mut self, cursor: &mut Cursor, block: Block, line: u32) -> Parsed<Inst> {
+        self.operands.clear();
+        self.read_results(cursor)?;
+        let (flags, opcode) = self.read_opcode(cursor)?;
+        cursor.skip_space();
+        while !cursor.at_end() && !ends_operand(cursor) {
+            let Some(operand) = self.read_operand(cursor, opcode)? else { break };
+            self.operands.push(operand);
+            if !cursor.eat_token(b',') {
+                if !cursor.at_end() && !ends_operand(cursor) {
+                    return Err(cursor.expected("a comma"));
+                }
+                break;
+            }
+        }
+        let tail = if cursor.at_end() { "" } else { cursor.balanced(|cursor| cursor.peek() == b'{')? };
+        if tail.starts_with(',') {
+            return Err("an operand is missing before a comma".into());
+        }
+        self.apply_table(opcode)?;
+        let inst = self.function.insert(Place::End(block), opcode, &self.operands);
+        let tail = self.function.keep_text(tail);
+        let data = self.function.inst_mut(inst);
+        (data.flags, data.tail, data.line) = (flags, tail, line);
+        Ok(inst)
+    }
+
+    #[inline]
+    fn read_results(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+        loop {
+            let flags = register_flags(cursor);
+            if self.operands.is_empty() && flags.is_empty() && !at_register(cursor) {
+                return Ok(());
+            }
+            let result = self.read_register(cursor, flags | RegFlags::DEF)?;
+            self.operands.push(Operand::Reg(result));
+            if !cursor.eat_token(b',') {
+                return if cursor.eat_token(b'=') { Ok(()) } else { Err(cursor.expected("`=`")) };
+            }
+        }
+    }
+
+    #[inline]
+    fn read_opcode(&mut self, cursor: &mut Cursor) -> Parsed<(InstFlags, Opcode)> {
+        let mut flags = InstFlags::empty();
+        loop {
+            let word = cursor.word();
+            let is_lower = word.as_bytes().first().ok_or_else(|| cursor.expected("an opcode"))?.is_ascii_lowercase();
+            match is_lower.then(|| InstFlags::NAMES.iter().position(|&name| name == word)).flatten() {
+                Some(bit) => flags |= InstFlags::from_bits_retain(1 << bit),
+                None => {
+                    let opcode = self.function.target().find_opcode(word);
+                    return Ok((flags, opcode.ok_or_else(|| format!("unknown opcode `{word}`"))?));
+                }
+            }
+            cursor.skip_space();
+        }
+    }
+
+    /// `None` at the start of the tail.
+    #[inline]
+    fn read_operand(&mut self, cursor: &mut Cursor, opcode: Opcode) -> Parsed<Option<Operand>> {
+        let flags = register_flags(cursor);
+        let start = *cursor;
+        let operand = match cursor.peek() {
+            b'0'..=b'9' | b'-' if flags.is_empty() => {
+                let value = cursor.integer()?;
+                if opcode.is_inline_asm() && cursor.rest().trim_ascii_start().starts_with("/*") {
+                    // llc spells out what these numbers mean, and tests match on that.
+                    cursor.skip_space();
+                    Operand::Other(self.function.keep_text(cursor.since(start).trim_ascii_end()))
+                } else {
+                    Operand::Imm(value)
+                }
+            }
+            b'%' if flags.is_empty() && !cursor.peek_at(1).is_ascii_digit() => self.read_reference(cursor)?,
+            _ if at_register(cursor) || !flags.is_empty() => Operand::Reg(self.read_register(cursor, flags)?),
+            _ if TAIL_WORDS.contains(&{ start }.word()) => return Ok(None),
+            _ => self.read_symbol(cursor)?,
+        };
+        Ok(Some(operand))
+    }
+
+    /// Reads what starts with `%` and a letter.
+    fn read_reference(&mut self, cursor: &mut Cursor) -> Parsed<Operand> {
+        if cursor.eat_str("%subreg.") {
+            return self.read_subregister(cursor).map(Operand::SubRegIndex);
+        }
+        if cursor.eat_str("%bb.") {
+            return read_block_reference(cursor).map(Operand::Block);
+        }
+        let fixed = cursor.eat_str("%fixed-stack.");
+        if fixed || cursor.eat_str("%stack.") {
+            let index = FrameIndex { id: cursor.id()?, fixed };
+            if cursor.eat(b'.') {
+                let name = self.function.keep_text(cursor.symbol());
+                self.function.frame_names.insert(index, name);
+            }
+            return Ok(Operand::FrameIndex(index));
+        }
+        if ["%ir.", "%ir-block.", "%const.", "%jump-table."].iter().any(|prefix| cursor.rest().starts_with(prefix)) {
+            return self.read_symbol(cursor);
+        }
+        self.read_register(cursor, RegFlags::empty()).map(Operand::Reg)
+    }
+
+    /// Reads a global, or keeps the operand as text.
+    fn read_symbol(&mut self, cursor: &mut Cursor) -> Parsed<Operand> {
+        let start = *cursor;
+        let mut flags = "";
+        if cursor.eat_str("target-flags(") {
+            flags = cursor.balanced(|cursor| cursor.peek() == b')')?;
+            cursor.eat_token(b')');
+        }
+        if !cursor.eat(b'@') {
+            *cursor = start;
+            return Ok(Operand::Other(self.function.keep_text(cursor.balanced(ends_operand)?)));
+        }
+        let name = format!("@{}", cursor.symbol());
+        let offset = if cursor.eat_token(b'+') {
+            cursor.integer()?
+        } else if cursor.eat_token(b'-') {
+            cursor.integer()?.wrapping_neg()
+        } else {
+            0
+        };
+        Ok(Operand::Global(self.function.intern_global(Global { name, flags: flags.to_owned(), offset })))
+    }
+
+    fn read_subregister(&self, cursor: &mut Cursor) -> Parsed<SubReg> {
+        let name = cursor.word();
+        self.function.target().registers().find_subregister(name).ok_or_else(|| format!("unknown subregister `{name}`"))
+    }
+
+    #[inline]
+    fn read_register(&mut self, cursor: &mut Cursor, flags: RegFlags) -> Parsed<RegOperand> {
+        let mut operand = RegOperand::new(self.names.read(self.function, cursor)?, SubReg::WHOLE, flags);
+        let only_virtual = |what: &str| format!("only a virtual register can have {what}");
+        if cursor.eat(b'.') {
+            operand.vreg().ok_or_else(|| only_virtual("a subregister index"))?;
+            operand.sub = self.read_subregister(cursor)?;
+        }
+        cursor.skip_space();
+        if cursor.peek() == b':' && cursor.peek_at(1) != b':' {
+            cursor.eat_token(b':');
+            set_class(self.function, operand.vreg().ok_or_else(|| only_virtual("a class"))?, cursor.word())?;
+        }
+        while cursor.peek() == b'(' {
+            let start = *cursor;
+            cursor.eat_token(b'(');
+            let is_tie = cursor.eat_str("tied-def");
+            if is_tie {
+                cursor.skip_space();
+                operand.tied = Some(u8::try_from(cursor.id()?).map_err(|_| "no result has such a position")?);
+            }
+            cursor.balanced(|cursor| cursor.peek() == b')')?;
+            if !cursor.eat(b')') {
+                return Err(cursor.expected("`)`"));
+            }
+            if !is_tie {
+                let vreg = operand.vreg().ok_or_else(|| only_virtual("a type"))?;
+                notes(self.function, vreg).low_level_type = self.function.keep_text(cursor.since(start));
+            }
+        }
+        Ok(operand)
+    }
+
+    /// Checks the operands against the opcode's table, and adds what the table implies.
+    #[inline]
+    fn apply_table(&mut self, opcode: Opcode) -> Parsed<()> {
+        let target = self.function.target();
+        let desc = target.desc(opcode);
+        let mut has_ties = false;
+        for (position, operand) in self.operands.iter_mut().enumerate() {
+            let Operand::Reg(reg) = operand else { continue };
+            has_ties |= reg.tied.is_some();
+            match (desc.slots().get(position), reg.reg) {
+                (Some(slot), _) if slot.early_clobber => reg.flags |= RegFlags::EARLY_CLOBBER,
+                (None, Reg::Physical(listed)) if reg.is(RegFlags::IMPLICIT) => {
+                    reg.reg = Reg::Physical(target.for_wave(listed))
+                }
+                _ => {}
+            }
+        }
+        if has_ties {
+            let slots = desc.slots();
+            let tie = |operand: &Operand| operand.as_reg().and_then(|reg| reg.tied);
+            let is_result = |position: u8| {
+                self.operands.get(usize::from(position)).and_then(Operand::as_reg).is_some_and(RegOperand::is_def)
+            };
+            if !self.operands.iter().filter_map(tie).all(is_result) {
+                return Err("`tied-def` names no result".into());
+            }
+            let is_implied = |(position, operand)| {
+                tie(operand).is_none_or(|tie| slots.get::<usize>(position).is_some_and(|slot| slot.tied == Some(tie)))
+            };
+            if self.operands.iter().enumerate().all(is_implied) {
+                self.operands.iter_mut().filter_map(Operand::as_reg_mut).for_each(|reg| reg.tied = None);
+            }
+        }
+        check_shape(target, opcode, &self.operands)
+    }
+}

@@ -1,0 +1,131 @@
+//! Splits a YAML block mapping into entries by indentation, which is far quicker than parsing it.
+
+use std::borrow::Cow;
+
+use serde::de::DeserializeOwned;
+
+use crate::mir::Error;
+use crate::yaml;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Entry<'a> {
+    pub key: &'a str,
+    /// From the start of the key's line to the next key's.
+    pub text: &'a str,
+    /// What follows the colon, with the lines below.
+    pub value: &'a str,
+    pub indent: usize,
+    pub line: u32,
+}
+
+pub(super) fn count_lines(text: &str) -> u32 {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count() as u32
+}
+
+/// The first line, and what follows its end.
+#[inline]
+pub(super) fn split_line(text: &str) -> (&str, &str) {
+    memchr::memchr(b'\n', text.as_bytes()).map_or((text, ""), |end| (&text[..end], &text[end + 1..]))
+}
+
+/// Whether a line is empty or a comment.
+pub(super) fn is_blank(line: &str) -> bool {
+    matches!(line.trim_ascii_start().as_bytes(), [] | [b'#', ..])
+}
+
+pub(super) fn indentation(line: &str) -> usize {
+    line.bytes().take_while(|&byte| byte == b' ').count()
+}
+
+/// The line up to a `#` that starts a comment.
+pub(super) fn without_comment(line: &str) -> &str {
+    let (mut quote, mut previous) = (None, b' ');
+    for (index, byte) in line.bytes().enumerate() {
+        match (quote, byte) {
+            (None, b'#') if previous.is_ascii_whitespace() => return &line[..index],
+            (None, b'\'' | b'"') if matches!(previous, b' ' | b'[' | b'{' | b',' | b'\'') => quote = Some(byte),
+            (Some(open), _) if byte == open && (open == b'\'' || previous != b'\\') => quote = None,
+            _ => {}
+        }
+        previous = byte;
+    }
+    line
+}
+
+/// The entries, or the number of the first line that doesn't fit a block mapping.
+pub(super) fn entries(text: &str, first_line: u32) -> Result<Vec<Entry<'_>>, u32> {
+    let bytes = text.as_bytes();
+    let mut entries: Vec<Entry> = Vec::new();
+    let (mut key_indent, mut entry_start, mut value_start) = (usize::MAX, 0, 0);
+    let line_starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', bytes).map(|newline| newline + 1));
+    for (start, line) in line_starts.zip(first_line..) {
+        if key_indent == 0 && bytes.get(start) == Some(&b' ') {
+            continue;
+        }
+        let content = split_line(&text[start..]).0;
+        let indent = indentation(content);
+        // A sequence, or the end of a flow collection, may stand at its key's indentation.
+        let continues = !entries.is_empty() && content[indent..].starts_with(['-', ']', '}']);
+        if is_blank(content) || indent > key_indent || continues {
+            continue;
+        }
+        let (key, colon) =
+            read_key(&content[indent..]).filter(|_| entries.is_empty() || indent == key_indent).ok_or(line)?;
+        if let Some(last) = entries.last_mut() {
+            (last.text, last.value) = (&text[entry_start..start], &text[value_start..start]);
+        }
+        (key_indent, entry_start, value_start) = (indent, start, start + indent + colon + 1);
+        entries.push(Entry { key, text: &text[start..], value: &text[value_start..], indent, line });
+    }
+    Ok(entries)
+}
+
+/// The key without its quotes, and the position of its colon.
+fn read_key(line: &str) -> Option<(&str, usize)> {
+    let colon = line.find(':')?;
+    let key = line[..colon].trim_ascii_end();
+    let key = ['\'', '"'].iter().find_map(|&quote| key.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(key);
+    let is_word =
+        !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_'));
+    (is_word && line.as_bytes().get(colon + 1).is_none_or(u8::is_ascii_whitespace)).then_some((key, colon))
+}
+
+impl<'a> Entry<'a> {
+    /// The value as a full YAML parser reads it.
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        let fail = |line: usize, cause: &str| Error::new(self.line + line.saturating_sub(1) as u32, cause);
+        let mut map: std::collections::BTreeMap<String, T> =
+            yaml::parse(self.text).map_err(|error| fail(error.line, &error.cause))?;
+        map.remove(self.key).ok_or_else(|| fail(1, "malformed field"))
+    }
+
+    pub fn scalar(&self) -> Result<Cow<'a, str>, Error> {
+        let value = self.value.trim_ascii();
+        let word = value.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')).unwrap_or(value);
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$');
+        if word.bytes().all(is_plain) { Ok(word.into()) } else { self.parse::<String>().map(Cow::Owned) }
+    }
+
+    /// The lines of a literal block scalar, if the value is one.
+    pub fn literal_block(&self) -> Option<&'a str> {
+        literal_block(self.value)
+    }
+
+    /// Appends the entry without its indentation and its comments.
+    pub fn copy_to(&self, out: &mut String) {
+        if self.indent == 0 && self.text.ends_with('\n') && memchr::memchr(b'#', self.text.as_bytes()).is_none() {
+            return out.push_str(self.text);
+        }
+        for line in self.text.lines().filter(|line| !is_blank(line)) {
+            out.push_str(without_comment(&line[indentation(line).min(self.indent)..]).trim_ascii_end());
+            out.push('\n');
+        }
+    }
+}
+
+/// The lines after a header such as `|` or `|-`.
+pub(super) fn literal_block(value: &str) -> Option<&str> {
+    let (header, lines) = split_line(value);
+    let indicators = without_comment(header).trim_ascii().strip_prefix('|')?;
+    indicators.bytes().all(|byte| matches!(byte, b'+' | b'-' | b'1'..=b'9')).then_some(lines)
+}

@@ -1,0 +1,118 @@
+//! The embedded LLVM IR module, of which only the CPU and the features are read.
+
+use std::ops::Range;
+
+use hashbrown::HashMap;
+use memchr::memmem;
+
+use super::mapping::{indentation, is_blank, literal_block, split_line};
+use super::stream::Document;
+
+#[derive(Debug, Default)]
+pub(super) struct Module {
+    /// The lines of IR.
+    range: Option<Range<usize>>,
+    /// As the triple names it.
+    pub cpu: Option<String>,
+    /// For each function, the text that holds its attributes.
+    attributes: HashMap<String, Range<usize>>,
+}
+
+/// The CPU that a triple such as `amdgpu9.0a-amd-amdhsa` names.
+pub(crate) fn cpu_of_triple(triple: &str) -> Option<String> {
+    let version = triple.split('-').next()?.strip_prefix("amdgpu").filter(|version| !version.is_empty())?;
+    Some(match version.split_once('.') {
+        Some((major, minor)) if minor.len() > 1 => format!("gfx{major}{minor}"),
+        _ => format!("gfx{}-generic", version.replace('.', "-")),
+    })
+}
+
+impl Module {
+    /// `None` if the document is no literal block.
+    pub fn read(text: &str, document: &Document) -> Option<Self> {
+        let mut content = &text[document.range.clone()];
+        while !content.is_empty() && is_blank(split_line(content).0) {
+            content = split_line(content).1;
+        }
+        let ir = literal_block(content)?;
+        let start = document.range.end - ir.len();
+        // The rest of each line that starts with the word.
+        let lines_after = |word: &'static str| {
+            let starts_line =
+                |&at: &usize| ir[..at].trim_end_matches([' ', '\t']).bytes().last().is_none_or(|byte| byte == b'\n');
+            memmem::find_iter(ir.as_bytes(), word).filter(starts_line).map(move |at| {
+                let rest = split_line(&ir[at + word.len()..]).0;
+                (rest, start + at + word.len()..start + at + word.len() + rest.len())
+            })
+        };
+        let groups: HashMap<&str, _> = lines_after("attributes #").map(|(rest, range)| (digits(rest), range)).collect();
+        let functions = lines_after("define ").filter_map(|(rest, range)| {
+            let (name, after) = function_name(rest.split_once('@')?.1)?;
+            let group = after.rsplit_once(" #").and_then(|(_, number)| groups.get(digits(number)));
+            Some((name, group.cloned().unwrap_or(range)))
+        });
+        let triple = lines_after("target triple").next().and_then(|(rest, _)| rest.split('"').nth(1));
+        Some(Self {
+            range: Some(start..document.range.end),
+            cpu: triple.and_then(cpu_of_triple),
+            attributes: functions.collect(),
+        })
+    }
+
+    /// A function's CPU and features.
+    pub fn attributes<'a>(&self, text: &'a str, function: &str) -> (Option<&'a str>, &'a str) {
+        let attributes = self.attributes.get(function).map_or("", |range| &text[range.clone()]);
+        let value = |key: &str| attributes.split_once(key)?.1.split('"').next().filter(|value| !value.is_empty());
+        (value("\"target-cpu\"=\""), value("\"target-features\"=\"").unwrap_or_default())
+    }
+
+    pub fn write(&self, text: &str, out: &mut String) {
+        let Some(range) = self.range.clone() else { return };
+        let mut rest = &text[range];
+        out.reserve(rest.len() + 16);
+        out.push_str("--- |\n");
+        // A YAML comment ends the block.
+        if let Some(end) = memmem::find(rest.as_bytes(), b"\n#") {
+            rest = &rest[..=end];
+        }
+        let margin = rest.lines().find(|line| !line.trim_ascii().is_empty()).map_or(0, indentation);
+        if rest.trim_ascii_start().starts_with(';') {
+            // The first line sets the block's indentation, so something has to stay of it.
+            out.extend([&" ".repeat(margin), ";\n"]);
+        }
+        while let Some(found) = memchr::memchr(b';', rest.as_bytes()) {
+            let line_start = memchr::memrchr(b'\n', &rest.as_bytes()[..found]).map_or(0, |newline| newline + 1);
+            let (line, after) = split_line(&rest[line_start..]);
+            let mut quoted = false;
+            let starts_comment = |byte| {
+                quoted ^= byte == b'"';
+                byte == b';' && !quoted
+            };
+            let code = line[..line.bytes().position(starts_comment).unwrap_or(line.len())].trim_ascii_end();
+            out.extend([&rest[..line_start], code, if code.is_empty() { "" } else { "\n" }]);
+            rest = after;
+        }
+        out.push_str(rest);
+        out.push_str(if out.ends_with('\n') { "...\n" } else { "\n...\n" });
+    }
+}
+
+fn digits(text: &str) -> &str {
+    &text[..text.bytes().take_while(u8::is_ascii_digit).count()]
+}
+
+/// The name at the start of the text, with escapes resolved, and the text after it.
+fn function_name(text: &str) -> Option<(String, &str)> {
+    let Some(quoted) = text.strip_prefix('"') else {
+        return text.split_once('(').map(|(name, after)| (name.trim_ascii_end().to_owned(), after));
+    };
+    let (name, after) = quoted.split_once('"')?;
+    let mut pieces = name.split('\\');
+    let mut bytes = pieces.next()?.as_bytes().to_vec();
+    for piece in pieces {
+        let escaped = piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
+        bytes.push(escaped.unwrap_or(b'\\'));
+        bytes.extend(&piece.as_bytes()[escaped.map_or(0, |_| 2)..]);
+    }
+    Some((String::from_utf8(bytes).ok()?, after))
+}

@@ -1,0 +1,218 @@
+//! Names of virtual registers, and the `registers:` and `liveins:` lists.
+//!
+//! As in llc, registers are numbered afresh in the order in which the text first names them.
+
+use hashbrown::HashMap;
+use serde::Deserialize;
+
+use super::cursor::{Cursor, Parsed};
+use super::mapping::{Entry, split_line};
+use crate::mir::{Error, Function, Reg, RegInfo, RegNotes, VReg};
+use crate::target::{ClassId, PhysReg};
+
+/// What generic registers have in place of a class.
+const BANK_NAMES: [&str; 5] = ["_", "sgpr", "vgpr", "agpr", "vcc"];
+/// How llc ends the entry of a register that has no hint and no flags.
+pub(super) const PLAIN_ENDING: &str = ", preferred-register: '', flags: [  ] }\n";
+
+pub(super) struct Names {
+    dense: Vec<Option<VReg>>,
+    /// Numbers from here on are hashed, so that a large one costs no memory.
+    dense_limit: usize,
+    sparse: HashMap<u32, VReg>,
+    named: HashMap<String, VReg>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Declaration {
+    id: u32,
+    class: String,
+    #[serde(default, rename = "preferred-register")]
+    hint: String,
+    #[serde(default)]
+    flags: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LiveIn {
+    reg: String,
+    #[serde(default, rename = "virtual-reg")]
+    vreg: String,
+}
+
+pub(super) fn notes(function: &mut Function, vreg: VReg) -> &mut RegNotes {
+    function.regs[vreg].notes.get_or_insert_default()
+}
+
+impl Names {
+    pub fn new(text_size: usize) -> Self {
+        Self { dense: Vec::new(), dense_limit: text_size / 8 + 64, sparse: HashMap::new(), named: HashMap::new() }
+    }
+
+    #[inline]
+    fn numbered(&mut self, function: &mut Function, number: u32) -> VReg {
+        let create = || function.regs.push(RegInfo { input_number: Some(number), ..RegInfo::default() });
+        let index = number as usize;
+        if index >= self.dense.len() {
+            if index >= self.dense_limit {
+                return *self.sparse.entry(number).or_insert_with(create);
+            }
+            self.dense.resize((2 * index + 64).min(self.dense_limit), None);
+        }
+        *self.dense[index].get_or_insert_with(create)
+    }
+
+    /// Reads `%0`, `%name`, `$vgpr0`, `$noreg` or `_`.
+    #[inline]
+    pub fn read(&mut self, function: &mut Function, cursor: &mut Cursor) -> Parsed<Reg> {
+        if cursor.eat(b'%') {
+            if cursor.peek().is_ascii_digit() {
+                return Ok(Reg::Virtual(self.numbered(function, cursor.id()?)));
+            }
+            return self.read_named(function, cursor);
+        }
+        if cursor.eat(b'$') {
+            return match cursor.word() {
+                "noreg" => Ok(Reg::None),
+                name => function
+                    .target()
+                    .registers()
+                    .find(name)
+                    .map(Reg::Physical)
+                    .ok_or_else(|| format!("unknown register `${name}`")),
+            };
+        }
+        if cursor.eat(b'_') { Ok(Reg::None) } else { Err(cursor.expected("a register")) }
+    }
+
+    fn read_named(&mut self, function: &mut Function, cursor: &mut Cursor) -> Parsed<Reg> {
+        let name = cursor.word();
+        if name.is_empty() {
+            return Err(cursor.expected("a register's number or name"));
+        }
+        Ok(Reg::Virtual(*self.named.entry_ref(name).or_insert_with(|| {
+            let vreg = function.regs.push(RegInfo::default());
+            notes(function, vreg).name = function.keep_text(name);
+            vreg
+        })))
+    }
+
+    fn read_whole(&mut self, function: &mut Function, text: &str) -> Parsed<Reg> {
+        let mut cursor = Cursor::new(text);
+        let reg = self.read(function, &mut cursor)?;
+        if cursor.rest().is_empty() { Ok(reg) } else { Err(format!("`{text}` is no register")) }
+    }
+
+    pub fn read_registers(&mut self, function: &mut Function, field: &Entry) -> Result<(), Error> {
+        let (header, mut rest) = split_line(field.value);
+        if header.trim_ascii().is_empty() {
+            function.regs.reserve(rest.len() / 64);
+            let mut last: Option<(&str, ClassId)> = None;
+            while let Some((number, name, after)) = plain_declaration(rest) {
+                let vreg = self.numbered(function, number);
+                let known = last.filter(|last| last.0 == name).map(|last| last.1);
+                match known.or_else(|| function.target().registers().find_class(name)) {
+                    Some(class) if function.regs[vreg].class.is_none() => {
+                        function.regs[vreg].class = Some(class);
+                        last = Some((name, class));
+                    }
+                    _ if set_class(function, vreg, name).is_ok() => {}
+                    _ => break,
+                }
+                rest = after;
+            }
+            if rest.is_empty() {
+                return Ok(());
+            }
+        }
+        // What was read so far is read again, to the same effect.
+        let declarations = field.parse::<Option<Vec<Declaration>>>()?.unwrap_or_default();
+        let vregs: Vec<VReg> = declarations.iter().map(|entry| self.numbered(function, entry.id)).collect();
+        for (index, (declaration, vreg)) in declarations.iter().zip(vregs).enumerate() {
+            self.declare(function, vreg, declaration).map_err(|cause| Error::new(item_line(field, index), cause))?;
+        }
+        Ok(())
+    }
+
+    fn declare(&mut self, function: &mut Function, vreg: VReg, declaration: &Declaration) -> Parsed<()> {
+        set_class(function, vreg, &declaration.class)?;
+        if !declaration.hint.is_empty() {
+            notes(function, vreg).hint = Some(self.read_whole(function, &declaration.hint)?);
+        }
+        if !declaration.flags.is_empty() {
+            notes(function, vreg).flags = function.keep_text(&declaration.flags.join(", "));
+        }
+        Ok(())
+    }
+
+    pub fn read_live_ins(&mut self, function: &mut Function, field: &Entry) -> Result<(), Error> {
+        let (header, lines) = split_line(field.value);
+        let plain = |line: &str| {
+            let (reg, rest) = line.strip_prefix("  - { reg: '")?.split_once("', virtual-reg: '")?;
+            Some(LiveIn { reg: reg.to_owned(), vreg: rest.strip_suffix("' }")?.to_owned() })
+        };
+        let quickly_read = matches!(header.trim_ascii(), "" | "[]").then(|| lines.lines().map(plain).collect());
+        let entries: Vec<LiveIn> = match quickly_read.flatten() {
+            Some(entries) => entries,
+            None => field.parse::<Option<_>>()?.unwrap_or_default(),
+        };
+        for (index, entry) in entries.iter().enumerate() {
+            let pair = self.live_in(function, entry).map_err(|cause| Error::new(item_line(field, index), cause))?;
+            function.live_ins.push(pair);
+        }
+        Ok(())
+    }
+
+    fn live_in(&mut self, function: &mut Function, entry: &LiveIn) -> Parsed<(PhysReg, Option<VReg>)> {
+        let Reg::Physical(reg) = self.read_whole(function, &entry.reg)? else {
+            return Err(format!("the live-in `{}` is no physical register", entry.reg));
+        };
+        if entry.vreg.is_empty() {
+            return Ok((reg, None));
+        }
+        let Reg::Virtual(vreg) = self.read_whole(function, &entry.vreg)? else {
+            return Err(format!("`{}` is no virtual register", entry.vreg));
+        };
+        function.regs[vreg].tracked = true;
+        Ok((reg, Some(vreg)))
+    }
+}
+
+/// The line of a list's item, where each starts one.
+fn item_line(field: &Entry, index: usize) -> u32 {
+    let mut items = field.text.lines().zip(field.line..).filter(|(line, _)| line.trim_ascii_start().starts_with('-'));
+    items.nth(index).map_or(field.line, |(_, line)| line)
+}
+
+/// Reads an entry as llc writes it: the number, the class, and the text after it.
+#[inline]
+fn plain_declaration(text: &str) -> Option<(u32, &str, &str)> {
+    let mut cursor = Cursor::new(text);
+    let number = cursor.eat_str("  - { id: ").then(|| cursor.id().ok())??;
+    let class = cursor.eat_str(", class: ").then(|| cursor.word())?;
+    let ends = cursor.eat_str(PLAIN_ENDING) || cursor.eat_str(", preferred-register: '', \n      flags: [  ] }\n");
+    ends.then(|| (number, class, cursor.rest()))
+}
+
+#[inline]
+pub(super) fn set_class(function: &mut Function, vreg: VReg, name: &str) -> Parsed<()> {
+    let registers = function.target().registers();
+    if let Some(class) = function.class(vreg) {
+        let known = registers.class_name(class);
+        if known == name {
+            return Ok(());
+        }
+        if registers.find_class(name).is_some() || BANK_NAMES.contains(&name) {
+            return Err(format!("{} has class {known} already, not {name}", function.describe(Reg::Virtual(vreg))));
+        }
+    }
+    match registers.find_class(name) {
+        Some(class) if registers.class(class).allocatable => function.regs[vreg].class = Some(class),
+        Some(_) => return Err(format!("no virtual register can have class `{name}`")),
+        None if BANK_NAMES.contains(&name) => notes(function, vreg).bank = function.keep_text(name),
+        None => return Err(format!("unknown register class `{name}`")),
+    }
+    Ok(())
+}
