@@ -27,6 +27,8 @@
 pub mod cli;
 #[cfg(feature = "cli")]
 mod filetest;
+#[cfg(feature = "cli")]
+mod interp;
 mod legality;
 mod mir;
 mod passes;
