@@ -26,7 +26,8 @@
 #[doc(hidden)]
 pub mod cli;
 #[cfg(feature = "cli")]
-mod filetest;
+#[doc(hidden)]
+pub mod filetest;
 #[cfg(feature = "cli")]
 mod interp;
 mod legality;

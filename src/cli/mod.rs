@@ -5,6 +5,7 @@ mod diagnostics;
 mod files;
 mod fold;
 mod report;
+mod test;
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -39,6 +40,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run .mir tests by their RUN and CHECK lines
+    Test(test::Options),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  mirfold completions bash > ~/.local/share/bash-completion/completions/mirfold")]
     Completions { shell: clap_complete::Shell },
@@ -98,6 +101,7 @@ fn run_captured(arguments: &[String], input: &str) -> Result<Captured, String> {
 fn run(arguments: Arguments, streams: &mut Streams) -> u8 {
     let outcome = match arguments.command {
         None => fold::run(&arguments.fold, streams),
+        Some(Command::Test(options)) => test::run(&options, streams),
         Some(Command::Completions { shell }) => completions(shell, streams),
     };
     match outcome.and_then(|status| Ok(streams.out.flush().map(|()| status)?)) {

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-const LINES_BEFORE: usize = 2;
-const LINES_AFTER: usize = 7;
+const LINES_AROUND: usize = 2;
+const LINES_AFTER: usize = 12;
 const LONGEST_LINE: usize = 300;
 
 /// A check that did not hold, or could not be read.
@@ -48,10 +48,17 @@ impl CheckError {
         let input = input.strip_suffix(b"\n").unwrap_or(input);
         let marked = memchr::memchr_iter(b'\n', &input[..offset.min(input.len())]).count();
         let _ = write!(self.message, "\n{heading} the marked line of the output:");
-        let lines = input.split(|&byte| byte == b'\n').enumerate();
-        for (index, line) in lines.take(marked + LINES_AFTER + 1).skip(marked.saturating_sub(LINES_BEFORE)) {
-            let mark = if index == marked { '>' } else { ' ' };
-            let _ = write!(self.message, "\n  {mark}{:4} | {}", index + 1, shortened(line));
+        let lines = || input.split(|&byte| byte == b'\n').enumerate();
+        // A function's fields would fill the excerpt, and a check is nearly always about its body.
+        let mut document = lines().skip(marked).take_while(|(_, line)| *line != b"...");
+        let body = document.find(|(_, line)| line.starts_with(b"body:")).map_or(marked, |(index, _)| index);
+        for (index, line) in lines().take(body + LINES_AFTER + 1).skip(marked.saturating_sub(LINES_AROUND)) {
+            if index <= marked + LINES_AROUND || index >= body {
+                let mark = if index == marked { '>' } else { ' ' };
+                let _ = write!(self.message, "\n  {mark}{:4} | {}", index + 1, shortened(line));
+            } else if index + 1 == body {
+                self.message += "\n    ...";
+            }
         }
         self
     }

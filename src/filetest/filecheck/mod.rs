@@ -71,6 +71,13 @@ the search began at the marked line of the output:
     }
 
     #[test]
+    fn a_failure_skips_from_the_fields_to_the_body() {
+        let input = format!("name: f\n{}body: |\n  END\n...\n", "field: 0\n".repeat(50));
+        let message = check_text("CHECK: MOV", input.as_bytes()).unwrap_err().to_string();
+        assert!(message.contains("3 | field: 0\n    ...\n     52 | body: |\n     53 |  END"), "{message}");
+    }
+
+    #[test]
     fn syntax_outside_the_subset_is_unsupported_not_failed() {
         assert!(check_text("CHECK: [[#N:]]", b"1").unwrap_err().is_unsupported());
         assert!(check_text(r"CHECK: {{(a)\1}}", b"aa").unwrap_err().is_unsupported());
