@@ -22,6 +22,10 @@
 
 #![warn(missing_docs)]
 
+#[macro_use]
+mod example;
+
+mod builder;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -37,8 +41,9 @@ mod target;
 mod text;
 mod yaml;
 
+pub use builder::{Argument, Builder, Label, Register};
 pub use legality::verify;
-pub use mir::{Block, Error, Function, VReg};
+pub use mir::{Block, BlockView, Error, Function, InstructionView, OperandKind, OperandView, VReg};
 pub use passes::{Leftover, Pass, Report, explain};
 pub use target::{Architecture, TableError, Target, TargetError};
 pub use text::MirFile;

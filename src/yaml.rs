@@ -1,11 +1,15 @@
 //! The only module that names serde_yaml.
 
-use serde::de::DeserializeOwned;
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::{Deserialize, DeserializeOwned, Deserializer, Error, MapAccess, Visitor};
 
 /// The YAML scanner takes quadratic time in the depth of brackets.
 const MAX_NESTING: usize = 100;
 /// Each alias is expanded where it stands, so a few can stand for gigabytes.
-const MAX_ALIASES: usize = 1000;
+const MAX_ALIASED_BYTES: usize = 8 << 20;
 
 #[derive(Debug)]
 pub(crate) struct YamlError {
@@ -15,7 +19,8 @@ pub(crate) struct YamlError {
 }
 
 pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, YamlError> {
-    check_limits(text)?;
+    check_nesting(text)?;
+    check_aliases(text)?;
     serde_yaml::from_str(text).map_err(|error| {
         let message = error.to_string();
         // Callers may have cut the text out of a larger file, so they name the line themselves.
@@ -36,27 +41,89 @@ pub(crate) fn quote(text: &str) -> String {
     serde_yaml::to_string(text).unwrap_or_default().trim_end().to_owned()
 }
 
-fn check_limits(text: &str) -> Result<(), YamlError> {
-    let (mut depth, mut aliases) = (0_usize, 0);
-    for (index, line) in text.lines().enumerate() {
-        let mut previous = b' ';
-        for byte in line.bytes() {
-            match byte {
-                b'[' | b'{' => depth += 1,
-                b']' | b'}' => depth = depth.saturating_sub(1),
-                b'*' if matches!(previous, b' ' | b'[' | b',') => aliases += 1,
-                _ => {}
+/// Reads a mapping in which, unlike in serde's own, a repeated key is an error.
+pub(crate) fn unique_keys<'de, D, K, V>(deserializer: D) -> Result<BTreeMap<K, V>, D::Error>
+where
+    D: Deserializer<'de>,
+    K: Deserialize<'de> + Ord + fmt::Display,
+    V: Deserialize<'de>,
+{
+    deserializer.deserialize_map(UniqueKeys(PhantomData))
+}
+
+struct UniqueKeys<K, V>(PhantomData<(K, V)>);
+
+impl<'de, K: Deserialize<'de> + Ord + fmt::Display, V: Deserialize<'de>> Visitor<'de> for UniqueKeys<K, V> {
+    type Value = BTreeMap<K, V>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a mapping")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
+        let mut map = BTreeMap::new();
+        while let Some((key, value)) = entries.next_entry()? {
+            if map.contains_key(&key) {
+                return Err(Error::custom(format!("`{key}` is given twice")));
             }
-            previous = byte;
-            let cause = if depth > MAX_NESTING {
-                format!("brackets nest more than {MAX_NESTING} deep")
-            } else if aliases > MAX_ALIASES {
-                format!("more than {MAX_ALIASES} aliases")
-            } else {
-                continue;
-            };
-            return Err(YamlError { line: index + 1, cause });
+            map.insert(key, value);
+        }
+        Ok(map)
+    }
+}
+
+fn error_at(text: &str, position: usize, cause: String) -> YamlError {
+    YamlError { line: text[..position].matches('\n').count() + 1, cause }
+}
+
+/// Errs on the deep side: within what may be a quote or a comment, a bracket closes only one from there.
+fn check_nesting(text: &str) -> Result<(), YamlError> {
+    let (mut depth, mut previous) = (0_usize, b'\n');
+    // The byte that ends the quote or the comment, and the depth at its start.
+    let mut inside: Option<(u8, usize)> = None;
+    for (position, byte) in text.bytes().enumerate() {
+        match (byte, inside) {
+            (b'[' | b'{', _) if depth == MAX_NESTING => {
+                return Err(error_at(text, position, format!("brackets nest more than {MAX_NESTING} deep")));
+            }
+            (b'[' | b'{', _) => depth += 1,
+            (b']' | b'}', _) => depth = depth.saturating_sub(1).max(inside.map_or(0, |inside| inside.1)),
+            (b'"', Some(_)) if previous == b'\\' => {}
+            (_, Some((end, _))) if byte == end => inside = None,
+            (b'"' | b'\'', None) if starts_token(previous) || previous == b'\'' => inside = Some((byte, depth)),
+            (b'#', None) if starts_token(previous) => inside = Some((b'\n', depth)),
+            _ => {}
+        }
+        previous = byte;
+    }
+    Ok(())
+}
+
+/// An alias stands for no more than the expanded text between its anchor and the first alias to that.
+fn check_aliases(text: &str) -> Result<(), YamlError> {
+    // Where each anchor stands in the expanded text, and its size once that is known.
+    let mut anchors: HashMap<&str, (usize, Option<usize>)> = HashMap::new();
+    let mut added = 0;
+    for (position, sign) in text.match_indices(['&', '*']) {
+        if !text.as_bytes()[..position].last().copied().is_none_or(starts_token) {
+            continue;
+        }
+        let rest = &text[position + 1..];
+        let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+        let name = &rest[..rest.bytes().take_while(is_name).count()];
+        if sign == "&" {
+            anchors.entry(name).or_insert((position + added, None)).1 = None;
+        } else if let Some((start, size)) = anchors.get_mut(name) {
+            added += *size.get_or_insert(position + added - *start);
+        }
+        if added > MAX_ALIASED_BYTES {
+            let cause = format!("aliases stand for more than {} MiB", MAX_ALIASED_BYTES >> 20);
+            return Err(error_at(text, position, cause));
         }
     }
     Ok(())
+}
+
+fn starts_token(previous: u8) -> bool {
+    previous.is_ascii_whitespace() || matches!(previous, b'[' | b'{' | b',' | b':' | b'?')
 }

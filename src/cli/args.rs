@@ -74,12 +74,20 @@ pub(super) fn parse_pass(name: &str) -> Result<Pass, String> {
 }
 
 /// The program's name, then the arguments with llc's `-mcpu` spelt `--mcpu`.
-pub(super) fn with_double_dashes(command: &clap::Command, arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+pub(super) fn with_double_dashes(
+    command: &clap::Command,
+    mut arguments: impl Iterator<Item = OsString>,
+) -> Vec<OsString> {
     let commands = || command.get_subcommands().chain([command]);
     let options = || commands().flat_map(clap::Command::get_arguments);
     let mut rewritten = vec![OsString::from("mirfold")];
     let mut is_value = false;
-    for argument in arguments {
+    while let Some(argument) = arguments.next() {
+        if argument == "--" && !is_value {
+            rewritten.push(argument);
+            rewritten.extend(arguments);
+            break;
+        }
         let bytes = argument.as_encoded_bytes();
         let name =
             bytes.strip_prefix(b"-").and_then(|rest| rest.split(|&byte| byte == b'=').next()).unwrap_or_default();

@@ -82,6 +82,9 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     let Collector { output, findings, failure, .. } = job.run_tasks(collector)?;
     failure.map_or(Ok(()), Err)?;
 
+    if let Some(warning) = file.missing_functions() {
+        writeln!(streams.err, "{}", diagnostics::warning(&input, &warning))?;
+    }
     let warnings = findings.report.warnings();
     for warning in warnings.iter().take(SHOWN_WARNINGS) {
         writeln!(streams.err, "{}", diagnostics::warning(&input, warning))?;

@@ -5,6 +5,7 @@ mod diagnostics;
 mod files;
 mod fold;
 mod report;
+mod splice;
 mod test;
 
 use std::ffi::OsString;
@@ -42,6 +43,9 @@ struct Arguments {
 enum Command {
     /// Run .mir tests by their RUN and CHECK lines
     Test(test::Options),
+    /// Compile LLVM IR with llc, and mirfold in place of its fold pass
+    #[command(after_help = splice::EXAMPLES)]
+    Splice(splice::Options),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  mirfold completions bash > ~/.local/share/bash-completion/completions/mirfold")]
     Completions { shell: clap_complete::Shell },
@@ -102,6 +106,7 @@ fn run(arguments: Arguments, streams: &mut Streams) -> u8 {
     let outcome = match arguments.command {
         None => fold::run(&arguments.fold, streams),
         Some(Command::Test(options)) => test::run(&options, streams),
+        Some(Command::Splice(options)) => splice::run(&options, streams),
         Some(Command::Completions { shell }) => completions(shell, streams),
     };
     match outcome.and_then(|status| Ok(streams.out.flush().map(|()| status)?)) {

@@ -12,6 +12,11 @@ use crate::target::{Opcode, OpcodeFlags};
 /// - PHIs at the start of blocks, with a value for each predecessor, and terminators at the end;
 /// - each branch target among its block's successors;
 /// - no read of a register after a `killed` or `dead` flag.
+#[doc = example!(
+    "mirfold::verify(&function)?;"
+    r#"builder.define("vgpr_32", "V_ADD_U32_e64", &[1000.into(), 1.into(), 0.into()])?;"#
+    r#"assert!(mirfold::verify(&builder.finish()?).unwrap_err().message().contains("no literal on gfx900"));"#
+)]
 pub fn verify(function: &Function) -> Result<(), Error> {
     for inst in function.all_insts() {
         let shape = check_shape(function.target(), function.opcode(inst), function.operands(inst));

@@ -3,6 +3,11 @@
 use std::fmt;
 
 /// What is wrong with a function, and where.
+#[doc = example!(
+    r#"let text = text.replace("S_MOV_B32", "S_MOVE");"#
+    "let error = mirfold::MirFile::parse(&text)?.function(0, &target).unwrap_err();"
+    r#"assert_eq!(error.to_string(), "line 6: unknown opcode `S_MOVE`");"#
+)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     line: u32,
@@ -17,11 +22,21 @@ impl Error {
     }
 
     /// The line of the `.mir` text, counted from 1, if the fault was read from one.
+    #[doc = example!(
+        r#"let text = text.replace("S_MOV_B32", "S_MOVE");"#
+        "let error = mirfold::MirFile::parse(&text)?.function(0, &target).unwrap_err();"
+        "assert_eq!(error.line(), Some(6));"
+    )]
     pub fn line(&self) -> Option<usize> {
         (self.line > 0).then_some(self.line as usize)
     }
 
     /// The cause, without the place.
+    #[doc = example!(
+        r#"let text = text.replace("S_MOV_B32", "S_MOVE");"#
+        "let error = mirfold::MirFile::parse(&text)?.function(0, &target).unwrap_err();"
+        r#"assert_eq!(error.message(), "unknown opcode `S_MOVE`");"#
+    )]
     pub fn message(&self) -> &str {
         &self.message
     }

@@ -100,9 +100,15 @@ pub(crate) struct StackObject {
 pub(crate) struct KeptFields {
     pub before: String,
     pub after: String,
+    /// Its registers were listed as by an LLVM that knows no `flags` key, and so would refuse one.
+    pub omits_flags: bool,
 }
 
 /// A machine function for one [`Target`].
+#[doc = example!(
+    r#"println!("{function}");"#
+    r#"assert_eq!((function.name(), function.instruction_count()), ("add_seven", 4));"#
+)]
 #[derive(Clone, Debug)]
 pub struct Function {
     target: Target,
@@ -151,11 +157,13 @@ impl Function {
     }
 
     /// The function's name.
+    #[doc = example!(r#"assert_eq!(function.name(), "add_seven");"#)]
     pub fn name(&self) -> &str {
         &self.name
     }
 
     /// The CPU that the function is for.
+    #[doc = example!(r#"assert_eq!(function.target().cpu(), "gfx900");"#)]
     #[inline]
     pub fn target(&self) -> &Target {
         &self.target

@@ -37,8 +37,16 @@ macro_rules! ids {
 
 ids! {
     /// A virtual register of one [`Function`](crate::Function).
+    #[doc = example!(
+        r#"let x: mirfold::VReg = builder.live_in("vgpr_32", "vgpr0")?.id();"#
+        r#"assert_eq!(builder.finish()?.class_name(x), Some("vgpr_32"));"#
+    )]
     pub VReg;
     /// A basic block of one [`Function`](crate::Function).
+    #[doc = example!(
+        "let blocks: Vec<mirfold::Block> = function.layout().map(|block| block.id()).collect();"
+        "assert_eq!(blocks.len(), 1);"
+    )]
     pub Block;
     /// An instruction. Its id says nothing about its place.
     pub(crate) Inst;

@@ -48,6 +48,18 @@ impl InstFlags {
     pub const BUNDLED: Self = Self::IN_BUNDLE.union(Self::STARTS_BUNDLE);
     /// The flags that say where an instruction belongs rather than what it computes.
     pub const PLACEMENT: Self = Self::from_bits_retain(0b11).union(Self::BUNDLED);
+
+    pub fn from_word(word: &str) -> Option<Self> {
+        Self::NAMES.iter().position(|&name| name == word).map(|bit| Self::from_bits_retain(1 << bit))
+    }
+
+    /// In the order in which they are printed.
+    #[inline]
+    pub fn words(self) -> impl Iterator<Item = &'static str> {
+        let set = |bits: u32| (bits != 0).then_some(bits);
+        let remaining = successors(set((self - Self::BUNDLED).bits()), move |&bits| set(bits & (bits - 1)));
+        remaining.map(|bits| Self::NAMES[bits.trailing_zeros() as usize])
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -157,6 +169,7 @@ impl Function {
     }
 
     /// How many instructions the function has, without debug instructions.
+    #[doc = example!("assert_eq!(function.instruction_count(), 4);")]
     pub fn instruction_count(&self) -> usize {
         self.all_insts().filter(|&inst| !self.opcode(inst).is_debug()).count()
     }

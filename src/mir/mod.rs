@@ -9,15 +9,17 @@ mod inst;
 mod loops;
 mod operand;
 mod uses;
+mod view;
 
 pub(crate) use block::{BlockData, Edge};
 pub(crate) use cfg::Cfg;
 pub use error::Error;
 pub use function::Function;
-pub(crate) use function::{FloatMode, Global, KeptFields, RegInfo, RegNotes, Text};
+pub(crate) use function::{FloatMode, Global, KeptFields, RegInfo, RegNotes, StackObject, Text};
 pub use ids::{Block, VReg};
 pub(crate) use ids::{GlobalId, Groups, Id, IdVec, Inst};
 pub(crate) use inst::{InstData, InstFlags, Place, implicit_operands};
 pub(crate) use loops::Loops;
 pub(crate) use operand::{FrameIndex, Operand, Operands, Reg, RegFlags, RegOperand, modifiers};
 pub(crate) use uses::Uses;
+pub use view::{BlockView, InstructionView, OperandKind, OperandView};

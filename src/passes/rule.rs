@@ -20,6 +20,5 @@ macro_rules! rules {
 }
 
 rules! {
-    DeadMove "dead-move",
     DeadCode "dead-code",
 }

@@ -32,6 +32,10 @@ struct Loaded {
 }
 
 /// A CPU or a feature that an architecture doesn't have.
+#[doc = example!(
+    r#"let error = mirfold::Architecture::amdgpu().target("gfx1", "").unwrap_err();"#
+    r#"assert_eq!(error, mirfold::TargetError::UnknownCpu("gfx1".into()));"#
+)]
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum TargetError {
@@ -45,6 +49,7 @@ pub enum TargetError {
 
 impl Architecture {
     /// The built-in tables: every amdgcn CPU of LLVM 22.
+    #[doc = example!(r#"assert!(mirfold::Architecture::amdgpu().target("gfx1250", "").is_ok());"#)]
     pub fn amdgpu() -> Self {
         static AMDGPU: OnceLock<Architecture> = OnceLock::new();
         let decode = || {
@@ -55,11 +60,21 @@ impl Architecture {
     }
 
     /// Loads an architecture from table files, each given as its name and its text.
+    #[doc = example!(
+        r#"let table = "{format: 1, cpus: [{name: tiny}], opcodes: [{names: [HALT], flags: [return]}]}";"#
+        r#"let architecture = mirfold::Architecture::from_yaml(&[("tiny.yaml", table)])?;"#
+        r#"assert_eq!(architecture.target("", "")?.cpu(), "tiny");"#
+    )]
     pub fn from_yaml(files: &[(&str, &str)]) -> Result<Self, TableError> {
         Tables::load(None, files).map(Self::new)
     }
 
     /// This architecture with the opcodes, meanings or CPUs of more table files.
+    #[doc = example!(
+        r#"let table = "{format: 1, opcodes: [{names: [S_NEW_B32], operands_of: S_MOV_B32, flags: [scalar]}]}";"#
+        r#"let target = mirfold::Architecture::amdgpu().extended(&[("new.yaml", table)])?.target("gfx900", "")?;"#
+        r#"mirfold::Builder::new("f", &target).define("sreg_32", "S_NEW_B32", &[7.into()])?;"#
+    )]
     pub fn extended(&self, files: &[(&str, &str)]) -> Result<Self, TableError> {
         Tables::load(Some(&self.0.tables), files).map(Self::new)
     }
@@ -69,11 +84,16 @@ impl Architecture {
     }
 
     /// The names of the CPUs.
+    #[doc = example!(r#"assert!(mirfold::Architecture::amdgpu().cpus().any(|cpu| cpu == "gfx90a"));"#)]
     pub fn cpus(&self) -> impl Iterator<Item = &str> {
         self.0.tables.cpus.iter().map(|cpu| cpu.name.as_str())
     }
 
     /// Chooses a CPU, or with an empty name the default one. `features` is spelt as llc's `-mattr`.
+    #[doc = example!(
+        r#"let target = mirfold::Architecture::amdgpu().target("gfx1100", "+wavefrontsize64,-real-true16")?;"#
+        r#"assert_eq!((target.cpu(), target.wave_size()), ("gfx1100", 64));"#
+    )]
     pub fn target(&self, cpu: &str, features: &str) -> Result<Target, TargetError> {
         let tables = &self.0.tables;
         let name = if cpu.is_empty() { &tables.default_cpu } else { cpu };
@@ -127,10 +147,13 @@ pub(crate) struct RoleRegisters {
     pub float_mode: Option<PhysReg>,
     pub null: Option<PhysReg>,
     pub narrow_only: Option<PhysReg>,
-    pub scratch_resource: Option<PhysReg>,
 }
 
 /// One CPU of an [`Architecture`]. It is `Send` and `Sync`, and cloning is cheap.
+#[doc = example!(
+    r#"let target = mirfold::Architecture::amdgpu().target("gfx1030", "")?;"#
+    "assert_eq!(std::thread::spawn(move || target.wave_size()).join().unwrap(), 32);"
+)]
 #[derive(Clone)]
 pub struct Target(Arc<Chosen>);
 
@@ -144,7 +167,6 @@ struct Chosen {
     /// Per record, with the conditions decided.
     flags: Vec<OpcodeFlags>,
     creatable: Vec<Opcode>,
-    moves: Vec<Opcode>,
 }
 
 impl Target {
@@ -164,12 +186,7 @@ impl Target {
             let flags = flags[usize::from(tables.opcodes[usize::from(opcode.0)].record)];
             flags.contains(OpcodeFlags::AVAILABLE) && !flags.contains(OpcodeFlags::NEVER_CREATED)
         };
-        let creatable: Vec<Opcode> = tables.creatable.iter().copied().filter(is_creatable).collect();
-        let is_move = |opcode: &Opcode| {
-            let record = &tables.records[usize::from(tables.opcodes[usize::from(opcode.0)].record)];
-            record.meaning.is_some_and(|number| tables.meanings[usize::from(number)].is_move())
-        };
-        let moves = creatable.iter().copied().filter(is_move).collect();
+        let creatable = tables.creatable.iter().copied().filter(is_creatable).collect();
         let find = |name| tables.registers.find(name);
         let roles = RoleRegisters {
             exec: find(&limits.exec),
@@ -179,19 +196,20 @@ impl Target {
             index: find(&limits.index),
             float_mode: find(&limits.float_mode),
             null: find(&limits.null),
-            scratch_resource: find(&limits.scratch_resource),
             narrow_only: find(&limits.narrow_only),
         };
         let (cpu, attributes) = (cpu.to_owned(), attributes.to_owned());
-        Self(Arc::new(Chosen { architecture, cpu, attributes, features, limits, roles, flags, creatable, moves }))
+        Self(Arc::new(Chosen { architecture, cpu, attributes, features, limits, roles, flags, creatable }))
     }
 
     /// The name of the CPU.
+    #[doc = example!(r#"assert_eq!(target.cpu(), "gfx900");"#)]
     pub fn cpu(&self) -> &str {
         &self.0.cpu
     }
 
     /// How many lanes a wave has.
+    #[doc = example!("assert_eq!(target.wave_size(), 64);")]
     pub fn wave_size(&self) -> u32 {
         self.0.limits.wave_size.into()
     }

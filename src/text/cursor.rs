@@ -3,6 +3,9 @@
 /// What a step of parsing gives. The caller knows the line.
 pub(super) type Parsed<T> = Result<T, String>;
 
+/// Of registers, blocks and stack objects.
+const MAX_ID: u32 = u32::MAX - 1;
+
 const WORD: u8 = 1;
 /// Within names of opcodes, flags, globals and blocks, but not of registers.
 const LONG_WORD: u8 = 2;
@@ -139,7 +142,11 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn id(&mut self) -> Parsed<u32> {
         let number = self.unsigned()?;
-        u32::try_from(number).map_err(|_| format!("{number} is above the limit of {}", u32::MAX))
+        if number <= MAX_ID.into() {
+            Ok(number as u32)
+        } else {
+            Err(format!("{number} is above the limit of {MAX_ID}"))
+        }
     }
 
     #[inline]

@@ -5,16 +5,21 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::body::read_body;
-use super::mapping::{Entry, entries};
+use super::mapping::{Entry, entries, lines};
 use super::registers::Names;
 use crate::mir::{Error, Function, KeptFields};
 use crate::target::Target;
 use crate::yaml;
 
+const LLVM_IR_STARTS: [&str; 4] = ["; ModuleID", "source_filename", "target ", "define "];
+
 /// Chooses the target of a function by its name.
 type ChooseTarget<'a> = &'a dyn Fn(&str) -> Result<Target, String>;
 
 pub(super) fn read(text: &str, line: u32, choose_target: ChooseTarget) -> Result<Function, Error> {
+    if lines(text).take(10).any(|line| LLVM_IR_STARTS.iter().any(|start| line.starts_with(start))) {
+        return Err(Error::new(line, "this is LLVM IR; `llc -stop-before=si-fold-operands` turns it into machine IR"));
+    }
     let misfit = match entries(text, line) {
         Ok(fields) if !fields.iter().any(|field| field.value.trim_ascii_start().starts_with(['&', '*'])) => {
             return read_fields(&fields, line, choose_target);
@@ -59,12 +64,16 @@ fn read_fields(fields: &[Entry], line: u32, choose_target: ChooseTarget) -> Resu
         None => read_body(&mut function, &mut names, &body.parse::<Option<String>>()?.unwrap_or_default(), body.line)?,
     }
 
-    let mut kept = KeptFields::default();
+    let mut kept = KeptFields { omits_flags: names.omits_flags, ..KeptFields::default() };
     let mut out = &mut kept.before;
     for field in fields {
         match field.key {
             "registers" | "liveins" => out = &mut kept.after,
             "body" => {}
+            "callSites" | "calledGlobals" | "jumpTable" if field.value.contains("bb") => {
+                let cause = format!("`{}` names places in the body, which mirfold cannot keep up to date", field.key);
+                return Err(Error::new(field.line, cause));
+            }
             _ => field.copy_to(out),
         }
     }
@@ -85,9 +94,13 @@ fn read_info(function: &mut Function, field: &Entry) -> Result<(), Error> {
         Some(info) => info,
         None => field.parse::<Option<Info>>()?.unwrap_or_default(),
     };
-    let mode = info.mode.unwrap_or_default();
+    let mut mode = info.mode.unwrap_or_default();
     for (key, is_on) in function.mode.settings() {
-        *is_on = mode.get(key).copied().unwrap_or(true);
+        *is_on = mode.remove(key).unwrap_or(true);
+    }
+    if let Some(key) = mode.keys().next() {
+        let line = lines(field.text).zip(field.line..).find(|(text, _)| text.contains(key));
+        return Err(Error::new(line.map_or(field.line, |found| found.1), format!("unknown mode setting `{key}`")));
     }
     let resource = info.scratch_resource.as_deref().and_then(|name| name.strip_prefix('$'));
     function.scratch_resource = resource.and_then(|name| function.target().registers().find(name));

@@ -5,7 +5,7 @@ use super::cursor::{Cursor, Parsed};
 use super::registers::{Names, notes, set_class};
 use crate::legality::check_shape;
 use crate::mir::{Block, FrameIndex, Function, Global, Inst, InstFlags, Operand, Place, Reg, RegFlags, RegOperand};
-use crate::target::{Opcode, SubReg};
+use crate::target::{Opcode, OpcodeFlags, SubReg};
 
 /// What starts the text after the last operand.
 const TAIL_WORDS: [&str; 9] = [
@@ -19,6 +19,20 @@ const TAIL_WORDS: [&str; 9] = [
     "cfi-type",
     "deactivation-symbol",
 ];
+
+/// What starts an operand of the form `word(...)`.
+const SYMBOL_WORDS: [&str; 9] = [
+    "target-flags",
+    "target-index",
+    "blockaddress",
+    "intrinsic",
+    "intpred",
+    "floatpred",
+    "shufflemask",
+    "lanemask",
+    "liveout",
+];
+const TYPE_WORDS: [&str; 4] = ["half", "bfloat", "float", "double"];
 
 pub(super) struct InstructionReader<'a> {
     pub function: &'a mut Function,
@@ -119,8 +133,8 @@ impl<'a> InstructionReader<'a> {
         loop {
             let word = cursor.word();
             let is_lower = word.as_bytes().first().ok_or_else(|| cursor.expected("an opcode"))?.is_ascii_lowercase();
-            match is_lower.then(|| InstFlags::NAMES.iter().position(|&name| name == word)).flatten() {
-                Some(bit) => flags |= InstFlags::from_bits_retain(1 << bit),
+            match is_lower.then(|| InstFlags::from_word(word)).flatten() {
+                Some(flag) => flags |= flag,
                 None => {
                     let opcode = self.function.target().find_opcode(word);
                     return Ok((flags, opcode.ok_or_else(|| format!("unknown opcode `{word}`"))?));
@@ -149,9 +163,23 @@ impl<'a> InstructionReader<'a> {
             b'%' if flags.is_empty() && !cursor.peek_at(1).is_ascii_digit() => self.read_reference(cursor)?,
             _ if at_register(cursor) || !flags.is_empty() => Operand::Reg(self.read_register(cursor, flags)?),
             _ if TAIL_WORDS.contains(&{ start }.word()) => return Ok(None),
-            _ => self.read_symbol(cursor)?,
+            _ if self.at_symbol(start, opcode) => self.read_symbol(cursor)?,
+            _ => return Err(cursor.expected("an operand")),
         };
         Ok(Some(operand))
+    }
+
+    /// Whether the text starts as an operand that is no register and no number.
+    fn at_symbol(&self, mut cursor: Cursor, opcode: Opcode) -> bool {
+        let word = cursor.word();
+        let is_integer_type = word.strip_prefix(['i', 's', 'p']).is_some_and(|bits| bits.parse::<u32>().is_ok());
+        match cursor.peek() {
+            next if word.is_empty() => matches!(next, b'@' | b'&' | b'!' | b'<'),
+            b'(' if SYMBOL_WORDS.contains(&word) => true,
+            b' ' if is_integer_type || TYPE_WORDS.contains(&word) => true,
+            // A register mask, or a directive of call frame information.
+            _ => self.function.target().flags(opcode).intersects(OpcodeFlags::CALL | OpcodeFlags::META),
+        }
     }
 
     /// Reads what starts with `%` and a letter.
@@ -190,6 +218,9 @@ impl<'a> InstructionReader<'a> {
             return Ok(Operand::Other(self.function.keep_text(cursor.balanced(ends_operand)?)));
         }
         let name = format!("@{}", cursor.symbol());
+        if name == "@" || name.matches('"').count() == 1 {
+            return Err(cursor.expected("a global's whole name"));
+        }
         let offset = if cursor.eat_token(b'+') {
             cursor.integer()?
         } else if cursor.eat_token(b'-') {

@@ -28,6 +28,16 @@ pub(super) fn split_line(text: &str) -> (&str, &str) {
     memchr::memchr(b'\n', text.as_bytes()).map_or((text, ""), |end| (&text[..end], &text[end + 1..]))
 }
 
+/// As `str::lines`, but quicker, for text without carriage returns.
+#[inline]
+pub(super) fn lines(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let line;
+        (line, text) = (!text.is_empty()).then(|| split_line(text))?;
+        Some(line)
+    })
+}
+
 /// Whether a line is empty or a comment.
 pub(super) fn is_blank(line: &str) -> bool {
     matches!(line.trim_ascii_start().as_bytes(), [] | [b'#', ..])
@@ -103,7 +113,11 @@ impl<'a> Entry<'a> {
         let value = self.value.trim_ascii();
         let word = value.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')).unwrap_or(value);
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$');
-        if word.bytes().all(is_plain) { Ok(word.into()) } else { self.parse::<String>().map(Cow::Owned) }
+        if !word.is_empty() && word.bytes().all(is_plain) {
+            Ok(word.into())
+        } else {
+            self.parse::<String>().map(Cow::Owned)
+        }
     }
 
     /// The lines of a literal block scalar, if the value is one.
@@ -111,15 +125,20 @@ impl<'a> Entry<'a> {
         literal_block(self.value)
     }
 
-    /// Appends the entry without its indentation and its comments.
+    /// Appends the entry without its indentation, its comments, trailing spaces and the quotes of its key.
     pub fn copy_to(&self, out: &mut String) {
-        if self.indent == 0 && self.text.ends_with('\n') && memchr::memchr(b'#', self.text.as_bytes()).is_none() {
-            return out.push_str(self.text);
+        let has_comments = memchr::memchr(b'#', self.value.as_bytes()).is_some();
+        out.push_str(self.key);
+        out.push(':');
+        for (index, line) in lines(self.value).enumerate() {
+            let line = if index == 0 { line } else { &line[indentation(line).min(self.indent)..] };
+            let line = if has_comments { without_comment(line) } else { line }.trim_ascii_end();
+            if index > 0 && !line.is_empty() {
+                out.push('\n');
+            }
+            out.push_str(line);
         }
-        for line in self.text.lines().filter(|line| !is_blank(line)) {
-            out.push_str(without_comment(&line[indentation(line).min(self.indent)..]).trim_ascii_end());
-            out.push('\n');
-        }
+        out.push('\n');
     }
 }
 

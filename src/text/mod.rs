@@ -21,6 +21,7 @@ use stream::Document;
 
 /// Positions in a function's text are 32 bits wide.
 pub(crate) const MAX_FILE_BYTES: usize = 1 << 30;
+const MAX_KEPT_TARGETS: usize = 64;
 
 /// A `.mir` file, split into documents. Functions are parsed one at a time, from any thread.
 ///
@@ -50,6 +51,10 @@ pub struct MirFile<'a> {
 
 impl<'a> MirFile<'a> {
     /// Finds the IR module and the functions. The text may be 1 GiB long.
+    #[doc = example!(
+        "assert!(mirfold::MirFile::parse(text).is_ok());"
+        r#"assert!(mirfold::MirFile::parse("").is_err());"#
+    )]
     pub fn parse(text: &'a str) -> Result<Self, Error> {
         if text.len() > MAX_FILE_BYTES {
             return Err(Error::new(0, "the file is larger than 1 GiB"));
@@ -60,6 +65,7 @@ impl<'a> MirFile<'a> {
             None => Cow::Borrowed(text),
         };
         let mut documents = stream::split(&text);
+        let is_closed = documents.last().ok_or_else(|| Error::new(0, "the file has no function"))?.is_closed;
         let module = match documents.first().and_then(|first| Module::read(&text, first)) {
             Some(module) => {
                 documents.remove(0);
@@ -67,27 +73,65 @@ impl<'a> MirFile<'a> {
             }
             None => Module::default(),
         };
-        Ok(Self { text, module, documents, targets: Mutex::default() })
+        let file = Self { text, module, documents, targets: Mutex::default() };
+        match file.missing_functions() {
+            Some(error) if !is_closed || file.text.trim_ascii_end().ends_with("\n---") => Err(error),
+            None if !is_closed && file.documents.is_empty() => Err(file.cut_short("it ends within its IR module")),
+            _ => Ok(file),
+        }
+    }
+
+    /// Says so if llc wrote the file, and would have written more functions.
+    pub(crate) fn missing_functions(&self) -> Option<Error> {
+        let (expected, found) = (self.module.compiled_count, self.documents.len());
+        (self.module.is_generated && found < expected)
+            .then(|| self.cut_short(&format!("it has machine IR for {found} of the {expected} functions of its IR")))
+    }
+
+    fn cut_short(&self, sign: &str) -> Error {
+        Error::new(mapping::count_lines(self.text.trim_ascii_end()) + 1, format!("the file seems cut short: {sign}"))
     }
 
     /// How many functions the file has.
+    #[doc = example!("assert_eq!(mirfold::MirFile::parse(text)?.function_count(), 1);")]
     pub fn function_count(&self) -> usize {
         self.documents.len()
     }
 
     /// Parses one function. As in llc, a CPU that the function's IR attributes name wins over `target`.
+    #[doc = example!(r#"assert_eq!(mirfold::MirFile::parse(text)?.function(0, &target)?.name(), "add_seven");"#)]
     pub fn function(&self, index: usize, target: &Target) -> Result<Function, Error> {
         let document =
             self.documents.get(index).ok_or_else(|| Error::new(0, format!("there is no function {index}")))?;
-        document::read(&self.text[document.range.clone()], document.line, &|name| self.target_of(name, target))
+        let text = &self.text[document.range.clone()];
+        let function = document::read(text, document.line, &|name| self.target_of(name, target))?;
+        // People leave out the `...` and the last terminator; llc writes the one, and this field, always.
+        if !document.is_closed
+            && index + 1 == self.documents.len()
+            && text.contains("\nexposesReturnsTwice:")
+            && function.blocks().next_back().is_none_or(|last| function.falls_through(last))
+        {
+            return Err(self.cut_short("its last block has no end, and no `...` follows"));
+        }
+        Ok(function)
     }
 
     /// Parses the functions in turn.
+    #[doc = example!(
+        "let functions = mirfold::MirFile::parse(text)?.functions(&target).collect::<Result<Vec<_>, _>>()?;"
+        "assert_eq!(functions.len(), 1);"
+    )]
     pub fn functions(&self, target: &Target) -> impl Iterator<Item = Result<Function, Error>> {
         (0..self.function_count()).map(move |index| self.function(index, target))
     }
 
     /// Appends the document with the IR module, without comments, if the file has one. Functions follow it.
+    #[doc = example!(
+        r#"let text = format!("--- |\n  define void @add_seven() {{ ret void }}\n...\n{function}");"#
+        "let mut out = String::new();"
+        "mirfold::MirFile::parse(&text)?.write_module(&mut out);"
+        r#"assert!(out.contains("define void @add_seven()") && !out.contains("bb.0"));"#
+    )]
     pub fn write_module(&self, out: &mut String) {
         self.module.write(&self.text, out);
     }
@@ -118,7 +162,9 @@ impl<'a> MirFile<'a> {
         }
         let target =
             architecture.target(cpu, features).map_err(|error| format!("{error} in the IR of `{function}`"))?;
-        targets.push(target.clone());
+        if targets.len() < MAX_KEPT_TARGETS {
+            targets.push(target.clone());
+        }
         Ok(target)
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use hashbrown::HashMap;
 use memchr::memmem;
 
-use super::mapping::{indentation, is_blank, literal_block, split_line};
+use super::mapping::{indentation, is_blank, lines, literal_block, split_line};
 use super::stream::Document;
 
 #[derive(Debug, Default)]
@@ -16,6 +16,10 @@ pub(super) struct Module {
     pub cpu: Option<String>,
     /// For each function, the text that holds its attributes.
     attributes: HashMap<String, Range<usize>>,
+    /// How many functions llc makes machine code for.
+    pub compiled_count: usize,
+    /// It starts as LLVM's tools start one.
+    pub is_generated: bool,
 }
 
 /// The CPU that a triple such as `amdgpu9.0a-amd-amdhsa` names.
@@ -46,7 +50,9 @@ impl Module {
             })
         };
         let groups: HashMap<&str, _> = lines_after("attributes #").map(|(rest, range)| (digits(rest), range)).collect();
+        let mut compiled_count = 0;
         let functions = lines_after("define ").filter_map(|(rest, range)| {
+            compiled_count += usize::from(!rest.starts_with("available_externally "));
             let (name, after) = function_name(rest.split_once('@')?.1)?;
             let group = after.rsplit_once(" #").and_then(|(_, number)| groups.get(digits(number)));
             Some((name, group.cloned().unwrap_or(range)))
@@ -56,6 +62,8 @@ impl Module {
             range: Some(start..document.range.end),
             cpu: triple.and_then(cpu_of_triple),
             attributes: functions.collect(),
+            compiled_count,
+            is_generated: ir.trim_ascii_start().starts_with("; ModuleID = "),
         })
     }
 
@@ -66,35 +74,38 @@ impl Module {
         (value("\"target-cpu\"=\""), value("\"target-features\"=\"").unwrap_or_default())
     }
 
+    /// Writes the IR indented by two spaces, without comments and trailing spaces.
     pub fn write(&self, text: &str, out: &mut String) {
         let Some(range) = self.range.clone() else { return };
-        let mut rest = &text[range];
-        out.reserve(rest.len() + 16);
-        out.push_str("--- |\n");
-        // A YAML comment ends the block.
-        if let Some(end) = memmem::find(rest.as_bytes(), b"\n#") {
-            rest = &rest[..=end];
+        let ir = &text[range];
+        out.reserve(ir.len() + 16);
+        // The first line sets the block's indentation, so there has to be one that is not indented further.
+        let first = if self.is_generated { split_line(ir.trim_ascii_start()).0.trim_ascii_end() } else { ";" };
+        out.extend(["--- |\n  ", first, "\n"]);
+        let margin = lines(ir).find(|line| !line.trim_ascii().is_empty()).map_or(0, indentation);
+        let mut semicolons = memchr::memchr_iter(b';', ir.as_bytes()).peekable();
+        let mut end = 0;
+        for line in lines(ir) {
+            end += line.len() + 1;
+            let has_semicolon = std::iter::from_fn(|| semicolons.next_if(|&at| at < end)).count() > 0;
+            let code = if has_semicolon { without_ir_comment(line) } else { line }.trim_ascii_end();
+            let indent = indentation(code);
+            // A `#` left of the margin starts a YAML comment.
+            if !code.is_empty() && (indent >= margin || !is_blank(code)) {
+                out.extend(["  ", &code[indent.min(margin)..], "\n"]);
+            }
         }
-        let margin = rest.lines().find(|line| !line.trim_ascii().is_empty()).map_or(0, indentation);
-        if rest.trim_ascii_start().starts_with(';') {
-            // The first line sets the block's indentation, so something has to stay of it.
-            out.extend([&" ".repeat(margin), ";\n"]);
-        }
-        while let Some(found) = memchr::memchr(b';', rest.as_bytes()) {
-            let line_start = memchr::memrchr(b'\n', &rest.as_bytes()[..found]).map_or(0, |newline| newline + 1);
-            let (line, after) = split_line(&rest[line_start..]);
-            let mut quoted = false;
-            let starts_comment = |byte| {
-                quoted ^= byte == b'"';
-                byte == b';' && !quoted
-            };
-            let code = line[..line.bytes().position(starts_comment).unwrap_or(line.len())].trim_ascii_end();
-            out.extend([&rest[..line_start], code, if code.is_empty() { "" } else { "\n" }]);
-            rest = after;
-        }
-        out.push_str(rest);
-        out.push_str(if out.ends_with('\n') { "...\n" } else { "\n...\n" });
+        out.push_str("...\n");
     }
+}
+
+fn without_ir_comment(line: &str) -> &str {
+    let mut quoted = false;
+    let starts_comment = |byte| {
+        quoted ^= byte == b'"';
+        byte == b';' && !quoted
+    };
+    &line[..line.bytes().position(starts_comment).unwrap_or(line.len())]
 }
 
 fn digits(text: &str) -> &str {

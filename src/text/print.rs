@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::registers::PLAIN_ENDING;
+use super::registers::{OLD_ENDING, PLAIN_ENDING};
 use crate::mir::{Block, FloatMode, Function, Id, IdVec, Inst, InstFlags, Operand, Reg, RegFlags, RegOperand, VReg};
 use crate::target::{PhysReg, Registers};
 use crate::yaml;
@@ -125,18 +125,22 @@ impl<'a> Printer<'a> {
         let is_numbered = |&vreg: &VReg| function.regs[vreg].notes.as_ref().is_none_or(|notes| notes.name.is_empty());
         let mut numbered = function.regs.ids().filter(is_numbered).peekable();
         self.out.push_str(if numbered.peek().is_some() { "registers:\n" } else { "registers:       []\n" });
+        let omits_flags = function.kept_fields.as_ref().is_some_and(|kept| kept.omits_flags);
         for vreg in numbered {
             self.out.push_str("  - { id: ");
             self.number(vreg.index());
             self.out.push_str(", class: ");
             self.class(vreg);
             let Some(notes) = &function.regs[vreg].notes else {
-                self.out.push_str(PLAIN_ENDING);
+                self.out.push_str(if omits_flags { OLD_ENDING } else { PLAIN_ENDING });
                 continue;
             };
             self.out.push_str(", preferred-register: '");
             notes.hint.into_iter().for_each(|hint| self.register(hint));
-            self.formatted(format_args!("', flags: [ {} ] }}\n", function.text(notes.flags)));
+            match function.text(notes.flags) {
+                "" if omits_flags => self.out.push_str("' }\n"),
+                flags => self.formatted(format_args!("', flags: [ {flags} ] }}\n")),
+            }
         }
         self.out.push_str(if function.live_ins.is_empty() { "liveins:         []\n" } else { "liveins:\n" });
         for &(reg, vreg) in &function.live_ins {
@@ -238,11 +242,7 @@ impl<'a> Printer<'a> {
         if !separator.is_empty() {
             self.out.push_str(" = ");
         }
-        let mut bits = (data.flags - InstFlags::BUNDLED).bits();
-        while bits != 0 {
-            self.out.extend([InstFlags::NAMES[bits.trailing_zeros() as usize], " "]);
-            bits &= bits - 1;
-        }
+        data.flags.words().for_each(|word| self.out.extend([word, " "]));
         self.out.push_str(function.target().opcode_name(data.opcode));
         for (index, operand) in operands.iter().enumerate() {
             if index > 0 {

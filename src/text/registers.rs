@@ -14,13 +14,17 @@ use crate::target::{ClassId, PhysReg};
 const BANK_NAMES: [&str; 5] = ["_", "sgpr", "vgpr", "agpr", "vcc"];
 /// How llc ends the entry of a register that has no hint and no flags.
 pub(super) const PLAIN_ENDING: &str = ", preferred-register: '', flags: [  ] }\n";
+/// The same up to LLVM 19.
+pub(super) const OLD_ENDING: &str = ", preferred-register: '' }\n";
 
+#[derive(Default)]
 pub(super) struct Names {
     dense: Vec<Option<VReg>>,
     /// Numbers from here on are hashed, so that a large one costs no memory.
     dense_limit: usize,
     sparse: HashMap<u32, VReg>,
     named: HashMap<String, VReg>,
+    pub omits_flags: bool,
 }
 
 #[derive(Deserialize)]
@@ -48,7 +52,7 @@ pub(super) fn notes(function: &mut Function, vreg: VReg) -> &mut RegNotes {
 
 impl Names {
     pub fn new(text_size: usize) -> Self {
-        Self { dense: Vec::new(), dense_limit: text_size / 8 + 64, sparse: HashMap::new(), named: HashMap::new() }
+        Self { dense_limit: text_size / 8 + 64, ..Self::default() }
     }
 
     #[inline]
@@ -107,6 +111,7 @@ impl Names {
 
     pub fn read_registers(&mut self, function: &mut Function, field: &Entry) -> Result<(), Error> {
         let (header, mut rest) = split_line(field.value);
+        self.omits_flags = split_line(rest).0.trim_ascii_end().ends_with(OLD_ENDING.trim_ascii_end());
         if header.trim_ascii().is_empty() {
             function.regs.reserve(rest.len() / 64);
             let mut last: Option<(&str, ClassId)> = None;
@@ -153,7 +158,8 @@ impl Names {
             let (reg, rest) = line.strip_prefix("  - { reg: '")?.split_once("', virtual-reg: '")?;
             Some(LiveIn { reg: reg.to_owned(), vreg: rest.strip_suffix("' }")?.to_owned() })
         };
-        let quickly_read = matches!(header.trim_ascii(), "" | "[]").then(|| lines.lines().map(plain).collect());
+        let is_block = matches!((header.trim_ascii(), lines), ("", _) | ("[]", ""));
+        let quickly_read = is_block.then(|| lines.lines().map(plain).collect());
         let entries: Vec<LiveIn> = match quickly_read.flatten() {
             Some(entries) => entries,
             None => field.parse::<Option<_>>()?.unwrap_or_default(),
@@ -192,7 +198,9 @@ fn plain_declaration(text: &str) -> Option<(u32, &str, &str)> {
     let mut cursor = Cursor::new(text);
     let number = cursor.eat_str("  - { id: ").then(|| cursor.id().ok())??;
     let class = cursor.eat_str(", class: ").then(|| cursor.word())?;
-    let ends = cursor.eat_str(PLAIN_ENDING) || cursor.eat_str(", preferred-register: '', \n      flags: [  ] }\n");
+    let ends = cursor.eat_str(PLAIN_ENDING)
+        || cursor.eat_str(OLD_ENDING)
+        || cursor.eat_str(", preferred-register: '', \n      flags: [  ] }\n");
     ends.then(|| (number, class, cursor.rest()))
 }
 

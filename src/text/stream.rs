@@ -11,6 +11,8 @@ pub(super) struct Document {
     /// From just after its `---`, if it has one.
     pub range: Range<usize>,
     pub line: u32,
+    /// It ends with `...`.
+    pub is_closed: bool,
 }
 
 /// Leaves out documents with nothing but comments and directives.
@@ -27,8 +29,8 @@ pub(super) fn split(text: &str) -> Vec<Document> {
     let (mut start, mut line) = (0, 1);
     for end in markers.into_iter().chain([text.len()]) {
         let content = &text[start..end];
-        if !content.lines().all(|line| is_blank(line) || line.starts_with('%')) {
-            documents.push(Document { range: start..end, line });
+        if !content.lines().all(|line| is_blank(line) || line.starts_with("%YAML") || line.starts_with("%TAG")) {
+            documents.push(Document { range: start..end, line, is_closed: text[end..].starts_with("...") });
         }
         line += count_lines(content);
         start = end + 3;

@@ -3,6 +3,7 @@
 mod filecheck;
 mod filecheck_cases;
 mod mir_files;
+mod round_trip;
 
 use std::process::{Command, Output, Stdio};
 

@@ -22,6 +22,10 @@ impl Opcode {
     pub const DBG_PHI: Self = Self(10);
     pub const DBG_LABEL: Self = Self(11);
 
+    pub fn is_generic(self) -> bool {
+        self <= Self::DBG_LABEL
+    }
+
     pub fn is_debug(self) -> bool {
         matches!(self, Self::DBG_VALUE | Self::DBG_VALUE_LIST | Self::DBG_INSTR_REF | Self::DBG_PHI | Self::DBG_LABEL)
     }
@@ -89,10 +93,6 @@ bitflags::bitflags! {
         const FRAME_ARITHMETIC = 1 << 39;
         /// Other opcodes may not be turned into this one.
         const NEVER_CREATED = 1 << 40;
-        /// Its scalar result is a lane mask in which inactive lanes are 0.
-        const MASKS_RESULT = 1 << 41;
-        /// Its float result is never a signalling NaN, nor a denormal that the mode flushes.
-        const CANONICAL_RESULT = 1 << 42;
         /// Set for the chosen CPU, never in a table.
         const AVAILABLE = 1 << 63;
     }

@@ -1,20 +1,23 @@
 //! Loads features, CPUs and limits.
 
 use super::super::{Condition, Cpu, FeatureId, LimitRule, Tables};
-use super::schema::TableFile;
-use super::{Loaded, declared_twice, intern, mistake, unknown};
+use super::schema::{self, TableFile};
+use super::{Loaded, declared_twice, each, intern, mistake, unknown};
+
+const MAX_BUS: u8 = 4;
 
 pub(super) fn add(tables: &mut Tables, file: &TableFile) -> Loaded {
     for feature in &file.features {
         intern(&mut tables.feature_names, feature)?;
     }
-    for cpu in &file.cpus {
+    each("cpus", &file.cpus, |cpu| {
         if tables.cpus.iter().any(|known| known.name == cpu.name) {
             return Err(declared_twice("CPU", &cpu.name));
         }
         let features = cpu.features.iter().map(|name| intern(&mut tables.feature_names, name));
         tables.cpus.push(Cpu { name: cpu.name.clone(), features: features.collect::<Loaded<_>>()? });
-    }
+        Ok(())
+    })?;
     for group in &file.exclusive_features {
         let group = group.iter().map(|name| feature(tables, name)).collect::<Loaded<_>>()?;
         tables.exclusive_features.push(group);
@@ -25,18 +28,34 @@ pub(super) fn add(tables: &mut Tables, file: &TableFile) -> Loaded {
         }
         tables.default_cpu.clone_from(name);
     }
-    for rule in &file.limits {
-        let set = &rule.set;
-        if set.wave_size.is_some_and(|lanes| lanes != 32 && lanes != 64) {
-            return Err(mistake("wave_size", "a wave has 32 or 64 lanes"));
-        }
-        let roles = [&set.exec, &set.carry, &set.condition, &set.index, &set.float_mode, &set.null];
-        if let Some(name) = roles.into_iter().flatten().find(|name| tables.registers.special_names.find(name).is_none())
-        {
-            return Err(unknown("special register", name));
-        }
-        tables.limit_rules.push(LimitRule { when: condition(tables, &rule.when)?, set: set.clone() });
+    each("limits", &file.limits, |rule| add_limits(tables, rule))
+}
+
+fn add_limits(tables: &mut Tables, rule: &schema::LimitRule) -> Loaded {
+    let set = &rule.set;
+    if set.wave_size.is_some_and(|lanes| lanes != 32 && lanes != 64) {
+        return Err(mistake("wave_size", "a wave has 32 or 64 lanes"));
     }
+    if set.constant_bus.is_some_and(|places| places > MAX_BUS) {
+        return Err(mistake("constant_bus", format!("the bus has {MAX_BUS} places at most")));
+    }
+    if set.inline_integers.is_some_and(|[least, greatest]| least > greatest) {
+        return Err(mistake("inline_integers", "`inline_integers` is the least, then the greatest"));
+    }
+    let roles = [
+        &set.exec,
+        &set.carry,
+        &set.listed_carry,
+        &set.condition,
+        &set.index,
+        &set.float_mode,
+        &set.null,
+        &set.narrow_only,
+    ];
+    if let Some(name) = roles.into_iter().flatten().find(|name| tables.registers.special_names.find(name).is_none()) {
+        return Err(unknown("special register", name));
+    }
+    tables.limit_rules.push(LimitRule { when: condition(tables, &rule.when)?, set: set.clone() });
     Ok(())
 }
 

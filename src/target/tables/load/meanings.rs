@@ -4,27 +4,25 @@ use super::super::{Element, Meaning, Node, Opcode, Role};
 use super::opcodes::OpcodeLoader;
 use super::{Loaded, mistake, schema};
 
-pub(super) fn add(loader: &mut OpcodeLoader, entries: &[schema::Meaning]) -> Loaded {
-    for entry in entries {
-        let mut meaning = Meaning { lane_read: entry.lane_read, float: entry.float, ..Meaning::default() };
-        meaning.value = formula(&mut meaning, entry.value.as_deref())?;
-        meaning.flag = formula(&mut meaning, entry.flag.as_deref())?;
-        meaning.taken = formula(&mut meaning, entry.taken.as_deref())?;
-        for opcode in loader.select(&entry.opcodes)? {
-            let blame = |cause| {
-                let name = loader.tables.opcode_names.name(opcode.0);
-                mistake(&entry.opcodes[0], format!("{name} {cause}"))
-            };
-            meaning.bits = width(loader, opcode, &meaning).map_err(blame)?;
-            let meanings = &mut loader.tables.meanings;
-            if meanings.last() != Some(&meaning) {
-                meanings.push(meaning.clone());
-            }
-            let number = u16::try_from(meanings.len() - 1).map_err(|_| mistake("meanings", "too many meanings"))?;
-            loader.record_mut(opcode).meaning = Some(number);
-            if meaning.value.is_some() {
-                loader.tables.creatable.push(opcode);
-            }
+pub(super) fn add(loader: &mut OpcodeLoader, entry: &schema::Meaning) -> Loaded {
+    let mut meaning = Meaning { lane_read: entry.lane_read, float: entry.float, ..Meaning::default() };
+    meaning.value = formula(&mut meaning, entry.value.as_deref())?;
+    meaning.flag = formula(&mut meaning, entry.flag.as_deref())?;
+    meaning.taken = formula(&mut meaning, entry.taken.as_deref())?;
+    for opcode in loader.select(&entry.opcodes)? {
+        let blame = |cause| {
+            let name = loader.tables.opcode_names.name(opcode.0);
+            mistake(&entry.opcodes[0], format!("{name} {cause}"))
+        };
+        meaning.bits = width(loader, opcode, &meaning).map_err(blame)?;
+        let meanings = &mut loader.tables.meanings;
+        if meanings.last() != Some(&meaning) {
+            meanings.push(meaning.clone());
+        }
+        let number = u16::try_from(meanings.len() - 1).map_err(|_| mistake("meanings", "too many meanings"))?;
+        loader.record_mut(opcode).meaning = Some(number);
+        if meaning.value.is_some() {
+            loader.tables.creatable.push(opcode);
         }
     }
     Ok(())

@@ -18,6 +18,12 @@ const MAX_FILE_BYTES: usize = 32 << 20;
 const GENERIC: (&str, &str) = ("generic.yaml", include_str!("../../../../targets/generic.yaml"));
 
 /// A mistake in a target table. It displays as `file:line: cause`.
+///
+/// ```
+/// let table = "format: 1\nopcodes: [{names: [NOP], flags: [quick]}]";
+/// let error = mirfold::Architecture::from_yaml(&[("mine.yaml", table)]).unwrap_err();
+/// assert_eq!(error.to_string(), "mine.yaml:2: unknown flag `quick`");
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{file}:{line}: {cause}")]
 pub struct TableError {
@@ -30,14 +36,14 @@ pub struct TableError {
 struct Mistake {
     word: String,
     cause: String,
-    /// The word is given twice, and the later one is to blame.
-    repeated: bool,
+    /// The top-level list that has it, and the position there.
+    item: Option<(&'static str, usize)>,
 }
 
 type Loaded<T = ()> = Result<T, Mistake>;
 
 fn mistake(word: &str, cause: impl Into<String>) -> Mistake {
-    Mistake { word: word.to_owned(), cause: cause.into(), repeated: false }
+    Mistake { word: word.to_owned(), cause: cause.into(), item: None }
 }
 
 fn unknown(kind: &str, word: &str) -> Mistake {
@@ -45,7 +51,13 @@ fn unknown(kind: &str, word: &str) -> Mistake {
 }
 
 fn declared_twice(kind: &str, name: &str) -> Mistake {
-    Mistake { repeated: true, ..mistake(name, format!("{kind} `{name}` is declared twice")) }
+    mistake(name, format!("{kind} `{name}` is declared twice"))
+}
+
+/// Loads the items of the top-level list `key`, and notes which one has a mistake.
+fn each<T>(key: &'static str, items: &[T], mut add: impl FnMut(&T) -> Loaded) -> Loaded {
+    let place = |index| move |mistake| Mistake { item: Some((key, index)), ..mistake };
+    items.iter().enumerate().try_for_each(|(index, item)| add(item).map_err(place(index)))
 }
 
 fn intern(names: &mut Names, name: &str) -> Loaded<u16> {
@@ -77,10 +89,19 @@ impl Mistake {
                     is_boundary(code.as_bytes()[..at].last()) && is_boundary(code.as_bytes().get(at + word.len()))
                 })
         };
-        let mut lines = text.lines().zip(1..).filter(|(line, _)| has_word(line)).map(|(_, number)| number);
-        let first = lines.next().unwrap_or(1);
-        if self.repeated { lines.next().unwrap_or(first) } else { first }
+        let start = self.item.and_then(|(key, index)| item_start(text, key, index)).unwrap_or(0);
+        start + text.lines().skip(start).position(has_word).unwrap_or(0) + 1
     }
+}
+
+/// How many lines come before an item of a top-level list, or before the list if that is in flow style.
+fn item_start(text: &str, key: &str, index: usize) -> Option<usize> {
+    let start = text.lines().position(|line| line.split(':').next() == Some(key))?;
+    let is_inside = |line: &&str| !line.starts_with(|first: char| first.is_ascii_alphabetic());
+    let lines = text.lines().skip(start + 1).take_while(is_inside).zip(start + 1..);
+    let mut dashes = lines.filter(|(line, _)| line.trim_start().starts_with('-')).peekable();
+    let column = dashes.peek().and_then(|(line, _)| line.find('-'));
+    Some(dashes.filter(|(line, _)| line.find('-') == column).nth(index).map_or(start, |item| item.1))
 }
 
 impl Tables {
@@ -116,6 +137,6 @@ fn add_file(loader: &mut OpcodeLoader, file: &TableFile) -> Loaded {
     registers::add(&mut loader.tables.registers, file)?;
     cpus::add(&mut loader.tables, file)?;
     loader.add(file)?;
-    twins::add(&mut loader.tables, &file.twins)?;
-    meanings::add(loader, &file.meanings)
+    each("twins", &file.twins, |entry| twins::add(&mut loader.tables, entry))?;
+    each("meanings", &file.meanings, |entry| meanings::add(loader, entry))
 }

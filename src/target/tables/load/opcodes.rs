@@ -9,7 +9,7 @@ use super::super::{
 };
 use super::patterns::Index;
 use super::schema::{Amendment, Opcodes, Operand, TableFile};
-use super::{Loaded, cpus, declare, declared_twice, intern, mistake, unknown};
+use super::{Loaded, cpus, declare, declared_twice, each, intern, mistake, unknown};
 
 const MAX_OPERANDS: usize = 64;
 
@@ -119,13 +119,11 @@ impl OpcodeLoader {
         for (name, operands) in &file.signatures {
             signatures.insert(name.as_str(), self.add_signature(name, operands)?);
         }
-        for group in &file.opcodes {
-            self.add_opcodes(group, &signatures)?;
-        }
+        each("opcodes", &file.opcodes, |group| self.add_opcodes(group, &signatures))?;
         if !file.opcodes.is_empty() {
             self.index = Index::new(&self.tables.opcode_names);
         }
-        file.amendments.iter().try_for_each(|amendment| self.amend(amendment))
+        each("amendments", &file.amendments, |amendment| self.amend(amendment))
     }
 
     fn add_signature(&mut self, owner: &str, operands: &[Operand]) -> Loaded<u16> {
@@ -171,12 +169,19 @@ impl OpcodeLoader {
 
     fn add_opcodes(&mut self, group: &Opcodes, signatures: &HashMap<&str, u16>) -> Loaded {
         let first = group.names.first().ok_or_else(|| mistake("opcodes", "a group of opcodes has no `names`"))?;
-        let signature = match &group.signature {
-            Some(_) if !group.operands.is_empty() => {
-                return Err(mistake(first, format!("`{first}` has both `signature` and `operands`")));
+        let signature = match (&group.signature, &group.operands_of, &group.operands[..]) {
+            (Some(name), None, []) => *signatures.get(name.as_str()).ok_or_else(|| unknown("signature", name))?,
+            (None, Some(model), []) => {
+                let number = self.tables.opcode_names.find(model).ok_or_else(|| unknown("opcode", model))?;
+                self.records[usize::from(number)].signature
             }
-            Some(name) => *signatures.get(name.as_str()).ok_or_else(|| unknown("signature", name))?,
-            None => self.add_signature(first, &group.operands)?,
+            (None, None, operands) => self.add_signature(first, operands)?,
+            _ => {
+                return Err(mistake(
+                    first,
+                    format!("`{first}` takes one of `operands`, `signature` and `operands_of`"),
+                ));
+            }
         };
         let registers = |names: &[String]| -> Loaded<Vec<_>> {
             names.iter().map(|name| self.tables.registers.find(name).ok_or_else(|| unknown("register", name))).collect()

@@ -5,13 +5,14 @@ use super::{Loaded, mistake};
 
 const MAX_ALTERNATIVES: usize = 10_000;
 
-/// Opcodes sorted by name, so that a pattern's fixed start narrows the search.
+/// The target's own opcodes sorted by name, so that a pattern's fixed start narrows the search.
 #[derive(Default)]
 pub(super) struct Index(Vec<Opcode>);
 
 impl Index {
     pub fn new(names: &Names) -> Self {
-        let mut opcodes: Vec<Opcode> = (0..names.len() as u16).map(Opcode).collect();
+        let mut opcodes: Vec<Opcode> =
+            (0..names.len() as u16).map(Opcode).filter(|opcode| !opcode.is_generic()).collect();
         opcodes.sort_by_cached_key(|opcode| names.name(opcode.0));
         Self(opcodes)
     }

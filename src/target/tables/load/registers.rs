@@ -3,36 +3,40 @@
 use super::super::register::{RegisterFile, Run, Special, UNIT_BITS};
 use super::super::{Banks, Class, PhysReg, Registers, SubReg};
 use super::schema::{self, TableFile};
-use super::{Loaded, declare, declared_twice, mistake, unknown};
+use super::{Loaded, declare, declared_twice, each, mistake, unknown};
 
 const MAX_FILE_UNITS: u32 = 16_384;
 const MAX_BITS: u16 = 2048;
 
 pub(super) fn add(registers: &mut Registers, file: &TableFile) -> Loaded {
-    for new in &file.register_files {
-        add_file(registers, new)?;
-    }
-    for special in &file.special_registers {
-        declare(&mut registers.special_names, "register", &special.name)?;
-        let reg = PhysReg {
-            first: registers.first_special_unit + offset_units(&special.name, special.offset)?,
-            len: width_units(&special.name, special.bits)?,
-        };
-        if registers.specials.iter().any(|known| known.reg == reg) {
-            return Err(mistake(&special.name, "another register has this offset and width"));
-        }
-        registers.unit_count = registers.unit_count.max(reg.units().end);
-        registers.specials.push(Special { reg, constant: special.constant });
-    }
-    for sub in &file.subregisters {
-        let number = declare(&mut registers.subregister_names, "subregister", &sub.name)?;
-        let part = SubReg::new(sub.offset, sub.bits).filter(|_| sub.offset < MAX_BITS && sub.bits <= MAX_BITS);
-        let part = part.ok_or_else(|| mistake(&sub.name, "offset and bits must be multiples of 16, up to 2048"))?;
-        registers.subregisters.push(part);
-        registers.subregister_numbers.push((part, number));
-    }
+    each("register_files", &file.register_files, |new| add_file(registers, new))?;
+    each("special_registers", &file.special_registers, |special| add_special(registers, special))?;
+    each("subregisters", &file.subregisters, |sub| add_subregister(registers, sub))?;
     registers.subregister_numbers.sort_unstable();
-    file.classes.iter().try_for_each(|class| add_class(registers, class))
+    each("classes", &file.classes, |class| add_class(registers, class))
+}
+
+fn add_special(registers: &mut Registers, special: &schema::Special) -> Loaded {
+    declare(&mut registers.special_names, "register", &special.name)?;
+    let reg = PhysReg {
+        first: registers.first_special_unit + offset_units(&special.name, special.offset)?,
+        len: width_units(&special.name, special.bits)?,
+    };
+    if registers.specials.iter().any(|known| known.reg == reg) {
+        return Err(mistake(&special.name, "another register has this offset and width"));
+    }
+    registers.unit_count = registers.unit_count.max(reg.units().end);
+    registers.specials.push(Special { reg, constant: special.constant });
+    Ok(())
+}
+
+fn add_subregister(registers: &mut Registers, sub: &schema::Subregister) -> Loaded {
+    let number = declare(&mut registers.subregister_names, "subregister", &sub.name)?;
+    let part = SubReg::new(sub.offset, sub.bits).filter(|_| sub.offset < MAX_BITS && sub.bits <= MAX_BITS);
+    let part = part.ok_or_else(|| mistake(&sub.name, "offset and bits must be multiples of 16, up to 2048"))?;
+    registers.subregisters.push(part);
+    registers.subregister_numbers.push((part, number));
+    Ok(())
 }
 
 fn offset_units(owner: &str, bits: u16) -> Loaded<u16> {

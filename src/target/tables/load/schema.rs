@@ -21,7 +21,9 @@ pub(super) struct TableFile {
     pub special_registers: Vec<Special>,
     pub subregisters: Vec<Subregister>,
     pub classes: Vec<Class>,
+    #[serde(deserialize_with = "crate::yaml::unique_keys")]
     pub mode_classes: BTreeMap<String, Vec<String>>,
+    #[serde(deserialize_with = "crate::yaml::unique_keys")]
     pub signatures: BTreeMap<String, Vec<Operand>>,
     pub opcodes: Vec<Opcodes>,
     pub amendments: Vec<Amendment>,
@@ -112,6 +114,7 @@ pub(super) struct Operand {
 pub(super) struct Opcodes {
     pub names: Vec<String>,
     pub signature: Option<String>,
+    pub operands_of: Option<String>,
     pub operands: Vec<Operand>,
     pub flags: Vec<String>,
     pub reads: Vec<String>,
@@ -128,6 +131,7 @@ pub(super) struct Amendment {
     pub when: Vec<String>,
     pub clear: Vec<String>,
     pub needs: Vec<String>,
+    #[serde(deserialize_with = "crate::yaml::unique_keys")]
     pub operands: BTreeMap<u8, OperandChange>,
 }
 

@@ -6,20 +6,18 @@ use super::{Loaded, mistake, unknown};
 
 const MAX_FAMILY: usize = 16;
 
-pub(super) fn add(tables: &mut Tables, entries: &[Twins]) -> Loaded {
-    for twins in entries {
-        for pair in twins.same.windows(2) {
-            join(tables, &pair[0], &pair[1], Order::Same)?;
-        }
-        if let Some([first, second]) = &twins.swapped {
-            join(tables, first, second, Order::Swapped)?;
-        }
-        if let Some([first, second]) = &twins.negated {
-            tables.negated_twins.push([find(tables, first)?, find(tables, second)?]);
-        }
-        if let Some([first, second]) = &twins.scalar_address {
-            tables.scalar_address_twins.push([find(tables, first)?, find(tables, second)?]);
-        }
+pub(super) fn add(tables: &mut Tables, twins: &Twins) -> Loaded {
+    for pair in twins.same.windows(2) {
+        join(tables, &pair[0], &pair[1], Order::Same)?;
+    }
+    if let Some([first, second]) = &twins.swapped {
+        join(tables, first, second, Order::Swapped)?;
+    }
+    if let Some([first, second]) = &twins.negated {
+        tables.negated_twins.push([find(tables, first)?, find(tables, second)?]);
+    }
+    if let Some([first, second]) = &twins.scalar_address {
+        tables.scalar_address_twins.push([find(tables, first)?, find(tables, second)?]);
     }
     Ok(())
 }
@@ -31,7 +29,12 @@ enum Order {
 }
 
 fn find(tables: &Tables, name: &str) -> Loaded<Opcode> {
-    tables.opcode_names.find(name).map(Opcode).ok_or_else(|| unknown("opcode", name))
+    tables
+        .opcode_names
+        .find(name)
+        .map(Opcode)
+        .filter(|opcode| !opcode.is_generic())
+        .ok_or_else(|| unknown("opcode", name))
 }
 
 /// The opcode's family, which is founded if need be, and its mark there.

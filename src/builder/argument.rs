@@ -1,0 +1,157 @@
+//! What a builder hands out, and what it takes as operands.
+
+use crate::mir::{Block, RegFlags, VReg};
+
+/// Tells one builder's handles from another's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Owner(pub u64);
+
+/// A virtual register of a [`Builder`](super::Builder).
+#[doc = example!(
+    r#"let seven: mirfold::Register = builder.define("sreg_32", "S_MOV_B32", &[7.into()])?;"#
+    r#"builder.define("vgpr_32", "COPY", &[seven.into()])?;"#
+)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Register(pub(super) Owner, pub(super) VReg);
+
+impl Register {
+    /// The register in the finished function.
+    #[doc = example!(r#"assert_eq!(builder.register("vgpr_32")?.id().number(), 0);"#)]
+    pub fn id(self) -> VReg {
+        self.1
+    }
+
+    /// One of its subregisters.
+    #[doc = example!(
+        r#"let pair = builder.live_in("vreg_64", "vgpr0_vgpr1")?;"#
+        r#"let high = builder.define("vgpr_32", "COPY", &[pair.part("sub1")])?;"#
+    )]
+    pub fn part(self, subregister: &str) -> Argument<'_> {
+        Kind::Register(self, Some(subregister)).into()
+    }
+}
+
+/// A basic block of a [`Builder`](super::Builder).
+#[doc = example!(
+    r#"let exit: mirfold::Label = builder.block();"#
+    r#"builder.emit(&[], "S_BRANCH", &[exit.into()])?;"#
+)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Label(pub(super) Owner, pub(super) Block);
+
+impl Label {
+    /// The block in the finished function.
+    #[doc = example!("assert_eq!(builder.block().id().number(), 1);")]
+    pub fn id(self) -> Block {
+        self.1
+    }
+}
+
+/// An operand for a [`Builder`](super::Builder). A [`Register`], a [`Label`] and an integer convert into one.
+/// A float is given as its bits.
+#[doc = example!(
+    r#"let half = mirfold::Argument::from(i64::from(0.5_f32.to_bits()));"#
+    r#"builder.define("vgpr_32", "V_MOV_B32_e32", &[half])?;"#
+)]
+#[derive(Clone, Copy, Debug)]
+pub struct Argument<'a> {
+    pub(super) kind: Kind<'a>,
+    pub(super) flags: RegFlags,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Kind<'a> {
+    Register(Register, Option<&'a str>),
+    Physical(&'a str),
+    Number(i64),
+    Label(Label),
+    Subregister(&'a str),
+    StackObject(Owner, u32),
+    Global { name: &'a str, offset: i64, flags: &'a str },
+    RegisterMask(&'a str),
+}
+
+impl<'a> Argument<'a> {
+    /// A physical register, named without its `$`.
+    #[doc = example!(r#"builder.define("sreg_64", "COPY", &[mirfold::Argument::physical("exec")])?;"#)]
+    pub fn physical(name: &'a str) -> Self {
+        Kind::Physical(name).into()
+    }
+
+    /// A subregister index, as `REG_SEQUENCE` and `INSERT_SUBREG` take them.
+    #[doc = example!(
+        r#"let [low, high] = ["sub0", "sub1"].map(mirfold::Argument::subregister);"#
+        r#"let x = builder.live_in("vgpr_32", "vgpr0")?;"#
+        r#"builder.define("vreg_64", "REG_SEQUENCE", &[x.into(), low, x.into(), high])?;"#
+    )]
+    pub fn subregister(name: &'a str) -> Self {
+        Kind::Subregister(name).into()
+    }
+
+    /// A global's address plus an offset. `target_flags` is empty or says how it is relocated.
+    #[doc = example!(
+        r#"let low = mirfold::Argument::global("table", 16, "amdgpu-abs32-lo");"#
+        r#"builder.define("sreg_32", "S_MOV_B32", &[low])?;"#
+        r#"assert!(builder.finish()?.to_string().contains("target-flags(amdgpu-abs32-lo) @table + 16"));"#
+    )]
+    pub fn global(name: &'a str, offset: i64, target_flags: &'a str) -> Self {
+        Kind::Global { name, offset, flags: target_flags }.into()
+    }
+
+    /// The registers that a call preserves, by the name that llc has for them.
+    #[doc = example!(
+        r#"use mirfold::Argument;"#
+        r#"let callee = builder.live_in("sreg_64", "sgpr4_sgpr5")?;"#
+        r#"let sources = [callee.into(), 0.into(), Argument::register_mask("csr_amdgpu")];"#
+        r#"builder.emit(&[Argument::physical("sgpr30_sgpr31")], "SI_CALL", &sources)?;"#
+    )]
+    pub fn register_mask(name: &'a str) -> Self {
+        Kind::RegisterMask(name).into()
+    }
+
+    /// Makes a register an implicit operand, beyond those that the opcode always has.
+    #[doc = example!(
+        r#"let x = builder.live_in("vgpr_32", "vgpr0")?;"#
+        r#"builder.emit(&[], "S_ENDPGM", &[0.into(), mirfold::Argument::from(x).implicit()])?;"#
+    )]
+    #[must_use]
+    pub fn implicit(self) -> Self {
+        Self { flags: self.flags | RegFlags::IMPLICIT, ..self }
+    }
+
+    /// Says that the value of a register that is read doesn't matter, so it needs no definition.
+    #[doc = example!(
+        r#"let any = mirfold::Argument::from(builder.register("vgpr_32")?).undef();"#
+        r#"builder.define("vgpr_32", "COPY", &[any])?;"#
+        r#"assert!(builder.finish().is_ok());"#
+    )]
+    #[must_use]
+    pub fn undef(self) -> Self {
+        Self { flags: self.flags | RegFlags::UNDEF, ..self }
+    }
+}
+
+#[doc(hidden)]
+impl<'a> From<Kind<'a>> for Argument<'a> {
+    fn from(kind: Kind<'a>) -> Self {
+        Self { kind, flags: RegFlags::empty() }
+    }
+}
+
+impl From<Register> for Argument<'_> {
+    fn from(register: Register) -> Self {
+        Kind::Register(register, None).into()
+    }
+}
+
+impl From<Label> for Argument<'_> {
+    fn from(label: Label) -> Self {
+        Kind::Label(label).into()
+    }
+}
+
+impl From<i64> for Argument<'_> {
+    fn from(number: i64) -> Self {
+        Kind::Number(number).into()
+    }
+}

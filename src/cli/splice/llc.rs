@@ -1,0 +1,52 @@
+//! Finds and runs llc.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use crate::cli::Failure;
+
+/// The version whose opcodes the built-in tables have.
+const VERSION: &str = "22";
+/// llc prints a whole function when it rejects one, and the cause after that.
+const SHOWN_LINES: usize = 20;
+
+pub(super) struct Llc<'a> {
+    program: &'a Path,
+    /// For every run.
+    arguments: Vec<OsString>,
+}
+
+impl<'a> Llc<'a> {
+    pub fn find(program: &'a Path, arguments: Vec<OsString>) -> Result<Self, Failure> {
+        let name = program.display();
+        let unfit = |cause: String| Failure::new(format!("{cause}; install LLVM {VERSION} or name its llc with --llc"));
+        let answer = Command::new(program).arg("--version").stdin(Stdio::null()).output();
+        let answer = answer.map_err(|error| unfit(format!("cannot run `{name}`: {error}")))?;
+        let answer = String::from_utf8_lossy(&answer.stdout);
+        match answer.split_once("LLVM version ").and_then(|(_, rest)| rest.split_whitespace().next()) {
+            None => Err(unfit(format!("`{name}` does not say that it is part of LLVM"))),
+            Some(found) if found.split('.').next() != Some(VERSION) => Err(unfit(format!("`{name}` is LLVM {found}"))),
+            Some(_) if !answer.contains("amdgcn") => Err(unfit(format!("`{name}` has no amdgcn target"))),
+            Some(_) => Ok(Self { program, arguments }),
+        }
+    }
+
+    /// Gives what llc makes of the input, and passes its warnings on.
+    pub fn run(&self, input: &Path, arguments: &[&str], warnings: &mut dyn Write) -> Result<Vec<u8>, Failure> {
+        let name = self.program.display();
+        let mut command = Command::new(self.program);
+        command.args(&self.arguments).args(arguments).args(["-o", "-", "--"]).arg(input).stdin(Stdio::null());
+        let done = command.output().map_err(|error| Failure::new(format!("cannot run `{name}`: {error}")))?;
+        if done.status.success() {
+            warnings.write_all(&done.stderr)?;
+            return Ok(done.stdout);
+        }
+        let said = String::from_utf8_lossy(&done.stderr);
+        let lines: Vec<&str> =
+            said.lines().take_while(|line| !line.starts_with("PLEASE submit a bug report")).collect();
+        let shown = lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n");
+        Err(Failure::new(format!("`{name} {}` failed ({}):\n{shown}", arguments.join(" "), done.status)))
+    }
+}

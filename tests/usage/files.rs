@@ -1,0 +1,83 @@
+//! Where the output goes, and what becomes of files that are there already.
+
+use std::fs;
+
+use crate::{SAMPLE, TYPED, assert_refused, edited, folded, mirfold, result_of};
+
+#[test]
+fn the_output_may_replace_an_input_with_an_awkward_name() {
+    let directory = tempfile::tempdir().unwrap();
+    let name = "-my kérnel; $(x).mir";
+    fs::write(directory.path().join(name), SAMPLE).unwrap();
+    assert_eq!(result_of(mirfold(&[&format!("--output={name}"), "--", name], "").current_dir(&directory)), "");
+    assert_eq!(fs::read_to_string(directory.path().join(name)).unwrap(), folded(SAMPLE));
+    assert_eq!(fs::read_dir(&directory).unwrap().count(), 1);
+}
+
+#[test]
+fn a_failure_leaves_the_output_as_it_was() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("out.mir");
+    fs::write(&path, "precious").unwrap();
+    // Enough good functions come first for some to have been written.
+    let late = TYPED.repeat(3000) + &edited(TYPED, "S_MOV_B32", "S_MOVE");
+    let not_ssa = edited(TYPED, "%1 = S_MOV_B32 7", "");
+    for (flag, input) in [("-j2", &*late), ("-j1", &not_ssa), ("-mcpu=none", TYPED), ("-run-pass=greedy", TYPED)] {
+        assert_refused(mirfold(&[flag, "-o"], input).arg(&path), "error");
+        assert_eq!(fs::read_to_string(&path).unwrap(), "precious");
+        assert_eq!(fs::read_dir(&directory).unwrap().count(), 1);
+    }
+    assert_refused(&mut mirfold(&["-j2"], late), "51014: unknown opcode");
+}
+
+#[test]
+fn the_number_of_threads_does_not_change_the_output() {
+    let many: String = (0..4000).map(|number| edited(TYPED, "typed", &format!("f{number}"))).collect();
+    let one = result_of(&mut mirfold(&["-j1"], &many));
+    assert_eq!(one.matches("\nbody:").count(), 4000);
+    assert!(one == result_of(&mut mirfold(&["-j4"], &many)));
+}
+
+#[test]
+fn an_output_that_cannot_be_made_is_an_error() {
+    let directory = tempfile::tempdir().unwrap();
+    for path in [directory.path().join("absent/out.mir"), directory.path().to_owned()] {
+        assert_refused(mirfold(&["-o"], TYPED).arg(&path), &format!("cannot write {}: ", path.display()));
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    assert_eq!(result_of(mirfold(&[], SAMPLE).stdout(writer)), "");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn devices_are_written_to_and_a_full_one_is_an_error() {
+    use std::os::unix::fs::FileTypeExt;
+
+    assert_eq!(result_of(&mut mirfold(&["-o", "/dev/null"], TYPED)), "");
+    assert!(fs::metadata("/dev/null").unwrap().file_type().is_char_device());
+    assert_eq!(result_of(&mut mirfold(&["-o", "/dev/stdout", "/dev/stdin"], TYPED)), folded(TYPED));
+    assert_refused(&mut mirfold(&["-o", "/dev/full"], TYPED), "cannot write /dev/full: No space left");
+    let full = fs::OpenOptions::new().write(true).open("/dev/full").unwrap();
+    assert_refused(mirfold(&[], TYPED).stdout(full), "cannot write the output: No space left");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_stays_a_link_and_permissions_stay() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let directory = tempfile::tempdir().unwrap();
+    let [file, link] = ["file", "link"].map(|name| directory.path().join(name));
+    fs::write(&file, "").unwrap();
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink(&file, &link).unwrap();
+    result_of(mirfold(&["-o"], TYPED).arg(&link));
+    assert!(link.is_symlink());
+    assert_eq!(fs::read_to_string(&file).unwrap(), folded(TYPED));
+    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+}

@@ -1,0 +1,78 @@
+//! Other spellings of a file give the result of the clean one.
+
+use crate::{SAMPLE, TYPED, edited, folded, saved_forms};
+
+/// The register lists and the body of the last function.
+fn modelled(output: &str) -> Vec<&str> {
+    let lists = output.lines().filter(|line| line.starts_with("  - { id: ") && line.contains("class"));
+    lists.chain(output.rsplit_once("\nbody:").unwrap().1.lines()).collect()
+}
+
+#[test]
+fn a_file_saved_another_way_gives_the_same_bytes() {
+    for clean in [SAMPLE, TYPED] {
+        let expected = folded(clean);
+        let mut forms = saved_forms(clean);
+        forms.extend([
+            ("no closing dots", edited(clean, "\n...\n", "\n")),
+            ("neither dots nor newline", clean.trim_end_matches(['.', '\n']).to_owned()),
+            ("a directive", format!("%YAML 1.2\n{clean}")),
+            ("comments after markers", edited(clean, "---\n", "--- # a function\n")),
+            ("stripped blocks", edited(clean, " |\n", " |-\n")),
+            ("kept blocks", edited(clean, " |\n", " |+\n")),
+            ("an indentation indicator", edited(clean, " |\n", " |2 # the code\n")),
+            ("quoted keys", edited(&edited(clean, "\nname:", "\n\"name\":"), "\nbody:", "\n'body' :")),
+            ("an indented file", clean.lines().map(|line| format!("{}{line}\n", margin(line))).collect()),
+        ]);
+        for (name, form) in forms {
+            assert_eq!(folded(&form), expected, "{name}");
+        }
+    }
+}
+
+fn margin(line: &str) -> &str {
+    if line.starts_with(['-', '.']) { "" } else { "   " }
+}
+
+#[test]
+fn other_yaml_means_the_same() {
+    let list = "  - { id: 0, class: vgpr_32 }\n  - { id: 1, class: sreg_32 }\n";
+    let (fields, body) = TYPED.trim_end_matches("...\n").split_once("body: |\n").unwrap();
+    let forms = [
+        edited(TYPED, list, "- id: 0\n  class: vgpr_32\n- class: 'sreg_32' # scalar\n  id: 1\n"),
+        edited(TYPED, &format!("\n{list}"), " [{id: 0, class: vgpr_32},\n  {\"id\": 1, class: sreg_32}]\n"),
+        edited(TYPED, "\n  ", "\n      "),
+        edited(TYPED, "\n    %", "\n  \t%"),
+        edited(TYPED, ", %0, 0, ", " ,%0,\t0 /* clamp */ ,"),
+        edited(&edited(TYPED, "Liveness: true", "Liveness: &yes true"), "body:", "isSSA: *yes\nbody:"),
+        format!("{fields}body: {body:?}\n"),
+        format!("body: |\n{body}{}", fields.trim_start_matches("---\n")),
+        format!(
+            r#"{{"name": "typed", "registers": [{{"id": 0, "class": "vgpr_32"}}, {{"id": 1, "class": "sreg_32"}}],
+                "body": {body:?}}}"#
+        ),
+    ];
+    let expected = folded(TYPED);
+    for form in forms {
+        assert_eq!(modelled(&folded(&form)), modelled(&expected), "{form}");
+    }
+}
+
+#[test]
+fn names_may_be_in_any_script() {
+    let output = folded(&edited(&edited(TYPED, "typed", "größe_大"), "%2", "%süm"));
+    assert!(output.contains("name: größe_大\n") && output.contains("S_ENDPGM 0, implicit %süm\n"), "{output}");
+}
+
+#[test]
+fn large_numbers_are_renumbered_without_large_tables() {
+    let large = edited(&edited(TYPED, "%2", "%4000000000"), "bb.0", "bb.4000000000");
+    assert_eq!(folded(&large), folded(TYPED));
+}
+
+#[test]
+fn registers_listed_as_llvm_19_does_are_written_that_way() {
+    let old = |text: &str| edited(text, "'', flags: [  ] }", "'' }");
+    let unwrapped = SAMPLE.replace(", \n      flags:", ", flags:");
+    assert_eq!(folded(&old(&unwrapped)), old(&folded(SAMPLE)));
+}
