@@ -1,5 +1,11 @@
 //! The passes, and what they report.
 
+mod dead_code;
+mod debug_values;
+mod draft;
+mod editor;
+mod exec;
+mod flags;
 mod report;
 mod rule;
 
@@ -41,10 +47,18 @@ impl Pass {
     /// Runs the pass. A function that is not in SSA form is an error, and stays as it was.
     pub fn run(self, function: &mut Function) -> Result<Report, Error> {
         let mut report = Report::default();
-        if self != Self::None {
-            check_ssa(function, &Cfg::new(function))?;
+        if self == Self::None {
+            return Ok(report);
         }
-        report.warnings.extend(crate::legality::illegal_instructions(function).map(|entry| entry.1));
+        let cfg = Cfg::new(function);
+        check_ssa(function, &cfg)?;
+        match self {
+            Self::None => {}
+            Self::FoldOperands => {
+                report.warnings.extend(crate::legality::illegal_instructions(function).map(|entry| entry.1))
+            }
+            Self::DeadCode => dead_code::run(function, &cfg, &mut report),
+        }
         Ok(report)
     }
 }

@@ -20,5 +20,6 @@ macro_rules! rules {
 }
 
 rules! {
+    DeadMove "dead-move",
     DeadCode "dead-code",
 }

@@ -134,6 +134,11 @@ impl Target {
         self.0.creatable.iter().filter_map(|&opcode| Some((opcode, self.desc(opcode).meaning()?)))
     }
 
+    /// The moves among them.
+    pub(crate) fn moves(&self) -> &[Opcode] {
+        &self.0.moves
+    }
+
     /// Tables name the full carry register, of which a narrow wave uses the low part.
     #[inline]
     pub(crate) fn for_wave(&self, listed: PhysReg) -> PhysReg {

@@ -147,6 +147,7 @@ pub(crate) struct RoleRegisters {
     pub float_mode: Option<PhysReg>,
     pub null: Option<PhysReg>,
     pub narrow_only: Option<PhysReg>,
+    pub scratch_resource: Option<PhysReg>,
 }
 
 /// One CPU of an [`Architecture`]. It is `Send` and `Sync`, and cloning is cheap.
@@ -167,6 +168,7 @@ struct Chosen {
     /// Per record, with the conditions decided.
     flags: Vec<OpcodeFlags>,
     creatable: Vec<Opcode>,
+    moves: Vec<Opcode>,
 }
 
 impl Target {
@@ -186,7 +188,12 @@ impl Target {
             let flags = flags[usize::from(tables.opcodes[usize::from(opcode.0)].record)];
             flags.contains(OpcodeFlags::AVAILABLE) && !flags.contains(OpcodeFlags::NEVER_CREATED)
         };
-        let creatable = tables.creatable.iter().copied().filter(is_creatable).collect();
+        let creatable: Vec<Opcode> = tables.creatable.iter().copied().filter(is_creatable).collect();
+        let is_move = |opcode: &Opcode| {
+            let record = &tables.records[usize::from(tables.opcodes[usize::from(opcode.0)].record)];
+            record.meaning.is_some_and(|number| tables.meanings[usize::from(number)].is_move())
+        };
+        let moves = creatable.iter().copied().filter(is_move).collect();
         let find = |name| tables.registers.find(name);
         let roles = RoleRegisters {
             exec: find(&limits.exec),
@@ -196,10 +203,11 @@ impl Target {
             index: find(&limits.index),
             float_mode: find(&limits.float_mode),
             null: find(&limits.null),
+            scratch_resource: find(&limits.scratch_resource),
             narrow_only: find(&limits.narrow_only),
         };
         let (cpu, attributes) = (cpu.to_owned(), attributes.to_owned());
-        Self(Arc::new(Chosen { architecture, cpu, attributes, features, limits, roles, flags, creatable }))
+        Self(Arc::new(Chosen { architecture, cpu, attributes, features, limits, roles, flags, creatable, moves }))
     }
 
     /// The name of the CPU.

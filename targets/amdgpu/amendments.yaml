@@ -55,6 +55,7 @@ amendments:
               "DS_{PERMUTE,BPERMUTE,SWIZZLE}_*", "V_INTERP_*", "WAVE_REDUCE_*"]
     flags: [cross_lane]
   - {opcodes: ["SI_{IF,ELSE,LOOP,END_CF}"], flags: [structured_exec]}
+  - {opcodes: ["V_CMP_*_e{32,64}"], flags: [masks_result]}
   # A later pass reads meaning into which register these name.
   - opcodes: [WQM, SOFT_WQM, "STRICT_W{W,Q}M", "{V,S}_MOVREL*", "V_MOV_B32_indirect_*", "{V,S}_INDIRECT_REG_*",
               "SI_INDIRECT_*", "V_SWAP*", "SI_{CALL,TCRETURN,CS_CHAIN}*", "SI_SPILL_*", SI_PC_ADD_REL_OFFSET, "S_*_term",
@@ -80,3 +81,7 @@ amendments:
               "V_{RCP,RSQ,SQRT,LOG,EXP,SIN,COS,FLOOR,CEIL,TRUNC,RNDNE,FRACT,FREXP_MANT,FREXP_EXP_I32}_F{32,64}_e64",
               "V_CVT_{I32,U32,F16,F32,F64}_F{32,64}_e64", "V_CMP_*_F{32,64}_e64", V_CNDMASK_B32_e64]
     flags: [sign_modifiers]
+
+  # ---- Float results that need no canonicalizing.
+  - opcodes: ["V_{ADD,SUB,SUBREV,MUL,FMA,FMAC,LDEXP}_F{32,64}{,_pseudo}_e{32,64}", "V_CVT_F{32,64}_{I,U}32_e{32,64}"]
+    flags: [canonical_result]

@@ -12,6 +12,7 @@ limits:
       condition: scc
       index: m0
       float_mode: mode
+      scratch_resource: private_rsrc_reg
       inline_integers: [-16, 64]
       # 0.5, 1, 2 and 4, and their negatives.
       inline_f32: [0x3F000000, 0x3F800000, 0x40000000, 0x40800000, 0xBF000000, 0xBF800000, 0xC0000000, 0xC0800000]

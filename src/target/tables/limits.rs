@@ -86,6 +86,8 @@ limits! {
     index: String = String::new(),
     float_mode: String = String::new(),
     null: String = String::new(),
+    /// The buffer resource of the stack, where a function names none.
+    scratch_resource: String = String::new(),
     /// A register that no 64-bit scalar instruction may read.
     narrow_only: String = String::new(),
 }

@@ -93,6 +93,10 @@ bitflags::bitflags! {
         const FRAME_ARITHMETIC = 1 << 39;
         /// Other opcodes may not be turned into this one.
         const NEVER_CREATED = 1 << 40;
+        /// Its scalar result is a lane mask in which inactive lanes are 0.
+        const MASKS_RESULT = 1 << 41;
+        /// Its float result is never a signalling NaN, nor a denormal that the mode flushes.
+        const CANONICAL_RESULT = 1 << 42;
         /// Set for the chosen CPU, never in a table.
         const AVAILABLE = 1 << 63;
     }

@@ -1,0 +1,60 @@
+//! Keeps debug instructions from naming a register that no longer exists.
+
+use crate::mir::{Function, Id, IdVec, Inst, Operand, Reg, RegFlags, RegOperand, Uses, VReg};
+use crate::target::{Opcode, Role, SubReg};
+
+/// How many removed copies are followed in search of the value.
+const MAX_COPIES: usize = 8;
+
+/// Points each such operand at the value's constant or original, or else at nothing.
+pub(super) fn mend(function: &mut Function, uses: &Uses, debug_insts: &[Inst]) {
+    if debug_insts.is_empty() {
+        return;
+    }
+    let mut removed_defs = IdVec::filled(function.regs.len(), None);
+    for inst in (0..function.inst_ids()).map(Inst::new).filter(|&inst| function.block_of(inst).is_none()) {
+        function
+            .operands(inst)
+            .iter()
+            .filter_map(Operand::defined_vreg)
+            .for_each(|vreg| removed_defs[vreg] = Some(inst));
+    }
+    for &inst in debug_insts {
+        for position in 0..function.operands(inst).len() {
+            let Operand::Reg(reg) = function.operands(inst)[position] else { continue };
+            if reg.vreg().is_some_and(|vreg| uses.def(vreg).is_none()) {
+                let nothing = Operand::Reg(RegOperand::new(Reg::None, SubReg::WHOLE, RegFlags::empty()));
+                // The second operand of a debug value makes the first an address.
+                let is_direct =
+                    function.opcode(inst) == Opcode::DBG_VALUE && function.operands(inst).get(1) == Some(&nothing);
+                let value = is_direct.then(|| survivor(function, uses, &removed_defs, reg)).flatten();
+                function.operands_mut(inst)[position] = value.unwrap_or(nothing);
+            }
+        }
+    }
+}
+
+fn survivor(
+    function: &Function,
+    uses: &Uses,
+    removed_defs: &IdVec<VReg, Option<Inst>>,
+    mut reg: RegOperand,
+) -> Option<Operand> {
+    for _ in 0..MAX_COPIES {
+        let vreg = reg.vreg()?;
+        if uses.def(vreg).is_some() {
+            return Some(Operand::read(vreg, reg.sub));
+        }
+        let def = removed_defs[vreg].filter(|_| reg.sub.is_whole())?;
+        let (desc, operands) = (function.desc(def), function.operands(def));
+        if desc.meaning().is_some_and(|meaning| meaning.is_move()) && desc.slots().len() == 2 {
+            return operands[desc.position(Role::Src0)?].as_imm().map(Operand::Imm);
+        }
+        // A scalar source may have moved on since a lane copied it.
+        let is_alike = |source: &&RegOperand| {
+            function.banks(source.reg) == function.banks(reg.reg) && function.bits(source) == function.bits(&reg)
+        };
+        reg = *operands.get(1).filter(|_| function.opcode(def) == Opcode::COPY)?.as_reg().filter(is_alike)?;
+    }
+    None
+}

@@ -1,0 +1,82 @@
+//! An instruction that is in no function yet, so that trying it out costs nothing to undo.
+
+use crate::legality::{Encoding, Fault, Illegal, canonical, check};
+use crate::mir::{Function, Inst, Operand, Operands, RegFlags, RegOperand, implicit_operands};
+use crate::target::{Opcode, Role, Takes, Target};
+
+#[derive(Clone, Debug)]
+pub(super) struct Draft {
+    pub opcode: Opcode,
+    pub operands: Operands,
+}
+
+impl Draft {
+    #[inline]
+    pub fn of(function: &Function, inst: Inst) -> Self {
+        Self { opcode: function.opcode(inst), operands: Operands::from_slice(function.operands(inst)) }
+    }
+
+    pub fn copy(result: Operand, source: Operand) -> Self {
+        Self { opcode: Opcode::COPY, operands: Operands::from_slice(&[result, source]) }
+    }
+
+    /// Puts results and sources into an opcode's slots, with 0 in every field. `None` if they are too few.
+    pub fn new(target: &Target, opcode: Opcode, results: &[Operand], sources: &[Operand]) -> Option<Self> {
+        let desc = target.desc(opcode);
+        let mut operands = Operands::from_slice(results.get(..desc.def_count())?);
+        for (position, slot) in desc.slots().iter().enumerate().skip(desc.def_count()) {
+            operands.push(match Role::SOURCES.iter().position(|&role| desc.position(role) == Some(position)) {
+                Some(source) => *sources.get(source)?,
+                None if slot.takes == Takes::Field => Operand::Imm(0),
+                None => return None,
+            });
+        }
+        operands.extend(implicit_operands(target, opcode));
+        let mut draft = Self { opcode, operands };
+        draft.mark_early_clobbers(target);
+        Some(draft)
+    }
+
+    /// The move of a number, a frame index or a global into a register, if one instruction can do that.
+    /// It narrows the register's class only where no move fits the class as it is.
+    pub fn constant_move(function: &Function, result: RegOperand, constant: Operand) -> Option<(Self, Encoding)> {
+        let (target, bits, banks) = (function.target(), function.bits(&result), function.banks(result.reg));
+        let constant = constant.as_imm().map_or(constant, |value| Operand::Imm(canonical(value as u64, bits)));
+        let mut narrowing = None;
+        for &opcode in target.moves() {
+            let class = target.desc(opcode).class(0).map(|class| target.class(class));
+            if class.is_some_and(|class| class.bits == bits && class.banks.intersects(banks))
+                && let Some(draft) = Self::new(target, opcode, &[Operand::Reg(result)], &[constant])
+                && let Ok(encoding) = draft.check(function)
+            {
+                if encoding.narrowings.is_empty() {
+                    return Some((draft, encoding));
+                }
+                narrowing.get_or_insert((draft, encoding));
+            }
+        }
+        narrowing
+    }
+
+    pub fn mark_early_clobbers(&mut self, target: &Target) {
+        let desc = target.desc(self.opcode);
+        for (slot, result) in desc.slots()[..desc.def_count()].iter().zip(&mut self.operands) {
+            if let Operand::Reg(result) = result {
+                result.flags.set(RegFlags::EARLY_CLOBBER, slot.early_clobber);
+            }
+        }
+    }
+
+    /// Judges it, and refuses to narrow a class so far that the register allocator would suffer.
+    #[inline]
+    pub fn check(&self, function: &Function) -> Result<Encoding, Illegal> {
+        let encoding = check(function, self.opcode, &self.operands)?;
+        let members = |class| function.target().class(class).member_count();
+        for &(vreg, class, position) in &encoding.narrowings {
+            if function.class(vreg).is_some_and(|wide| 3 * members(class) < members(wide)) {
+                return Err(Fault::WrongClass(class).at(position as usize));
+            }
+        }
+        Ok(encoding)
+    }
+}

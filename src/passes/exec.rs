@@ -1,0 +1,124 @@
+//! Which places run under the same mask of active lanes, and when a copy's source may stand in for it.
+
+use crate::mir::{Block, Cfg, Function, Id, IdVec, Inst, Loops};
+use crate::target::OpcodeFlags;
+
+/// Code between writes of exec. If one place dominates another of its region, exec is the same at both.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Region(u32);
+
+impl Region {
+    /// The region that starts after an instruction that writes exec.
+    pub fn after(writer: Inst) -> Self {
+        Self(2 * writer.index() as u32 + 1)
+    }
+
+    fn at_start(block: Block) -> Self {
+        Self(2 * block.index() as u32)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Site {
+    pub block: Block,
+    pub region: Region,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Writes {
+    #[default]
+    None,
+    /// Only so that each lane follows the control-flow graph.
+    Structured,
+    Arbitrary,
+}
+
+pub(super) struct Exec {
+    pub loops: Loops,
+    entry: IdVec<Block, Region>,
+    /// Within a block; for a loop's header, within the loop.
+    writes: IdVec<Block, Writes>,
+    /// Within the outermost loop around a block.
+    writes_around: IdVec<Block, Writes>,
+    /// The innermost loop around a block that lanes may leave at different times.
+    divergent_loop: IdVec<Block, Option<Block>>,
+    /// Some cycle has several entries and exec is written, so nothing is known across regions.
+    tangled: bool,
+}
+
+impl Exec {
+    pub fn new(function: &Function, cfg: &Cfg) -> Self {
+        let writers =
+            cfg.order().iter().flat_map(|&block| function.insts(block)).filter(|&inst| function.writes_exec(inst));
+        Self::with_writers(function, cfg, writers)
+    }
+
+    /// `writers` are the instructions that write exec, in order within each block.
+    pub fn with_writers(function: &Function, cfg: &Cfg, writers: impl Iterator<Item = Inst>) -> Self {
+        let (loops, count) = (Loops::new(function, cfg), function.block_ids());
+        let mut writes = IdVec::filled(count, Writes::None);
+        let mut exit: IdVec<Block, Option<Region>> = IdVec::filled(count, None);
+        let mut tangled = false;
+        for (inst, block) in writers.filter_map(|inst| Some((inst, function.block_of(inst)?))) {
+            let kind =
+                if function.is(inst, OpcodeFlags::STRUCTURED_EXEC) { Writes::Structured } else { Writes::Arbitrary };
+            writes[block] = kind.max(writes[block]);
+            exit[block] = Some(Region::after(inst));
+            tangled = loops.is_irreducible();
+        }
+        for &block in cfg.order().iter().rev() {
+            if let Some(outer) = loops.outer(block) {
+                writes[outer] = writes[outer].max(writes[block]);
+            }
+        }
+        let mut entry = IdVec::filled(count, Region::default());
+        let mut divergent_loop = IdVec::filled(count, None);
+        let mut writes_around = IdVec::filled(count, Writes::None);
+        for &block in cfg.order() {
+            let starts_divergent_loop = loops.innermost(block) == Some(block) && writes[block] != Writes::None;
+            let outer = loops.outer(block).and_then(|outer| divergent_loop[outer]);
+            divergent_loop[block] = if starts_divergent_loop { Some(block) } else { outer };
+            let own = if starts_divergent_loop { writes[block] } else { Writes::None };
+            writes_around[block] = loops.outer(block).map_or(own, |outer| writes_around[outer]);
+            let earlier = cfg.predecessors(block).iter().filter(|&&from| cfg.rank(from) < cfg.rank(block));
+            let mut incoming = earlier.map(|&from| exit[from].unwrap_or(entry[from]));
+            let shared = incoming.next().filter(|&first| incoming.all(|other| other == first));
+            entry[block] = shared.filter(|_| !starts_divergent_loop && !tangled).unwrap_or(Region::at_start(block));
+        }
+        Self { loops, entry, writes, writes_around, divergent_loop, tangled }
+    }
+
+    #[inline]
+    pub fn entry(&self, block: Block) -> Site {
+        Site { block, region: self.entry[block] }
+    }
+
+    /// Whether a lane may hold, in a register that the block writes, a value from an earlier iteration.
+    #[inline]
+    pub fn may_be_stale(&self, block: Block) -> bool {
+        self.tangled || self.divergent_loop[block].is_some()
+    }
+
+    /// Whether every lane that is active at `read` copied, at `copy`, the value that a scalar register has there.
+    #[inline]
+    pub fn scalar_reaches(&self, source: Block, copy: Site, read: Site) -> bool {
+        let stays_inside = |block: Block| {
+            self.divergent_loop[block].is_none_or(|header| {
+                self.writes[header] == Writes::Structured && self.loops.contains(header, read.block)
+            })
+        };
+        copy.region == read.region || (!self.tangled && (stays_inside(source) || stays_inside(copy.block)))
+    }
+
+    /// The same for a vector register, which keeps each lane's value when the lane leaves a loop.
+    #[inline]
+    pub fn vector_reaches(&self, source: Site, copy: Site, read: Site) -> bool {
+        copy.region == read.region || self.vector_lasts(source, copy)
+    }
+
+    /// Whether every lane that writes a vector register at `source` again goes on to copy it again.
+    #[inline]
+    pub fn vector_lasts(&self, source: Site, copy: Site) -> bool {
+        source.region == copy.region || (!self.tangled && self.writes_around[source.block] != Writes::Arbitrary)
+    }
+}
