@@ -44,6 +44,7 @@ pub(super) struct Exec {
     divergent_loop: IdVec<Block, Option<Block>>,
     /// Some cycle has several entries and exec is written, so nothing is known across regions.
     tangled: bool,
+    is_constant: bool,
 }
 
 impl Exec {
@@ -58,14 +59,15 @@ impl Exec {
         let (loops, count) = (Loops::new(function, cfg), function.block_ids());
         let mut writes = IdVec::filled(count, Writes::None);
         let mut exit: IdVec<Block, Option<Region>> = IdVec::filled(count, None);
-        let mut tangled = false;
+        let mut is_constant = true;
         for (inst, block) in writers.filter_map(|inst| Some((inst, function.block_of(inst)?))) {
             let kind =
                 if function.is(inst, OpcodeFlags::STRUCTURED_EXEC) { Writes::Structured } else { Writes::Arbitrary };
             writes[block] = kind.max(writes[block]);
             exit[block] = Some(Region::after(inst));
-            tangled = loops.is_irreducible();
+            is_constant = false;
         }
+        let tangled = !is_constant && loops.is_irreducible();
         for &block in cfg.order().iter().rev() {
             if let Some(outer) = loops.outer(block) {
                 writes[outer] = writes[outer].max(writes[block]);
@@ -85,12 +87,16 @@ impl Exec {
             let shared = incoming.next().filter(|&first| incoming.all(|other| other == first));
             entry[block] = shared.filter(|_| !starts_divergent_loop && !tangled).unwrap_or(Region::at_start(block));
         }
-        Self { loops, entry, writes, writes_around, divergent_loop, tangled }
+        Self { loops, entry, writes, writes_around, divergent_loop, tangled, is_constant }
     }
 
     #[inline]
     pub fn entry(&self, block: Block) -> Site {
         Site { block, region: self.entry[block] }
+    }
+
+    pub fn is_never_written(&self) -> bool {
+        self.is_constant
     }
 
     /// Whether a lane may hold, in a register that the block writes, a value from an earlier iteration.

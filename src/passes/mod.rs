@@ -6,6 +6,7 @@ mod draft;
 mod editor;
 mod exec;
 mod flags;
+mod fold;
 mod report;
 mod rule;
 
@@ -54,9 +55,7 @@ impl Pass {
         check_ssa(function, &cfg)?;
         match self {
             Self::None => {}
-            Self::FoldOperands => {
-                report.warnings.extend(crate::legality::illegal_instructions(function).map(|entry| entry.1))
-            }
+            Self::FoldOperands => fold::run(function, cfg, &mut report),
             Self::DeadCode => dead_code::run(function, &cfg, &mut report),
         }
         Ok(report)
@@ -65,6 +64,7 @@ impl Pass {
 
 /// Says, for each use of a constant or a copy that folding would leave in place, why.
 pub fn explain(function: &Function) -> Result<Vec<Leftover>, Error> {
-    check_ssa(function, &Cfg::new(function))?;
-    Ok(Vec::new())
+    let cfg = Cfg::new(function);
+    check_ssa(function, &cfg)?;
+    Ok(fold::explain(function, cfg))
 }

@@ -122,6 +122,10 @@ impl Meaning {
         self.value == Some(0) && self.nodes == [Node::Source(0)]
     }
 
+    pub fn is_jump(&self) -> bool {
+        self.taken == Some(0) && self.nodes == [Node::Number(1)]
+    }
+
     /// Adds a formula such as `or(and(a, b), c)` and returns its last node.
     pub fn add_formula(&mut self, formula: &str) -> Result<u8, String> {
         let mut rest = formula;

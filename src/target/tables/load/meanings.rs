@@ -21,7 +21,7 @@ pub(super) fn add(loader: &mut OpcodeLoader, entry: &schema::Meaning) -> Loaded 
         }
         let number = u16::try_from(meanings.len() - 1).map_err(|_| mistake("meanings", "too many meanings"))?;
         loader.record_mut(opcode).meaning = Some(number);
-        if meaning.value.is_some() {
+        if meaning.value.is_some() || meaning.is_jump() {
             loader.tables.creatable.push(opcode);
         }
     }

@@ -1,0 +1,111 @@
+//! Works out an opcode's formula on what is known of its sources.
+
+use super::identities::{self, Gives};
+use super::known::{self, Known, ones};
+use super::map::Lanes;
+use crate::target::{Meaning, Node, Op};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Term {
+    /// With the operands of an operation already reduced.
+    pub node: Node,
+    pub known: Known,
+    pub lanes: Lanes,
+}
+
+/// What is known of a source.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Input {
+    pub known: Known,
+    pub lanes: Lanes,
+    /// Sources with one name are one value.
+    pub name: u8,
+}
+
+pub(super) struct Terms {
+    terms: [Term; Meaning::MAX_NODES],
+    /// For each node, the earliest one with its value.
+    reduced: [u8; Meaning::MAX_NODES],
+    /// Whether an operation turned out to give one of its operands, or a constant.
+    pub is_simpler: bool,
+}
+
+impl Terms {
+    #[inline]
+    pub fn new(meaning: &Meaning, sources: &[Input; 3], flag: Option<bool>) -> Self {
+        let unknown = Term { node: Node::Flag, known: Known::unknown(1), lanes: Lanes::Any };
+        let mut this =
+            Self { terms: [unknown; Meaning::MAX_NODES], reduced: [0; Meaning::MAX_NODES], is_simpler: false };
+        let mut named = [None; 3];
+        for (index, &node) in meaning.nodes.iter().enumerate() {
+            let mut term = Term { node, ..unknown };
+            let mut reduced = index as u8;
+            match node {
+                Node::Source(source) => {
+                    let input = sources[usize::from(source)];
+                    (term.known, term.lanes) = (input.known.slice(0, meaning.bits), input.lanes);
+                    reduced = *named[usize::from(input.name)].get_or_insert(reduced);
+                }
+                Node::Flag => term.known = flag.map_or(unknown.known, |flag| Known::constant(flag.into())),
+                Node::Number(number) => term.known = Known::constant(number as u64 & ones(meaning.bits)),
+                Node::Apply(op, operands) => (term, reduced) = this.apply(op, operands, meaning.bits, reduced),
+            }
+            (this.terms[index], this.reduced[index]) = (term, reduced);
+        }
+        this
+    }
+
+    #[inline]
+    fn apply(&mut self, op: Op, operands: [u8; 3], bits: u16, own_name: u8) -> (Term, u8) {
+        let names = operands.map(|operand| self.reduced[usize::from(operand)]);
+        let terms = names.map(|name| &self.terms[usize::from(name)]);
+        let (values, lanes) = (terms.map(|term| term.known), terms.map(|term| term.lanes));
+        let mut term = Term { node: Node::Apply(op, names), known: known::apply(op, values, bits), lanes: Lanes::Any };
+        let gives = match (op, lanes) {
+            (Op::And, [Lanes::AllActive, Lanes::Active | Lanes::AllActive, _]) => Some(Gives::Operand(1)),
+            (Op::And, [Lanes::Active, Lanes::AllActive, _]) => Some(Gives::Operand(0)),
+            _ => identities::find(op, names, values, bits),
+        };
+        let is_active = |position: usize| lanes[position] != Lanes::Any || values[position].most() == 0;
+        let stays_active = match op {
+            Op::And => is_active(0) || is_active(1),
+            Op::Or | Op::Xor => is_active(0) && is_active(1),
+            Op::Select => is_active(1) && is_active(2),
+            _ => false,
+        };
+        term.lanes = if stays_active { Lanes::Active } else { Lanes::Any };
+        if let Some(Gives::Number(number)) = gives {
+            term.known = Known::constant(number as u64 & ones(bits));
+        }
+        let is_constant = term.known.as_constant().is_some();
+        self.is_simpler |= is_constant || gives.is_some();
+        match gives {
+            Some(Gives::Operand(position)) if !is_constant => (term, names[position]),
+            _ => (term, own_name),
+        }
+    }
+
+    /// What a node of the formula comes to.
+    #[inline]
+    pub fn get(&self, node: u8) -> &Term {
+        &self.terms[usize::from(self.reduced[usize::from(node)])]
+    }
+
+    /// Whether another opcode's formula at `theirs` computes what this one does at `ours`.
+    /// `sources` collects the node of ours that each of its sources has to be.
+    pub fn matches(&self, ours: u8, other: &Meaning, theirs: u8, sources: &mut [Option<u8>; 3]) -> bool {
+        let (name, term) = (self.reduced[usize::from(ours)], self.get(ours));
+        let constant = term.known.as_constant();
+        match (other.nodes[usize::from(theirs)], term.node) {
+            (Node::Source(source), node) => {
+                let is_leaf = constant.is_some() || matches!(node, Node::Source(_));
+                is_leaf && *sources[usize::from(source)].get_or_insert(name) == name
+            }
+            (Node::Number(number), _) => constant == Some(number as u64 & ones(other.bits)),
+            (Node::Apply(their_op, theirs), Node::Apply(our_op, ours)) => {
+                their_op == our_op && (0..3).all(|index| self.matches(ours[index], other, theirs[index], sources))
+            }
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,310 @@
+//! The map from each virtual register to what it holds.
+//!
+//! An entry describes a value, never an operand. A copy links to the register that it goes back to, so
+//! chains cost nothing to follow; whether the link may be followed is decided where the value is read.
+
+use super::known::Known;
+use crate::mir::{Function, IdVec, Operand, Reg, RegFlags, RegOperand, Uses, VReg};
+use crate::passes::exec::{Exec, Site};
+use crate::target::{Banks, SubReg};
+
+/// Only tuples within tuples take more than one step.
+const MAX_STEPS: usize = 32;
+
+/// The bits of a register from an offset on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Part {
+    pub reg: VReg,
+    pub offset: u16,
+}
+
+impl Part {
+    #[inline]
+    pub fn plus(self, offset: u16) -> Self {
+        Self { offset: self.offset + offset, ..self }
+    }
+
+    /// The operand that reads `bits` of it, if there is one.
+    #[inline]
+    pub fn operand(self, function: &Function, mut bits: u16) -> Option<Operand> {
+        let class = function.target().class(function.class(self.reg)?);
+        if bits == 16 && class.banks == Banks::SCALAR {
+            // A 16-bit operand names a scalar register whole, and reads its low half.
+            bits = self.offset.is_multiple_of(32).then_some(32)?;
+        }
+        if (self.offset, bits) == (0, class.bits) {
+            return Some(Operand::read(self.reg, SubReg::WHOLE));
+        }
+        let sub = SubReg::new(self.offset, bits)
+            .filter(|&sub| function.target().registers().subregister_name(sub).is_some())?;
+        Some(Operand::read(self.reg, sub))
+    }
+}
+
+/// What a lane mask has to do with exec.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Lanes {
+    #[default]
+    Any,
+    /// No inactive lane is set.
+    Active,
+    /// It is exec.
+    AllActive,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Link {
+    origin: Part,
+    /// The earliest register on the way there that needs no move to another bank.
+    home: Option<Part>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Piece {
+    offset: u16,
+    bits: u16,
+    known: Known,
+    link: Link,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Holds {
+    /// A value of its own.
+    Own,
+    Copy(Link),
+    /// A range of `Map::pieces`.
+    Tuple(u32, u32),
+    /// A frame index, a global or a constant register, in `Map::symbols`.
+    Symbol(u32),
+    /// Another value with the neg and abs modifiers applied.
+    Signed(Part, u8),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Entry {
+    pub holds: Holds,
+    /// Of the low 64 bits.
+    pub known: Known,
+    /// Within the region of `site`.
+    pub lanes: Lanes,
+    pub site: Site,
+    pub bits: u16,
+    pub banks: Banks,
+}
+
+/// Where and how a value is read.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Reader {
+    pub site: Site,
+    pub sees_inactive_lanes: bool,
+}
+
+impl Reader {
+    pub fn per_lane(site: Site) -> Self {
+        Self { site, sees_inactive_lanes: false }
+    }
+}
+
+/// What an operand reads, and the registers that hold the same at that place.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Source {
+    pub bits: u16,
+    pub known: Known,
+    pub home: Part,
+    pub origin: Part,
+    /// There is an earlier register, but it may have changed for some lanes.
+    pub is_cut_off: bool,
+}
+
+impl Source {
+    #[inline]
+    pub fn constant(&self) -> Option<u64> {
+        self.known.as_constant()
+    }
+}
+
+pub(super) struct Map {
+    pub exec: Exec,
+    entries: IdVec<VReg, Option<Entry>>,
+    pieces: Vec<Piece>,
+    symbols: Vec<Operand>,
+}
+
+impl Map {
+    pub fn new(function: &Function, exec: Exec) -> Self {
+        Self { exec, entries: IdVec::filled(function.regs.len(), None), pieces: Vec::new(), symbols: Vec::new() }
+    }
+
+    /// `None` before the definition is visited, and for registers that are never looked through.
+    #[inline]
+    pub fn get(&self, vreg: VReg) -> Option<&Entry> {
+        self.entries.get(vreg)?.as_ref()
+    }
+
+    /// Notes a definition of which nothing is known yet, and gives its entry to fill in.
+    #[inline]
+    pub fn define(&mut self, function: &Function, vreg: VReg, site: Site) -> Option<&mut Entry> {
+        let info = &function.regs[vreg];
+        let class = function.target().class(info.class?);
+        if class.banks.is_empty() || info.notes.as_ref().is_some_and(|notes| !notes.flags.is_empty()) {
+            return None;
+        }
+        self.entries.grow(function.regs.len(), None);
+        let (bits, banks) = (class.bits, class.banks);
+        let entry = Entry { holds: Holds::Own, known: Known::unknown(bits), lanes: Lanes::Any, site, bits, banks };
+        Some(self.entries[vreg].insert(entry))
+    }
+
+    /// The link from a register of `banks` that copies the source.
+    #[inline]
+    pub fn link_to(&self, source: &Source, banks: Banks) -> Link {
+        let is_alike = |part: &Part| self.get(part.reg).is_some_and(|entry| banks.contains(entry.banks));
+        Link { origin: source.origin, home: Some(source.home).filter(is_alike) }
+    }
+
+    pub fn add_symbol(&mut self, symbol: Operand) -> Holds {
+        self.symbols.push(symbol);
+        Holds::Symbol(self.symbols.len() as u32 - 1)
+    }
+
+    /// Notes a tuple from its parts, each with its offset.
+    pub fn define_tuple(&mut self, function: &Function, vreg: VReg, site: Site, parts: &[(u16, Source)]) {
+        let Some(&mut mut entry) = self.define(function, vreg, site) else { return };
+        let first = self.pieces.len() as u32;
+        for (offset, source) in parts {
+            let (offset, bits) = (*offset, source.bits);
+            if offset + bits <= 64 {
+                entry.known = entry.known.with_slice(offset, bits, source.known);
+            }
+            self.pieces.push(Piece { offset, bits, known: source.known, link: self.link_to(source, entry.banks) });
+        }
+        entry.holds = Holds::Tuple(first, self.pieces.len() as u32);
+        self.entries[vreg] = Some(entry);
+    }
+
+    #[inline]
+    pub fn source(&self, uses: &Uses, operand: &Operand, reader: Reader) -> Option<Source> {
+        let &Operand::Reg(RegOperand { reg: Reg::Virtual(reg), sub, flags, .. }) = operand else { return None };
+        let entry = self.get(reg).filter(|_| !flags.intersects(RegFlags::UNDEF | RegFlags::DEF))?;
+        Some(self.part(uses, Part { reg, offset: sub.offset() }, sub.bits(entry.bits), reader))
+    }
+
+    #[inline]
+    pub fn part(&self, uses: &Uses, part: Part, bits: u16, reader: Reader) -> Source {
+        let mut source = Source { bits, known: Known::unknown(bits), home: part, origin: part, is_cut_off: false };
+        for _ in 0..MAX_STEPS {
+            let at = source.origin;
+            let Some(entry) = self.get(at.reg) else { break };
+            source.known = source.known.both(entry.known.slice(at.offset, bits));
+            let link = match entry.holds {
+                Holds::Copy(link) => {
+                    Link { origin: link.origin.plus(at.offset), home: link.home.map(|home| home.plus(at.offset)) }
+                }
+                Holds::Tuple(first, end) => {
+                    match join(&self.pieces[first as usize..end as usize], at.offset, &mut source) {
+                        Some(link) => link,
+                        None => break,
+                    }
+                }
+                _ => break,
+            };
+            let reaches = |part: &Part| self.reaches(uses, part.reg, entry, reader);
+            let home = link.home.filter(reaches);
+            if source.home == at {
+                source.home = home.unwrap_or(at);
+            }
+            let origin = if home == Some(link.origin) { home } else { Some(link.origin).filter(reaches) };
+            source.is_cut_off |= origin.is_none();
+            let Some(next) = origin.or(home) else { break };
+            source.origin = next;
+        }
+        source
+    }
+
+    /// Whether `earlier` still holds, for the reader, what it held when `copy` was made from it.
+    #[inline]
+    fn reaches(&self, uses: &Uses, earlier: VReg, copy: &Entry, reader: Reader) -> bool {
+        let Some(source) = self.get(earlier).filter(|_| uses.def(earlier).is_some()) else { return false };
+        if copy.banks == Banks::SCALAR {
+            true
+        } else if reader.sees_inactive_lanes {
+            !self.exec.may_be_stale(copy.site.block)
+        } else if source.banks == Banks::SCALAR {
+            self.exec.scalar_reaches(source.site.block, copy.site, reader.site)
+        } else {
+            self.exec.vector_reaches(source.site, copy.site, reader.site)
+        }
+    }
+
+    /// The entry of the source's origin, if the source is all of it.
+    #[inline]
+    fn whole_origin(&self, source: &Source) -> Option<&Entry> {
+        self.get(source.origin.reg).filter(|entry| entry.bits == source.bits)
+    }
+
+    #[inline]
+    pub fn symbol(&self, source: &Source) -> Option<Operand> {
+        if let Holds::Symbol(index) = self.whole_origin(source)?.holds {
+            Some(self.symbols[index as usize])
+        } else {
+            None
+        }
+    }
+
+    #[inline]
+    pub fn lanes(&self, source: &Source, site: Site) -> Lanes {
+        self.whole_origin(source)
+            .filter(|entry| entry.site.region == site.region)
+            .map_or(Lanes::Any, |entry| entry.lanes)
+    }
+
+    /// The value that the source is with its sign changed, and the modifiers that change it so.
+    #[inline]
+    pub fn signed(&self, uses: &Uses, source: &Source, reader: Reader) -> Option<(Part, u8)> {
+        let entry = self.get(source.origin.reg)?;
+        match (entry.holds, source.bits) {
+            (Holds::Signed(of, modifiers), 32) => self.reaches(uses, of.reg, entry, reader).then_some((of, modifiers)),
+            (Holds::Tuple(..), 64) => {
+                let (high, modifiers) =
+                    self.signed(uses, &self.part(uses, source.origin.plus(32), 32, reader), reader)?;
+                let low = self.part(uses, source.origin, 32, reader);
+                [low.home, low.origin].into_iter().find(|low| low.plus(32) == high).map(|low| (low, modifiers))
+            }
+            _ => None,
+        }
+    }
+
+    /// The constant that each element of `bits` holds, if they all hold one.
+    pub fn splat(&self, uses: &Uses, source: &Source, bits: u16, reader: Reader) -> Option<u64> {
+        let mut elements = (0..source.bits / bits)
+            .map(|index| self.part(uses, source.origin.plus(index * bits), bits, reader).constant());
+        let first = elements.next()??;
+        elements.all(|element| element == Some(first)).then_some(first)
+    }
+}
+
+/// Adds what the pieces know of the source, and gives their link if they are one stretch of one register.
+#[inline]
+fn join(pieces: &[Piece], offset: u16, source: &mut Source) -> Option<Link> {
+    let end = offset + source.bits;
+    let (mut origin, mut home, mut covered) = (None, None, 0);
+    for piece in pieces.iter().filter(|piece| piece.offset < end && offset < piece.offset + piece.bits) {
+        let start = piece.offset.max(offset);
+        let bits = (piece.offset + piece.bits).min(end) - start;
+        if end > 64 && source.bits <= 64 {
+            let known = Known::unknown(source.bits).with_slice(
+                start - offset,
+                bits,
+                piece.known.slice(start - piece.offset, bits),
+            );
+            source.known = source.known.both(known);
+        }
+        // Where the source would start in the piece's register.
+        let base = |part: Part| Some(Part { offset: (part.offset + offset).checked_sub(piece.offset)?, ..part });
+        let bases = (base(piece.link.origin), piece.link.home.and_then(base));
+        origin = bases.0.filter(|_| covered == 0 || bases.0 == origin);
+        home = bases.1.filter(|_| covered == 0 || bases.1 == home);
+        covered += bits;
+    }
+    origin.or(home).filter(|_| covered == source.bits).map(|origin| Link { origin, home })
+}

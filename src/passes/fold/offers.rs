@@ -1,0 +1,176 @@
+//! What could stand in an operand in place of the register that it reads.
+
+use smallvec::SmallVec;
+
+use super::constants::{Spelling, has_sign_modifiers, spell};
+use super::map::{Map, Reader, Source};
+use crate::mir::modifiers::{ABS, NEG};
+use crate::mir::{Function, Operand};
+use crate::passes::Rule;
+use crate::passes::editor::Editor;
+use crate::target::{Desc, OpcodeFlags, Role, Slot};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Offer {
+    pub operand: Operand,
+    /// The source's modifiers, where they change.
+    pub modifiers: Option<i64>,
+    pub rule: Rule,
+    pub is_literal: bool,
+}
+
+impl Offer {
+    fn new(operand: Operand, rule: Rule) -> Self {
+        Self { operand, modifiers: None, rule, is_literal: operand.as_reg().is_none() }
+    }
+
+    #[inline]
+    pub fn apply(&self, desc: Desc, position: usize, operands: &mut [Operand]) {
+        operands[position] = self.operand;
+        if let Some((bits, position)) = self.modifiers.and_then(|bits| Some((bits, desc.modifiers_of(position)?))) {
+            operands[position] = Operand::Imm(bits);
+        }
+    }
+}
+
+/// One operand of an instruction or a draft, and what it reads.
+pub(super) struct Use<'a> {
+    pub desc: Desc<'a>,
+    pub operands: &'a [Operand],
+    pub position: usize,
+    pub source: &'a Source,
+    pub reader: Reader,
+}
+
+impl Use<'_> {
+    #[inline]
+    fn slot(&self) -> &Slot {
+        &self.desc.slots()[self.position]
+    }
+
+    #[inline]
+    fn modifiers(&self) -> Option<i64> {
+        self.operands[self.desc.modifiers_of(self.position)?].as_imm()
+    }
+
+    /// All offers, the most wanted first. None of them is judged yet.
+    pub fn offers(&self, editor: &Editor, map: &Map) -> SmallVec<[Offer; 3]> {
+        let mut offers = SmallVec::new();
+        let constant = self.constant(editor, map);
+        offers.extend(constant.filter(|offer| !offer.is_literal));
+        if offers.is_empty() {
+            offers.extend(self.origin(editor.function).or_else(|| self.home(editor.function)));
+            offers.extend(constant.or_else(|| self.symbol(editor, map)).or_else(|| self.signed(editor, map)));
+        }
+        offers
+    }
+
+    /// A quick test of whether there may be an offer besides an earlier register of the same bank.
+    #[inline]
+    pub fn may_have_others(&self, editor: &Editor, map: &Map) -> bool {
+        let source = self.source;
+        let is_source = Role::SOURCES.iter().any(|&role| self.desc.position(role) == Some(self.position));
+        source.origin != source.home
+            || (is_source && source.constant().is_some())
+            || (self.slot().element.is_some() && (source.bits > 64 || source.constant().is_some()))
+            || map.symbol(source).is_some()
+            || (is_source
+                && self.desc.is(OpcodeFlags::VECTOR)
+                && map.signed(&editor.uses, source, self.reader).is_some())
+    }
+
+    #[inline]
+    pub fn constant(&self, editor: &Editor, map: &Map) -> Option<Offer> {
+        let (target, source, element) = (editor.function.target(), self.source, self.slot().element?);
+        let is_accumulator = source.bits > element.bits().max(32);
+        let value = if is_accumulator {
+            let splat = map.splat(&editor.uses, source, element.bits().max(32), self.reader);
+            splat.filter(|&value| {
+                value == 0 || (self.desc.is(OpcodeFlags::MATRIX) && element.bits() >= 32 && !element.is_packed())
+            })?
+        } else {
+            source.constant().filter(|_| source.bits >= element.bits())?
+        };
+        let Spelling { value, modifiers, is_inline } = spell(target, self.desc, element, value, self.modifiers())?;
+        let rule = match modifiers {
+            _ if is_accumulator => Rule::Splat,
+            Some(_) if element.is_packed() => Rule::PackedConstant,
+            Some(_) => Rule::NegatedConstant,
+            None if is_inline => Rule::InlineConstant,
+            None => Rule::Literal,
+        };
+        (is_inline || !is_accumulator).then_some(Offer {
+            operand: Operand::Imm(value),
+            modifiers,
+            rule,
+            is_literal: !is_inline,
+        })
+    }
+
+    /// An earlier register of the same bank.
+    #[inline]
+    pub fn home(&self, function: &Function) -> Option<Offer> {
+        self.register(function, self.source.home, Rule::Register)
+    }
+
+    /// An earlier register, by way of another bank.
+    fn origin(&self, function: &Function) -> Option<Offer> {
+        let banks = function.banks(crate::mir::Reg::Virtual(self.source.origin.reg));
+        let is_source = Role::SOURCES.iter().any(|&role| self.desc.position(role) == Some(self.position));
+        let may_fit = is_source
+            || self
+                .desc
+                .class(self.position)
+                .is_some_and(|class| function.target().class(class).banks.intersects(banks));
+        (may_fit && self.source.origin != self.source.home)
+            .then(|| self.register(function, self.source.origin, Rule::OtherBank))?
+    }
+
+    #[inline]
+    fn register(&self, function: &Function, part: super::map::Part, rule: Rule) -> Option<Offer> {
+        let own = self.operands[self.position].vreg();
+        let operand = (Some(part.reg) != own).then(|| part.operand(function, self.source.bits))??;
+        // A tied subregister would only be copied out again.
+        let is_whole = operand.as_reg().is_some_and(|reg| reg.sub.is_whole());
+        (is_whole || self.slot().tied.is_none()).then_some(Offer::new(operand, rule))
+    }
+
+    fn symbol(&self, editor: &Editor, map: &Map) -> Option<Offer> {
+        let (function, symbol) = (&*editor.function, map.symbol(self.source)?);
+        let operand_at = |role| self.desc.position(role).map(|position| self.operands[position]);
+        let is_plain =
+            self.slot().element.is_none_or(|element| element.bits() == self.source.bits && !element.is_packed());
+        match symbol {
+            Operand::Reg(_) => Some(Offer::new(symbol, Rule::OtherBank)),
+            Operand::FrameIndex(_) if self.desc.is(OpcodeFlags::BUFFER | OpcodeFlags::SCRATCH) => {
+                let stack = function.scratch_resource.or(function.target().roles().scratch_resource);
+                let resource = operand_at(Role::Resource).and_then(|operand| operand.as_reg()?.physical());
+                let is_on_stack = match self.desc.is(OpcodeFlags::BUFFER) {
+                    true => {
+                        stack.is_some() && resource == stack && operand_at(Role::ScalarOffset) == Some(Operand::Imm(0))
+                    }
+                    false => self.desc.position(Role::ScalarAddress) == Some(self.position),
+                };
+                is_on_stack.then_some(Offer { is_literal: false, ..Offer::new(symbol, Rule::FrameAddress) })
+            }
+            // Frame lowering may compute the address anew for each instruction that names it.
+            Operand::FrameIndex(_) => {
+                let is_last_use = self.operands[self.position].vreg().is_some_and(|vreg| editor.uses.count(vreg) == 1);
+                (is_last_use && is_plain && self.source.bits == 32).then_some(Offer::new(symbol, Rule::FrameIndex))
+            }
+            _ => is_plain.then_some(Offer::new(symbol, Rule::Global)),
+        }
+    }
+
+    fn signed(&self, editor: &Editor, map: &Map) -> Option<Offer> {
+        let element = self.slot().element.filter(|element| element.bits() == self.source.bits)?;
+        let own = self.modifiers().filter(|_| has_sign_modifiers(self.desc, element))?;
+        let (part, inner) = map.signed(&editor.uses, self.source, self.reader)?;
+        let inner = i64::from(inner);
+        let modifiers = if own & ABS != 0 { own } else { (own ^ (inner & NEG)) | (inner & ABS) };
+        Some(Offer {
+            modifiers: Some(modifiers),
+            ..Offer::new(part.operand(editor.function, self.source.bits)?, Rule::SignModifier)
+        })
+    }
+}
