@@ -34,6 +34,9 @@ pub(super) struct Options {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(value_parser = clap::builder::BoolishValueParser::new())]
     verify_machineinstrs: Option<bool>,
+    /// Run each function before and after, as `check` does; a difference writes no result
+    #[arg(long)]
+    check: bool,
     /// How many threads to use [default: one for each core]
     #[arg(short = 'j', long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -92,10 +95,11 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     if warnings.len() > SHOWN_WARNINGS {
         writeln!(streams.err, "and {} more warnings", warnings.len() - SHOWN_WARNINGS)?;
     }
-    output.map(|output| output.finish(streams)).transpose()?;
+    let status = if options.check { findings.checks.report(streams.err)? } else { Status::Fine };
+    output.filter(|_| status != Status::Finding).map(|output| output.finish(streams)).transpose()?;
     let stream = if path.is_some_and(files::is_dash) { &mut *streams.err } else { &mut *streams.out };
     report::print(&options.reports, &findings, &input, stream)?;
-    Ok(Status::Fine)
+    Ok(status)
 }
 
 impl Job<'_> {
@@ -151,7 +155,7 @@ impl Job<'_> {
         if verifies {
             verify(&function)?;
         }
-        let original = reports.any().then(|| function.clone());
+        let original = (reports.any() || self.options.check).then(|| function.clone());
         for &pass in &self.options.run_pass {
             if reports.explain && pass == Pass::FoldOperands {
                 findings.add_leftovers(&function, explain(&function)?);
@@ -167,6 +171,9 @@ impl Job<'_> {
         }
         if let Some(original) = original {
             findings.compare(reports, &original, &function);
+            if self.options.check {
+                findings.checks.check(&original, &function);
+            }
         }
         function.write_document(text);
         Ok(())

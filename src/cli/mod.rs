@@ -1,10 +1,12 @@
 //! The command line. It is no part of the library's API.
 
 mod args;
+mod check;
 mod diagnostics;
 mod files;
 mod fold;
 mod report;
+mod run;
 mod splice;
 mod test;
 
@@ -46,6 +48,14 @@ enum Command {
     /// Compile LLVM IR with llc, and mirfold in place of its fold pass
     #[command(after_help = splice::EXAMPLES)]
     Splice(splice::Options),
+    /// Compare two files by running their functions on many inputs
+    #[command(after_help = "Example:\n  mirfold check -mcpu=gfx1030 kernel.mir folded.mir")]
+    Check(check::Options),
+    /// Run one function, and list its side effects and results
+    #[command(
+        after_help = "Example:\n  mirfold run -mcpu=gfx1030 --exec 0xf --set vgpr0=1,2,3,4 --set sgpr4=0.5 kernel.mir"
+    )]
+    Run(run::Options),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  mirfold completions bash > ~/.local/share/bash-completion/completions/mirfold")]
     Completions { shell: clap_complete::Shell },
@@ -107,6 +117,8 @@ fn run(arguments: Arguments, streams: &mut Streams) -> u8 {
         None => fold::run(&arguments.fold, streams),
         Some(Command::Test(options)) => test::run(&options, streams),
         Some(Command::Splice(options)) => splice::run(&options, streams),
+        Some(Command::Check(options)) => check::run(&options, streams),
+        Some(Command::Run(options)) => run::run(&options, streams),
         Some(Command::Completions { shell }) => completions(shell, streams),
     };
     match outcome.and_then(|status| Ok(streams.out.flush().map(|()| status)?)) {

@@ -7,6 +7,7 @@ use clap::Args;
 use clap::builder::styling::{AnsiColor, Style};
 use serde_json::json;
 
+use super::check::Tally;
 use super::files::Input;
 use crate::{Function, Leftover, Report};
 
@@ -43,6 +44,7 @@ impl ReportOptions {
 pub(super) struct Findings {
     pub report: Report,
     pub pass_time: Duration,
+    pub checks: Tally,
     functions: usize,
     instructions_before: usize,
     instructions_after: usize,
@@ -74,6 +76,7 @@ impl Findings {
     pub fn merge(&mut self, other: Self) {
         self.report.merge(other.report);
         self.pass_time += other.pass_time;
+        self.checks.merge(other.checks);
         self.functions += other.functions;
         self.instructions_before += other.instructions_before;
         self.instructions_after += other.instructions_after;

@@ -1,0 +1,160 @@
+//! `mirfold check`: compares the functions of two files by running them.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use clap::Args;
+use hashbrown::HashMap;
+use rayon::iter::{IndexedParallelIterator, IntoParallelIterator, IntoParallelRefIterator, ParallelIterator};
+
+use super::args::TargetOptions;
+use super::files::{self, Input};
+use super::{Failure, Status, Streams};
+use crate::interp::{CompareOptions, Comparison, Verdict, compare};
+use crate::legality::check_ssa;
+use crate::mir::Cfg;
+use crate::{Function, MirFile, Target};
+
+pub(super) const DEFAULT_FUEL: u64 = 10_000_000;
+const DEFAULT_RUNS: u32 = 64;
+
+#[derive(Args, Debug)]
+pub(super) struct Options {
+    /// The .mir file before folding, or - for standard input
+    before: PathBuf,
+    /// The .mir file after folding, or - for standard input
+    after: PathBuf,
+    /// Check only the function of this name
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// Chooses the inputs
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How many inputs to try for each function
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_RUNS, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    runs: u32,
+    /// How many steps one run may take
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_FUEL, value_parser = fuel_parser())]
+    fuel: u64,
+    #[command(flatten)]
+    target: TargetOptions,
+}
+
+pub(super) fn fuel_parser() -> impl clap::builder::TypedValueParser<Value = u64> {
+    clap::value_parser!(u64).range(1..=10 * DEFAULT_FUEL)
+}
+
+/// The verdicts on the functions so far.
+#[derive(Default)]
+pub(super) struct Tally {
+    equal: usize,
+    different: usize,
+    undecided: usize,
+    blocks_reached: usize,
+    blocks: usize,
+    /// A paragraph for each function that isn't equal.
+    details: String,
+}
+
+impl Tally {
+    /// With the default options.
+    pub fn check(&mut self, before: &Function, after: &Function) {
+        let options = CompareOptions { runs: DEFAULT_RUNS, fuel: DEFAULT_FUEL, ..CompareOptions::default() };
+        self.add(before.name(), &compare(before, after, &options));
+    }
+
+    fn add(&mut self, name: &str, comparison: &Comparison) {
+        self.blocks_reached += comparison.blocks_reached;
+        self.blocks += comparison.blocks;
+        match &comparison.verdict {
+            Verdict::Equal => self.equal += 1,
+            Verdict::Different(difference) => {
+                self.different += 1;
+                _ = writeln!(self.details, "{name}: different: {difference}");
+            }
+            Verdict::Undecided(reason) => {
+                self.undecided += 1;
+                _ = writeln!(self.details, "{name}: undecided: {reason}");
+            }
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.equal += other.equal;
+        self.different += other.different;
+        self.undecided += other.undecided;
+        self.blocks_reached += other.blocks_reached;
+        self.blocks += other.blocks;
+        self.details += &other.details;
+    }
+
+    pub fn report(&self, out: &mut dyn std::io::Write) -> Result<Status, Failure> {
+        let Self { equal, different, undecided, blocks_reached, blocks, details } = self;
+        let share = (100 * blocks_reached).checked_div(*blocks).unwrap_or(100);
+        writeln!(
+            out,
+            "{details}{equal} equal, {different} different, {undecided} undecided; \
+             reached {blocks_reached} of {blocks} blocks ({share}%)"
+        )?;
+        Ok(match (different, undecided) {
+            (0, 0) => Status::Fine,
+            (0, _) => Status::Undecided,
+            _ => Status::Finding,
+        })
+    }
+}
+
+/// The functions of a file that a command is to run: all of them, or the one that is named.
+pub(super) fn functions(input: &Input, target: &Target, wanted: Option<&str>) -> Result<Vec<Function>, Failure> {
+    let file: MirFile = input.parse()?;
+    let read = |index| {
+        let function = file.function(index, target)?;
+        let is_wanted = wanted.is_none_or(|name| name == function.name());
+        is_wanted.then(|| check_ssa(&function, &Cfg::new(&function)).map(|()| function)).transpose()
+    };
+    let results: Vec<_> = (0..file.function_count()).into_par_iter().map(read).collect();
+    let functions = results.into_iter().filter_map(Result::transpose).collect::<Result<Vec<_>, _>>();
+    match (functions.map_err(|error| Failure::at(input, &error))?, wanted) {
+        (functions, _) if !functions.is_empty() => Ok(functions),
+        (_, Some(name)) => Err(Failure::new(format!("{}: there is no function `{name}`", input.name))),
+        (_, None) => Err(Failure::new(format!("{}: there is no function", input.name))),
+    }
+}
+
+pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Failure> {
+    if files::is_dash(&options.before) && files::is_dash(&options.after) {
+        return Err(Failure::new("only one of the files can be standard input"));
+    }
+    let target = options.target.target()?;
+    let inputs = [files::read_input(&options.before, streams)?, files::read_input(&options.after, streams)?];
+    let read = |input| functions(input, &target, options.function.as_deref());
+    let (before, after) = (read(&inputs[0])?, read(&inputs[1])?);
+    let others = by_name(&inputs[1], &after)?;
+    for (functions, names, other) in
+        [(&before, &others, &inputs[1]), (&after, &by_name(&inputs[0], &before)?, &inputs[0])]
+    {
+        if let Some(alone) = functions.iter().find(|function| !names.contains_key(function.name())) {
+            return Err(Failure::new(format!("{}: there is no function `{}`", other.name, alone.name())));
+        }
+    }
+    let Options { seed, runs, fuel, .. } = *options;
+    let options = CompareOptions { seed, runs, fuel, ..CompareOptions::default() };
+    let comparisons: Vec<_> = before
+        .par_iter()
+        .with_max_len(1)
+        .map(|function| compare(function, others[function.name()], &options))
+        .collect();
+    let mut tally = Tally::default();
+    before.iter().zip(&comparisons).for_each(|(function, comparison)| tally.add(function.name(), comparison));
+    tally.report(streams.out)
+}
+
+fn by_name<'a>(input: &Input, functions: &'a [Function]) -> Result<HashMap<&'a str, &'a Function>, Failure> {
+    let mut names = HashMap::new();
+    match functions.iter().find(|function| names.insert(function.name(), *function).is_some()) {
+        Some(twice) => {
+            Err(Failure::new(format!("{}:{}: a second function is called `{}`", input.name, twice.line, twice.name())))
+        }
+        None => Ok(names),
+    }
+}

@@ -1,0 +1,179 @@
+//! Applies an operation to each active lane, and tracks what is undefined in its results.
+
+use super::hash::{combine, mix};
+use super::inputs::{Inputs, Role, moderate_float};
+use super::lanes::{Partial, Value, lanes_of, ones};
+use super::machine::Machine;
+use super::program::{Compute, Flag, Place, Shape, Source, Unknown};
+use super::semantics::{Format, Kernel, Lane, Mode};
+
+fn is_per_lane<T>(flag: &Option<Flag<T>>) -> bool {
+    matches!(flag, Some(Flag::PerLane(_)))
+}
+
+/// Whether the mask has all of the lanes or none.
+fn agrees(mask: u64, lanes: u64) -> bool {
+    mask & lanes == 0 || !mask & lanes == 0
+}
+
+impl Machine<'_> {
+    /// As a lane mask.
+    #[inline]
+    fn read_flag(&mut self, flag: &Option<Flag<Source>>) -> Partial {
+        match flag {
+            None => Partial::default(),
+            Some(Flag::PerLane(source)) => self.registers.read_scalar(source),
+            Some(Flag::Scalar(source)) => {
+                let Partial { bits, undefined } = self.registers.read_scalar(source);
+                Partial { bits: (bits & 1).wrapping_neg(), undefined: (undefined & 1).wrapping_neg() }
+            }
+        }
+    }
+
+    /// Inactive lanes get 0.
+    #[inline]
+    fn write_flag(&mut self, flag: Option<Flag<Place>>, value: Partial, mask: u64) {
+        let (bits, undefined) = (value.bits & mask, value.undefined & mask);
+        match flag {
+            None => {}
+            Some(Flag::PerLane(place)) => self.registers.write_scalar(place, Partial { bits, undefined }),
+            Some(Flag::Scalar(place)) => {
+                self.registers
+                    .write_scalar(place, Partial { bits: (bits != 0).into(), undefined: (undefined != 0).into() });
+            }
+        }
+    }
+
+    pub(super) fn compute(&mut self, step: &Compute) {
+        let per_lane = step.result.is_some_and(|place| place.per_lane)
+            || is_per_lane(&step.flag_out)
+            || step.sources.iter().any(Source::is_per_lane);
+        let mask = if per_lane { self.exec } else { 1 };
+        for (index, operand) in self.operands.iter_mut().enumerate() {
+            match step.sources.get(index) {
+                Some(source) => self.registers.read(source, mask, operand),
+                None => operand.fill(0.into()),
+            }
+        }
+        let flag_in = self.read_flag(&step.flag_in);
+        let flag_out = evaluate(step, self.mode, &self.operands, flag_in, mask, &mut self.result);
+        if let Some(place) = step.result {
+            self.registers.write(place, &self.result, mask);
+        }
+        self.write_flag(step.flag_out, flag_out, mask);
+    }
+
+    pub(super) fn unknown(&mut self, step: &Unknown, inputs: &Inputs) {
+        let per_lane = step.results.iter().any(|place| place.per_lane)
+            || is_per_lane(&step.flag_out)
+            || step.sources.iter().any(|(_, source)| source.is_per_lane());
+        let mask = if per_lane { self.exec } else { 1 };
+        let flag_in = self.read_flag(&step.flag_in);
+        let mut undefined = flag_in.undefined & mask;
+        let [hash, operand, _] = &mut self.operands;
+        hash.bits.fill(step.key);
+        for (role, source) in &step.sources {
+            self.registers.read(source, mask, operand);
+            let role = mix(*role);
+            hash.bits.zip(&operand.bits, mask, |sum, bits| sum.wrapping_add(mix(bits ^ role)));
+            undefined |= operand.undefined.nonzero(mask);
+        }
+        if flag_in.bits & mask != 0 {
+            let each = hash.bits.spread();
+            lanes_of(flag_in.bits & mask).for_each(|lane| each[lane] = !each[lane]);
+        }
+        self.result.set_undefined(undefined, mask);
+        for (number, &place) in (0..).zip(&step.results) {
+            let mode = self.mode;
+            self.result.bits.assign(&hash.bits, mask, |hash| match step.shape {
+                Shape::Bits => combine(hash, number),
+                Shape::Float(format) => mode.output(format, arbitrary_float(format, mix(hash))),
+                Shape::Data => inputs.word(hash, number, Role::Data),
+            });
+            self.registers.write(place, &self.result, mask);
+        }
+        if step.flag_out.is_some() {
+            hash.bits.map(mask, |hash| mix(!hash) & 1);
+            let bits = hash.bits.nonzero(mask);
+            self.write_flag(step.flag_out, Partial { bits, undefined }, mask);
+        }
+    }
+}
+
+/// Mostly moderate, so that later arithmetic still depends on it. It is never a signaling NaN.
+fn arbitrary_float(format: Format, random: u64) -> u64 {
+    match random & 63 {
+        0 => format.quiet_nan(),
+        1 => random & format.sign(),
+        2 => format.round(format.value(random >> 6 & ones(format.bits()))),
+        _ => moderate_float(format, random),
+    }
+}
+
+/// Fills in the result and returns the flags, as a lane mask.
+fn evaluate(
+    step: &Compute,
+    mode: Mode,
+    [a, b, c]: &[Value; 3],
+    flag_in: Partial,
+    mask: u64,
+    out: &mut Value,
+) -> Partial {
+    let Compute { kernel, result_type, source_type, saturate, .. } = *step;
+    let mut lane = Lane { a: 0, b: 0, c: 0, flag: false, number: 0, result_type, source_type, saturate, mode };
+    let load = |lane: &mut Lane, number: usize| {
+        (lane.a, lane.b, lane.c) = (a.bits.get(number), b.bits.get(number), c.bits.get(number));
+        (lane.flag, lane.number) = (flag_in.bits >> number & 1 == 1, number as u32);
+    };
+    let uniform = [a, b, c].iter().all(|value| value.is_uniform())
+        && agrees(flag_in.bits, mask)
+        && agrees(flag_in.undefined, mask)
+        && !kernel.reads_lane_number;
+    let (first, mut flags) = (mask.trailing_zeros() as usize % 64, Partial::default());
+    if uniform {
+        load(&mut lane, first);
+        out.bits.fill((kernel.run)(&mut lane));
+        flags.bits = u64::from(lane.flag).wrapping_neg();
+    } else {
+        let each = out.bits.overwrite();
+        for number in lanes_of(mask) {
+            load(&mut lane, number);
+            each[number] = (kernel.run)(&mut lane);
+            flags.bits |= u64::from(lane.flag) << number;
+        }
+    }
+
+    let (mut spoiled, mut touched) = (flag_in.undefined & mask, 0);
+    for (index, value) in [a, b, c].iter().enumerate() {
+        *(if kernel.routed >> index & 1 == 1 { &mut touched } else { &mut spoiled }) |= value.undefined.nonzero(mask);
+    }
+    out.set_undefined(spoiled, mask);
+    flags.undefined = spoiled | touched;
+    let mut reach_in = |number| {
+        load(&mut lane, number);
+        reach(kernel, lane, [a, b, c].map(|value| value.undefined.get(number)))
+    };
+    match touched & !spoiled {
+        0 => {}
+        _ if uniform => out.undefined.fill(reach_in(first)),
+        lanes => {
+            let each = out.undefined.spread();
+            lanes_of(lanes).for_each(|number| each[number] = reach_in(number));
+        }
+    }
+    flags
+}
+
+/// The result bits that depend on undefined bits of routed sources.
+fn reach(kernel: Kernel, lane: Lane, undefined: [u64; 3]) -> u64 {
+    let present = (0..3).fold(0, |present, index| present | usize::from(undefined[index] != 0) << index);
+    let (mut always, mut ever) = (u64::MAX, 0);
+    for choice in (0..8).filter(|choice| choice & !present == 0) {
+        let force = |index: usize, bits: u64| {
+            if choice >> index & 1 == 1 { bits | undefined[index] } else { bits & !undefined[index] }
+        };
+        let result = (kernel.run)(&mut Lane { a: force(0, lane.a), b: force(1, lane.b), c: force(2, lane.c), ..lane });
+        (always, ever) = (always & result, ever | result);
+    }
+    always ^ ever
+}

@@ -1,0 +1,85 @@
+//! Gives each register of a function its place in the register file.
+
+use crate::Function;
+use crate::interp::program::Place;
+use crate::mir::{IdVec, Operand, Reg, RegOperand, VReg};
+use crate::target::{Bank, Banks, PhysReg};
+
+pub(super) struct Layout {
+    pub words: usize,
+    /// `None` for a register without a class.
+    pub virtuals: IdVec<VReg, Option<Place>>,
+    /// Sorted, so that the words of a tuple are neighbours.
+    pub physicals: Vec<(PhysReg, Place)>,
+    pub exec: Place,
+    /// VCC, as wide as the wave.
+    pub carry: Place,
+    pub condition: Place,
+}
+
+impl Layout {
+    pub fn new(function: &Function) -> Self {
+        let (target, nowhere) = (function.target(), Place { start: 0, bits: 0, per_lane: false });
+        let mut layout = Self {
+            words: 0,
+            virtuals: IdVec::default(),
+            physicals: Vec::new(),
+            exec: nowhere,
+            carry: nowhere,
+            condition: nowhere,
+        };
+        let roles = [target.roles().exec, target.roles().carry, target.roles().condition];
+        let operands = function.all_insts().flat_map(|inst| function.operands(inst)).filter_map(Operand::as_reg);
+        let mut named: Vec<PhysReg> = roles.into_iter().flatten().collect();
+        named.extend(operands.filter_map(RegOperand::physical).filter(|&reg| Some(reg) != roles[0]));
+        let mut words: Vec<u16> = named.iter().flat_map(|reg| reg.first / 2..reg.units().end.div_ceil(2)).collect();
+        words.sort_unstable();
+        words.dedup();
+        for register in words.into_iter().map(|word| PhysReg { first: 2 * word, len: 2 }) {
+            let place = layout.allocate(32, target.registers().bank(register));
+            layout.physicals.push((register, place));
+        }
+        [layout.exec, layout.carry, layout.condition] = roles.map(|role| match role {
+            Some(register) => layout.physical(register),
+            None => layout.allocate(target.wave_size(), Bank::Scalar),
+        });
+        for vreg in function.regs.ids() {
+            let place = function.class(vreg).map(|class| match target.class(class) {
+                // A lane mask whose class is not chosen yet.
+                class if class.bits == 1 => layout.allocate(target.wave_size(), Bank::Scalar),
+                class if class.banks == Banks::SCALAR => layout.allocate(class.bits.into(), Bank::Scalar),
+                class => layout.allocate(class.bits.into(), Bank::Vector),
+            });
+            layout.virtuals.push(place);
+        }
+        layout
+    }
+
+    pub fn allocate(&mut self, bits: u32, bank: Bank) -> Place {
+        self.like(Place { start: 0, bits, per_lane: bank != Bank::Scalar })
+    }
+
+    /// A new register of the same width and kind.
+    pub fn like(&mut self, model: Place) -> Place {
+        let start = 32 * self.words;
+        self.words += model.bits.div_ceil(32) as usize;
+        Place { start, ..model }
+    }
+
+    fn physical(&self, register: PhysReg) -> Place {
+        let index = self.physicals.partition_point(|(word, _)| word.first + 2 <= register.first);
+        let word = self.physicals[index].1;
+        Place { start: word.start + 16 * usize::from(register.first % 2), bits: register.bits().into(), ..word }
+    }
+
+    /// It has no bits for `$noreg`.
+    pub fn place(&self, operand: &RegOperand) -> Place {
+        let whole = match operand.reg {
+            Reg::Virtual(vreg) => self.virtuals[vreg],
+            Reg::Physical(register) => Some(self.physical(register)),
+            Reg::None => None,
+        };
+        let whole = whole.unwrap_or(self.exec.part(0, 0));
+        whole.part(operand.sub.offset().into(), operand.sub.bits(whole.bits as u16).into())
+    }
+}

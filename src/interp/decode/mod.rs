@@ -1,0 +1,163 @@
+//! Turns a function into steps, once, so that a run looks at no names and no tables.
+
+mod alu;
+mod control;
+mod effect;
+mod layout;
+mod operand;
+
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use super::program::{BlockCode, Compute, Flag, Place, Program, Source, Step};
+use super::semantics::{self, Kernel, Name, Type, Unit};
+use crate::Function;
+use crate::legality::check_shape;
+use crate::mir::{Cfg, IdVec, Inst, Operand, RegFlags, RegOperand};
+use crate::target::{Desc, Opcode, OpcodeFlags, Role, Target};
+use layout::Layout;
+
+struct Decoder<'f> {
+    function: &'f Function,
+    target: &'f Target,
+    layout: Layout,
+    names: HashMap<Opcode, Rc<Name>>,
+    /// The register through which each PHI receives its inputs.
+    incoming: HashMap<Inst, Place>,
+    constants: Vec<u64>,
+    /// The code of the current block, and the instruction that new steps belong to.
+    code: BlockCode,
+    inst: Option<Inst>,
+}
+
+/// An instruction whose operands fit its opcode.
+#[derive(Clone, Copy)]
+struct Instruction<'a> {
+    id: Inst,
+    opcode: Opcode,
+    name: &'a Name,
+    desc: Desc<'a>,
+    operands: &'a [Operand],
+}
+
+impl Instruction<'_> {
+    fn position(&self, slot_name: &str) -> Option<usize> {
+        (0..self.desc.slots().len()).find(|&position| self.desc.slot_name(position) == slot_name)
+    }
+
+    /// 0 if the opcode lacks it.
+    fn field(&self, slot_name: &str) -> i64 {
+        self.immediate(self.position(slot_name))
+    }
+
+    fn role(&self, role: Role) -> i64 {
+        self.immediate(self.desc.position(role))
+    }
+
+    fn immediate(&self, position: Option<usize>) -> i64 {
+        position.and_then(|position| self.operands[position].as_imm()).unwrap_or(0)
+    }
+
+    fn defs(&self) -> impl Iterator<Item = &RegOperand> {
+        self.operands.iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def())
+    }
+}
+
+pub(super) fn decode(function: &Function) -> Program {
+    let mut decoder = Decoder {
+        function,
+        target: function.target(),
+        layout: Layout::new(function),
+        names: HashMap::new(),
+        incoming: HashMap::new(),
+        constants: Vec::new(),
+        code: BlockCode::default(),
+        inst: None,
+    };
+    let cfg = Cfg::new(function);
+    let mut blocks = IdVec::filled(function.block_ids(), BlockCode::default());
+    let mut phi_inputs = control::phi_inputs(function);
+    let mut step_count = 0;
+    for &block in cfg.order() {
+        decoder.block(block, &cfg, &std::mem::take(&mut phi_inputs[block]));
+        step_count += decoder.code.steps.len();
+        blocks[block] = std::mem::take(&mut decoder.code);
+    }
+    let Decoder { layout: Layout { words, virtuals, physicals, exec, .. }, constants, .. } = decoder;
+    Program { entry: function.blocks().next(), blocks, step_count, words, virtuals, physicals, exec, constants }
+}
+
+/// Whether the opcode computes its real result, as opposed to an unknown function of its operands.
+pub(crate) fn has_semantics(target: &Target, opcode: Opcode) -> bool {
+    let name = Name::parse(target.opcode_name(opcode));
+    semantics::kernel(&name).is_some() || control::is_modelled(&name) || effect::is_modelled(&name)
+}
+
+impl Decoder<'_> {
+    fn with_instruction(&mut self, inst: Inst, decode: impl FnOnce(&mut Self, Instruction)) {
+        let (function, target) = (self.function, self.target);
+        let (opcode, operands) = (function.opcode(inst), function.operands(inst));
+        self.inst = Some(inst);
+        let is_placed = |operand: &Operand| operand.vreg().is_none_or(|vreg| self.layout.virtuals[vreg].is_some());
+        if check_shape(target, opcode, operands).is_err() || !operands.iter().all(is_placed) {
+            return self.emit(Step::Unsupported);
+        }
+        let name = self.names.entry(opcode).or_insert_with(|| Name::parse(target.opcode_name(opcode)).into()).clone();
+        decode(self, Instruction { id: inst, opcode, name: &name, desc: target.desc(opcode), operands });
+    }
+
+    fn instruction(&mut self, inst: Instruction) {
+        let is_alu =
+            inst.name.unit != Unit::Other && !inst.name.types.is_empty() && !effect::has_effects(self.target, inst);
+        if control::is_modelled(inst.name) {
+            self.control(inst);
+        } else if inst.desc.is(OpcodeFlags::BRANCH) || inst.opcode == Opcode::INLINEASM_BR {
+            self.emit(Step::Unsupported);
+        } else if is_alu && !inst.desc.is(OpcodeFlags::MAY_LOAD) {
+            self.alu(inst);
+        } else {
+            self.effect(inst);
+        }
+        if self.function.writes_exec(inst.id) {
+            self.emit(Step::ExecChanged);
+        }
+        if inst.desc.is(OpcodeFlags::RETURN) {
+            self.emit(Step::Return);
+        }
+    }
+
+    fn emit(&mut self, step: Step) {
+        self.code.steps.push((step, self.inst));
+    }
+
+    /// A step of a larger instruction.
+    fn apply(&mut self, kernel: Kernel, result: Place, sources: &[Source]) {
+        self.emit(Step::Compute(Box::new(plain(kernel, result, sources))));
+    }
+
+    /// `result` gets `chosen` in the lanes of the mask, and `otherwise` in the rest.
+    fn select(&mut self, result: Place, mask: Place, chosen: Source, otherwise: Source) {
+        let flag_in = Some(Flag::PerLane(mask.into()));
+        self.emit(Step::Compute(Box::new(Compute { flag_in, ..plain(Kernel::SELECT, result, &[otherwise, chosen]) })));
+    }
+}
+
+fn plain(kernel: Kernel, result: Place, sources: &[Source]) -> Compute {
+    let ty = Type::Unsigned(if result.bits > 32 { 64 } else { 32 });
+    Compute {
+        kernel,
+        result_type: ty,
+        source_type: ty,
+        saturate: false,
+        sources: SmallVec::from_slice(sources),
+        flag_in: None,
+        result: Some(result),
+        flag_out: None,
+    }
+}
+
+fn is_undef(reg: &RegOperand) -> bool {
+    reg.is(RegFlags::UNDEF) && !reg.is_def()
+}

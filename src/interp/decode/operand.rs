@@ -1,0 +1,103 @@
+//! Operands as sources: registers, constants in their expanded form, and addresses.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Decoder, Instruction, is_undef};
+use crate::interp::hash::{combine, of_text};
+use crate::interp::lanes::ones;
+use crate::interp::program::{Origin, Place, Source};
+use crate::interp::semantics::expand;
+use crate::mir::{FrameIndex, Operand};
+use crate::target::Element;
+
+/// Objects lie far apart, and their addresses are aligned but share no other low bits.
+fn frame_address(index: FrameIndex) -> u64 {
+    let number = 2 * u64::from(index.id) + u64::from(index.fixed) + 1;
+    (number << 20 | combine(number, 0) & 0xFFF0) & ones(31)
+}
+
+impl Decoder<'_> {
+    /// Where an operand is, if it is a register; otherwise a place without bits.
+    pub(super) fn place(&self, operand: &Operand) -> Place {
+        operand.as_reg().map_or(self.layout.exec.part(0, 0), |reg| self.layout.place(reg))
+    }
+
+    /// The part of an operand from a bit offset on, up to 64 bits of it. An immediate is taken as it is.
+    pub(super) fn part(&mut self, operand: &Operand, offset: u32, bits: u32) -> Source {
+        let value = match operand {
+            Operand::Reg(reg) if is_undef(reg) => return Source::new(Origin::Undefined, bits),
+            Operand::Reg(reg) if reg.physical().is_some_and(|reg| self.is_null(reg)) => 0,
+            Operand::Reg(reg) => return self.layout.place(reg).part(offset, bits).into(),
+            Operand::Imm(value) => {
+                self.constants.push(*value as u64);
+                *value as u64
+            }
+            Operand::FrameIndex(index) => frame_address(*index),
+            Operand::Global(id) => {
+                let global = self.function.global(*id);
+                let address = combine(of_text(&global.name), of_text(&global.flags)) & ones(30) & !0xFF;
+                address.wrapping_add_signed(global.offset)
+            }
+            // Metadata is renumbered from file to file.
+            Operand::Other(text) => {
+                Some(self.function.text(*text)).filter(|text| !text.starts_with('!')).map_or(0, of_text)
+            }
+            Operand::Block(_) => 0,
+            Operand::SubRegIndex(sub) => sub.key().into(),
+        };
+        Source::new(Origin::Constant(value.checked_shr(offset).unwrap_or(0)), bits)
+    }
+
+    fn is_null(&self, register: crate::target::PhysReg) -> bool {
+        self.target.roles().null.is_some_and(|null| null.overlaps(register))
+    }
+
+    /// An operand of up to 64 bits, with an immediate expanded for the type.
+    pub(super) fn typed(&mut self, inst: Instruction, position: usize, element: Option<Element>) -> Source {
+        let operand = match (inst.operands[position], element) {
+            (Operand::Imm(value), Some(element)) => {
+                Operand::Imm(expand(self.target, inst.opcode, inst.name, element, value) as i64)
+            }
+            (operand, _) => operand,
+        };
+        self.part(&operand, 0, self.width(inst, position).min(64))
+    }
+
+    pub(super) fn source(&mut self, inst: Instruction, position: usize) -> Source {
+        self.typed(inst, position, inst.desc.slots().get(position).and_then(|slot| slot.element))
+    }
+
+    /// The width of an operand, or of the register that could stand in its place.
+    pub(super) fn width(&self, inst: Instruction, position: usize) -> u32 {
+        match &inst.operands[position] {
+            Operand::Reg(reg) => self.layout.place(reg).bits,
+            _ => {
+                let class = inst.desc.class(position).map(|class| self.target.class(class).bits);
+                let element = inst.desc.slots().get(position).and_then(|slot| slot.element);
+                class.or(element.map(Element::bits)).map_or(64, |bits| u32::from(bits).max(32))
+            }
+        }
+    }
+
+    /// An operand of any width, in words. A constant repeats to fill it.
+    pub(super) fn words(&mut self, inst: Instruction, position: usize) -> SmallVec<[Source; 4]> {
+        let (operand, width) = (&inst.operands[position], self.width(inst, position));
+        let offsets = (0..width).step_by(32);
+        if operand.as_reg().is_some() {
+            return offsets.map(|offset| self.part(operand, offset, 32.min(width - offset))).collect();
+        }
+        let (source, element) =
+            (self.source(inst, position), inst.desc.slots().get(position).and_then(|slot| slot.element));
+        match element.map_or(64, Element::bits) {
+            _ if width <= 32 => smallvec![source],
+            64 => offsets.map(|offset| source.field(offset % 64, 32)).collect(),
+            _ => offsets.map(|_| source.field(0, 32)).collect(),
+        }
+    }
+}
+
+/// Whether an operand is part of the encoding, where no register could stand.
+pub(super) fn is_field(inst: Instruction, position: usize) -> bool {
+    let typed = inst.desc.slots().get(position).is_some_and(|slot| slot.class.is_some() || slot.element.is_some());
+    !typed && matches!(inst.operands[position], Operand::Imm(_))
+}

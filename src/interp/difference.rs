@@ -1,0 +1,162 @@
+//! Finds where two traces part, and describes it.
+
+use std::fmt::{self, Write};
+
+use super::blame::blame;
+use super::compare::quote;
+use super::inputs::Inputs;
+use super::lanes::{Partial, lanes_of, ones};
+use super::machine::{Machine, value_on_entry};
+use super::program::Shown;
+use super::trace::{End, Event};
+use crate::mir::Reg;
+use crate::target::Opcode;
+
+const SHOWN_INPUTS: usize = 24;
+
+/// The index of the first event that differs, and how it does.
+pub(super) struct Mismatch {
+    event: usize,
+    kind: Kind,
+}
+
+enum Kind {
+    /// One of the two has another event here, or none.
+    Operation,
+    Exec,
+    /// Without a lane for a scalar.
+    Value {
+        shown: Shown,
+        lane: Option<usize>,
+        values: [Partial; 2],
+    },
+    Endless,
+}
+
+pub(super) fn find([before, after]: [&Machine; 2], ends: [End; 2]) -> Option<Mismatch> {
+    let (first, second) = (&before.trace.events, &after.trace.events);
+    let mut pairs = first.iter().zip(second).enumerate();
+    let differing =
+        pairs.find_map(|(event, pair)| Some(Mismatch { event, kind: compare_events([before, after], pair.into())? }));
+    let event = first.len().min(second.len());
+    differing.or(match ends {
+        [_, End::Unsupported(_)] => None,
+        [End::Returned, _] if second.len() > event => Some(Mismatch { event, kind: Kind::Operation }),
+        [End::Returned, End::OutOfFuel] if !after.trace.is_full() => Some(Mismatch { event, kind: Kind::Endless }),
+        [_, End::Returned] if first.len() > event => Some(Mismatch { event, kind: Kind::Operation }),
+        _ => None,
+    })
+}
+
+fn compare_events([before, after]: [&Machine; 2], [first, second]: [&Event; 2]) -> Option<Kind> {
+    let (columns, others) = (before.trace.columns(first), after.trace.columns(second));
+    if first.key != second.key || columns.len() != others.len() {
+        return Some(Kind::Operation);
+    }
+    if first.exec != second.exec {
+        return Some(Kind::Exec);
+    }
+    columns.iter().zip(others).find_map(|(column, other)| {
+        let per_lane = column.shown.source.is_per_lane() || other.shown.source.is_per_lane();
+        let lanes = lanes_of(if per_lane { first.exec } else { 1 }).enumerate();
+        lanes.take(if column.uniform && other.uniform { 1 } else { usize::MAX }).find_map(|(rank, lane)| {
+            let values = [before.trace.value(column, rank), after.trace.value(other, rank)];
+            // An undefined bit of `after` has an arbitrary value, so it shows here too.
+            let differs = (values[0].bits ^ values[1].bits) & !values[0].undefined != 0;
+            differs.then_some(Kind::Value { shown: column.shown, lane: per_lane.then_some(lane), values })
+        })
+    })
+}
+
+/// How a function differs from the one that it should equal, on one input.
+#[derive(Clone, Debug)]
+pub(crate) struct Difference {
+    text: String,
+    blamed: Option<Opcode>,
+}
+
+impl Difference {
+    pub(super) fn new(machines: [&Machine; 2], mismatch: &Mismatch, inputs: &Inputs, run: u32) -> Self {
+        let [before, _] = machines;
+        let events = machines.map(|machine| machine.trace.events.get(mismatch.event));
+        let [first, second] = [0, 1].map(|side| {
+            events[side].map_or("nothing more".to_owned(), |event| quote(machines[side].function, event.inst))
+        });
+        let (mut lane, mut blamed) = (inputs.exec.trailing_zeros() as usize, None);
+        let (summary, values) = match mismatch.kind {
+            Kind::Operation => ("the side effects differ".to_owned(), None),
+            Kind::Endless => ("the second function doesn't end".to_owned(), None),
+            Kind::Exec => {
+                let masks = events.map(|event| format!("{:#x}", event.map_or(0, |event| event.exec)));
+                ("the active lanes differ".to_owned(), Some(masks))
+            }
+            Kind::Value { shown, lane: own_lane, values } => {
+                lane = own_lane.unwrap_or(lane);
+                blamed = events[0].and_then(|event| blame(machines, event.inst?, shown, lane));
+                let place = own_lane.map_or(String::new(), |lane| format!(" in lane {lane}"));
+                let what = label(before, events[0], shown);
+                (format!("{what} differs{place}"), Some(values.map(|value| hexadecimal(value, shown.source.bits))))
+            }
+        };
+        let [first_value, second_value] =
+            values.map_or_else(Default::default, |values| values.map(|value| value + " at "));
+        let mut text = format!("{summary}\n  before: {first_value}{first}\n  after:  {second_value}{second}\n");
+        _ = write!(
+            text,
+            "  inputs: run {run}, exec={:#x}; in lane {lane}:{}",
+            inputs.exec,
+            live_ins(before, inputs, lane)
+        );
+        if blamed.is_some() {
+            _ = write!(text, "\n  likely cause: {}", quote(before.function, blamed));
+        }
+        let blamed = blamed.or(events[0].and_then(|event| event.inst));
+        Self { text, blamed: blamed.map(|inst| before.function.opcode(inst)) }
+    }
+
+    /// The opcode of the first function's instruction that is most likely at fault.
+    pub fn blamed_opcode(&self) -> Option<Opcode> {
+        self.blamed
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+/// A digit with an undefined bit is a question mark.
+pub(super) fn hexadecimal(value: Partial, bits: u32) -> String {
+    let digit = |index: u32| {
+        let [bits, undefined] = [value.bits, value.undefined].map(|whole| (whole >> (4 * index) & ones(4)) as u32);
+        char::from_digit(bits, 16).filter(|_| undefined == 0).unwrap_or('?')
+    };
+    "0x".chars().chain((0..bits.div_ceil(4)).rev().map(digit)).collect()
+}
+
+/// What a word of an event is called.
+pub(super) fn label(machine: &Machine, event: Option<&Event>, shown: Shown) -> String {
+    let Some(inst) = event.and_then(|event| event.inst) else { return format!("word {}", shown.word) };
+    let Some(position) = shown.operand else { return "the address".to_owned() };
+    let function = machine.function;
+    match function.operands(inst)[usize::from(position)].as_reg() {
+        Some(reg) if function.bits(reg) > 32 => {
+            format!("{}[{}]", function.describe(reg.reg), u32::from(shown.word) + u32::from(reg.sub.offset() / 32))
+        }
+        Some(reg) => function.describe(reg.reg),
+        None => format!("operand {position}"),
+    }
+}
+
+fn live_ins(machine: &Machine, inputs: &Inputs, lane: usize) -> String {
+    let function = machine.function;
+    let registers = machine.program.physicals.iter().map(|entry| entry.0);
+    let mut text = String::new();
+    for register in registers.filter(|&register| !function.target().registers().is_special(register)).take(SHOWN_INPUTS)
+    {
+        let name = function.describe(Reg::Physical(register));
+        _ = write!(text, " {}={:#x}", &name[1..], value_on_entry(function, inputs, register, lane));
+    }
+    text
+}

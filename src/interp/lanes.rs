@@ -1,0 +1,195 @@
+//! One number for each lane of a wave, held once while all lanes agree.
+
+use std::ops::Range;
+
+pub(super) const MAX_LANES: usize = 64;
+
+/// A mask of the low `count` bits.
+#[inline]
+pub(super) fn ones(count: u32) -> u64 {
+    u64::MAX.checked_shr(64u32.saturating_sub(count)).unwrap_or(0)
+}
+
+/// The low `bits` of a value as a signed number. `bits` is 1 to 64.
+#[inline]
+pub(super) fn signed(value: u64, bits: u32) -> i64 {
+    ((value << (64 - bits)) as i64) >> (64 - bits)
+}
+
+#[inline]
+pub(super) fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}
+
+/// From the first lane of the mask to its last.
+#[inline]
+fn span(mask: u64) -> Range<usize> {
+    if mask == 0 { 0..0 } else { mask.trailing_zeros() as usize..MAX_LANES - mask.leading_zeros() as usize }
+}
+
+/// Methods that take a mask leave the lanes outside it unspecified, unless they say otherwise.
+#[derive(Clone, Debug)]
+pub(super) struct Lanes {
+    same: Option<u64>,
+    /// Allocated when the lanes first differ.
+    each: Vec<u64>,
+}
+
+impl Default for Lanes {
+    fn default() -> Self {
+        Self { same: Some(0), each: Vec::new() }
+    }
+}
+
+impl Lanes {
+    #[inline]
+    pub fn same(&self) -> Option<u64> {
+        self.same
+    }
+
+    #[inline]
+    pub fn get(&self, lane: usize) -> u64 {
+        self.same.unwrap_or_else(|| self.each[lane])
+    }
+
+    #[inline]
+    pub fn fill(&mut self, value: u64) {
+        self.same = Some(value);
+    }
+
+    /// The lanes, for a caller that writes all those that matter.
+    #[inline]
+    pub fn overwrite(&mut self) -> &mut [u64] {
+        self.same = None;
+        if self.each.is_empty() {
+            self.each = vec![0; MAX_LANES];
+        }
+        &mut self.each
+    }
+
+    /// The lanes, with their values.
+    #[inline]
+    pub fn spread(&mut self) -> &mut [u64] {
+        let same = self.same;
+        let each = self.overwrite();
+        if let Some(value) = same {
+            each.fill(value);
+        }
+        each
+    }
+
+    #[inline]
+    pub fn map(&mut self, mask: u64, change: impl Fn(u64) -> u64) {
+        match &mut self.same {
+            Some(value) => *value = change(*value),
+            None => self.each[span(mask)].iter_mut().for_each(|value| *value = change(*value)),
+        }
+    }
+
+    #[inline]
+    pub fn assign(&mut self, from: &Self, mask: u64, change: impl Fn(u64) -> u64) {
+        match from.same {
+            Some(value) => self.fill(change(value)),
+            None => {
+                let pairs = self.overwrite()[span(mask)].iter_mut().zip(&from.each[span(mask)]);
+                pairs.for_each(|(to, &from)| *to = change(from));
+            }
+        }
+    }
+
+    /// Sets each lane of the mask from its own value and the other's. The other lanes stay as they are.
+    #[inline]
+    pub fn blend(&mut self, other: &Self, mask: u64, join: impl Fn(u64, u64) -> u64) {
+        if self.same.zip(other.same).is_some_and(|(own, other)| join(own, other) == own) {
+            return;
+        }
+        let each = self.spread();
+        lanes_of(mask).for_each(|lane| each[lane] = join(each[lane], other.get(lane)));
+    }
+
+    #[inline]
+    pub fn zip(&mut self, other: &Self, mask: u64, join: impl Fn(u64, u64) -> u64) {
+        match other.same {
+            Some(other) => self.map(mask, |own| join(own, other)),
+            None => {
+                let pairs = self.spread()[span(mask)].iter_mut().zip(&other.each[span(mask)]);
+                pairs.for_each(|(own, &other)| *own = join(*own, other));
+            }
+        }
+    }
+
+    /// The lanes of the mask whose value isn't 0.
+    #[inline]
+    pub fn nonzero(&self, mask: u64) -> u64 {
+        match self.same {
+            Some(0) => 0,
+            Some(_) => mask,
+            None => lanes_of(mask).fold(0, |found, lane| found | u64::from(self.each[lane] != 0) << lane),
+        }
+    }
+}
+
+/// Undefined bits still have a value, which is arbitrary.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Value {
+    pub bits: Lanes,
+    pub undefined: Lanes,
+}
+
+impl Value {
+    #[inline]
+    pub fn fill(&mut self, value: Partial) {
+        self.bits.fill(value.bits);
+        self.undefined.fill(value.undefined);
+    }
+
+    #[inline]
+    pub fn get(&self, lane: usize) -> Partial {
+        Partial { bits: self.bits.get(lane), undefined: self.undefined.get(lane) }
+    }
+
+    #[inline]
+    pub fn is_uniform(&self) -> bool {
+        self.bits.same.is_some() && self.undefined.same.is_some()
+    }
+
+    #[inline]
+    pub fn set_each(&mut self, mask: u64, mut value_of: impl FnMut(usize) -> Partial) {
+        let (bits, undefined, mut any_undefined) = (self.bits.overwrite(), self.undefined.overwrite(), 0);
+        for lane in lanes_of(mask) {
+            Partial { bits: bits[lane], undefined: undefined[lane] } = value_of(lane);
+            any_undefined |= undefined[lane];
+        }
+        if any_undefined == 0 {
+            self.undefined.fill(0);
+        }
+    }
+
+    /// Makes the lanes of `undefined` wholly undefined, and the others defined.
+    #[inline]
+    pub fn set_undefined(&mut self, undefined: u64, mask: u64) {
+        if undefined == 0 || undefined == mask {
+            self.undefined.fill(if undefined == 0 { 0 } else { u64::MAX });
+        } else {
+            let each = self.undefined.overwrite();
+            lanes_of(mask).for_each(|lane| each[lane] = (undefined >> lane & 1).wrapping_neg());
+        }
+    }
+}
+
+/// A number of which some bits may be undefined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Partial {
+    pub bits: u64,
+    pub undefined: u64,
+}
+
+impl From<u64> for Partial {
+    fn from(bits: u64) -> Self {
+        Self { bits, undefined: 0 }
+    }
+}

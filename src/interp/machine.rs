@@ -1,0 +1,255 @@
+//! Runs a decoded function on a wave.
+
+use std::ops::ControlFlow;
+
+use super::hash::combine;
+use super::inputs::{Inputs, Role};
+use super::lanes::{Partial, Value, lanes_of, ones, signed};
+use super::memory::Memory;
+use super::program::{Access, Effect, Extend, Place, Program, Shuffle, Source, Space, Step};
+use super::registers::Registers;
+use super::semantics::{Mode, finish, source_lane};
+use super::trace::{End, Trace};
+use crate::Function;
+use crate::mir::{Block, Id, Inst};
+use crate::target::{Bank, PhysReg};
+
+/// What to do when the course of a run depends on an undefined value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum OnUndefined {
+    /// Anything may happen from here on, so there is nothing more to compare with.
+    Stop,
+    /// Follow the value that the bits happen to have.
+    Continue,
+}
+
+/// Why the steps of a block end.
+enum Exit {
+    To(Block),
+    End(End),
+}
+
+pub(super) struct Machine<'a> {
+    pub function: &'a Function,
+    pub program: &'a Program,
+    on_undefined: OnUndefined,
+    pub registers: Registers,
+    memory: Memory,
+    pub mode: Mode,
+    pub exec: u64,
+    /// Every lane of the wave.
+    wave: u64,
+    /// Room for the operands of a step, and for its result.
+    pub operands: [Value; 3],
+    pub result: Value,
+    pub trace: Trace,
+    pub steps: u64,
+    /// A run is cut short once it has this many events.
+    pub event_limit: usize,
+    /// By block, over all runs.
+    pub reached: Vec<bool>,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(function: &'a Function, program: &'a Program, on_undefined: OnUndefined) -> Self {
+        Self {
+            function,
+            program,
+            on_undefined,
+            registers: Registers::default(),
+            memory: Memory::default(),
+            mode: Mode::default(),
+            exec: 0,
+            wave: ones(function.target().wave_size()),
+            operands: Default::default(),
+            result: Value::default(),
+            trace: Trace::default(),
+            steps: 0,
+            event_limit: usize::MAX,
+            reached: vec![false; function.block_ids()],
+        }
+    }
+
+    /// Puts the wave at the function's entry.
+    pub fn reset(&mut self, inputs: &Inputs) {
+        self.registers.reset(self.program.words, combine(inputs.seed(), self.on_undefined as u64));
+        self.memory.reset();
+        self.trace.reset();
+        (self.steps, self.exec) = (0, inputs.exec);
+        self.mode = Mode::on_entry(self.function);
+        for &(register, place) in &self.program.physicals {
+            if place.per_lane {
+                self.result.undefined.fill(0);
+                let (each, function) = (self.result.bits.overwrite(), self.function);
+                lanes_of(self.wave).for_each(|lane| each[lane] = value_on_entry(function, inputs, register, lane));
+                self.registers.write(place, &self.result, self.wave);
+            } else {
+                self.registers.write_scalar(place, value_on_entry(self.function, inputs, register, 0).into());
+            }
+        }
+        self.registers.write_scalar(self.program.exec, inputs.exec.into());
+    }
+
+    pub fn run(&mut self, inputs: &Inputs, fuel: u64) -> End {
+        let program = self.program;
+        let Some(mut block) = program.entry else { return End::Returned };
+        while self.steps < fuel && self.trace.events.len() < self.event_limit && !self.trace.is_full() {
+            let code = &program.blocks[block];
+            self.reached[block.index()] = true;
+            self.steps += code.steps.len() as u64;
+            match code.steps.iter().try_for_each(|(step, inst)| self.step(step, *inst, inputs)) {
+                ControlFlow::Break(Exit::To(next)) => block = next,
+                ControlFlow::Break(Exit::End(end)) => return end,
+                ControlFlow::Continue(()) => return End::Returned,
+            }
+            for (_, place, source) in code.edge_moves.iter().filter(|entry| entry.0 == block) {
+                self.copy(*place, source, self.exec);
+            }
+        }
+        End::OutOfFuel
+    }
+
+    #[inline]
+    fn step(&mut self, step: &Step, inst: Option<Inst>, inputs: &Inputs) -> ControlFlow<Exit> {
+        match step {
+            Step::Move(place, source) => self.copy(*place, source, self.exec),
+            Step::MoveAll(place, source) => self.copy(*place, source, self.wave),
+            Step::Transfer { to, from } => self.registers.transfer(*to, *from),
+            Step::Compute(compute) => self.compute(compute),
+            Step::Unknown(unknown) => self.unknown(unknown, inputs),
+            Step::Finish(place, how) => {
+                let (mask, mode) = (if place.per_lane { self.exec } else { 1 }, self.mode);
+                self.registers.read(&(*place).into(), mask, &mut self.result);
+                self.result.bits.map(mask, |bits| finish(*how, mode, bits));
+                self.registers.write(*place, &self.result, mask);
+            }
+            Step::Effect(effect) => self.show(effect, inst),
+            Step::Load(place, extend, access) => self.load(*place, *extend, access, inputs),
+            Step::Store(data, access) => self.store(data, access, inputs),
+            Step::Shuffle(shuffle) => self.shuffle(shuffle),
+            Step::ReadLane { to, from, lane } => self.read_lane(*to, from, lane.as_deref()),
+            Step::WriteLane { to, value, lane } => self.write_lane(*to, value, lane),
+            Step::ExecChanged => self.exec = self.decisive(&self.program.exec.into(), inst)?,
+            Step::SetMode { value, offset, bits } => {
+                let value = self.decisive(value, inst)?;
+                self.mode.set(value, *offset, *bits);
+            }
+            Step::Jump(block) => return ControlFlow::Break(Exit::To(*block)),
+            Step::JumpIfZero(source, block) | Step::JumpUnlessZero(source, block) => {
+                if (self.decisive(source, inst)? == 0) == matches!(step, Step::JumpIfZero(..)) {
+                    return ControlFlow::Break(Exit::To(*block));
+                }
+            }
+            Step::Return => return ControlFlow::Break(Exit::End(End::Returned)),
+            Step::Unsupported => return ControlFlow::Break(Exit::End(End::Unsupported(inst))),
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Reads a scalar on which the course of the run depends.
+    fn decisive(&mut self, source: &Source, inst: Option<Inst>) -> ControlFlow<Exit, u64> {
+        let value = self.registers.read_scalar(source);
+        if value.undefined != 0 && self.on_undefined == OnUndefined::Stop {
+            return ControlFlow::Break(Exit::End(End::Undefined(inst)));
+        }
+        ControlFlow::Continue(value.bits)
+    }
+
+    #[inline]
+    fn copy(&mut self, place: Place, source: &Source, lanes: u64) {
+        let mask = if place.per_lane || source.is_per_lane() { lanes } else { 1 };
+        self.registers.read(source, mask, &mut self.result);
+        self.registers.write(place, &self.result, mask);
+    }
+
+    pub fn show(&mut self, effect: &Effect, inst: Option<Inst>) {
+        if effect.needs_lanes && self.exec == 0 {
+            return;
+        }
+        self.trace.begin(effect.key, inst, self.exec);
+        for shown in &effect.shown {
+            self.registers.read(
+                &shown.source,
+                if shown.source.is_per_lane() { self.exec } else { 1 },
+                &mut self.result,
+            );
+            self.trace.show(*shown, &self.result);
+        }
+    }
+
+    fn load(&mut self, place: Place, extend: Extend, access: &Access, inputs: &Inputs) {
+        let mask = if place.per_lane { self.exec } else { 1 };
+        let [address, ..] = &mut self.operands;
+        self.registers.read(&access.address, mask, address);
+        let fetch = |lane| {
+            let found = self.memory.load(inputs, access, lane, address.get(lane));
+            let widen = |bits| if extend == Extend::Sign { signed(bits, 8 * access.bytes) as u64 } else { bits };
+            Partial { bits: widen(found.bits), undefined: widen(found.undefined) }
+        };
+        if address.is_uniform() && access.space != Space::Private {
+            self.result.fill(fetch(0));
+        } else {
+            self.result.set_each(mask, fetch);
+        }
+        self.registers.write(place, &self.result, mask);
+    }
+
+    fn store(&mut self, source: &Source, access: &Access, inputs: &Inputs) {
+        let [address, data, _] = &mut self.operands;
+        self.registers.read(&access.address, self.exec, address);
+        self.registers.read(source, self.exec, data);
+        lanes_of(self.exec).for_each(|lane| self.memory.store(inputs, access, lane, address.get(lane), data.get(lane)));
+    }
+
+    fn shuffle(&mut self, shuffle: &Shuffle) {
+        let (exec, size, mut enabled) = (self.exec, self.wave.count_ones(), 0);
+        let [from, ..] = &mut self.operands;
+        self.registers.read(&shuffle.from, exec, from);
+        self.result.set_each(exec, |lane| {
+            let source = source_lane(shuffle.control, lane as u32, size).filter(|source| exec >> source & 1 == 1);
+            let selected = shuffle.row_mask >> (lane / 16) & shuffle.bank_mask >> (lane / 4 % 4) & 1 == 1;
+            enabled |= u64::from(selected && (source.is_some() || shuffle.zero_fill)) << lane;
+            source.map_or(0.into(), |source| from.get(source as usize))
+        });
+        self.registers.write(shuffle.to, &self.result, exec);
+        self.registers.write_scalar(shuffle.enabled, enabled.into());
+    }
+
+    /// The lane that a scalar names, and whether that is defined.
+    fn lane_number(&mut self, source: &Source) -> (usize, bool) {
+        let (number, last) = (self.registers.read_scalar(source), u64::from(self.wave.count_ones() - 1));
+        ((number.bits & last) as usize, number.undefined & last == 0)
+    }
+
+    fn read_lane(&mut self, to: Place, from: &Source, lane: Option<&Source>) {
+        let first = (self.exec.trailing_zeros() as usize % 64, self.exec != 0);
+        let (lane, is_defined) = lane.map_or(first, |lane| self.lane_number(lane));
+        let value = self.registers.read_lane(from, lane);
+        self.registers.write_scalar(to, if is_defined { value } else { Partial { undefined: u64::MAX, ..value } });
+    }
+
+    fn write_lane(&mut self, to: Place, value: &Source, lane: &Source) {
+        let (lane, is_defined) = self.lane_number(lane);
+        self.copy(to, value, 1 << lane);
+        if !is_defined {
+            self.registers.read(&to.into(), self.wave, &mut self.result);
+            self.result.undefined.fill(u64::MAX);
+            self.registers.write(to, &self.result, self.wave);
+        }
+    }
+}
+
+/// What a lane of a 32-bit physical register holds when the function starts.
+pub(super) fn value_on_entry(function: &Function, inputs: &Inputs, register: PhysReg, lane: usize) -> u64 {
+    let target = function.target();
+    let (roles, word) = (target.roles(), u64::from(register.first / 2));
+    let is = |role: Option<PhysReg>| role.is_some_and(|role| role.overlaps(register));
+    match target.registers().bank(register) {
+        Bank::Vector | Bank::Accumulator => inputs.word(0, word, Role::Argument(lane)),
+        _ if is(roles.condition) => inputs.seed() & 1,
+        _ if is(roles.carry) => combine(inputs.seed(), word) & ones(32),
+        // The high half is 0 on a narrow wave.
+        _ if is(target.registers().find("exec")) => 0,
+        Bank::Scalar => inputs.word(0, word, Role::Uniform),
+    }
+}

@@ -1,0 +1,251 @@
+//! A function decoded for execution: each instruction becomes a few simple steps.
+
+use smallvec::SmallVec;
+
+use super::semantics::{Format, Kernel, Type};
+use crate::mir::{Block, IdVec, Inst, VReg};
+use crate::target::PhysReg;
+
+/// Part of the register file, which is a row of 32-bit words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Place {
+    /// In bits.
+    pub start: usize,
+    pub bits: u32,
+    pub per_lane: bool,
+}
+
+impl Place {
+    pub fn word(self) -> usize {
+        self.start / 32
+    }
+
+    /// As much of the part as lies within the place.
+    pub fn part(self, offset: u32, bits: u32) -> Self {
+        let offset = offset.min(self.bits);
+        Self { start: self.start + offset as usize, bits: bits.min(self.bits - offset), ..self }
+    }
+
+    pub fn words(self) -> impl Iterator<Item = Self> {
+        (0..self.bits).step_by(32).map(move |offset| self.part(offset, 32))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Origin {
+    /// At most 64 bits.
+    Register(Place),
+    Constant(u64),
+    Undefined,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Extend {
+    Zero,
+    Sign,
+    /// From a 16-bit float to an f32.
+    Float(Format),
+}
+
+/// An operand: a field of its origin, extended, then with bits cleared (abs) and flipped (neg).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Source {
+    pub origin: Origin,
+    pub shift: u32,
+    pub bits: u32,
+    pub extend: Extend,
+    pub clear: u64,
+    pub flip: u64,
+}
+
+impl Source {
+    pub const UNDEFINED: Self = Self::new(Origin::Undefined, 64);
+
+    pub const fn new(origin: Origin, bits: u32) -> Self {
+        Self { origin, shift: 0, bits, extend: Extend::Zero, clear: 0, flip: 0 }
+    }
+
+    pub fn constant(value: u64) -> Self {
+        Self::new(Origin::Constant(value), 64)
+    }
+
+    pub fn field(self, shift: u32, bits: u32) -> Self {
+        Self { shift, bits, ..self }
+    }
+
+    pub fn is_per_lane(&self) -> bool {
+        matches!(self.origin, Origin::Register(place) if place.per_lane)
+    }
+}
+
+impl From<Place> for Source {
+    fn from(place: Place) -> Self {
+        let place = place.part(0, 64);
+        if place.bits == 0 { Self::UNDEFINED } else { Self::new(Origin::Register(place), place.bits) }
+    }
+}
+
+/// SCC, or a lane mask.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Flag<T> {
+    Scalar(T),
+    PerLane(T),
+}
+
+/// What happens to a float after it is rounded.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Finish {
+    pub format: Format,
+    pub omod: u8,
+    pub clamp: bool,
+    /// `nsz` lets a zero have either sign. Taking +0, as omod does, keeps the rest of the run defined.
+    pub positive_zero: bool,
+}
+
+/// An operation with real semantics.
+#[derive(Clone, Debug)]
+pub(super) struct Compute {
+    pub kernel: Kernel,
+    pub result_type: Type,
+    pub source_type: Type,
+    pub saturate: bool,
+    pub sources: SmallVec<[Source; 3]>,
+    pub flag_in: Option<Flag<Source>>,
+    pub result: Option<Place>,
+    pub flag_out: Option<Flag<Place>>,
+}
+
+/// What an unknown function's results look like.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Shape {
+    Bits,
+    Float(Format),
+    /// Like the contents of memory.
+    Data,
+}
+
+/// An unknown but repeatable function of each lane's operands.
+#[derive(Clone, Debug)]
+pub(super) struct Unknown {
+    pub key: u64,
+    /// Each with a number for its role. Sources of one role may trade places.
+    pub sources: Vec<(u64, Source)>,
+    pub flag_in: Option<Flag<Source>>,
+    pub shape: Shape,
+    pub results: SmallVec<[Place; 2]>,
+    pub flag_out: Option<Flag<Place>>,
+}
+
+/// One word of what an event shows.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Shown {
+    pub source: Source,
+    /// The operand's position, if it is one.
+    pub operand: Option<u16>,
+    pub word: u16,
+}
+
+/// A side effect, or a return.
+#[derive(Clone, Debug)]
+pub(super) struct Effect {
+    pub key: u64,
+    /// Whether nothing happens without an active lane.
+    pub needs_lanes: bool,
+    pub shown: Vec<Shown>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Space {
+    Global,
+    /// What scalar loads read. They don't see vector stores.
+    Constant,
+    Local,
+    /// Each lane has its own.
+    Private,
+}
+
+/// A load or a store of one word or less.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Access {
+    pub space: Space,
+    pub address: Source,
+    pub offset: u64,
+    pub bytes: u32,
+}
+
+/// The lane movement of a DPP instruction.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Shuffle {
+    pub control: u32,
+    pub row_mask: u32,
+    pub bank_mask: u32,
+    /// A lane without a source reads 0, where otherwise it would not be written.
+    pub zero_fill: bool,
+    pub from: Source,
+    pub to: Place,
+    /// Receives the mask of the lanes that the instruction writes.
+    pub enabled: Place,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Step {
+    Move(Place, Source),
+    /// Like `Move`, in every lane.
+    MoveAll(Place, Source),
+    /// Hands a word over as it is, with the lanes that were never written.
+    Transfer {
+        to: Place,
+        from: Place,
+    },
+    Compute(Box<Compute>),
+    Finish(Place, Finish),
+    Unknown(Box<Unknown>),
+    Effect(Box<Effect>),
+    Load(Place, Extend, Box<Access>),
+    Store(Source, Box<Access>),
+    Shuffle(Box<Shuffle>),
+    /// Without a lane, the first active one.
+    ReadLane {
+        to: Place,
+        from: Source,
+        lane: Option<Box<Source>>,
+    },
+    WriteLane {
+        to: Place,
+        value: Source,
+        lane: Box<Source>,
+    },
+    /// Follows each write of exec.
+    ExecChanged,
+    /// Writes a field of the mode register.
+    SetMode {
+        value: Source,
+        offset: u32,
+        bits: u32,
+    },
+    Jump(Block),
+    JumpIfZero(Source, Block),
+    JumpUnlessZero(Source, Block),
+    Return,
+    Unsupported,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct BlockCode {
+    pub steps: Vec<(Step, Option<Inst>)>,
+    /// Scalar PHI inputs, by successor. They are copied on the edge, since a terminator may define them.
+    pub edge_moves: Vec<(Block, Place, Source)>,
+}
+
+pub(super) struct Program {
+    pub entry: Option<Block>,
+    pub blocks: IdVec<Block, BlockCode>,
+    pub step_count: usize,
+    pub words: usize,
+    pub virtuals: IdVec<VReg, Option<Place>>,
+    /// The 32-bit physical registers that the function names.
+    pub physicals: Vec<(PhysReg, Place)>,
+    pub exec: Place,
+    /// Every constant that the function holds.
+    pub constants: Vec<u64>,
+}
