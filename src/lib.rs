@@ -33,6 +33,8 @@ pub mod cli;
 #[doc(hidden)]
 pub mod filetest;
 #[cfg(feature = "cli")]
+mod fuzz;
+#[cfg(feature = "cli")]
 mod interp;
 mod legality;
 mod mir;

@@ -5,6 +5,7 @@ mod check;
 mod diagnostics;
 mod files;
 mod fold;
+mod fuzz;
 mod report;
 mod run;
 mod splice;
@@ -56,6 +57,8 @@ enum Command {
         after_help = "Example:\n  mirfold run -mcpu=gfx1030 --exec 0xf --set vgpr0=1,2,3,4 --set sgpr4=0.5 kernel.mir"
     )]
     Run(run::Options),
+    /// Test the passes, or another folder, on random functions
+    Fuzz(fuzz::Options),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  mirfold completions bash > ~/.local/share/bash-completion/completions/mirfold")]
     Completions { shell: clap_complete::Shell },
@@ -119,6 +122,7 @@ fn run(arguments: Arguments, streams: &mut Streams) -> u8 {
         Some(Command::Splice(options)) => splice::run(&options, streams),
         Some(Command::Check(options)) => check::run(&options, streams),
         Some(Command::Run(options)) => run::run(&options, streams),
+        Some(Command::Fuzz(options)) => fuzz::run(&options, streams),
         Some(Command::Completions { shell }) => completions(shell, streams),
     };
     match outcome.and_then(|status| Ok(streams.out.flush().map(|()| status)?)) {

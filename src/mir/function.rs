@@ -162,6 +162,12 @@ impl Function {
         &self.name
     }
 
+    /// For a function that was built, and so has no document that names it.
+    #[cfg(feature = "cli")]
+    pub(crate) fn rename(&mut self, name: &str) {
+        name.clone_into(&mut self.name);
+    }
+
     /// The CPU that the function is for.
     #[doc = example!(r#"assert_eq!(function.target().cpu(), "gfx900");"#)]
     #[inline]

@@ -45,6 +45,10 @@ impl Target {
     #[cold]
     fn search(&self, class: ClassId, sub: SubReg, wanted: Option<ClassId>) -> Option<ClassId> {
         let own = self.class(class);
+        // A register is no subregister of itself.
+        if !sub.is_whole() && sub.bits(0) >= own.bits {
+            return None;
+        }
         let fits = |candidate: &Class| match wanted {
             Some(wanted) => candidate.part_fits(sub, self.class(wanted)),
             None => self.registers().classes.iter().any(|any| any.bits == sub.bits(0) && candidate.part_fits(sub, any)),

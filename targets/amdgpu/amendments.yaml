@@ -14,6 +14,10 @@ amendments:
   - {opcodes: ["V_XNOR_B32_e{32,64}"], needs: [dl-insts]}
   - {opcodes: ["V_PK_{ADD,MUL,FMA}_F32"], needs: [packed-fp32-ops]}
   - {opcodes: ["V_PK_*16"], needs: [vop3p]}
+  - {opcodes: ["V_*_sdwa"], needs: [sdwa]}
+  - {opcodes: ["V_*_e64_dpp"], needs: [gfx11-insts]}
+  - {opcodes: ["SCRATCH_*"], needs: [flat-scratch-insts]}
+  - {opcodes: ["GLOBAL_*"], needs: [flat-global-insts]}
   - {opcodes: ["V_{MFMA,SMFMAC,ACCVGPR}_*", "AV_MOV_*"], except: [AV_MOV_B32_IMM_PSEUDO, AV_MOV_B64_IMM_PSEUDO], needs: [mai-insts]}
   - {opcodes: ["AV_MOV_*"], when: [-mai-insts], flags: [never_created]}
   - {opcodes: [V_ACCVGPR_MOV_B32], needs: [gfx90a-insts]}

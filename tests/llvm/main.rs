@@ -2,6 +2,7 @@
 
 mod filecheck;
 mod filecheck_cases;
+mod fuzz;
 mod mir_files;
 mod round_trip;
 

@@ -1,0 +1,260 @@
+//! `mirfold fuzz`: tests the passes, or another folder, on random functions.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
+
+use super::args::{TargetOptions, parse_pass};
+use super::files::Output;
+use super::{Failure, Status, Streams};
+use crate::Pass;
+use crate::fuzz::{self, Finding, Fuzzer, Kind, Program, Tally};
+use crate::passes::Rule;
+
+const DEFAULT_COUNT: u64 = 10_000;
+/// So that the file stays below the size that mirfold reads.
+const MAX_WRITTEN_INPUTS: u64 = 100_000;
+const SHOWN_REASONS: usize = 8;
+
+const EXAMPLES: &str = "\
+-mcpu takes a list here. The default is gfx803,gfx900,gfx908,gfx90a,gfx942,gfx1030,gfx1100,gfx1200.
+
+Examples:
+  mirfold fuzz --count 100000
+  mirfold fuzz -mcpu=gfx1100,gfx1250 -run-pass=regalloc-prepass --seed 7 --time 60
+  mirfold fuzz --against llc-22 --time 600";
+
+#[derive(Args, Debug)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Options {
+    /// The passes to test, in order
+    #[arg(long, value_name = "PASSES", value_delimiter = ',', value_parser = parse_pass, default_value = "si-fold-operands")]
+    run_pass: Vec<Pass>,
+    /// Test this program, which takes llc's flags, in place of mirfold
+    #[arg(long, value_name = "PROGRAM")]
+    against: Option<PathBuf>,
+    /// The same seed, CPUs and passes give the same functions
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How many functions to test [default: 10000, or no limit with --time]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    count: Option<u64>,
+    /// Stop after this long
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    time: Option<Duration>,
+    /// Stop after this many distinct findings
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
+    max_findings: u32,
+    /// How long the passes may take for a function, or PROGRAM for a batch
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, default_value = "20")]
+    timeout: Duration,
+    /// Where the reduced tests go
+    #[arg(long, value_name = "DIR", default_value = "fuzz-findings")]
+    out: PathBuf,
+    /// Write the functions to a file, or - for standard output, and test nothing
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["against", "time"])]
+    write_inputs: Option<PathBuf>,
+    /// How many threads to use [default: one for each core]
+    #[arg(short = 'j', long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    #[command(flatten)]
+    target: TargetOptions,
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().filter(|seconds| (0.001..=1e8).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or_else(|| "expected from 0.001 to 100000000 seconds".to_owned())
+}
+
+struct Campaign<'a> {
+    options: &'a Options,
+    fuzzer: &'a Fuzzer,
+    pool: rayon::ThreadPool,
+    progress: ProgressBar,
+    start: Instant,
+    tally: Tally,
+    findings: u32,
+}
+
+pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Failure> {
+    let fuzzer = options.fuzzer()?;
+    let count = options.count.unwrap_or(if options.time.is_some() { u64::MAX } else { DEFAULT_COUNT });
+    if let Some(path) = &options.write_inputs {
+        return write_inputs(&fuzzer, count, path, streams);
+    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.unwrap_or(0).into()).build();
+    let (pool, progress) = (pool.map_err(Failure::new)?, progress_bar(count));
+    let mut campaign = Campaign {
+        options,
+        fuzzer: &fuzzer,
+        pool,
+        progress,
+        start: Instant::now(),
+        tally: Tally::default(),
+        findings: 0,
+    };
+    let (running, finished) = mpsc::channel::<()>();
+    let result = std::thread::scope(|scope| {
+        scope.spawn(|| watch(options, &fuzzer, finished));
+        let _running = running;
+        campaign.run(count, streams)
+    });
+    campaign.progress.finish_and_clear();
+    result?;
+    campaign.summarize(streams.out)?;
+    let Tally { functions, discarded, undecided, failures, .. } = &campaign.tally;
+    match failures.is_empty() {
+        true if total(discarded) == *functions => {
+            Err(Failure::new("every function was discarded, so nothing was tested"))
+        }
+        true if total(discarded) + total(undecided) == *functions => Ok(Status::Undecided),
+        true => Ok(Status::Fine),
+        false => Ok(Status::Finding),
+    }
+}
+
+impl Options {
+    fn fuzzer(&self) -> Result<Fuzzer, Failure> {
+        let unsupported = || Failure::new("the fuzzer generates AMDGPU code only, so it takes no --target-file");
+        self.target.target_file.is_empty().then_some(()).ok_or_else(unsupported)?;
+        let architecture = self.target.architecture()?;
+        let cpus = self.target.mcpu.clone().or_else(|| crate::text::cpu_of_triple(self.target.mtriple.as_ref()?));
+        let cpus = cpus.as_deref().unwrap_or(fuzz::DEFAULT_CPUS).split(',');
+        let targets =
+            cpus.map(|cpu| self.target.target_of(&architecture, cpu.trim())).collect::<Result<Vec<_>, _>>()?;
+        let program = self.against.clone().map(|path| Program { path, time_limit: self.timeout });
+        Fuzzer::new(&targets, &self.run_pass, program, self.seed).ok_or_else(unsupported)
+    }
+
+    /// Writes a finding as a test, and returns the line that announces it.
+    fn save(&self, finding: &Finding) -> Result<String, Failure> {
+        let (kind, name) = (finding.failure.kind.name(), finding.input.name());
+        let folder = self.against.as_deref().and_then(Path::file_name).map(|name| name.to_string_lossy());
+        let first_pass = self.run_pass.first().map_or("none", |pass| pass.name());
+        let cpu = finding.input.target().cpu();
+        let stem = format!("{}-{kind}-{cpu}-{name}.mir", folder.as_deref().unwrap_or(first_pass));
+        let origin = format!("`mirfold fuzz` found this in {}.", folder.as_deref().unwrap_or("mirfold"));
+        let path = self.out.join(stem.replace('_', "-"));
+        let unwritable = |error| Failure::new(format!("cannot write {}: {error}", self.out.display()));
+        std::fs::create_dir_all(&self.out).map_err(unwritable)?;
+        let mut output = Output::create(&path)?;
+        output.write(finding.as_test(&self.run_pass, &origin).as_bytes())?;
+        output.finish(&mut Streams {
+            input: &mut io::empty(),
+            out: &mut io::sink(),
+            err: &mut io::sink(),
+            raw_out: None,
+        })?;
+        Ok(format!("{}: {}", path.display(), finding.headline()))
+    }
+}
+
+fn write_inputs(fuzzer: &Fuzzer, count: u64, path: &Path, streams: &mut Streams) -> Result<Status, Failure> {
+    if count > MAX_WRITTEN_INPUTS {
+        return Err(Failure::new(format!("--write-inputs takes a --count of {MAX_WRITTEN_INPUTS} at most")));
+    }
+    let mut output = Output::create(path)?;
+    let functions: Vec<_> = (0..count).map(|number| fuzzer.generate(number)).collect();
+    output.write(fuzz::file::write(&functions.iter().collect::<Vec<_>>()).as_bytes())?;
+    output.finish(streams).map(|()| Status::Fine)
+}
+
+fn progress_bar(count: u64) -> ProgressBar {
+    let (bar, template) = match count {
+        u64::MAX => (ProgressBar::no_length(), "{elapsed} {human_pos} functions {msg}"),
+        _ => (ProgressBar::new(count), "{elapsed} {wide_bar} {human_pos}/{human_len} functions {msg}"),
+    };
+    bar.with_style(ProgressStyle::with_template(template).expect("the template is valid"))
+}
+
+/// Ends the process if a pass hangs, since nothing else can stop its thread.
+fn watch(options: &Options, fuzzer: &Fuzzer, finished: mpsc::Receiver<()>) {
+    while finished.recv_timeout(Duration::from_secs(1)) == Err(RecvTimeoutError::Timeout) {
+        if let Some(input) = fuzzer.watchdog.overdue(options.timeout) {
+            let failure = fuzz::Failure::new(Kind::Timeout, format!("no result after {:?}", options.timeout));
+            if let Ok(line) | Err(Failure::Message(line)) = options.save(&Finding { input, failure }) {
+                _ = writeln!(anstream::stderr(), "{line}");
+            }
+            std::process::exit(1);
+        }
+    }
+}
+
+impl Campaign<'_> {
+    fn is_over(&self) -> bool {
+        self.findings >= self.options.max_findings || self.options.time.is_some_and(|time| self.start.elapsed() >= time)
+    }
+
+    fn cannot_run(&self, error: io::Error) -> Failure {
+        Failure::new(format!(
+            "cannot run {}: {error}",
+            self.options.against.as_deref().unwrap_or(Path::new("")).display()
+        ))
+    }
+
+    fn run(&mut self, count: u64, streams: &mut Streams) -> Result<(), Failure> {
+        let (fuzzer, threads) = (self.fuzzer, self.pool.current_num_threads());
+        let round = fuzzer.round() * threads.div_ceil(2) as u64;
+        loop {
+            let numbers = self.tally.functions..count.min(self.tally.functions + round);
+            let failures = self.pool.install(|| fuzzer.test(numbers, &mut self.tally));
+            let mut failures = failures.map_err(|error| self.cannot_run(error))?.into_iter();
+            self.progress.set_position(self.tally.functions);
+            // The first failure is reduced however late it is, so that there is always a test to look at.
+            while failures.len() > 0 && (self.findings == 0 || !self.is_over()) {
+                let some: Vec<Finding> = failures.by_ref().take(threads).collect();
+                let reduced =
+                    self.pool.install(|| some.into_par_iter().map(|it| fuzzer.reduce(it)).collect::<Vec<_>>());
+                for finding in reduced {
+                    self.record(&finding.map_err(|error| self.cannot_run(error))?, streams)?;
+                }
+            }
+            if self.tally.functions == count || self.is_over() {
+                return Ok(());
+            }
+        }
+    }
+
+    fn record(&mut self, finding: &Finding, streams: &mut Streams) -> Result<(), Failure> {
+        if self.findings < self.options.max_findings && self.tally.is_new(finding) {
+            self.findings += 1;
+            let line = self.options.save(finding)?;
+            self.progress.set_message(format!("{} found", self.findings));
+            self.progress.suspend(|| writeln!(streams.out, "{line}"))?;
+        }
+        Ok(())
+    }
+
+    fn summarize(&self, out: &mut dyn Write) -> io::Result<()> {
+        let (tally, seconds) = (&self.tally, self.start.elapsed().as_secs_f64());
+        let rate = tally.functions as f64 / seconds;
+        writeln!(out, "{:9}  functions in {seconds:.1} s, {rate:.0} a second", tally.functions)?;
+        writeln!(out, "{:9}  instructions", tally.instructions)?;
+        for (title, reasons) in [("discarded", &tally.discarded), ("undecided", &tally.undecided)] {
+            writeln!(out, "{:9}  {title}", total(reasons))?;
+            let mut commonest: Vec<_> = reasons.values().collect();
+            commonest.sort_by_key(|reason| std::cmp::Reverse(reason.0));
+            commonest
+                .iter()
+                .take(SHOWN_REASONS)
+                .try_for_each(|(count, first)| writeln!(out, "{count:13}  as {first}"))?;
+        }
+        writeln!(out, "{:9}  failed", tally.failures.values().sum::<u64>())?;
+        tally.failures.iter().try_for_each(|(kind, count)| writeln!(out, "{count:13}  {}", kind.name()))?;
+        if self.options.against.is_none() {
+            writeln!(out, "Rules fired:")?;
+            Rule::ALL.iter().try_for_each(|&rule| writeln!(out, "{:9}  {}", tally.report.count(rule), rule.name()))?;
+        }
+        Ok(())
+    }
+}
+
+fn total(reasons: &BTreeMap<String, (u64, String)>) -> u64 {
+    reasons.values().map(|reason| reason.0).sum()
+}

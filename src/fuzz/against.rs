@@ -1,0 +1,132 @@
+//! Runs another folder, one that takes llc's flags, on batches of functions.
+
+use std::io::{self, Read, Seek, Write};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use wait_timeout::ChildExt;
+
+use super::failure::{Failure, Kind};
+use super::file;
+use super::properties::{Outcome, check_values};
+use crate::mir::Function;
+use crate::passes::{Pass, Report};
+use crate::{MirFile, verify};
+
+/// How much of each of the program's streams is read.
+const MAX_OUTPUT_BYTES: u64 = 64 << 20;
+
+pub(crate) struct Program {
+    pub path: PathBuf,
+    /// For one run, on a whole batch.
+    pub time_limit: Duration,
+}
+
+enum Run {
+    Printed(String),
+    /// With what it wrote to standard error.
+    Failed(Failure, String),
+}
+
+impl Program {
+    /// The functions are for one CPU, and have different names.
+    pub(super) fn judge(&self, inputs: &[&Function], passes: &[Pass]) -> io::Result<Vec<Outcome>> {
+        let mut outcomes = Vec::with_capacity(inputs.len());
+        let mut waiting: Vec<Range<usize>> = std::iter::once(0..inputs.len()).collect();
+        while let Some(range) = waiting.pop() {
+            let batch = &inputs[range.clone()];
+            if batch.is_empty() {
+                continue;
+            }
+            let (failure, messages) = match self.run(batch, passes)? {
+                Run::Printed(text) => {
+                    outcomes.extend(judge_output(batch, &text));
+                    continue;
+                }
+                Run::Failed(failure, messages) => (failure, messages),
+            };
+            if batch.len() == 1 {
+                outcomes.push(self.blame(batch[0], failure)?);
+                continue;
+            }
+            // One function stops the whole batch. The program may say which; if not, halving finds it.
+            let words: Vec<&str> = messages.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+            match batch.iter().position(|input| words.contains(&input.name())).map(|found| range.start + found) {
+                Some(culprit) => waiting.extend([culprit + 1..range.end, culprit..culprit + 1, range.start..culprit]),
+                None => waiting
+                    .extend([range.start + batch.len() / 2..range.end, range.start..range.start + batch.len() / 2]),
+            }
+        }
+        Ok(outcomes)
+    }
+
+    /// A failure is the pass's only if the program can read the input.
+    fn blame(&self, input: &Function, failure: Failure) -> io::Result<Outcome> {
+        Ok(match self.run(&[input], &[Pass::None])? {
+            Run::Printed(_) => Outcome::Failed(failure),
+            Run::Failed(refusal, _) => {
+                Outcome::Discarded(format!("the program fails without a pass too: {}", refusal.detail))
+            }
+        })
+    }
+
+    fn run(&self, inputs: &[&Function], passes: &[Pass]) -> io::Result<Run> {
+        let target = inputs[0].target();
+        let mut source = tempfile::Builder::new().prefix("mirfold-fuzz").suffix(".mir").tempfile()?;
+        source.write_all(file::write(inputs).as_bytes())?;
+        let (out, err) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let names = passes.iter().map(|pass| pass.name()).collect::<Vec<_>>().join(",");
+        let mut child = Command::new(&self.path)
+            .args(["-mtriple=amdgcn-amd-amdhsa", &format!("-mcpu={}", target.cpu())])
+            .args((!target.attributes().is_empty()).then(|| format!("-mattr={}", target.attributes())))
+            .args([&format!("-run-pass={names}"), "-o", "-"])
+            .arg(source.path())
+            // A stack trace with symbols takes longer than a batch.
+            .env("LLVM_DISABLE_SYMBOLIZATION", "1")
+            .stdin(Stdio::null())
+            .stdout(out.try_clone()?)
+            .stderr(err.try_clone()?)
+            .spawn()?;
+        let Some(status) = child.wait_timeout(self.time_limit)? else {
+            child.kill()?;
+            child.wait()?;
+            let detail = format!("no result after {:?}", self.time_limit);
+            return Ok(Run::Failed(Failure::new(Kind::Timeout, detail), String::new()));
+        };
+        if status.success() {
+            return Ok(Run::Printed(read_back(out)?));
+        }
+        let messages = read_back(err)?.replace(&*source.path().to_string_lossy(), "input");
+        let is_telling =
+            |line: &&str| ["error", "ERROR", "Assertion", "Bad machine code"].iter().any(|it| line.contains(it));
+        let detail = messages.lines().find(is_telling).map_or(status.to_string(), |line| format!("{status}: {line}"));
+        Ok(Run::Failed(Failure::new(Kind::Crash, detail), messages))
+    }
+}
+
+fn read_back(mut file: std::fs::File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn judge_output(inputs: &[&Function], text: &str) -> Vec<Outcome> {
+    let file = MirFile::parse(text);
+    let judge = |(index, &input): (usize, &&Function)| {
+        let invalid = |detail: &str| Failure::new(Kind::InvalidOutput, detail);
+        let output = file.as_ref().map_err(Clone::clone).and_then(|file| file.function(index, input.target()));
+        let output = output.map_err(|error| invalid(error.message()))?;
+        if output.name() != input.name() {
+            return Err(invalid("the function is missing from its place in the output"));
+        }
+        verify(&output).map_err(|error| invalid(error.message()).with_output(&output))?;
+        Ok(match check_values(input, &output, Vec::new())? {
+            Some(reason) => Outcome::Undecided(Report::default(), reason),
+            None => Outcome::Passed(Report::default()),
+        })
+    };
+    inputs.iter().enumerate().map(|input| judge(input).unwrap_or_else(Outcome::Failed)).collect()
+}

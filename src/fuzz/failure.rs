@@ -1,0 +1,173 @@
+//! What can be wrong with a folder's output, and the test that shows it.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use super::file;
+use crate::mir::{Function, Id};
+use crate::passes::Pass;
+use crate::target::{Bank, Opcode, OpcodeFlags, Target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Kind {
+    Crash,
+    Timeout,
+    /// A pass returned an error for a valid function.
+    Refusal,
+    InvalidOutput,
+    WrongValue,
+    TrackedRegister,
+    SecondRun,
+    RoundTrip,
+    DebugValues,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Crash => "crash",
+            Self::Timeout => "timeout",
+            Self::Refusal => "refusal",
+            Self::InvalidOutput => "invalid-output",
+            Self::WrongValue => "wrong-value",
+            Self::TrackedRegister => "tracked-register",
+            Self::SecondRun => "second-run",
+            Self::RoundTrip => "round-trip",
+            Self::DebugValues => "debug-values",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Failure {
+    pub kind: Kind,
+    pub detail: String,
+    /// What the folder made of the input.
+    pub output: Option<Box<Function>>,
+    /// What it should have made, where that is known.
+    pub expected: Option<Box<Function>>,
+}
+
+impl Failure {
+    pub fn new(kind: Kind, detail: impl ToString) -> Self {
+        Self { kind, detail: detail.to_string(), output: None, expected: None }
+    }
+
+    pub(super) fn with_output(self, output: &Function) -> Self {
+        Self { output: Some(Box::new(output.clone())), ..self }
+    }
+
+    pub(super) fn expecting(self, expected: Function) -> Self {
+        Self { expected: Some(Box::new(expected)), ..self }
+    }
+
+    /// `None` for a kind whose message doesn't name its cause.
+    pub(super) fn cause(&self) -> Option<String> {
+        matches!(self.kind, Kind::Crash | Kind::Refusal | Kind::InvalidOutput).then(|| lasting_words(&self.detail))
+    }
+}
+
+/// The words of a message that stay the same from one input to the next.
+pub(super) fn lasting_words(message: &str) -> String {
+    let is_lasting =
+        |word: &&str| word.contains(".rs:") || !word.contains(|c: char| c.is_ascii_digit() || "_%$@`".contains(c));
+    message.lines().next().unwrap_or_default().split(' ').filter(is_lasting).collect::<Vec<_>>().join(" ")
+}
+
+/// A reduced input, and how it fails.
+pub(crate) struct Finding {
+    pub input: Function,
+    pub failure: Failure,
+}
+
+impl Finding {
+    /// Findings with one signature most likely show one fault.
+    pub(super) fn signature(&self) -> (Kind, String) {
+        (self.failure.kind, self.failure.cause().unwrap_or_else(|| self.suspects()))
+    }
+
+    /// One line about it.
+    pub fn headline(&self) -> String {
+        let first_line = self.failure.detail.lines().next().unwrap_or_default().trim_end_matches(':');
+        if self.failure.cause().is_some() {
+            first_line.to_owned()
+        } else {
+            format!("at {}: {first_line}", self.suspects())
+        }
+    }
+
+    /// The last operation that the folder has rewritten or removed, without its encoding and width.
+    fn suspects(&self) -> String {
+        let is_plumbing = |function: &Function, inst| {
+            let desc = function.desc(inst);
+            !desc.is(OpcodeFlags::SCALAR | OpcodeFlags::VECTOR) || desc.meaning().is_some_and(|it| it.is_move())
+        };
+        let essence = |function: &Function, inst| {
+            let text = function.inst_text(inst).replace("killed ", "");
+            text.split_once(" = ").map_or(text.clone(), |(_, rest)| rest.to_owned())
+        };
+        let kept: BTreeSet<String> =
+            self.failure.output.iter().flat_map(|it| it.all_insts().map(|inst| essence(it, inst))).collect();
+        let input = &self.input;
+        let changed = input.all_insts().filter(|&inst| !kept.contains(&essence(input, inst)));
+        let operations = changed.filter(|&inst| !is_plumbing(input, inst) && !input.is(inst, OpcodeFlags::RETURN));
+        let last =
+            operations.filter(|&inst| input.desc(inst).def_count() > 0 || input.is(inst, OpcodeFlags::VECTOR)).last();
+        operation(input.target(), last.map_or(Opcode::COPY, |inst| input.opcode(inst)))
+    }
+
+    /// A `.mir` test that fails as long as the passes have this fault.
+    pub fn as_test(&self, passes: &[Pass], origin: &str) -> String {
+        let (target, failure) = (self.input.target(), &self.failure);
+        let mut flags = format!("-mcpu={}", target.cpu());
+        flags.extend((!target.attributes().is_empty()).then(|| format!(" -mattr={}", target.attributes())));
+        let names = passes.iter().map(|pass| pass.name()).collect::<Vec<_>>().join(",");
+        // The input of the legalizer need not verify.
+        let verifies = if crate::verify(&self.input).is_ok() { " -verify-machineinstrs" } else { "" };
+        let mut text = format!("# RUN: mirfold {flags} -run-pass={names}{verifies} --check -o - %s | FileCheck %s\n");
+        if verifies.is_empty() {
+            _ = writeln!(
+                text,
+                "# RUN: mirfold {flags} -run-pass={names} -o - %s | mirfold {flags} -run-pass=none -verify-machineinstrs"
+            );
+        }
+        _ = writeln!(text, "\n# {origin}");
+        let mut comment =
+            |lines: &str| lines.lines().for_each(|line| _ = writeln!(text, "{}", format!("# {line}").trim_end()));
+        comment(&format!("{}: {}", failure.kind.name(), failure.detail));
+        failure.output.iter().for_each(|output| comment(&format!("\nThe output was:\n{}", output.body_text())));
+        _ = writeln!(text, "\n# CHECK-LABEL: name: {}", self.input.name());
+        let expected = failure.expected.iter().flat_map(|it| it.all_insts().map(|inst| it.inst_text(inst)));
+        expected.for_each(|line| _ = writeln!(text, "# CHECK: {line}"));
+        text + "\n" + &file::write(&[&with_tracking_spelt_out(&self.input)])
+    }
+}
+
+/// `OR` for `V_OR_B32_e64` and `S_OR_B64`.
+fn operation(target: &Target, opcode: Opcode) -> String {
+    let is_type = |word: &&str| {
+        word.len() <= 6
+            && word.ends_with(|c: char| c.is_ascii_digit())
+            && word.contains(['1', '3', '6'])
+            && word.len() > 2
+    };
+    let words = target.opcode_name(opcode).split('_').filter(|word| word.len() > 1 && *word != "pseudo");
+    words
+        .enumerate()
+        .filter(|(position, word)| *position == 0 || !is_type(word))
+        .map(|entry| entry.1)
+        .collect::<Vec<_>>()
+        .join("_")
+}
+
+/// A file tracks the registers that it lists as live-ins.
+fn with_tracking_spelt_out(function: &Function) -> Function {
+    let mut function = function.clone();
+    let tracked: Vec<_> = function.regs.ids().filter(|&vreg| function.regs[vreg].tracked).collect();
+    for vreg in tracked {
+        let Some(mut physical) = super::liveness::unused_input(&function, Bank::Vector, 32) else { continue };
+        physical.first += 2 * vreg.index() as u16;
+        function.live_ins.push((physical, Some(vreg)));
+    }
+    function
+}

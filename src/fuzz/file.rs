@@ -1,0 +1,55 @@
+//! Writes generated functions as `.mir` files that llc can read.
+
+use crate::mir::{Function, Operand, Reg, RegFlags, RegOperand, Text};
+use crate::target::{Opcode, SubReg};
+
+const GLOBALS: &str = "  @first = external addrspace(3) global [4096 x i32]
+  @second = external addrspace(3) global i32
+";
+
+/// Every debug value names variable 5 at location 7.
+const DEBUG_INFO: &str = r#"  !llvm.dbg.cu = !{!0}
+  !llvm.module.flags = !{!2}
+  !kept = !{!5, !7}
+  !0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug)
+  !1 = !DIFile(filename: "fuzz.c", directory: ".")
+  !2 = !{i32 2, !"Debug Info Version", i32 3}
+  !3 = distinct !DISubprogram(name: "fuzz", file: !1, type: !4, spFlags: DISPFlagDefinition, unit: !0)
+  !4 = !DISubroutineType(types: !{null})
+  !5 = !DILocalVariable(name: "value", scope: !3, file: !1, type: !6)
+  !6 = !DIBasicType(name: "int", size: 32, encoding: DW_ATE_signed)
+  !7 = !DILocation(line: 1, scope: !3)
+"#;
+
+/// The operands of a `DBG_VALUE`, and what follows them.
+pub(super) fn debug_value(function: &mut Function, value: Operand) -> ([Operand; 4], Text) {
+    let direct = Operand::Reg(RegOperand::new(Reg::None, SubReg::WHOLE, RegFlags::empty()));
+    let [variable, expression, location] =
+        ["!5", "!DIExpression()", "debug-location !7"].map(|text| function.keep_text(text));
+    ([value, direct, Operand::Other(variable), Operand::Other(expression)], location)
+}
+
+/// The text of a file. It has an IR module if the functions need one, which then names their CPUs.
+pub(crate) fn write(functions: &[&Function]) -> String {
+    let has = |wanted: &dyn Fn(Opcode, &[Operand]) -> bool| {
+        functions.iter().any(|it| it.all_insts().any(|inst| wanted(it.opcode(inst), it.operands(inst))))
+    };
+    let has_globals = has(&|_, operands| operands.iter().any(|operand| matches!(operand, Operand::Global(_))));
+    let has_debug_values = has(&|opcode, _| opcode.is_debug());
+    let mut text = String::new();
+    if has_globals || has_debug_values || functions.len() > 1 {
+        text.push_str("--- |\n");
+        text.push_str(if has_globals { GLOBALS } else { "" });
+        for function in functions {
+            let (name, target) = (function.name(), function.target());
+            let (cpu, features) = (target.cpu(), target.attributes());
+            text += &format!(
+                "  define void @{name}() \"target-cpu\"=\"{cpu}\" \"target-features\"=\"{features}\" {{ ret void }}\n"
+            );
+        }
+        text.push_str(if has_debug_values { DEBUG_INFO } else { "" });
+        text.push_str("...\n");
+    }
+    functions.iter().for_each(|function| function.write_document(&mut text));
+    text
+}

@@ -1,0 +1,267 @@
+//! Shapes of integers, lane masks and special registers.
+
+use super::instruction::Wish;
+use super::{Generator, implicit, read_physical, write_physical};
+use crate::mir::{Operand, Operands};
+use crate::target::{Bank, Element, Opcode, OpcodeFlags, Role};
+
+fn any_opcode(generator: &mut Generator) -> Option<Opcode> {
+    let menu = generator.menu;
+    let opcodes = generator.weighted(&[(8, &menu.integer), (1, &menu.scalar_compares), (1, &menu.vector_compares)]);
+    // Folders have the most rules for the plainest opcodes.
+    match generator.rng.u8(..10) {
+        0 => generator.one_of(&["S_AND_B32", "S_OR_B32", "S_XOR_B32", "S_ADD_I32", "S_AND_B64", "S_OR_B64"]),
+        1 => generator.one_of(&["V_AND_B32_e32", "V_AND_B32_e64", "V_OR_B32_e32", "V_OR_B32_e64", "V_XOR_B32_e64"]),
+        2 => generator.one_of(&[
+            "V_ADD_U32_e32",
+            "V_ADD_U32_e64",
+            "V_SUB_U32_e64",
+            "V_ADD_CO_U32_e64",
+            "V_SUB_CO_U32_e64",
+        ]),
+        _ => generator.choose(opcodes),
+    }
+}
+
+pub(super) fn any(generator: &mut Generator) -> Option<()> {
+    let opcode = any_opcode(generator)?;
+    let mut wish = Wish::default();
+    if generator.percent(30) {
+        // The source is made first, so that something can come between.
+        let bank =
+            if generator.target.flags(opcode).contains(OpcodeFlags::SCALAR) { Bank::Scalar } else { Bank::Vector };
+        let value = generator.value(bank, 32, Element::I32);
+        generator.interlude();
+        wish = wish.with(generator.pick([Role::Src0, Role::Src1]), value);
+    }
+    generator.finish_with(opcode, &wish)
+}
+
+pub(super) fn of_constants(generator: &mut Generator) -> Option<()> {
+    let opcode = any_opcode(generator)?;
+    generator.finish_with(opcode, &Wish::default().with_constant_sources())
+}
+
+/// Both sources are halves of one register.
+pub(super) fn of_one_wide_constant(generator: &mut Generator) -> Option<()> {
+    let opcode = any_opcode(generator)?;
+    let bank = if generator.target.flags(opcode).contains(OpcodeFlags::SCALAR) { Bank::Scalar } else { Bank::Vector };
+    let whole = generator.any_constant(bank, 64, Element::V2i32);
+    let halves = [generator.fit(whole, 32), generator.fit(whole, 32)];
+    generator.finish_with(opcode, &Wish::default().with_sources(&halves))
+}
+
+/// A 64-bit addition or subtraction in two steps, whose low half often cannot carry.
+pub(super) fn carry_chain(generator: &mut Generator) -> Option<()> {
+    let (bank, names) = generator.pick([
+        (Bank::Scalar, ["S_ADD_U32", "S_ADDC_U32"]),
+        (Bank::Scalar, ["S_SUB_U32", "S_SUBB_U32"]),
+        (Bank::Vector, ["V_ADD_CO_U32_e64", "V_ADDC_U32_e64"]),
+        (Bank::Vector, ["V_SUB_CO_U32_e64", "V_SUBB_U32_e64"]),
+        (Bank::Vector, ["V_ADD_CO_U32_e32", "V_ADDC_U32_e32"]),
+        (Bank::Vector, ["V_SUBREV_CO_U32_e32", "V_SUBBREV_U32_e32"]),
+    ]);
+    let (low, high) = (generator.menu.find(names[0])?, generator.menu.find(names[1])?);
+    let mut wishes = [Wish::plain(), Wish::plain()];
+    for wish in &mut wishes {
+        if generator.percent(60) {
+            let zero = generator.constant(bank, 32, 0);
+            *wish = Wish::plain().with(generator.pick([Role::Src0, Role::Src1]), zero);
+        }
+    }
+    let [first, mut second] = wishes;
+    let inst = generator.emit(low, &first)?;
+    generator.publish(generator.result(inst, 0)?);
+    if let Some(carry) = generator.result(inst, 1) {
+        second = second.with(Role::Src2, carry);
+    }
+    generator.interlude();
+    generator.finish_with(high, &second)
+}
+
+pub(super) fn flag_reader(generator: &mut Generator) -> Option<()> {
+    if generator.percent(35) {
+        let opcode = generator.one_of(&[
+            "V_CNDMASK_B32_e64",
+            "V_CNDMASK_B32_e64",
+            "V_CNDMASK_B64_PSEUDO",
+            "V_CNDMASK_B16_t16_e64",
+        ])?;
+        let mut wish = Wish::default();
+        if generator.percent(40) {
+            let bits = generator.target.class(generator.target.desc(opcode).class(0)?).bits;
+            let arm = generator.value(Bank::Vector, bits, Element::I32);
+            wish = wish.with_sources(&[arm, generator.disguise(arm, Bank::Vector)]);
+        }
+        return generator.finish_with(opcode, &wish);
+    }
+    let flag = generator.pick([generator.menu.condition, generator.menu.carry]);
+    if generator.percent(80) || !generator.written.contains(&flag) {
+        generator.write_state(flag);
+    }
+    generator.interlude();
+    generator.written.contains(&flag).then(|| generator.read_flag(flag))?
+}
+
+pub(super) fn lane_mask(generator: &mut Generator) -> Option<()> {
+    let mask = generator.mask();
+    generator.interlude();
+    let stem = generator.pick(["S_AND_B", "S_AND_B", "S_AND_B", "S_ANDN2_B", "S_OR_B", "S_XOR_B"]);
+    let mut sources = [mask, read_physical(generator.menu.exec)];
+    generator.rng.shuffle(&mut sources);
+    generator.finish_with(generator.mask_opcode(stem), &Wish::plain().with_sources(&sources))
+}
+
+/// An and after an instruction that leaves some bits clear.
+pub(super) fn redundant_mask(generator: &mut Generator) -> Option<()> {
+    let count = Operand::Imm(generator.pick([8, 15, 16, 16, 17, 24, 31]));
+    let low_bits = Operand::Imm(generator.pick([0xFF, 0xFFFF, 0x1_FFFF]));
+    let (opcode, wish) = match generator.rng.u8(..10) {
+        0..2 => (
+            generator.one_of(&["V_LSHRREV_B32_e32", "V_LSHRREV_B32_e64", "V_ASHRREV_I32_e64", "V_LSHLREV_B32_e64"]),
+            Wish::plain().with(Role::Src0, count),
+        ),
+        2 => (generator.one_of(&["S_LSHR_B32", "S_ASHR_I32", "S_LSHL_B32"]), Wish::plain().with(Role::Src1, count)),
+        3 => (generator.one_of(&["V_BFE_U32_e64", "V_BFE_I32_e64"]), Wish::plain().with(Role::Src2, count)),
+        4 => (
+            generator.one_of(&["V_AND_B32_e32", "S_AND_B32", "V_MIN_U32_e32"]),
+            Wish::plain().with(Role::Src0, low_bits),
+        ),
+        5..7 => (
+            generator.one_of(&["V_ADD_F16_e32", "V_ADD_U16_e64", "V_CVT_F16_F32_e32", "V_MAD_F16_e64"]),
+            Wish::default(),
+        ),
+        _ => (generator.choose(&generator.menu.narrow), Wish::default()),
+    };
+    let value = generator.compute(opcode?, &wish)?;
+    generator.interlude();
+    let bank = if generator.bank(value) == Bank::Scalar { Bank::Scalar } else { Bank::Vector };
+    let number = generator.pick([0xFFFF, 0xFFFF, 0xFFFF, 0xFFFF, 0xFF, 0x7FFF, 0xFF_FFFF, 0xFFFF_0000]);
+    let mask =
+        if generator.rng.bool() { Operand::Imm(number as i32 as i64) } else { generator.constant(bank, 32, number) };
+    let mut sources = [mask, generator.disguise(value, bank)];
+    generator.rng.shuffle(&mut sources);
+    let names: &[_] = if bank == Bank::Scalar { &["S_AND_B32"] } else { &["V_AND_B32_e32", "V_AND_B32_e64"] };
+    let and = generator.one_of(names)?;
+    generator.finish_with(and, &Wish::plain().with_sources(&sources))
+}
+
+pub(super) fn lane_read(generator: &mut Generator) -> Option<()> {
+    let origin = generator.pick([Bank::Scalar, Bank::Scalar, Bank::Vector]);
+    let value = generator.value(origin, 32, Element::I32);
+    let value = generator.disguise(value, Bank::Vector);
+    generator.interlude();
+    let opcode =
+        generator.one_of(&["V_READFIRSTLANE_B32", "V_READFIRSTLANE_B32", "V_READLANE_B32", "V_MOV_B32_dpp"])?;
+    generator.finish_with(opcode, &Wish::default().with(Role::Src0, value))
+}
+
+/// Writes of the index register, most of them of one value, with readers in between.
+pub(super) fn index_writes(generator: &mut Generator) -> Option<()> {
+    let (index, moves) = (generator.menu.index, generator.opcode("S_MOV_B32"));
+    let values = [(); 2].map(|()| match generator.rng.bool() {
+        true => Operand::Imm(generator.pick([-1, 0, 0x1_0000])),
+        false => generator.value(Bank::Scalar, 32, Element::I32),
+    });
+    for _ in 0..generator.rng.u8(2..5) {
+        let value = generator.pick([values[0], values[0], values[0], values[1]]);
+        let opcode = if value.as_imm().is_some() || generator.percent(30) { moves } else { Opcode::COPY };
+        generator.push(opcode, &[write_physical(index), value]);
+        if generator.percent(15) {
+            generator
+                .push(generator.opcode("S_ADD_I32"), &[write_physical(index), read_physical(index), Operand::Imm(4)]);
+        }
+        generator.interlude();
+        if generator.percent(15) {
+            let copy = generator.copy(read_physical(index), Bank::Scalar);
+            generator.publish(copy);
+        } else if generator.percent(80) {
+            generator.push(generator.opcode("S_SENDMSG"), &[Operand::Imm(1)]);
+        }
+    }
+    Some(())
+}
+
+pub(super) fn set_register(generator: &mut Generator) -> Option<()> {
+    // The fields: all of the trap status register, and the rounding bits of the mode.
+    let (name, field) = generator.pick([("S_SETREG_B32", 0xF803_u16 as i16), ("S_SETREG_B32_mode", 0x1801)]);
+    let value = generator.value(Bank::Scalar, 32, Element::I32);
+    let wish = Wish::plain().with(Role::Src0, value).with_named("simm16", Operand::Imm(field.into()));
+    generator.emit(generator.menu.find(name)?, &wish).map(drop)
+}
+
+/// A chain of copies that is a result in itself.
+pub(super) fn copies(generator: &mut Generator) -> Option<()> {
+    let (mut bank, bits) = (generator.any_bank(), generator.pick([32, 32, 32, 64, 64, 96, 128]));
+    let element = generator.pick([Element::I32, Element::I64, Element::F32]);
+    let value = generator.value(bank, bits, element);
+    generator.interlude();
+    bank = if bank == Bank::Scalar { generator.any_bank() } else { generator.lane_bank() };
+    let copy = generator.transfer(value, bank);
+    generator.publish(copy);
+    Some(())
+}
+
+/// One constant with several users, in one register or in several.
+pub(super) fn repeated_constant(generator: &mut Generator) -> Option<()> {
+    let (bank, bits) = (generator.pick([Bank::Scalar, Bank::Vector]), generator.pick([32, 32, 64]));
+    let number = generator.number(if bits == 64 { Element::F64 } else { Element::F32 }, bits);
+    let mut value = generator.constant(bank, bits, number);
+    for _ in 0..generator.rng.u8(2..5) {
+        let opcodes = generator.pick([&generator.menu.integer, &generator.menu.float]);
+        let role = generator.pick(Role::SOURCES);
+        generator.finish_with_any(opcodes, &Wish::default().with(role, value));
+        generator.interlude();
+        if generator.rng.bool() {
+            value = generator.constant(bank, bits, number);
+        }
+    }
+    Some(())
+}
+
+/// A physical register is written twice, and copied in between.
+pub(super) fn physical_copy(generator: &mut Generator) -> Option<()> {
+    let (bank, name) = generator.pick([(Bank::Scalar, "sgpr20"), (Bank::Vector, "vgpr200")]);
+    let reg = generator.target.registers().find(name)?;
+    let values = [(); 2].map(|()| generator.value(bank, 32, Element::I32));
+    generator.push(Opcode::COPY, &[write_physical(reg), values[0]]);
+    let copy = generator.copy(read_physical(reg), bank);
+    generator.push(Opcode::COPY, &[write_physical(reg), values[1]]);
+    generator.push(generator.opcode("S_NOP"), &[Operand::Imm(0), implicit(read_physical(reg))]);
+    generator.finish_with_any(&generator.menu.integer, &Wish::default().with(Role::Src0, copy))
+}
+
+impl Generator<'_> {
+    /// A scalar register with a bit for each lane.
+    pub(super) fn mask(&mut self) -> Operand {
+        let (bits, exec) = (self.mask_bits(), read_physical(self.menu.exec));
+        let made = match self.rng.u8(..20) {
+            0..5 => {
+                let number = self.pick([0, 0, u64::MAX, u64::MAX, 1, 0xFFFF_FFFF]);
+                Some(self.constant(Bank::Scalar, bits, number))
+            }
+            5..12 => self.nested(Self::comparison),
+            12 => Some(self.transfer(exec, Bank::Scalar)),
+            13..16 => self.nested(|this| {
+                let mut sources: Operands = [this.mask(), exec].into_iter().collect();
+                this.rng.shuffle(&mut sources);
+                this.compute(this.mask_opcode("S_AND_B"), &Wish::plain().with_sources(&sources))
+            }),
+            16 => self.nested(|this| {
+                let wish = Wish::plain().with_sources(&[Operand::Imm(-1), Operand::Imm(0)]);
+                this.compute(this.mask_opcode("S_CSELECT_B"), &wish)
+            }),
+            _ => None,
+        };
+        made.unwrap_or_else(|| self.variable(Bank::Scalar, bits))
+    }
+
+    /// The lane mask of a vector comparison.
+    pub(super) fn comparison(&mut self) -> Option<Operand> {
+        let opcode = self.choose(&self.menu.vector_compares)?;
+        let wish = if self.percent(20) { Wish::plain().with_constant_sources() } else { Wish::plain() };
+        let inst = self.emit(opcode, &wish)?;
+        let mask = self.result(inst, 0).unwrap_or_else(|| self.copy(read_physical(self.menu.carry), Bank::Scalar));
+        Some(self.share(mask))
+    }
+}

@@ -1,0 +1,166 @@
+//! Fuzzing: random valid functions, the properties that a folder has to keep, and the reducer.
+
+mod against;
+mod failure;
+pub(crate) mod file;
+mod generate;
+mod liveness;
+mod properties;
+mod reduce;
+mod watchdog;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::ops::Range;
+
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
+
+use crate::legality::{check_shape, check_ssa};
+use crate::mir::{Cfg, Function};
+use crate::passes::{Pass, Report};
+use crate::target::Target;
+pub(crate) use against::Program;
+pub(crate) use failure::{Failure, Finding, Kind};
+use generate::{Extras, Menu};
+use properties::{Outcome, Runner};
+pub(crate) use watchdog::Watchdog;
+
+pub(crate) const DEFAULT_CPUS: &str = "gfx803,gfx900,gfx908,gfx90a,gfx942,gfx1030,gfx1100,gfx1200";
+/// How many functions one task, and one run of another program, takes on.
+const BATCH: u64 = 64;
+/// How many failures with one message are reduced. They may still have different causes.
+const REDUCTIONS_PER_CAUSE: usize = 2;
+
+/// A folder, and the endless series of functions that a seed stands for.
+pub(crate) struct Fuzzer {
+    menus: Vec<Menu>,
+    passes: Vec<Pass>,
+    /// `None` for mirfold's own passes.
+    program: Option<Program>,
+    runner: Runner,
+    seed: u64,
+    extras: Extras,
+    pub watchdog: Watchdog,
+}
+
+/// What has happened so far.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub functions: u64,
+    pub instructions: usize,
+    pub report: Report,
+    /// Each with its count and the first function that it was given for.
+    pub discarded: BTreeMap<String, (u64, String)>,
+    pub undecided: BTreeMap<String, (u64, String)>,
+    pub failures: BTreeMap<Kind, u64>,
+    reductions: BTreeMap<(Kind, String), usize>,
+    signatures: BTreeSet<(Kind, String)>,
+}
+
+impl Fuzzer {
+    /// `None` without targets, or with one that is not AMDGPU.
+    pub fn new(targets: &[Target], passes: &[Pass], program: Option<Program>, seed: u64) -> Option<Self> {
+        let menus = targets.iter().map(Menu::new).collect::<Option<Vec<_>>>().filter(|menus| !menus.is_empty())?;
+        let legalizes =
+            passes.first().is_some_and(|pass| ["legalize-operands", "regalloc-prepass"].contains(&pass.name()));
+        let extras = Extras { illegal_operands: legalizes, tracked_registers: program.is_none() };
+        Some(Self {
+            menus,
+            passes: passes.to_vec(),
+            program,
+            runner: Pass::run,
+            seed,
+            extras,
+            watchdog: Watchdog::default(),
+        })
+    }
+
+    /// How many functions make a full batch for each CPU.
+    pub fn round(&self) -> u64 {
+        BATCH * self.menus.len().max(4) as u64
+    }
+
+    /// The CPUs take turns.
+    pub fn generate(&self, number: u64) -> Function {
+        let menu = &self.menus[(number % self.menus.len() as u64) as usize];
+        let seed = fastrand::Rng::with_seed(self.seed).u64(..) ^ fastrand::Rng::with_seed(!number).u64(..);
+        let mut function = generate::function(menu, &format!("fuzz_{}_{number}", self.seed), seed, self.extras);
+        reduce::renumber(&mut function);
+        function
+    }
+
+    /// Tests the functions with these numbers in parallel, and returns the failures that are worth reducing.
+    pub fn test(&self, numbers: Range<u64>, tally: &mut Tally) -> io::Result<Vec<Finding>> {
+        let cpus = self.menus.len();
+        let by_cpu = (0..cpus).map(|cpu| numbers.clone().skip(cpu).step_by(cpus).collect::<Vec<_>>());
+        let batches: Vec<Vec<u64>> =
+            by_cpu.flat_map(|all| all.chunks(BATCH as usize).map(Vec::from).collect::<Vec<_>>()).collect();
+        let test = |batch: Vec<u64>| {
+            let inputs: Vec<Function> = batch.iter().map(|&number| self.generate(number)).collect();
+            let outcomes = self.judge(&inputs)?;
+            Ok(batch.into_iter().zip(inputs.into_iter().zip(outcomes)).collect())
+        };
+        let results: Vec<Vec<_>> = batches.into_par_iter().map(test).collect::<io::Result<_>>()?;
+        let in_order: BTreeMap<u64, _> = results.into_iter().flatten().collect();
+        Ok(in_order.into_values().filter_map(|(input, outcome)| tally.add(input, outcome)).collect())
+    }
+
+    /// Shrinks the input for as long as it fails in the same way.
+    pub fn reduce(&self, finding: Finding) -> io::Result<Finding> {
+        reduce::reduce(finding, |candidates| self.judge(candidates), if self.program.is_some() { 24 } else { 1 })
+    }
+
+    fn judge(&self, inputs: &[Function]) -> io::Result<Vec<Outcome>> {
+        let faults: Vec<Option<String>> = inputs.iter().map(|input| self.validate(input).err()).collect();
+        let valid: Vec<&Function> = inputs.iter().zip(&faults).filter(|it| it.1.is_none()).map(|it| it.0).collect();
+        let outcomes = match &self.program {
+            Some(program) => program.judge(&valid, &self.passes)?,
+            None => valid
+                .iter()
+                .map(|it| self.watchdog.watch(it, || properties::judge(it, &self.passes, self.runner)))
+                .collect(),
+        };
+        let mut outcomes = outcomes.into_iter();
+        Ok(faults.into_iter().filter_map(|fault| fault.map(Outcome::Discarded).or_else(|| outcomes.next())).collect())
+    }
+
+    fn validate(&self, input: &Function) -> Result<(), String> {
+        if !self.extras.illegal_operands {
+            return crate::verify(input).map_err(|error| error.to_string());
+        }
+        input.all_insts().try_for_each(|inst| check_shape(input.target(), input.opcode(inst), input.operands(inst)))?;
+        check_ssa(input, &Cfg::new(input)).map_err(|error| error.to_string())
+    }
+}
+
+impl Tally {
+    fn add(&mut self, input: Function, outcome: Outcome) -> Option<Finding> {
+        self.functions += 1;
+        self.instructions += input.instruction_count();
+        let note = |reasons: &mut BTreeMap<String, (u64, String)>, reason: String| {
+            let first = || (0, format!("{}: {reason}", input.name()));
+            reasons.entry(failure::lasting_words(&reason)).or_insert_with(first).0 += 1;
+        };
+        match outcome {
+            Outcome::Passed(report) => self.report.merge(report),
+            Outcome::Undecided(report, reason) => {
+                self.report.merge(report);
+                note(&mut self.undecided, reason);
+            }
+            Outcome::Discarded(reason) => note(&mut self.discarded, reason),
+            Outcome::Failed(failure) => {
+                *self.failures.entry(failure.kind).or_default() += 1;
+                let reductions = failure.cause().map(|cause| self.reductions.entry((failure.kind, cause)).or_default());
+                let is_known =
+                    reductions.is_some_and(|count| std::mem::replace(count, *count + 1) >= REDUCTIONS_PER_CAUSE);
+                return (!is_known).then_some(Finding { input, failure });
+            }
+        }
+        None
+    }
+
+    /// Whether a reduced finding is the first of its sort.
+    pub fn is_new(&mut self, finding: &Finding) -> bool {
+        self.signatures.insert(finding.signature())
+    }
+}

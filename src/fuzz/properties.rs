@@ -1,0 +1,180 @@
+//! What has to hold of mirfold's own passes, on any valid function.
+
+use std::cell::{Cell, RefCell};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+use super::failure::{Failure, Kind};
+use crate::interp::{CompareOptions, Verdict, compare};
+use crate::mir::{Error, Function, Id, Inst, Operand, Reg, RegFlags, Uses, VReg};
+use crate::passes::{Pass, Report};
+use crate::target::Opcode;
+use crate::{MirFile, verify};
+
+/// A generated function runs a few hundred instructions.
+const FUEL: u64 = 20_000;
+
+/// How a function fared.
+pub(super) enum Outcome {
+    Passed(Report),
+    /// All holds, but for what the interpreter could not decide.
+    Undecided(Report, String),
+    /// It was no valid input.
+    Discarded(String),
+    Failed(Failure),
+}
+
+/// `Pass::run`, but for the tests of the fuzzer itself, which need passes with faults.
+pub(super) type Runner = fn(Pass, &mut Function) -> Result<Report, Error>;
+
+pub(super) fn judge(input: &Function, passes: &[Pass], runner: Runner) -> Outcome {
+    catch_panic(|| check(input, passes, runner))
+        .unwrap_or_else(|message| Err(Failure::new(Kind::Crash, message)))
+        .unwrap_or_else(Outcome::Failed)
+}
+
+fn check(input: &Function, passes: &[Pass], runner: Runner) -> Result<Outcome, Failure> {
+    check_round_trip(input)?;
+    let (mut output, mut report) = (input.clone(), Report::default());
+    for &pass in passes {
+        report.merge(run(runner, pass, &mut output)?);
+        let blame = |error| Failure::new(Kind::InvalidOutput, format!("after {}: {error}", pass.name()));
+        verify(&output).map_err(|error| blame(error).with_output(&output))?;
+        check_second_run(runner, pass, &output)?;
+    }
+    let undecided = check_values(input, &output, check_tracked(input, &output)?)?;
+    check_round_trip(&output)?;
+    if input.all_insts().any(|inst| input.opcode(inst).is_debug()) {
+        check_code_without_debug_values(input, &output, passes, runner)?;
+        check_debug_values(input, &output)?;
+    }
+    Ok(match undecided {
+        Some(reason) => Outcome::Undecided(report, reason),
+        None => Outcome::Passed(report),
+    })
+}
+
+fn run(runner: Runner, pass: Pass, function: &mut Function) -> Result<Report, Failure> {
+    runner(pass, function).map_err(|error| Failure::new(Kind::Refusal, format!("{}: {error}", pass.name())))
+}
+
+/// Returns the reason if the interpreter cannot tell.
+pub(super) fn check_values(
+    input: &Function,
+    output: &Function,
+    watched: Vec<(VReg, VReg)>,
+) -> Result<Option<String>, Failure> {
+    match compare(input, output, &CompareOptions { fuel: FUEL, watched, ..CompareOptions::default() }).verdict {
+        Verdict::Equal => Ok(None),
+        Verdict::Undecided(reason) => Ok(Some(reason)),
+        Verdict::Different(difference) => Err(Failure::new(Kind::WrongValue, difference).with_output(output)),
+    }
+}
+
+/// Returns each tracked register with the one that it became.
+fn check_tracked(input: &Function, output: &Function) -> Result<Vec<(VReg, VReg)>, Failure> {
+    let uses = Uses::new(output);
+    let follow = |vreg| match uses.def(vreg) {
+        Some(_) => Ok((vreg, vreg)),
+        None => {
+            let name = input.describe(Reg::Virtual(vreg));
+            Err(Failure::new(Kind::TrackedRegister, format!("{name} has lost its definition")).with_output(output))
+        }
+    };
+    input.regs.ids().filter(|&vreg| input.regs[vreg].tracked).map(follow).collect()
+}
+
+fn check_second_run(runner: Runner, pass: Pass, output: &Function) -> Result<(), Failure> {
+    // The other passes weigh costs, which their own edits shift.
+    if !["si-fold-operands", "dead-mi-elimination", "legalize-operands"].contains(&pass.name()) {
+        return Ok(());
+    }
+    let mut again = output.clone();
+    run(runner, pass, &mut again)?;
+    if again.body_text() == output.body_text() {
+        return Ok(());
+    }
+    let detail = format!("a second run of {} changes the function to:\n{}", pass.name(), again.body_text());
+    Err(Failure::new(Kind::SecondRun, detail).with_output(output).expecting(again))
+}
+
+fn check_round_trip(function: &Function) -> Result<(), Failure> {
+    let text = function.to_string();
+    let failure = |detail: String| Failure::new(Kind::RoundTrip, detail).with_output(function);
+    let parsed = MirFile::parse(&text).and_then(|file| file.function(0, function.target()));
+    let parsed = parsed.map_err(|error| failure(format!("what was printed cannot be read: {error}")))?;
+    if parsed.mode != function.mode || parsed.scratch_resource != function.scratch_resource {
+        return Err(failure("the float mode or the scratch resource is read back as another".to_owned()));
+    }
+    match parsed.to_string() {
+        again if again == text => Ok(()),
+        again => Err(failure(format!("what was printed is read back as:\n{again}"))),
+    }
+}
+
+pub(super) fn without_debug_values(function: &Function) -> Function {
+    let mut bare = function.clone();
+    function.all_insts().filter(|&inst| function.opcode(inst).is_debug()).for_each(|inst| bare.remove(inst));
+    bare
+}
+
+fn check_code_without_debug_values(
+    input: &Function,
+    output: &Function,
+    passes: &[Pass],
+    runner: Runner,
+) -> Result<(), Failure> {
+    let mut bare = without_debug_values(input);
+    passes.iter().try_for_each(|&pass| run(runner, pass, &mut bare).map(drop))?;
+    if bare.body_text() == without_debug_values(output).body_text() {
+        return Ok(());
+    }
+    let detail = format!("without its debug values the function becomes:\n{}", bare.body_text());
+    Err(Failure::new(Kind::DebugValues, detail).with_output(output).expecting(bare))
+}
+
+/// Turns each debug value that still names a register into a use, in both functions, and compares those.
+fn check_debug_values(input: &Function, output: &Function) -> Result<(), Failure> {
+    let Some(reader) = input.target().find_opcode("S_NOP") else { return Ok(()) };
+    let (mut before, mut after) = (input.clone(), output.clone());
+    let uses = Uses::new(output);
+    let is_debug_value = |&inst: &Inst| output.opcode(inst) == Opcode::DBG_VALUE;
+    for inst in output.all_insts().filter(is_debug_value).filter(|&inst| inst.index() < input.inst_ids()) {
+        let [Some(&old), Some(&new)] = [input, output].map(|function| function.operands(inst)[0].as_reg()) else {
+            continue;
+        };
+        // A register without a definition stands for no value.
+        let is_comparable = input.bits(&old) == output.bits(&new) && !old.is(RegFlags::UNDEF);
+        if is_comparable && new.vreg().is_some_and(|vreg| uses.def(vreg).is_some()) {
+            for (function, mut reg) in [(&mut before, old), (&mut after, new)] {
+                reg.flags = RegFlags::IMPLICIT;
+                function.rewrite(inst, reader, &[Operand::Imm(0), Operand::Reg(reg)]);
+            }
+        }
+    }
+    check_values(&before, &after, Vec::new()).map(drop).map_err(|failure| {
+        Failure::new(Kind::DebugValues, format!("one names a wrong value; as an S_NOP: {}", failure.detail))
+            .with_output(output)
+    })
+}
+
+thread_local! {
+    static IS_CATCHING: Cell<bool> = const { Cell::new(false) };
+    static LAST_PANIC: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+/// Returns a panic's message and place, and keeps them off the terminal.
+pub(super) fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |info| match IS_CATCHING.get() {
+            true => LAST_PANIC.set(info.to_string().replace('\n', " ")),
+            false => usual(info),
+        }));
+    });
+    let before = IS_CATCHING.replace(true);
+    let result = panic::catch_unwind(AssertUnwindSafe(work));
+    IS_CATCHING.set(before);
+    result.map_err(|_| LAST_PANIC.take())
+}

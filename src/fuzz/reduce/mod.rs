@@ -1,0 +1,148 @@
+//! Shrinks a failing function: of all the functions one edit away, the smallest that still fails takes its place.
+
+mod branches;
+mod edits;
+
+use std::io;
+
+use hashbrown::HashSet;
+
+use super::failure::Finding;
+use super::liveness;
+use super::properties::Outcome;
+use crate::mir::{FloatMode, Function, IdVec, Inst, Operand, Reg, RegFlags, Uses, VReg};
+use crate::target::{Opcode, OpcodeFlags};
+
+/// `judge` gets up to `batch` candidates at a time, with different names.
+pub(super) fn reduce(
+    mut best: Finding,
+    judge: impl Fn(&[Function]) -> io::Result<Vec<Outcome>>,
+    batch: usize,
+) -> io::Result<Finding> {
+    let (name, wanted) = (best.input.name().to_owned(), (best.failure.kind, best.failure.cause()));
+    let mut tried = HashSet::new();
+    'smaller: loop {
+        let limit = size(&best.input);
+        let mut candidates: Vec<_> =
+            candidates(&best.input).map(|it| (size(&it), it)).filter(|it| it.0 < limit).collect();
+        candidates.sort_by_key(|candidate| candidate.0);
+        let mut untried =
+            candidates.into_iter().map(|it| it.1).filter(|it| tried.insert((it.to_string(), tracked(it))));
+        loop {
+            let mut inputs: Vec<Function> = untried.by_ref().take(batch).collect();
+            if inputs.is_empty() {
+                return Ok(best);
+            }
+            for (number, input) in inputs.iter_mut().enumerate().skip(1) {
+                input.rename(&format!("{name}_{number}"));
+            }
+            for (outcome, mut input) in judge(&inputs)?.into_iter().zip(inputs) {
+                if let Outcome::Failed(mut failure) = outcome
+                    && (failure.kind, failure.cause()) == wanted
+                {
+                    failure.detail = failure.detail.replace(input.name(), &name);
+                    input.rename(&name);
+                    best = Finding { input, failure };
+                    continue 'smaller;
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn tracked(function: &Function) -> Vec<VReg> {
+    function.regs.ids().filter(|&vreg| function.regs[vreg].tracked).collect()
+}
+
+fn candidates(function: &Function) -> impl Iterator<Item = Function> {
+    let edited = edits::all(function).into_iter().chain(branches::all(function));
+    // A failure may need the dead code, so each edit is also tried without the sweep.
+    let both = edited.flat_map(|edited| [swept(edited.clone()), edited]).chain([swept(function.clone())]);
+    both.map(|mut candidate| {
+        liveness::untrack_undefined(&mut candidate);
+        liveness::update_physical(&mut candidate, || true);
+        renumber(&mut candidate);
+        candidate
+    })
+}
+
+/// Smaller is simpler. An edit has to lower it, so reduction ends.
+fn size(function: &Function) -> (usize, usize) {
+    let (mut steps, mut details) = (function.blocks().count(), tracked(function).len());
+    details += usize::from(function.mode != FloatMode::default());
+    for inst in function.all_insts() {
+        let operands = function.operands(inst);
+        let is_input =
+            function.opcode(inst) == Opcode::COPY && operands[1].as_reg().is_some_and(|it| it.vreg().is_none());
+        steps += if is_input { 1 } else { 4 };
+        details += function.inst(inst).flags.bits().count_ones() as usize;
+        for operand in operands {
+            details += match operand {
+                Operand::Imm(0) => 1,
+                Operand::Imm(1) => 2,
+                Operand::Reg(reg) => 3 + usize::from(reg.is(RegFlags::KILLED)) + usize::from(!reg.sub.is_whole()),
+                _ => 3,
+            };
+        }
+    }
+    (steps, details)
+}
+
+/// Whether the instruction matters even if nothing reads its results.
+fn is_observable(function: &Function, inst: Inst) -> bool {
+    let is_read = |operand: &Operand| {
+        operand.as_reg().is_some_and(|reg| reg.is_def() && reg.vreg().is_none() && !reg.is(RegFlags::DEAD))
+    };
+    function.is(inst, OpcodeFlags::SIDE_EFFECTS | OpcodeFlags::MAY_STORE | OpcodeFlags::TERMINATOR)
+        || function.operands(inst).iter().any(is_read)
+}
+
+/// Removes dead code, in its own way, since the pass for that may be the one under test.
+fn swept(mut function: Function) -> Function {
+    loop {
+        liveness::update_physical(&mut function, || true);
+        let uses = Uses::new(&function);
+        let is_root = |&inst: &Inst| {
+            let mut results = function.operands(inst).iter().filter_map(Operand::defined_vreg);
+            is_observable(&function, inst) || results.any(|vreg| function.regs[vreg].tracked)
+        };
+        let mut work: Vec<Inst> = function.all_insts().filter(is_root).collect();
+        let mut needed = IdVec::filled(function.inst_ids(), false);
+        while let Some(inst) = work.pop() {
+            if !std::mem::replace(&mut needed[inst], true) {
+                work.extend(
+                    function.operands(inst).iter().filter_map(Operand::used_vreg).filter_map(|it| uses.def(it)),
+                );
+            }
+        }
+        let describes_needed = |inst| {
+            let def = || function.operands(inst)[0].vreg().and_then(|vreg| uses.def(vreg));
+            function.opcode(inst).is_debug() && def().is_some_and(|def| needed[def])
+        };
+        let dead: Vec<Inst> = function.all_insts().filter(|&inst| !needed[inst] && !describes_needed(inst)).collect();
+        if dead.is_empty() {
+            return function;
+        }
+        dead.into_iter().for_each(|inst| function.remove(inst));
+    }
+}
+
+/// Numbers the registers in the order in which they appear, and drops those that don't.
+pub(super) fn renumber(function: &mut Function) {
+    let old = std::mem::take(&mut function.regs);
+    let mut numbers: IdVec<VReg, Option<VReg>> = IdVec::filled(old.len(), None);
+    let mut has_frame = false;
+    for inst in function.all_insts().collect::<Vec<_>>() {
+        for position in 0..function.operands(inst).len() {
+            let operand = function.operands(inst)[position];
+            has_frame |= matches!(operand, Operand::FrameIndex(_));
+            let (Operand::Reg(mut reg), Some(vreg)) = (operand, operand.vreg()) else { continue };
+            reg.reg = Reg::Virtual(*numbers[vreg].get_or_insert_with(|| function.regs.push(old[vreg].clone())));
+            function.operands_mut(inst)[position] = Operand::Reg(reg);
+        }
+    }
+    if !has_frame {
+        function.stack_objects.clear();
+        function.scratch_resource = None;
+    }
+}
