@@ -46,6 +46,6 @@ mod yaml;
 pub use builder::{Argument, Builder, Label, Register};
 pub use legality::verify;
 pub use mir::{Block, BlockView, Error, Function, InstructionView, OperandKind, OperandView, VReg};
-pub use passes::{Leftover, Pass, Report, explain};
+pub use passes::{Fate, Fates, Leftover, Liveness, Pass, Prepass, Pressure, Report, explain, regalloc_prepass};
 pub use target::{Architecture, TableError, Target, TargetError};
 pub use text::MirFile;

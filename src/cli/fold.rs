@@ -152,7 +152,7 @@ impl Job<'_> {
     fn run_function(&self, index: usize, text: &mut String, findings: &mut Findings) -> Result<(), Error> {
         let (reports, verifies) = (&self.options.reports, self.options.verify_machineinstrs == Some(true));
         let mut function = self.file.function(index, self.target)?;
-        if verifies {
+        if verifies && !self.options.run_pass.first().is_some_and(|pass| pass.legalizes()) {
             verify(&function)?;
         }
         let original = (reports.any() || self.options.check).then(|| function.clone());

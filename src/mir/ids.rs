@@ -94,6 +94,10 @@ impl<I: Id, T> IdVec<I, T> {
         I::new(self.0.len() - 1)
     }
 
+    pub fn pop(&mut self) -> Option<T> {
+        self.0.pop()
+    }
+
     #[inline]
     pub fn get(&self, id: I) -> Option<&T> {
         self.0.get(id.index())

@@ -4,7 +4,7 @@ use crate::mir::{Block, Cfg, Function, Id, IdVec, Inst, Loops};
 use crate::target::OpcodeFlags;
 
 /// Code between writes of exec. If one place dominates another of its region, exec is the same at both.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Region(u32);
 
 impl Region {

@@ -1,5 +1,6 @@
 //! The passes, and what they report.
 
+mod banks;
 mod dead_code;
 mod debug_values;
 mod draft;
@@ -7,13 +8,23 @@ mod editor;
 mod exec;
 mod flags;
 mod fold;
+mod legalize;
+mod liveness;
+mod placement;
+mod prepass;
 mod report;
 mod rule;
+mod sink;
+mod tracking;
+mod transfers;
 
 use crate::legality::check_ssa;
 use crate::mir::{Cfg, Error, Function};
+pub use liveness::{Liveness, Pressure};
+pub use prepass::{Prepass, regalloc_prepass};
 pub use report::{Leftover, Report};
 pub(crate) use rule::Rule;
+pub use tracking::{Fate, Fates};
 
 /// A transformation of one function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,11 +36,27 @@ pub enum Pass {
     FoldOperands,
     /// `dead-mi-elimination`: removes instructions whose results nothing needs.
     DeadCode,
+    /// `legalize-operands`: puts into registers the operands that an instruction cannot encode.
+    LegalizeOperands,
+    /// `infer-register-banks`: keeps each value in the bank that needs the fewest copies.
+    InferRegisterBanks,
+    /// `sink-operands`: rebuilds constants beside readers in other blocks, where they fold or lower peak pressure.
+    SinkOperands,
+    /// `regalloc-prepass`: see [`regalloc_prepass`].
+    RegallocPrepass,
 }
 
 impl Pass {
     /// Every pass.
-    pub const ALL: &[Self] = &[Self::None, Self::FoldOperands, Self::DeadCode];
+    pub const ALL: &[Self] = &[
+        Self::None,
+        Self::FoldOperands,
+        Self::DeadCode,
+        Self::LegalizeOperands,
+        Self::InferRegisterBanks,
+        Self::SinkOperands,
+        Self::RegallocPrepass,
+    ];
 
     /// The name that `-run-pass` knows it by.
     pub fn name(self) -> &'static str {
@@ -37,7 +64,16 @@ impl Pass {
             Self::None => "none",
             Self::FoldOperands => "si-fold-operands",
             Self::DeadCode => "dead-mi-elimination",
+            Self::LegalizeOperands => "legalize-operands",
+            Self::InferRegisterBanks => "infer-register-banks",
+            Self::SinkOperands => "sink-operands",
+            Self::RegallocPrepass => "regalloc-prepass",
         }
+    }
+
+    /// Whether the pass is meant for input with illegal operands.
+    pub(crate) fn legalizes(self) -> bool {
+        matches!(self, Self::LegalizeOperands | Self::RegallocPrepass)
     }
 
     /// The pass that has this name.
@@ -57,6 +93,10 @@ impl Pass {
             Self::None => {}
             Self::FoldOperands => fold::run(function, cfg, &mut report),
             Self::DeadCode => dead_code::run(function, &cfg, &mut report),
+            Self::LegalizeOperands => legalize::run(function, &cfg, &mut report)?,
+            Self::InferRegisterBanks => banks::infer(function, &cfg, &mut report),
+            Self::SinkOperands => sink::run(function, &cfg, &mut report),
+            Self::RegallocPrepass => report = prepass::run(function, &cfg)?.1,
         }
         Ok(report)
     }

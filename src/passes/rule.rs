@@ -53,4 +53,11 @@ rules! {
     RepeatedIndex "repeated-index",
     DeadMove "dead-move",
     DeadCode "dead-code",
+    Legalize "legalize",
+    AccumulatorWeb "accumulator-web",
+    VectorWeb "vector-web",
+    ScalarWeb "scalar-web",
+    AccumulatorConstant "accumulator-constant",
+    SharedAccumulatorRead "shared-accumulator-read",
+    Sink "sink",
 }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Class, ClassId, SubReg, Target};
+use super::{Bank, Class, ClassId, SubReg, Target};
 
 const CACHE_BITS: u32 = 13;
 /// Stands for any class in a question, and for none in an answer.
@@ -32,11 +32,30 @@ impl Target {
         }
         let question =
             u64::from(class.0) << 32 | u64::from(sub.key()) << 16 | u64::from(wanted.map_or(NO_CLASS, |id| id.0));
+        self.cached(question, || self.search(class, sub, wanted))
+    }
+
+    /// The largest class of one bank and width that instructions take, as far as alignment goes.
+    pub(crate) fn plain_class(&self, bank: Bank, bits: u16) -> Option<ClassId> {
+        let aligned = self.limits().aligned_tuples && bank != Bank::Scalar && bits > 32;
+        let question = u64::from(NO_CLASS) << 32 | u64::from(bits) << 16 | (bank as u64) << 1 | u64::from(aligned);
+        self.cached(question, || {
+            let fitting = self.registers().class_ids().filter(|&id| {
+                let class = self.class(id);
+                (class.allocatable && class.bits == bits && class.banks == bank.into())
+                    && (!aligned || self.registers().is_even_class(class, SubReg::WHOLE))
+            });
+            fitting.min_by_key(|&id| std::cmp::Reverse(self.class(id).member_count()))
+        })
+    }
+
+    #[inline]
+    fn cached(&self, question: u64, answer: impl FnOnce() -> Option<ClassId>) -> Option<ClassId> {
         let bucket = question.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - CACHE_BITS);
         let cell = &self.0.architecture.0.class_cache.0[bucket as usize];
         let mut entry = cell.load(Ordering::Relaxed);
         if entry >> 16 != question {
-            entry = question << 16 | u64::from(self.search(class, sub, wanted).map_or(NO_CLASS, |id| id.0));
+            entry = question << 16 | u64::from(answer().map_or(NO_CLASS, |id| id.0));
             cell.store(entry, Ordering::Relaxed);
         }
         Some(ClassId(entry as u16)).filter(|answer| answer.0 != NO_CLASS)

@@ -144,7 +144,11 @@ impl Names {
     fn declare(&mut self, function: &mut Function, vreg: VReg, declaration: &Declaration) -> Parsed<()> {
         set_class(function, vreg, &declaration.class)?;
         if !declaration.hint.is_empty() {
-            notes(function, vreg).hint = Some(self.read_whole(function, &declaration.hint)?);
+            let hint = self.read_whole(function, &declaration.hint)?;
+            notes(function, vreg).hint = Some(hint);
+            if let Reg::Virtual(named) = hint {
+                function.regs[named].tracked = true;
+            }
         }
         if !declaration.flags.is_empty() {
             notes(function, vreg).flags = function.keep_text(&declaration.flags.join(", "));

@@ -13,6 +13,9 @@ limits:
       index: m0
       float_mode: mode
       scratch_resource: private_rsrc_reg
+      address_halves: [amdgpu-abs32-lo, amdgpu-abs32-hi]
+      ample_scalars: 80
+      ample_vectors: 24
       inline_integers: [-16, 64]
       # 0.5, 1, 2 and 4, and their negatives.
       inline_f32: [0x3F000000, 0x3F800000, 0x40000000, 0x40800000, 0xBF000000, 0xBF800000, 0xC0000000, 0xC0800000]
@@ -34,6 +37,9 @@ limits:
   - {when: [vgpr-align2], set: {mode: 1, aligned_tuples: true}}
   - {when: [gfx1250-insts, -wavefrontsize64], set: {mode: 2}}
   - {when: [gfx1250-insts, wavefrontsize64], set: {mode: 3}}
+
+  - {when: [gfx90a-insts], set: {ample_vectors: 64}}
+  - {when: [gfx10-insts], set: {ample_scalars: 104, ample_vectors: 64}}
 
   - {when: [vop3-literal], set: {long_literal: true}}
   - {when: [64-bit-literals], set: {wide_literal: true}}

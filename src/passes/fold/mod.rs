@@ -27,7 +27,7 @@ use std::cell::OnceCell;
 use super::editor::Editor;
 use super::exec::{Exec, Site};
 use super::flags::{FlagLiveness, Flags};
-use super::{Leftover, Report, dead_code};
+use super::{Leftover, Report, banks, dead_code};
 use crate::legality::illegal_instructions;
 use crate::mir::{Cfg, Function, Inst, InstFlags, Operand};
 use crate::target::{Opcode, OpcodeFlags};
@@ -93,7 +93,7 @@ pub(super) fn run(function: &mut Function, mut cfg: Cfg, report: &mut Report) {
         if let Some(new_cfg) = round(&mut editor, &cfg, &illegal) {
             cfg = new_cfg;
         }
-        if editor.edits == edits {
+        if editor.edits == edits && !banks::run(&mut editor, &cfg) {
             break;
         }
     }

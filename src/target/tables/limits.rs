@@ -78,6 +78,11 @@ limits! {
     splat_fills_both_halves: bool = false,
     /// A scalar source of a packed 32-bit operation gives its low half to both elements.
     packed_32_replicates: bool = false,
+    /// How many registers a wave can have at no cost in occupancy.
+    ample_scalars: u16 = 0,
+    ample_vectors: u16 = 0,
+    /// The target flags that ask for the low and the high 32 bits of a global's address; none where it has no halves.
+    address_halves: Vec<String> = Vec::new(),
     /// Names of the special registers with a role; empty where the target has none.
     exec: String = String::new(),
     carry: String = String::new(),

@@ -23,6 +23,10 @@ pub(crate) enum Bank {
     Accumulator,
 }
 
+impl Bank {
+    pub const ALL: [Self; 3] = [Self::Scalar, Self::Vector, Self::Accumulator];
+}
+
 bitflags::bitflags! {
     /// The banks that a class draws its registers from.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,0 +1,162 @@
+//! What a web needs at its edges in the other bank, and whether that is less than it needs now.
+
+use hashbrown::HashSet;
+
+use super::accumulators::Rebuilt;
+use super::web::{Member, Survey};
+use crate::legality::check_as_it_is;
+use crate::mir::{Function, Inst, InstFlags, RegFlags, RegOperand};
+use crate::passes::editor::Editor;
+use crate::passes::exec::Site;
+use crate::passes::placement::{Read, sees_inactive_lanes};
+use crate::passes::transfers::{WORD, is_transfer, source_positions};
+use crate::target::{Bank, Banks, ClassId, Opcode, OpcodeFlags};
+
+#[derive(Debug, Default)]
+pub(super) struct Plan {
+    /// Inputs that are made anew in the other bank.
+    pub rebuilt: Vec<(Read, Rebuilt)>,
+    /// Inputs of PHIs that are copied into a register of this class.
+    pub copied_in: Vec<(Read, ClassId)>,
+    /// Readers that get a copy in the old bank, of this class.
+    pub copied_out: Vec<(Read, ClassId)>,
+    /// The copies within the web and at its edges.
+    pub copies: Vec<Inst>,
+    /// The words that cross between banks, weighted by how often they do.
+    old_cost: u64,
+    new_cost: u64,
+}
+
+impl Plan {
+    /// `None` if the web cannot shift, or would gain nothing. Its members have their new classes already.
+    pub fn new(editor: &mut Editor, survey: &Survey, web: &[Member]) -> Option<Self> {
+        let has = |opcode| web.iter().any(|member| editor.function.opcode(member.def) == opcode);
+        let (has_phi, has_tuple) = (has(Opcode::PHI), has(Opcode::REG_SEQUENCE));
+        // Without a PHI, reading the scalar in place is plain folding.
+        if web.is_empty() || (survey.shift.to == Bank::Scalar && !has_phi) {
+            return None;
+        }
+        let mut plan = Self::default();
+        for member in web {
+            for position in source_positions(editor.function, member.def) {
+                plan.input(editor, survey, Read::new(member.def, position))?;
+            }
+            plan.outputs(editor.function, survey, member)?;
+            plan.copies.extend(Some(member.def).filter(|&def| editor.function.opcode(def) == Opcode::COPY));
+        }
+        // At equal cost, accumulators leave vector registers free.
+        let frees_vectors = has_phi || (has_tuple && plan.copied_out.is_empty());
+        let wins_tie = survey.shift.to == Bank::Accumulator && frees_vectors && plan.old_cost > 0;
+        (plan.new_cost < plan.old_cost + u64::from(wins_tie)).then_some(plan)
+    }
+
+    fn input(&mut self, editor: &mut Editor, survey: &Survey, read: Read) -> Option<()> {
+        let (function, shift) = (&*editor.function, survey.shift);
+        let source = *function.operands(read.inst)[read.position()].as_reg()?;
+        let (site, bits) = (survey.placement.feeding(function, read).1, function.bits(&source));
+        let (banks, edge) = (function.banks(source.reg), read.edge(function));
+        // A PHI is uniform where all lanes come by the same edge.
+        let is_split = || edge.is_some() && !survey.placement.joins_in_step(function, read);
+        if bits < WORD || (shift.to == Bank::Scalar && is_split()) {
+            return None;
+        }
+        if survey.is_member(source.vreg()) || source.is(RegFlags::UNDEF) {
+            return Some(());
+        }
+        let is_foreign = !banks.contains(shift.to.into());
+        let class = function.target().plain_class(shift.to, bits)?;
+        if let Some(rebuilt) = is_foreign.then(|| Rebuilt::of(editor, &source, class)).flatten() {
+            self.rebuilt.push((read, rebuilt));
+            return Some(());
+        }
+        let (function, weight) = (&*editor.function, weight(survey, site, bits));
+        self.old_cost += weight * price(function, banks, shift.from.into())?;
+        self.new_cost += weight * price(function, banks, shift.to.into())?;
+        if is_foreign && edge.is_some() {
+            self.copied_in.push((read, class));
+        }
+        Some(())
+    }
+
+    fn outputs(&mut self, function: &Function, survey: &Survey, member: &Member) -> Option<()> {
+        let (target, shift, placement) = (function.target(), survey.shift, &survey.placement);
+        let home = placement.site(function, member.def);
+        let mut shared = HashSet::new();
+        for &read in &survey.reads[member.vreg] {
+            let (operand, site) = (read.operand(function), placement.feeding(function, read).1);
+            let bits = function.bits(&operand);
+            let is_in_step = site.region == home.region && placement.is_fed_in_step(function, read);
+            if bits < WORD
+                || operand.is(RegFlags::UNDEF)
+                || !survey.cfg.is_reachable(site.block)
+                || function.inst(read.inst).flags.intersects(InstFlags::BUNDLED)
+                || target.constrain(member.new_class, operand.sub, None) != Some(member.new_class)
+                // Under another exec, lanes may hold what the scalar was at different times.
+                || (shift.to == Bank::Scalar && !is_in_step)
+            {
+                return None;
+            }
+            if is_transfer(function.opcode(read.inst)) {
+                self.transfer(function, survey, read, weight(survey, site, bits))?;
+            } else if !takes(function, read, member.new_class, shift.to) {
+                if !placement.is_fed_in_step(function, read)
+                    || (sees_inactive_lanes(function, read.inst) && !is_in_step)
+                {
+                    return None;
+                }
+                let class = class_of_copy(function, read, &operand, member, shift.from)?;
+                self.copied_out.push((read, class));
+                if shared.insert((operand.sub, class, site.block, site.region)) {
+                    self.new_cost += weight(survey, site, bits);
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn transfer(&mut self, function: &Function, survey: &Survey, read: Read, weight: u64) -> Option<()> {
+        let operands = function.operands(read.inst);
+        let result = operands[0].as_reg().filter(|_| !operands[read.position()].is_implicit())?;
+        if !survey.is_member(result.vreg()) {
+            let banks = function.banks(result.reg);
+            self.old_cost += weight * price(function, survey.shift.from.into(), banks)?;
+            self.new_cost += weight * price(function, survey.shift.to.into(), banks)?;
+            self.copies.extend(Some(read.inst).filter(|&inst| function.opcode(inst) == Opcode::COPY));
+        }
+        Some(())
+    }
+}
+
+fn weight(survey: &Survey, site: Site, bits: u16) -> u64 {
+    survey.weights[site.block] * u64::from(bits / WORD)
+}
+
+/// How many instructions move one word, if any can.
+fn price(function: &Function, from: Banks, to: Banks) -> Option<u64> {
+    match (from, to) {
+        _ if from.is_empty() || to.is_empty() => None,
+        _ if from.intersects(to) => Some(0),
+        (_, Banks::SCALAR) => None,
+        (Banks::SCALAR, Banks::ACCUMULATOR) if !function.target().limits().unified_accumulators => Some(2),
+        _ => Some(1),
+    }
+}
+
+/// Whether the reader takes the register in its new class.
+fn takes(function: &Function, read: Read, class: ClassId, bank: Bank) -> bool {
+    let (desc, operand) = (function.desc(read.inst), read.operand(function));
+    let fits = |wanted| function.target().constrain(class, operand.sub, Some(wanted)) == Some(class);
+    desc.class(read.position()).is_some_and(fits)
+        && desc.slots()[read.position()].tied.or(operand.tied).is_none()
+        && !desc.is(OpcodeFlags::FIXED_OPERANDS)
+        && (bank != Bank::Scalar || check_as_it_is(function, read.inst).is_ok())
+}
+
+/// The class in the old bank for the part that a reader needs.
+fn class_of_copy(function: &Function, read: Read, part: &RegOperand, member: &Member, bank: Bank) -> Option<ClassId> {
+    if part.sub.is_whole() {
+        return Some(member.old_class);
+    }
+    let (target, wanted) = (function.target(), function.desc(read.inst).class(read.position()));
+    target.constrain(target.plain_class(bank, function.bits(part))?, Default::default(), wanted)
+}

@@ -1,0 +1,119 @@
+//! Builds constants and addresses of any width in registers.
+
+use hashbrown::HashMap;
+
+use crate::legality::{Encoded, canonical, encode_constant};
+use crate::mir::{Function, Global, Inst, Operand, Operands, Place, RegFlags, RegOperand, VReg};
+use crate::passes::draft::Draft;
+use crate::passes::editor::Editor;
+use crate::passes::transfers::WORD;
+use crate::target::{Bank, ClassId, Element, Opcode, SubReg};
+
+/// How a constant fills a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Shape {
+    bits: u16,
+    /// The constant is sign-extended to this width, and repeats from there.
+    period: u16,
+}
+
+impl Shape {
+    pub fn plain(bits: u16) -> Self {
+        Self { bits, period: bits }
+    }
+
+    /// In a tuple of several elements, such as a matrix accumulator, a constant stands for each.
+    pub fn new(bits: u16, element: Option<Element>) -> Self {
+        Self { bits, period: element.filter(|_| bits > WORD).map_or(bits, |element| element.bits().min(bits)) }
+    }
+}
+
+/// Puts instructions at one place, each after the one before it, and builds no constant twice.
+pub(super) struct Builder {
+    place: Place,
+    origin: Inst,
+    built: HashMap<(Operand, Shape, Bank), VReg>,
+}
+
+impl Builder {
+    /// `place` is before an instruction or at the end of a block.
+    pub fn new(place: Place, origin: Inst) -> Self {
+        Self { place, origin, built: HashMap::new() }
+    }
+
+    pub fn copy(&self, editor: &mut Editor, source: RegOperand, class: ClassId) -> Option<VReg> {
+        let result = editor.new_vreg(class);
+        let source = RegOperand::new(source.reg, source.sub, source.flags & RegFlags::UNDEF);
+        self.add(editor, &Draft::copy(Operand::def(result), Operand::Reg(source)))?;
+        Some(result)
+    }
+
+    pub fn constant(&mut self, editor: &mut Editor, constant: Operand, shape: Shape, bank: Bank) -> Option<VReg> {
+        let constant = constant.as_imm().map_or(constant, |value| Operand::Imm(canonical(value as u64, shape.period)));
+        if let Some(&vreg) = self.built.get(&(constant, shape, bank)) {
+            return Some(vreg);
+        }
+        let result = editor.new_vreg(editor.function.target().plain_class(bank, shape.bits)?);
+        let single = || Draft::constant_move(editor.function, *Operand::def(result).as_reg()?, constant);
+        let draft = match takes_one_move(editor.function, constant, shape, bank).then(single).flatten() {
+            Some((draft, _)) => draft,
+            None if shape.bits > WORD => self.tuple(editor, result, constant, shape, bank)?,
+            None if bank == Bank::Accumulator => {
+                let relay = self.constant(editor, constant, shape, Bank::Vector)?;
+                Draft::copy(Operand::def(result), Operand::read(relay, SubReg::WHOLE))
+            }
+            None => return None,
+        };
+        self.add(editor, &draft)?;
+        self.built.insert((constant, shape, bank), result);
+        Some(result)
+    }
+
+    fn tuple(&mut self, editor: &mut Editor, result: VReg, of: Operand, shape: Shape, bank: Bank) -> Option<Draft> {
+        let mut operands = Operands::from_slice(&[Operand::def(result)]);
+        for offset in (0..shape.bits).step_by(WORD.into()) {
+            let sub = SubReg::new(offset, WORD)?;
+            editor.function.target().registers().subregister_name(sub)?;
+            let word = word(editor.function, of, shape.period, offset % shape.period)?;
+            let part = self.constant(editor, word, Shape::plain(WORD), bank)?;
+            operands.extend([Operand::read(part, SubReg::WHOLE), Operand::SubRegIndex(sub)]);
+        }
+        Some(Draft { opcode: Opcode::REG_SEQUENCE, operands })
+    }
+
+    fn add(&self, editor: &mut Editor, draft: &Draft) -> Option<Inst> {
+        let encoding = draft.check(editor.function).ok()?;
+        Some(editor.insert(self.place, draft, &encoding, self.origin))
+    }
+}
+
+/// Whether one move is worth a try. A pseudo-instruction that takes any 64 bits is two, whose halves nothing shares.
+fn takes_one_move(function: &Function, constant: Operand, shape: Shape, bank: Bank) -> bool {
+    let limits = function.target().limits();
+    match constant {
+        _ if shape.bits <= WORD => true,
+        _ if shape != Shape::plain(2 * WORD) => false,
+        Operand::Imm(value) => match encode_constant(limits, Element::I64, value) {
+            Encoded::Inline => true,
+            encoded => bank == Bank::Scalar && matches!(encoded, Encoded::Literal(_)),
+        },
+        Operand::FrameIndex(_) => false,
+        Operand::Global(id) => !function.global(id).flags.is_empty() || limits.address_halves.is_empty(),
+        _ => true,
+    }
+}
+
+/// The 32 bits at `offset` of a constant that is `bits` wide.
+fn word(function: &mut Function, constant: Operand, bits: u16, offset: u16) -> Option<Operand> {
+    Some(match constant {
+        Operand::Imm(value) if bits < WORD => Operand::Imm(i64::from(value as u16) * 0x1_0001),
+        Operand::Imm(value) => Operand::Imm(value >> offset.min(63)),
+        Operand::Global(id) if bits > WORD && offset < 2 * WORD && function.global(id).flags.is_empty() => {
+            // The relocation of each half takes the offset, so no add is needed.
+            let flags = function.target().limits().address_halves.get(usize::from(offset / WORD))?.clone();
+            Operand::Global(function.intern_global(Global { flags, ..function.global(id).clone() }))
+        }
+        symbol if offset == 0 => symbol,
+        _ => Operand::Imm(0),
+    })
+}

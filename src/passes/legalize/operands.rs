@@ -1,0 +1,152 @@
+//! Gives one operand of an instruction a register that its slot takes.
+
+use smallvec::SmallVec;
+
+use super::constants::{Builder, Shape};
+use super::{Legalizer, is_per_lane};
+use crate::legality::{Encoded, check, encode_constant};
+use crate::mir::{Function, Inst, Operand, Place, Reg, RegFlags, RegOperand, VReg};
+use crate::passes::draft::Draft;
+use crate::passes::placement::Read;
+use crate::passes::transfers::{WORD, with_probe};
+use crate::target::{Bank, Banks, ClassId, OpcodeFlags, Role, SubReg};
+
+/// One new register for all the operands of an instruction that have one value.
+struct Choice {
+    bank: Bank,
+    class: ClassId,
+    shape: Shape,
+    positions: SmallVec<[usize; 4]>,
+}
+
+impl Legalizer<'_> {
+    pub(super) fn source(&mut self, inst: Inst, position: usize, builder: &mut Builder) -> Option<()> {
+        let function = &*self.editor.function;
+        let (desc, operands) = (function.desc(inst), function.operands(inst));
+        let mut value = operands[position];
+        let is_uniform = value.as_reg().is_none_or(|reg| function.banks(reg.reg) == Banks::SCALAR);
+        // A copy would leave inactive lanes unwritten, and a lane read may ask for one of those.
+        if is_uniform && desc.meaning().is_some_and(|it| it.lane_read) && desc.position(Role::Src0) == Some(position) {
+            let copy = Draft::copy(operands[0], value);
+            self.editor.rewrite(inst, &copy, &Default::default());
+            return Some(());
+        }
+        let choice = self.choose(inst, position)?;
+        let function = &*self.editor.function;
+        if let Some(reg) = value.as_reg().filter(|reg| choice.bank == Bank::Scalar && is_per_lane(function, reg)) {
+            value = self.uniform(reg, function.block_of(inst)?)?;
+        }
+        let vreg = match value {
+            Operand::Reg(reg) if self.is_ready(Read::new(inst, position), &reg) => {
+                builder.copy(&mut self.editor, reg, choice.class)?
+            }
+            Operand::Reg(_) => return None,
+            constant => builder.constant(&mut self.editor, constant, choice.shape, choice.bank)?,
+        };
+        let function = &mut *self.editor.function;
+        let narrowed = function.target().constrain(function.class(vreg)?, SubReg::WHOLE, Some(choice.class))?;
+        function.regs[vreg].class = Some(narrowed);
+        for position in choice.positions {
+            self.editor.replace(inst, position, Operand::read(vreg, SubReg::WHOLE));
+        }
+        Some(())
+    }
+
+    /// Lets the instruction write a register that it can, and copies that to the one that it named.
+    pub(super) fn result(&mut self, inst: Inst, position: usize) -> Option<()> {
+        let function = &*self.editor.function;
+        let class = Bank::ALL.into_iter().find_map(|bank| slot_class(function, inst, position, bank))?;
+        let mut draft = Draft::of(function, inst);
+        let named = *draft.operands[position].as_reg().filter(|_| !function.is(inst, OpcodeFlags::TERMINATOR))?;
+        let written = self.editor.new_vreg(class);
+        let result = Operand::Reg(RegOperand::new(named.reg, named.sub, RegFlags::DEF));
+        let copy = Draft::copy(result, Operand::read(written, SubReg::WHOLE));
+        let encoding = copy.check(self.editor.function).ok()?;
+        let flags = named.flags & (RegFlags::DEF | RegFlags::EARLY_CLOBBER);
+        draft.operands[position] = Operand::Reg(RegOperand::new(Reg::Virtual(written), SubReg::WHOLE, flags));
+        self.editor.rewrite(inst, &draft, &Default::default());
+        self.editor.insert(Place::After(inst), &copy, &encoding, inst);
+        Some(())
+    }
+
+    /// Whether the register has its value already where it would be copied, which is before all terminators.
+    fn is_ready(&self, read: Read, source: &RegOperand) -> bool {
+        let function = &*self.editor.function;
+        let earlier = std::iter::successors(Some(read.inst), |&inst| function.previous(inst));
+        let terminators = earlier.filter(|&inst| !function.opcode(inst).is_debug());
+        let terminators = terminators.take_while(|&inst| function.is(inst, OpcodeFlags::TERMINATOR)).skip(1);
+        let mut written = terminators.flat_map(|inst| function.operands(inst)).filter_map(Operand::as_reg);
+        let overlaps = |reg: &RegOperand| reg.physical().zip(source.physical()).is_some_and(|(a, b)| a.overlaps(b));
+        !written.any(|reg| reg.is_def() && (reg.reg == source.reg || overlaps(reg)))
+    }
+
+    /// A scalar register where that ends the instruction's troubles, since those are cheaper. Else a vector one,
+    /// which competes for nothing.
+    fn choose(&mut self, inst: Inst, position: usize) -> Option<Choice> {
+        let function = &mut *self.editor.function;
+        let [scalar, vector, accumulator] = Bank::ALL.map(|bank| Choice::new(function, inst, position, bank));
+        let prefers_vector = match function.operands(inst)[position] {
+            Operand::Reg(reg) => is_per_lane(function, &reg),
+            // Frame lowering needs a spare condition register to put an address into a scalar one.
+            Operand::FrameIndex(_) => true,
+            _ => false,
+        };
+        if !prefers_vector && scalar.as_ref().is_some_and(|scalar| scalar.fault(function, inst).is_none()) {
+            return scalar;
+        }
+        let mut per_lane = [vector, accumulator].into_iter().flatten();
+        per_lane.find(|choice| choice.fault(function, inst) != Some(position)).or(scalar)
+    }
+}
+
+impl Choice {
+    fn new(function: &Function, inst: Inst, position: usize, bank: Bank) -> Option<Self> {
+        let (target, desc, operands) = (function.target(), function.desc(inst), function.operands(inst));
+        let class = slot_class(function, inst, position, bank)?;
+        let shape_at = |position: usize, class| Shape::new(target.class(class).bits, desc.slots()[position].element);
+        let mut choice = Self { bank, class, shape: shape_at(position, class), positions: SmallVec::new() };
+        let is_undefined = |operand: &Operand| operand.as_reg().is_some_and(|reg| reg.is(RegFlags::UNDEF));
+        let value = &operands[position];
+        for (other, operand) in operands.iter().enumerate().take(desc.slots().len()).skip(desc.def_count()) {
+            if operand.same_value(value)
+                && is_undefined(operand) == is_undefined(value)
+                && let Some(wanted) = slot_class(function, inst, other, bank)
+                && shape_at(other, wanted) == choice.shape
+                && let Some(shared) = target.constrain(choice.class, SubReg::WHOLE, Some(wanted))
+            {
+                choice.class = shared;
+                choice.positions.push(other);
+            }
+        }
+        Some(choice)
+    }
+
+    /// The position of the first fault that the instruction would still have.
+    fn fault(&self, function: &mut Function, inst: Inst) -> Option<usize> {
+        with_probe(function, self.class, |function, probe: VReg| {
+            let mut draft = Draft::of(function, inst);
+            self.positions.iter().for_each(|&position| draft.operands[position] = Operand::read(probe, SubReg::WHOLE));
+            check(function, draft.opcode, &draft.operands).err().map(|illegal| illegal.position)
+        })
+    }
+}
+
+/// The largest class of a bank that a slot takes.
+fn slot_class(function: &Function, inst: Inst, position: usize, bank: Bank) -> Option<ClassId> {
+    let (target, wanted) = (function.target(), function.desc(inst).class(position)?);
+    // A 16-bit slot names a scalar register whole.
+    let bits = target.class(wanted).bits.max(if bank == Bank::Scalar { WORD } else { 0 });
+    target.constrain(target.plain_class(bank, bits)?, SubReg::WHOLE, Some(wanted))
+}
+
+/// The last source on the constant bus that could be a vector register instead.
+pub(super) fn bus_evictee(function: &Function, inst: Inst) -> Option<usize> {
+    let (desc, limits) = (function.desc(inst), function.target().limits());
+    let is_on_bus = |position: usize| match (function.operands(inst)[position], desc.slots()[position].element) {
+        (Operand::Reg(reg), _) => function.banks(reg.reg) == Banks::SCALAR,
+        (Operand::Imm(value), Some(element)) => encode_constant(limits, element, value) != Encoded::Inline,
+        _ => true,
+    };
+    let sources = Role::SOURCES.into_iter().filter_map(|role| desc.position(role));
+    sources.rev().find(|&position| is_on_bus(position) && slot_class(function, inst, position, Bank::Vector).is_some())
+}

@@ -1,0 +1,96 @@
+//! `regalloc-prepass`: everything that a back end wants done just before register allocation.
+
+use super::liveness::Liveness;
+use super::{Pass, Report, banks, dead_code, legalize, sink};
+use crate::legality::check_ssa;
+use crate::mir::{Cfg, Error, Function};
+
+/// What [`regalloc_prepass`] did and found.
+///
+/// ```
+#[doc = include_str!("example.rs.in")]
+/// let prepass: mirfold::Prepass = mirfold::regalloc_prepass(&mut function)?;
+/// for ((_, before), (_, after)) in prepass.before().blocks().zip(prepass.after().blocks()) {
+///     assert!(after.scalar < before.scalar);
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Prepass {
+    before: Liveness,
+    after: Liveness,
+    report: Report,
+}
+
+impl Prepass {
+    /// Liveness and pressure of the function as it came.
+    ///
+    /// ```
+    #[doc = include_str!("example.rs.in")]
+    /// assert_eq!(mirfold::regalloc_prepass(&mut function)?.before().peak().scalar, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn before(&self) -> &Liveness {
+        &self.before
+    }
+
+    /// Liveness and pressure of the function as the prepass left it.
+    ///
+    /// ```
+    #[doc = include_str!("example.rs.in")]
+    /// assert_eq!(mirfold::regalloc_prepass(&mut function)?.after().peak().scalar, 0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn after(&self) -> &Liveness {
+        &self.after
+    }
+
+    /// The rules that fired.
+    ///
+    /// ```
+    #[doc = include_str!("example.rs.in")]
+    /// let prepass = mirfold::regalloc_prepass(&mut function)?;
+    /// assert!(prepass.report().rules().any(|rule| rule == ("dead-move", 1)));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+}
+
+/// Legalizes operands, folds, infers register banks, sinks constants, removes dead code, and sets the `killed` and
+/// `dead` flags. Registers that are [tracked](Function::track) keep their definitions and values.
+///
+/// # Errors
+///
+/// A function that is not in SSA form stays as it was. One with an operand that cannot be made legal, such as a
+/// per-lane value in a scalar operand, may have had other operands legalized.
+///
+/// ```
+#[doc = include_str!("example.rs.in")]
+/// mirfold::regalloc_prepass(&mut function)?;
+/// assert!(function.to_string().contains("V_SUB_U32_e64 7, killed %0.sub1"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn regalloc_prepass(function: &mut Function) -> Result<Prepass, Error> {
+    let cfg = Cfg::new(function);
+    check_ssa(function, &cfg)?;
+    let before = Liveness::new(function, &cfg);
+    let (after, report) = run(function, &cfg)?;
+    Ok(Prepass { before, after, report })
+}
+
+/// Returns the liveness of the result.
+pub(super) fn run(function: &mut Function, cfg: &Cfg) -> Result<(Liveness, Report), Error> {
+    let mut report = Report::default();
+    legalize::run(function, cfg, &mut report)?;
+    report.merge(Pass::FoldOperands.run(function)?);
+    // Folding a branch changes the graph.
+    let cfg = Cfg::new(function);
+    banks::infer(function, &cfg, &mut report);
+    // Dead users would count as pressure, and get chains of their own.
+    dead_code::run(function, &cfg, &mut report);
+    let after = sink::lower_pressure(function, &cfg, &mut report);
+    after.set_flags(function, &cfg);
+    Ok((after, report))
+}
