@@ -1,11 +1,12 @@
 //! Applies an operation to each active lane, and tracks what is undefined in its results.
 
 use super::hash::{combine, mix};
-use super::inputs::{Inputs, Role, moderate_float};
+use super::inputs::{Input, Inputs, Role, moderate_float};
 use super::lanes::{Partial, Value, lanes_of, ones};
 use super::machine::Machine;
 use super::program::{Compute, Flag, Place, Shape, Source, Unknown};
 use super::semantics::{Format, Kernel, Lane, Mode};
+use super::steering::Route;
 
 fn is_per_lane<T>(flag: &Option<Flag<T>>) -> bool {
     matches!(flag, Some(Flag::PerLane(_)))
@@ -82,13 +83,16 @@ impl Machine<'_> {
             let each = hash.bits.spread();
             lanes_of(flag_in.bits & mask).for_each(|lane| each[lane] = !each[lane]);
         }
+        if matches!(step.shape, Shape::Data) {
+            self.registers.influence = Route::DATA;
+        }
         self.result.set_undefined(undefined, mask);
         for (number, &place) in (0..).zip(&step.results) {
             let mode = self.mode;
             self.result.bits.assign(&hash.bits, mask, |hash| match step.shape {
                 Shape::Bits => combine(hash, number),
                 Shape::Float(format) => mode.output(format, arbitrary_float(format, mix(hash))),
-                Shape::Data => inputs.word(hash, number, Role::Data),
+                Shape::Data => inputs.value(Input { source: hash, word: number, role: Role::Data }),
             });
             self.registers.write(place, &self.result, mask);
         }
@@ -144,8 +148,9 @@ fn evaluate(
     }
 
     let (mut spoiled, mut touched) = (flag_in.undefined & mask, 0);
+    let followed = if saturate { 0 } else { kernel.routed | kernel.carried };
     for (index, value) in [a, b, c].iter().enumerate() {
-        *(if kernel.routed >> index & 1 == 1 { &mut touched } else { &mut spoiled }) |= value.undefined.nonzero(mask);
+        *(if followed >> index & 1 == 1 { &mut touched } else { &mut spoiled }) |= value.undefined.nonzero(mask);
     }
     out.set_undefined(spoiled, mask);
     flags.undefined = spoiled | touched;
@@ -164,8 +169,12 @@ fn evaluate(
     flags
 }
 
-/// The result bits that depend on undefined bits of routed sources.
+/// The result bits that depend on undefined bits of routed or carried sources.
 fn reach(kernel: Kernel, lane: Lane, undefined: [u64; 3]) -> u64 {
+    if kernel.carried != 0 {
+        let any = undefined[0] | undefined[1] | undefined[2];
+        return any | any.wrapping_neg();
+    }
     let present = (0..3).fold(0, |present, index| present | usize::from(undefined[index] != 0) << index);
     let (mut always, mut ever) = (u64::MAX, 0);
     for choice in (0..8).filter(|choice| choice & !present == 0) {

@@ -7,18 +7,17 @@ use super::inputs::{Constants, Inputs};
 use super::lanes::ones;
 use super::machine::{Machine, OnUndefined};
 use super::program::{Effect, Shown};
+use super::steering::Steering;
 use super::trace::End;
 use crate::mir::{Function, Inst, VReg};
 
 /// How many inputs get all of the fuel, if no run has ended on a ration of it.
 const LONG_RUNS: u32 = 6;
-/// Each mutation makes drawing an input slower.
-const MAX_MUTATIONS: usize = 8;
 
 #[derive(Clone, Debug)]
 pub(crate) struct CompareOptions {
     pub seed: u64,
-    /// How many inputs to try.
+    /// How many inputs to try, besides those that are found to reach more blocks.
     pub runs: u32,
     /// How many steps one run may take. Most instructions are one step.
     pub fuel: u64,
@@ -53,9 +52,9 @@ struct Search<'a> {
     constants: &'a Constants,
     before: Machine<'a>,
     after: Machine<'a>,
-    /// Inputs that reached new blocks, each with the number of its mutations.
-    promising: Vec<(Inputs<'a>, usize)>,
-    blocks_reached: usize,
+    steering: Steering<'a>,
+    /// How many runs of both functions there have been.
+    runs: u32,
     any_ended: bool,
     obstacle: End,
     /// What the interpreter can't run, in either function.
@@ -78,14 +77,14 @@ pub(crate) fn compare(before: &Function, after: &Function, options: &CompareOpti
         constants: &Constants::of(&[&programs[0], &programs[1]]),
         before: Machine::new(before, &programs[0], OnUndefined::Stop),
         after: Machine::new(after, &programs[1], OnUndefined::Continue),
-        promising: Vec::new(),
-        blocks_reached: 0,
+        steering: Steering::new(before),
+        runs: 0,
         any_ended: false,
         obstacle: End::OutOfFuel,
         unsupported: None,
     };
     let verdict = search.run_all().map_or_else(Verdict::Different, |()| search.verdict());
-    Comparison { verdict, blocks_reached: search.blocks_reached, blocks }
+    Comparison { verdict, blocks_reached: search.steering.blocks_reached(), blocks }
 }
 
 /// Never empty. Few lanes make a run quick; many try more values.
@@ -101,40 +100,61 @@ fn exec_mask(run: u32, random: u64, wave_size: u32) -> u64 {
 
 impl<'a> Search<'a> {
     fn run_all(&mut self) -> Result<(), Difference> {
-        let (options, wave_size) = (self.options, self.before.function.target().wave_size());
-        let ration = options.fuel.min(8 * self.before.program.step_count as u64 + 2000);
-        for run in 0..options.runs {
-            let seed = combine(options.seed, run.into());
-            let exec = exec_mask(run, mix(seed), wave_size);
-            let parent = self
-                .promising
-                .len()
-                .checked_sub(1 + (seed >> 40) as usize % 3)
-                .filter(|_| run >= 8 && seed >> 20 & 1 == 0);
-            let (inputs, mutations) = match parent.map(|index| &self.promising[index]) {
-                Some((inputs, mutations)) if *mutations < MAX_MUTATIONS => (inputs.mutated(seed, exec), mutations + 1),
-                _ => (Inputs::new(self.constants, seed, exec), 0),
-            };
-            let reached = self.blocks_reached;
-            self.run_once(run, &inputs, ration)?;
-            if self.blocks_reached > reached {
-                self.promising.push((inputs, mutations));
+        let CompareOptions { seed, runs, fuel, .. } = *self.options;
+        let ration = fuel.min(8 * self.before.program.step_count as u64 + 2000);
+        let unsteered = if self.before.function.blocks().nth(1).is_some() { runs - runs / 3 } else { runs };
+        for run in 0..runs {
+            let seed = combine(seed, run.into());
+            if run == unsteered {
+                self.scout(seed, ration)?;
             }
+            let exec = exec_mask(run, mix(seed), self.before.function.target().wave_size());
+            let steered = (run >= unsteered).then(|| self.steering.revisit(seed)).flatten();
+            self.run_both(&steered.unwrap_or_else(|| Inputs::new(self.constants, seed, exec)), ration)?;
         }
-        for run in options.runs..options.runs.saturating_add(LONG_RUNS) {
+        for run in 0..LONG_RUNS {
             if !self.any_ended && self.unsupported.is_none() {
-                let seed = combine(options.seed, run.into());
-                self.run_once(run, &Inputs::tame(self.constants, seed, 0b11), options.fuel)?;
+                self.run_both(&Inputs::tame(self.constants, combine(!seed, run.into()), 0b11), fuel)?;
             }
         }
         Ok(())
     }
 
-    fn run_once(&mut self, run: u32, inputs: &Inputs, fuel: u64) -> Result<(), Difference> {
-        let Self { before, after, options, .. } = self;
-        before.reset(inputs);
-        let end = before.run(inputs, fuel);
-        self.blocks_reached = before.reached.iter().filter(|&&reached| reached).count();
+    /// Runs the first function alone, and the second too where that reaches a rare block.
+    fn scout(&mut self, seed: u64, ration: u64) -> Result<(), Difference> {
+        let runs = u64::from(self.options.runs);
+        let mut budget = runs * ration;
+        for attempt in 0..(runs * runs / 4).min(16 * runs) {
+            let Some(inputs) = self.steering.scout(combine(seed, attempt)).filter(|_| budget > 0) else { break };
+            let end = self.run_before(&inputs, ration);
+            budget = budget.saturating_sub(self.before.steps);
+            if self.steering.is_rare(&self.before.route) {
+                self.run_after(&inputs, end)?;
+            } else if end == End::Returned {
+                self.steering.learn(&inputs, &self.before.route);
+            }
+        }
+        Ok(())
+    }
+
+    fn run_both(&mut self, inputs: &Inputs<'a>, fuel: u64) -> Result<(), Difference> {
+        let end = self.run_before(inputs, fuel);
+        self.run_after(inputs, end)
+    }
+
+    fn run_before(&mut self, inputs: &Inputs, fuel: u64) -> End {
+        self.before.reset(inputs);
+        self.before.run(inputs, fuel)
+    }
+
+    /// Follows a run of the first function, which ended in this way.
+    fn run_after(&mut self, inputs: &Inputs<'a>, end: End) -> Result<(), Difference> {
+        let Self { before, after, options, steering, .. } = self;
+        if end == End::Returned || steering.is_rare(&before.route) {
+            steering.learn(inputs, &before.route);
+        }
+        steering.count(&before.route);
+        self.runs += 1;
         // Folding changes no trip count, so far more steps than this mean a loop that `before` doesn't have.
         let allowance = 8 * (before.steps + after.program.step_count as u64) + 1000;
         after.reset(inputs);
@@ -152,7 +172,7 @@ impl<'a> Search<'a> {
             }
         }
         if let Some(mismatch) = difference::find([before, after], [end, other_end]) {
-            return Err(Difference::new([before, after], &mismatch, inputs, run));
+            return Err(Difference::new([before, after], &mismatch, inputs, self.runs));
         }
         self.any_ended |= [end, other_end] == [End::Returned; 2];
         if matches!(end, End::Undefined(_)) {

@@ -1,5 +1,7 @@
 //! The inputs of a run: exec, registers on entry and the contents of memory, all drawn from a seed.
 
+use hashbrown::HashMap;
+
 use super::hash::{combine, mix};
 use super::lanes::ones;
 use super::program::Program;
@@ -61,6 +63,8 @@ enum Kind {
     /// Sizes and indexes that pass bounds checks and keep loops short.
     Tiny,
     Small,
+    /// Sizes that leave room for borders and tiles.
+    Medium,
     Edge,
     /// One of the functions' constants, or a neighbour of one.
     Constant,
@@ -82,6 +86,30 @@ pub(super) enum Role {
     Data,
 }
 
+/// An input that can be drawn anew on its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct InputId(u64);
+
+impl InputId {
+    /// All inputs with the role `Data`.
+    pub const DATA: Self = Self(0);
+}
+
+/// A 32-bit input. Words 0 and 1, 2 and 3 and so on of one source may form a 64-bit value.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Input {
+    pub source: u64,
+    pub word: u64,
+    pub role: Role,
+}
+
+impl Input {
+    #[inline]
+    pub fn id(self) -> InputId {
+        if self.role == Role::Data { InputId::DATA } else { InputId(combine(self.source, self.word)) }
+    }
+}
+
 /// The constants of the functions under test.
 pub(super) struct Constants(Vec<u64>);
 
@@ -98,8 +126,9 @@ impl Constants {
 #[derive(Clone)]
 pub(super) struct Inputs<'a> {
     constants: &'a Constants,
-    /// The first draws every input, and each later one draws some of them anew.
-    seeds: Vec<u64>,
+    pub seed: u64,
+    /// Inputs with a seed of their own, and with a kind unless that seed chooses it.
+    redrawn: HashMap<InputId, (u64, Option<Kind>)>,
     pub exec: u64,
 }
 
@@ -121,7 +150,7 @@ pub(super) fn moderate_float(format: Format, random: u64) -> u64 {
 
 impl<'a> Inputs<'a> {
     pub fn new(constants: &'a Constants, seed: u64, exec: u64) -> Self {
-        Self { constants, seeds: vec![seed], exec }
+        Self { constants, seed, redrawn: HashMap::new(), exec }
     }
 
     /// Inputs with tiny sizes, on which real code is likely to end soon.
@@ -129,26 +158,29 @@ impl<'a> Inputs<'a> {
         Self::new(constants, seed | 2, exec)
     }
 
-    /// These inputs with a few of them changed.
-    pub fn mutated(&self, seed: u64, exec: u64) -> Self {
-        Self { constants: self.constants, seeds: self.seeds.iter().copied().chain([seed]).collect(), exec }
+    /// Draws an input anew, as a value that a branch might look for.
+    pub fn steer(&mut self, input: InputId, seed: u64) {
+        let kinds = [Kind::Tiny, Kind::Tiny, Kind::Tiny, Kind::Medium, Kind::Medium, Kind::Constant, Kind::Float32];
+        let kind = (input != InputId::DATA && seed >> 4 & 7 != 0).then(|| pick(&kinds, mix(seed)));
+        self.redrawn.insert(input, (seed, kind));
     }
 
-    pub fn seed(&self) -> u64 {
-        self.seeds.iter().fold(0, |all, &seed| combine(all, seed))
+    /// Draws an input anew, as a value that arithmetic won't lose.
+    pub fn vary(&mut self, input: InputId, seed: u64) {
+        let kind = pick(&[Some(Kind::Float32), Some(Kind::Float32), Some(Kind::Random), None], mix(seed));
+        self.redrawn.insert(input, (seed & !3 | 1, kind.filter(|_| input != InputId::DATA)));
     }
 
-    /// A 32-bit input. Words 0 and 1, 2 and 3 and so on of one `source` may form a 64-bit value.
-    pub fn word(&self, source: u64, word: u64, role: Role) -> u64 {
-        let key = combine(source, word);
-        let redraws = |seed: &&u64| combine(**seed, key) & ones(2 + (**seed >> 8 & 1) as u32) == 0;
-        let seed = *self.seeds[1..].iter().rfind(redraws).unwrap_or(&self.seeds[0]);
+    pub fn value(&self, input: Input) -> u64 {
+        let Input { source, word, role } = input;
+        let (seed, kind) = self.redrawn.get(&input.id()).copied().unwrap_or((self.seed, None));
         let lane = if let Role::Argument(lane) = role { lane as u64 } else { 0 };
         let pair = combine(seed ^ source, word >> 1 | lane << 58);
         let random = mix(pair ^ word & 1);
         let half = |value: u64| value >> (32 * (word & 1));
-        let value = match Self::kind(seed, pair, role) {
+        let value = match kind.unwrap_or_else(|| Self::kind(seed, pair, role)) {
             Kind::Tiny => pick(&[0, 0, 0, 0, 1, 1, 1, 2, 2, 3, 4, 5, 7, 8, 16, 40], random),
+            Kind::Medium => random >> 8 & ones(4 + random as u32 % 8),
             Kind::Small => (random % 96).wrapping_sub(20),
             Kind::Edge if pair & 3 == 0 => {
                 half(u64::from(pick(&EDGES_64, pair)) << 32 | pick(&[0, 0, 1, ones(32)], mix(pair)))

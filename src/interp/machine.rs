@@ -3,15 +3,16 @@
 use std::ops::ControlFlow;
 
 use super::hash::combine;
-use super::inputs::{Inputs, Role};
+use super::inputs::{Input, Inputs, Role};
 use super::lanes::{Partial, Value, lanes_of, ones, signed};
-use super::memory::Memory;
+use super::memory::{Memory, input_at};
 use super::program::{Access, Effect, Extend, Place, Program, Shuffle, Source, Space, Step};
 use super::registers::Registers;
 use super::semantics::{Mode, finish, source_lane};
+use super::steering::Route;
 use super::trace::{End, Trace};
 use crate::Function;
-use crate::mir::{Block, Id, Inst};
+use crate::mir::{Block, Inst};
 use crate::target::{Bank, PhysReg};
 
 /// What to do when the course of a run depends on an undefined value.
@@ -46,8 +47,8 @@ pub(super) struct Machine<'a> {
     pub steps: u64,
     /// A run is cut short once it has this many events.
     pub event_limit: usize,
-    /// By block, over all runs.
-    pub reached: Vec<bool>,
+    pub route: Route,
+    block: Option<Block>,
 }
 
 impl<'a> Machine<'a> {
@@ -66,18 +67,21 @@ impl<'a> Machine<'a> {
             trace: Trace::default(),
             steps: 0,
             event_limit: usize::MAX,
-            reached: vec![false; function.block_ids()],
+            route: Route::new(function),
+            block: None,
         }
     }
 
     /// Puts the wave at the function's entry.
     pub fn reset(&mut self, inputs: &Inputs) {
-        self.registers.reset(self.program.words, combine(inputs.seed(), self.on_undefined as u64));
+        self.registers.reset(self.program.words, combine(inputs.seed, self.on_undefined as u64));
         self.memory.reset();
         self.trace.reset();
+        self.route.reset();
         (self.steps, self.exec) = (0, inputs.exec);
         self.mode = Mode::on_entry(self.function);
         for &(register, place) in &self.program.physicals {
+            self.registers.influence = self.route.read(register_input(register, Role::Uniform).id());
             if place.per_lane {
                 self.result.undefined.fill(0);
                 let (each, function) = (self.result.bits.overwrite(), self.function);
@@ -87,6 +91,7 @@ impl<'a> Machine<'a> {
                 self.registers.write_scalar(place, value_on_entry(self.function, inputs, register, 0).into());
             }
         }
+        self.registers.influence = 0;
         self.registers.write_scalar(self.program.exec, inputs.exec.into());
     }
 
@@ -95,7 +100,8 @@ impl<'a> Machine<'a> {
         let Some(mut block) = program.entry else { return End::Returned };
         while self.steps < fuel && self.trace.events.len() < self.event_limit && !self.trace.is_full() {
             let code = &program.blocks[block];
-            self.reached[block.index()] = true;
+            self.route.enter(block);
+            self.block = Some(block);
             self.steps += code.steps.len() as u64;
             match code.steps.iter().try_for_each(|(step, inst)| self.step(step, *inst, inputs)) {
                 ControlFlow::Break(Exit::To(next)) => block = next,
@@ -103,6 +109,7 @@ impl<'a> Machine<'a> {
                 ControlFlow::Continue(()) => return End::Returned,
             }
             for (_, place, source) in code.edge_moves.iter().filter(|entry| entry.0 == block) {
+                self.registers.influence = 0;
                 self.copy(*place, source, self.exec);
             }
         }
@@ -111,6 +118,7 @@ impl<'a> Machine<'a> {
 
     #[inline]
     fn step(&mut self, step: &Step, inst: Option<Inst>, inputs: &Inputs) -> ControlFlow<Exit> {
+        self.registers.influence = 0;
         match step {
             Step::Move(place, source) => self.copy(*place, source, self.exec),
             Step::MoveAll(place, source) => self.copy(*place, source, self.wave),
@@ -129,7 +137,10 @@ impl<'a> Machine<'a> {
             Step::Shuffle(shuffle) => self.shuffle(shuffle),
             Step::ReadLane { to, from, lane } => self.read_lane(*to, from, lane.as_deref()),
             Step::WriteLane { to, value, lane } => self.write_lane(*to, value, lane),
-            Step::ExecChanged => self.exec = self.decisive(&self.program.exec.into(), inst)?,
+            Step::ExecChanged => {
+                self.exec = self.decisive(&self.program.exec.into(), inst)?;
+                self.registers.forget_influence(self.program.exec);
+            }
             Step::SetMode { value, offset, bits } => {
                 let value = self.decisive(value, inst)?;
                 self.mode.set(value, *offset, *bits);
@@ -149,6 +160,9 @@ impl<'a> Machine<'a> {
     /// Reads a scalar on which the course of the run depends.
     fn decisive(&mut self, source: &Source, inst: Option<Inst>) -> ControlFlow<Exit, u64> {
         let value = self.registers.read_scalar(source);
+        if let Some(block) = self.block {
+            self.route.decide(block, self.registers.influence);
+        }
         if value.undefined != 0 && self.on_undefined == OnUndefined::Stop {
             return ControlFlow::Break(Exit::End(End::Undefined(inst)));
         }
@@ -181,6 +195,11 @@ impl<'a> Machine<'a> {
         let mask = if place.per_lane { self.exec } else { 1 };
         let [address, ..] = &mut self.operands;
         self.registers.read(&access.address, mask, address);
+        if access.space == Space::Constant {
+            self.route.pin(self.registers.influence);
+        }
+        self.registers.influence =
+            self.route.read(input_at(access, address.bits.get(mask.trailing_zeros() as usize % 64)).id());
         let fetch = |lane| {
             let found = self.memory.load(inputs, access, lane, address.get(lane));
             let widen = |bits| if extend == Extend::Sign { signed(bits, 8 * access.bytes) as u64 } else { bits };
@@ -239,17 +258,21 @@ impl<'a> Machine<'a> {
     }
 }
 
+fn register_input(register: PhysReg, role: Role) -> Input {
+    Input { source: 0, word: (register.first / 2).into(), role }
+}
+
 /// What a lane of a 32-bit physical register holds when the function starts.
 pub(super) fn value_on_entry(function: &Function, inputs: &Inputs, register: PhysReg, lane: usize) -> u64 {
     let target = function.target();
     let (roles, word) = (target.roles(), u64::from(register.first / 2));
     let is = |role: Option<PhysReg>| role.is_some_and(|role| role.overlaps(register));
     match target.registers().bank(register) {
-        Bank::Vector | Bank::Accumulator => inputs.word(0, word, Role::Argument(lane)),
-        _ if is(roles.condition) => inputs.seed() & 1,
-        _ if is(roles.carry) => combine(inputs.seed(), word) & ones(32),
+        Bank::Vector | Bank::Accumulator => inputs.value(register_input(register, Role::Argument(lane))),
+        _ if is(roles.condition) => inputs.seed & 1,
+        _ if is(roles.carry) => combine(inputs.seed, word) & ones(32),
         // The high half is 0 on a narrow wave.
         _ if is(target.registers().find("exec")) => 0,
-        Bank::Scalar => inputs.word(0, word, Role::Uniform),
+        Bank::Scalar => inputs.value(register_input(register, Role::Uniform)),
     }
 }

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::hash::mix;
-use super::inputs::{Inputs, Role};
+use super::inputs::{Input, Inputs, Role};
 use super::lanes::{Partial, ones};
 use super::program::{Access, Space};
 
@@ -31,17 +31,24 @@ fn locate(access: &Access, lane: usize, address: u64) -> (Cell, u64) {
     ((access.space, owner, address - within), 8 * within)
 }
 
+/// The input that a cell holds until something is stored in it.
+fn contents((space, owner, address): Cell) -> Input {
+    let role = if space == Space::Constant { Role::Uniform } else { Role::Data };
+    Input { source: mix((space as u64) << 16 | u64::from(owner) << 8 | address & 3), word: address >> 2, role }
+}
+
+pub(super) fn input_at(access: &Access, address: u64) -> Input {
+    contents(locate(access, 0, address).0)
+}
+
 impl Memory {
     pub fn reset(&mut self) {
         self.cells.clear();
         self.spoiled = false;
     }
 
-    fn cell(&self, inputs: &Inputs, cell @ (space, owner, address): Cell) -> Partial {
-        self.cells.get(&cell).copied().unwrap_or_else(|| {
-            let role = if space == Space::Constant { Role::Uniform } else { Role::Data };
-            inputs.word(mix((space as u64) << 16 | u64::from(owner) << 8 | address & 3), address >> 2, role).into()
-        })
+    fn cell(&self, inputs: &Inputs, cell: Cell) -> Partial {
+        self.cells.get(&cell).copied().unwrap_or_else(|| inputs.value(contents(cell)).into())
     }
 
     pub fn load(&self, inputs: &Inputs, access: &Access, lane: usize, address: Partial) -> Partial {

@@ -17,6 +17,9 @@ mod memory;
 mod program;
 mod registers;
 mod semantics;
+mod steering;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 pub(crate) use compare::{CompareOptions, Comparison, Verdict, compare};

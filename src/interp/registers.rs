@@ -4,6 +4,7 @@ use super::hash::combine;
 use super::lanes::{Partial, Value, lanes_of, ones, signed};
 use super::program::{Extend, Origin, Place, Source};
 use super::semantics::Format;
+use super::steering::Influence;
 
 const WORD: u64 = 0xFFFF_FFFF;
 
@@ -12,6 +13,7 @@ struct Word {
     value: Value,
     /// The other lanes get arbitrary values when they are first read. Until then the word can stay uniform.
     written: u64,
+    influence: Influence,
 }
 
 #[derive(Default)]
@@ -19,12 +21,14 @@ pub(super) struct Registers {
     words: Vec<Word>,
     /// The source of the values that undefined bits have.
     noise: u64,
+    /// The inputs behind what the current step has read. Whatever it writes inherits them.
+    pub influence: Influence,
 }
 
 impl Registers {
     pub fn reset(&mut self, words: usize, seed: u64) {
         self.words.resize_with(words, Word::default);
-        self.words.iter_mut().for_each(|word| word.written = 0);
+        self.words.iter_mut().for_each(|word| (word.written, word.influence) = (0, 0));
         self.noise = seed;
     }
 
@@ -39,6 +43,7 @@ impl Registers {
         if mask & !self.words[index].written != 0 {
             self.settle(index);
         }
+        self.influence |= self.words[index].influence;
         &mut self.words[index].value
     }
 
@@ -142,6 +147,7 @@ impl Registers {
                 word.bits.blend(&value.bits, mask, join);
                 word.undefined.blend(&value.undefined, mask, join);
             }
+            self.words[index].influence = self.influence;
             done += bits;
         }
     }
@@ -164,8 +170,12 @@ impl Registers {
         if let Ok([to, from]) = self.words.get_disjoint_mut([to.word(), from.word()]) {
             to.value.bits.assign(&from.value.bits, from.written, |value| value);
             to.value.undefined.assign(&from.value.undefined, from.written, |value| value);
-            to.written = from.written;
+            (to.written, to.influence) = (from.written, from.influence);
         }
+    }
+
+    pub fn forget_influence(&mut self, place: Place) {
+        place.words().for_each(|word| self.words[word.word()].influence = 0);
     }
 
     /// A lane of a word, if it was written.

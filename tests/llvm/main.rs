@@ -3,7 +3,10 @@
 mod filecheck;
 mod filecheck_cases;
 mod fuzz;
+mod host;
+mod host_programs;
 mod mir_files;
+mod miscompiles;
 mod round_trip;
 
 use std::process::{Command, Output, Stdio};

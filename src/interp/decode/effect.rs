@@ -12,6 +12,8 @@ use crate::target::{Bank, OpcodeFlags, PhysReg, Role, Target};
 
 /// The operands that add up to an address.
 const ADDRESS_PARTS: [&str; 6] = ["vaddr", "saddr", "addr", "sbase", "soffset", "offset"];
+/// Parts of a name that only say which of those an opcode has.
+const ADDRESS_FORMS: [&str; 5] = ["SGPR", "SVS", "ST", "OFFEN", "OFFSET"];
 /// The number of the MODE register in `S_SETREG`.
 const MODE_REGISTER: i64 = 1;
 
@@ -22,17 +24,23 @@ struct Transfer {
     extend: Extend,
     /// For the local accesses that have two elements: the bytes that each unit of their offsets stands for.
     stride: Option<u32>,
+    /// The offset of the register half, for those that use only one.
+    half: Option<u32>,
 }
 
 impl Transfer {
     fn of(name: &Name) -> Option<Self> {
-        let words: SmallVec<[&str; 4]> = name.operation.split('_').collect();
-        let (verb, size) = match (name.unit, &words[..]) {
+        let words: SmallVec<[&str; 4]> =
+            name.operation.split('_').filter(|word| !ADDRESS_FORMS.contains(word)).collect();
+        let (words, half) = match &words[..] {
+            [words @ .., "D16"] => (words, Some(0)),
+            [words @ .., "D16", "HI"] => (words, Some(16)),
+            words => (words, None),
+        };
+        let (verb, size) = match (name.unit, words) {
             (Unit::Other, ["DS", verb]) => (*verb, *name.types.first()?),
-            (Unit::Other, ["GLOBAL" | "FLAT" | "SCRATCH" | "BUFFER", verb, size, forms @ ..])
-            | (Unit::Scalar, [verb @ "LOAD", size, forms @ ..])
-                if forms.iter().all(|form| matches!(*form, "SGPR" | "SVS" | "ST" | "OFFEN" | "OFFSET")) =>
-            {
+            (Unit::Other, ["GLOBAL" | "FLAT" | "SCRATCH" | "BUFFER", verb, size])
+            | (Unit::Scalar, [verb @ "LOAD", size]) => {
                 let size = match *size {
                     "BYTE" | "UBYTE" => Type::Unsigned(8),
                     "SBYTE" => Type::Signed(8),
@@ -53,7 +61,11 @@ impl Transfer {
             _ => return None,
         };
         let extend = if matches!(size, Type::Signed(_)) { Extend::Sign } else { Extend::Zero };
-        Some(Self { bytes: (size.bits() / 8).clamp(1, 4), extend, stride })
+        Some(Self { bytes: (size.bits() / 8).clamp(1, 4), extend, stride, half })
+    }
+
+    fn stored(&self, word: Source) -> Source {
+        word.field(word.shift + self.half.unwrap_or(0), word.bits.min(8 * self.bytes))
     }
 }
 
@@ -83,9 +95,7 @@ impl Decoder<'_> {
         }
         let result = inst.operands[..inst.desc.def_count()].first().map(|def| self.place(def));
         match (transfer, memory, result) {
-            (Some(transfer), Some(memory), _) if !inst.desc.slots().iter().any(|slot| slot.tied.is_some()) => {
-                self.transfer(inst, &transfer, memory)
-            }
+            (Some(transfer), Some(memory), _) => self.transfer(inst, &transfer, memory),
             // An atomic returns what a load would, so that a loop around a compare-and-swap ends.
             (_, Some((space, address)), Some(result)) if inst.name.operation.contains("RTN") => {
                 for (offset, word) in (0..).step_by(4).zip(result.words()) {
@@ -130,11 +140,7 @@ impl Decoder<'_> {
         let mut shown = Vec::new();
         if let Some(address) = address {
             // The form of the address doesn't matter.
-            let words = inst
-                .name
-                .operation
-                .split('_')
-                .filter(|word| !matches!(*word, "SGPR" | "SVS" | "ST" | "OFFEN" | "OFFSET"));
+            let words = inst.name.operation.split('_').filter(|word| !ADDRESS_FORMS.contains(word));
             key = words.map(of_text).chain(inst.name.types.iter().map(|ty| ty.bits().into())).fold(0, combine);
             shown.push(Shown { source: address, operand: None, word: 0 });
         }
@@ -164,7 +170,7 @@ impl Decoder<'_> {
         let data = inst.position("vdata").or(inst.position("data0")).map(|position| position as u16);
         if let Some(transfer) = Transfer::of(inst.name) {
             let stored = shown.iter_mut().filter(|shown| data.is_some() && shown.operand == data);
-            stored.for_each(|shown| shown.source.bits = shown.source.bits.min(8 * transfer.bytes));
+            stored.for_each(|shown| shown.source = transfer.stored(shown.source));
         }
         (key, shown)
     }
@@ -177,7 +183,13 @@ impl Decoder<'_> {
             Box::new(Access { space, address, offset: start + 4 * word as u64, bytes: transfer.bytes })
         };
         if inst.desc.def_count() > 0 {
-            let result = self.place(&inst.operands[0]);
+            let mut result = self.place(&inst.operands[0]);
+            if let Some(half) = transfer.half.filter(|_| result.bits > 16) {
+                let tied = inst.desc.slots().iter().position(|slot| slot.tied.is_some());
+                let old = tied.map_or(Source::UNDEFINED, |position| self.source(inst, position));
+                self.emit(Step::Move(result, old));
+                result = result.part(half, 16);
+            }
             let words = (result.bits.div_ceil(32) as usize / if transfer.stride.is_some() { 2 } else { 1 }).max(1);
             for (index, word) in result.words().enumerate() {
                 self.emit(Step::Load(word, transfer.extend, access(index / words, index % words)));
@@ -187,7 +199,7 @@ impl Decoder<'_> {
         for (element, position) in ["vdata", "data0", "data1"].iter().filter_map(|name| inst.position(name)).enumerate()
         {
             for (word, source) in self.words(inst, position).into_iter().enumerate() {
-                self.emit(Step::Store(source, access(element, word)));
+                self.emit(Step::Store(transfer.stored(source), access(element, word)));
             }
         }
     }

@@ -148,7 +148,7 @@ fn shift(name: &Name) -> Option<Kernel> {
 }
 
 fn arithmetic(name: &Name) -> Option<Kernel> {
-    let saturating = |run| Some(Kernel { saturates: true, ..Kernel::new(run) });
+    let saturating = |run| Some(Kernel { saturates: true, ..Kernel::carrying(0b111, run) });
     let run: fn(&mut Lane) -> u64 = match name.operation.as_str() {
         "ADD" | "ADD_CO" => return saturating(|x| x.exact(x.integer(x.a) + x.integer(x.b))),
         "SUB" | "SUB_CO" => return saturating(|x| x.exact(x.integer(x.a) - x.integer(x.b))),
@@ -156,12 +156,12 @@ fn arithmetic(name: &Name) -> Option<Kernel> {
         "SUBB" => return saturating(|x| x.exact(x.integer(x.a) - x.integer(x.b) - i128::from(x.flag))),
         "MAD" => return saturating(Lane::multiply_add),
         "MUL" => return saturating(|x| x.exact(x.product())),
-        "MUL_LO" => |x| x.a.wrapping_mul(x.b),
+        "MUL_LO" => return Some(Kernel::carrying(0b11, |x| x.a.wrapping_mul(x.b))),
         "MUL_HI" => |x| (x.product() >> 32) as u64,
         "ADD3" => return Some(Kernel::ADD3),
-        "XAD" => |x| (x.a ^ x.b).wrapping_add(x.c),
-        "LSHL_ADD" => |x| (x.a << x.count(x.b)).wrapping_add(x.c),
-        "ADD_LSHL" => |x| x.a.wrapping_add(x.b) << x.count(x.c),
+        "XAD" => return Some(Kernel::carrying(0b111, |x| (x.a ^ x.b).wrapping_add(x.c))),
+        "LSHL_ADD" => return Some(Kernel::carrying(0b101, |x| (x.a << x.count(x.b)).wrapping_add(x.c))),
+        "ADD_LSHL" => return Some(Kernel::carrying(0b11, |x| x.a.wrapping_add(x.b) << x.count(x.c))),
         "LSHL1_ADD" => |x| x.shifted_add(1),
         "LSHL2_ADD" => |x| x.shifted_add(2),
         "LSHL3_ADD" => |x| x.shifted_add(3),

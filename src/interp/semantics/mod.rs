@@ -55,6 +55,8 @@ pub(super) struct Kernel {
     /// A bit for each source that is only routed: no result bit depends on two of its bits.
     /// An undefined bit in such a source spoils only the bits that it reaches.
     pub routed: u8,
+    /// A bit for each source whose bits reach no lower bit of the result, as in a sum.
+    pub carried: u8,
     /// Whether the clamp bit saturates an integer result.
     pub saturates: bool,
     pub reads_lane_number: bool,
@@ -62,18 +64,22 @@ pub(super) struct Kernel {
 
 impl Kernel {
     const fn new(run: fn(&mut Lane) -> u64) -> Self {
-        Self { run, routed: 0, saturates: false, reads_lane_number: false }
+        Self { run, routed: 0, carried: 0, saturates: false, reads_lane_number: false }
     }
 
     const fn routing(routed: u8, run: fn(&mut Lane) -> u64) -> Self {
         Self { routed, ..Self::new(run) }
     }
 
+    const fn carrying(carried: u8, run: fn(&mut Lane) -> u64) -> Self {
+        Self { carried, ..Self::new(run) }
+    }
+
     pub const AND: Self = Self::routing(0b11, |x| x.a & x.b);
     pub const AND_NOT: Self = Self::routing(0b11, |x| x.a & !x.b);
     pub const OR: Self = Self::routing(0b11, |x| x.a | x.b);
     pub const XOR: Self = Self::routing(0b11, |x| x.a ^ x.b);
-    pub const ADD3: Self = Self::new(|x| x.a.wrapping_add(x.b).wrapping_add(x.c));
+    pub const ADD3: Self = Self::carrying(0b111, |x| x.a.wrapping_add(x.b).wrapping_add(x.c));
     pub const IS_NONZERO: Self = Self::new(|x| (x.a != 0).into());
     pub const SELECT: Self = Self::routing(0b11, |x| if x.flag { x.b } else { x.a });
     /// `b` above the low `c` bits, which come from `a`.
