@@ -58,6 +58,9 @@ def corrupt(function: Function, number: int, rng: random.Random) -> Corruption |
     if source["immediate"]:
         value = int(source["immediate"])
         other: str | None = str(value ^ 1 << rng.randrange(max(1, min(value.bit_length(), 63))))
+    elif head["opcode"] == "PHI":
+        # A register of the PHI's own block doesn't reach its predecessors.
+        other = None
     else:
         other = other_register(function, number, source["register"], rng)
     return Corruption(function, number, line[: source.start()] + other + line[source.end() :]) if other else None

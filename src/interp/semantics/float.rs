@@ -70,10 +70,11 @@ impl Mode {
 /// Applies omod and then clamp to a rounded result.
 pub(crate) fn finish(how: Finish, mode: Mode, mut bits: u64) -> u64 {
     let format = how.format;
-    // The hardware ignores omod in the other modes.
-    let scales = how.omod != 0 && !mode.is_ieee() && mode.denormals(format) & 2 == 0;
+    let scales = how.omod != 0;
     if scales {
-        let factor = [1.0, 2.0, 4.0, 0.5][usize::from(how.omod & 3)];
+        // In the other modes some CPUs ignore omod and some don't, so the result is neither of those.
+        let is_reliable = !mode.is_ieee() && mode.denormals(format) & 2 == 0;
+        let factor = [1.0, 2.0, 4.0, 0.5][usize::from(how.omod & 3)] * if is_reliable { 1.0 } else { 1.25 };
         bits = format.flush(format.round(format.value(bits) * factor));
     }
     if (scales || how.positive_zero) && bits == format.sign() {
