@@ -8,6 +8,7 @@ mod host_programs;
 mod mir_files;
 mod miscompiles;
 mod round_trip;
+mod splice;
 
 use std::process::{Command, Output, Stdio};
 

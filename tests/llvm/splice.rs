@@ -1,0 +1,92 @@
+//! `mirfold splice`.
+
+use std::fs::{self, File};
+use std::process::Command;
+
+use crate::{MIRFOLD, llvm, output, stdout};
+
+const KERNELS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/kernels.ll");
+
+fn splice(arguments: &[&str]) -> Command {
+    let mut command = Command::new(MIRFOLD);
+    command.arg("splice").args(arguments);
+    command
+}
+
+fn instruction_count(assembly: &str) -> usize {
+    assembly.lines().filter(|line| line.starts_with("\ts_") || line.starts_with("\tv_")).count()
+}
+
+#[test]
+fn the_result_is_folded_and_assembles() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("my kernels.s");
+    for cpu in ["-mcpu=gfx900", "-mcpu=gfx1100"] {
+        stdout(splice(&[cpu, "-verify-machineinstrs", KERNELS, "-o"]).arg(&path));
+        stdout(llvm("llvm-mc").args([cpu, "-triple=amdgcn-amd-amdhsa", "-filetype=null"]).arg(&path));
+        let unfolded = stdout(&mut splice(&[cpu, "-run-pass=none", KERNELS]));
+        assert!(instruction_count(&fs::read_to_string(&path).unwrap()) < instruction_count(&unfolded), "{cpu}");
+    }
+}
+
+#[test]
+fn bitcode_on_standard_input_becomes_an_object() {
+    let directory = tempfile::tempdir().unwrap();
+    let [bitcode, object] = ["kernels.bc", "kernels.o"].map(|name| directory.path().join(name));
+    stdout(llvm("llvm-as").args([KERNELS, "-o"]).arg(&bitcode));
+    let mut command = splice(&["-mtriple=amdgpu10.30-amd-amdhsa", "-", "-o"]);
+    assert!(command.arg(&object).stdin(File::open(&bitcode).unwrap()).status().unwrap().success());
+    let listing = stdout(llvm("llvm-objdump").args(["-d", "-p"]).arg(&object));
+    assert!(listing.contains("<scale>:") && listing.contains("s_endpgm"), "{listing}");
+    assert!(stdout(llvm("llvm-readelf").arg("-h").arg(&object)).contains("gfx1030"));
+}
+
+#[test]
+fn each_place_gets_its_passes() {
+    let directory = tempfile::tempdir().unwrap();
+    let arguments = ["-mcpu=gfx900", "-run-pass=none", "--second-pass=si-fold-operands", KERNELS, "--save-temps"];
+    stdout(splice(&arguments).arg(directory.path()));
+    let moves = |name: &str| fs::read_to_string(directory.path().join(name)).unwrap().matches("S_MOV_B32").count();
+    assert_eq!(moves("before-first.mir"), moves("after-first.mir"));
+    assert!(moves("before-second.mir") > moves("after-second.mir"));
+}
+
+#[test]
+fn the_comparison_has_llc_s_figures_and_ours() {
+    let table = stdout(&mut splice(&["-mcpu=gfx900", "-run-pass=none", "--compare", KERNELS]));
+    let bytes =
+        |assembly: String| assembly.split_once("codeLenInByte = ").unwrap().1.lines().next().unwrap().to_owned();
+    let plain = bytes(stdout(llvm("llc").args(["-mcpu=gfx900", KERNELS, "-o", "-"])));
+    let ours = bytes(stdout(&mut splice(&["-mcpu=gfx900", "-run-pass=none", KERNELS])));
+    let row = table.lines().find(|row| row.starts_with("scale ")).unwrap();
+    assert!(row.contains(&format!(" {plain} -> {ours} ")) && row.ends_with(" 10"), "{table}");
+    assert_eq!(table.lines().count(), 4, "{table}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_failure_says_why_and_keeps_the_output() {
+    let directory = tempfile::tempdir().unwrap();
+    let [old, bad, kept] = ["old-llc", "bad.ll", "kept.s"].map(|name| directory.path().join(name));
+    // Another process writes the script, so that no thread of this one still holds it open when it runs.
+    stdout(
+        Command::new("sh")
+            .args(["-c", r#"printf '#!/bin/sh\necho LLVM version 19.1.7' >"$0"; chmod +x "$0""#])
+            .arg(&old),
+    );
+    fs::write(&bad, "define void @f() {\n  return\n}\n").unwrap();
+    fs::write(&kept, "precious").unwrap();
+    let cases = [
+        (vec![KERNELS, "--llc=no-such-llc"], "cannot run `no-such-llc`"),
+        (vec![KERNELS, "--llc", old.to_str().unwrap()], "is LLVM 19.1.7; install LLVM 22"),
+        (vec![KERNELS, "--llc=true"], "does not say that it is part of LLVM"),
+        (vec![KERNELS, "--", "-no-such-flag"], "Unknown command line argument '-no-such-flag'"),
+        (vec![bad.to_str().unwrap()], "bad.ll:2:3: error"),
+        (vec!["absent.ll"], "absent.ll: No such file"),
+    ];
+    for (arguments, expected) in cases {
+        let result = output(splice(&["-mcpu=gfx900", "-o"]).arg(&kept).args(arguments));
+        assert!(String::from_utf8_lossy(&result.stderr).contains(expected), "{result:?}");
+        assert_eq!((result.status.code(), &*fs::read_to_string(&kept).unwrap()), (Some(2), "precious"));
+    }
+}
