@@ -60,7 +60,7 @@ fn find(paths: &[PathBuf]) -> Result<Vec<Test>, Failure> {
             })?;
             let is_mir = entry.path().extension().is_some_and(|extension| extension == "mir");
             if entry.file_type().is_file() && (is_mir || entry.depth() == 0) {
-                tests.push(Test { text: files::read(entry.path())?.text, path: entry.into_path() });
+                tests.push(Test { text: files::read(entry.path())?.text.to_owned(), path: entry.into_path() });
             }
         }
         if tests.len() == before {

@@ -86,7 +86,7 @@ impl Target {
     #[inline]
     pub(crate) fn desc(&self, opcode: Opcode) -> Desc<'_> {
         let tables = self.tables();
-        let number = usize::from(tables.opcodes[usize::from(opcode.0)].record);
+        let number = tables.record_of(opcode);
         let record = &tables.records[number];
         let signature = &tables.signatures[usize::from(record.signature)];
         Desc { flags: self.0.flags[number], target: self, record, signature }
@@ -94,13 +94,14 @@ impl Target {
 
     #[inline]
     pub(crate) fn flags(&self, opcode: Opcode) -> OpcodeFlags {
-        self.0.flags[usize::from(self.tables().opcodes[usize::from(opcode.0)].record)]
+        self.0.flags[self.tables().record_of(opcode)]
     }
 
     pub(crate) fn opcodes(&self) -> impl Iterator<Item = Opcode> + use<> {
-        (0..self.tables().opcodes.len() as u16).map(Opcode)
+        (0..self.tables().opcode_names.len() as u16).map(Opcode)
     }
 
+    #[inline]
     pub(crate) fn find_opcode(&self, name: &str) -> Option<Opcode> {
         self.tables().opcode_names.find(name).map(Opcode)
     }
@@ -109,11 +110,16 @@ impl Target {
         self.tables().opcode_names.name(opcode.0)
     }
 
+    #[inline]
+    pub(crate) fn write_opcode(&self, opcode: Opcode, out: &mut String) {
+        self.tables().opcode_names.write(opcode.0, out);
+    }
+
     /// The other opcodes of this one's family, whether or not the CPU has them.
     pub(crate) fn twins(&self, opcode: Opcode) -> impl Iterator<Item = Twin> {
         let tables = self.tables();
-        let family = tables.opcodes[usize::from(opcode.0)].family;
-        let members = family.map_or(&[][..], |family| &tables.families[usize::from(family)].0);
+        let family = tables.family_of(opcode);
+        let members = family.map_or(&[][..], |family| &tables.families[family].0);
         let own_mark = members.contains(&(opcode, true));
         let others = members.iter().filter(move |member| member.0 != opcode);
         others.map(move |&(opcode, mark)| Twin { opcode, swapped: mark != own_mark })

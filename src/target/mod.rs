@@ -185,12 +185,12 @@ impl Target {
         };
         let flags: Vec<OpcodeFlags> = tables.records.iter().map(decide).collect();
         let is_creatable = |opcode: &Opcode| {
-            let flags = flags[usize::from(tables.opcodes[usize::from(opcode.0)].record)];
+            let flags = flags[tables.record_of(*opcode)];
             flags.contains(OpcodeFlags::AVAILABLE) && !flags.contains(OpcodeFlags::NEVER_CREATED)
         };
         let creatable: Vec<Opcode> = tables.creatable.iter().copied().filter(is_creatable).collect();
         let is_move = |opcode: &Opcode| {
-            let record = &tables.records[usize::from(tables.opcodes[usize::from(opcode.0)].record)];
+            let record = &tables.records[tables.record_of(*opcode)];
             record.meaning.is_some_and(|number| tables.meanings[usize::from(number)].is_move())
         };
         let moves = creatable.iter().copied().filter(is_move).collect();

@@ -4,9 +4,8 @@ use hashbrown::HashMap;
 
 use super::cursor::{Cursor, Parsed};
 use super::instruction::InstructionReader;
-use super::mapping::split_line;
 use super::registers::Names;
-use crate::mir::{Block, Edge, Error, Function, Id, IdVec, InstFlags, Operand, Reg, Text};
+use crate::mir::{Block, Edge, Error, Function, Id, IdVec, Inst, InstFlags, Operand, Reg, Text};
 
 pub(super) fn read_body(function: &mut Function, names: &mut Names, text: &str, first_line: u32) -> Result<(), Error> {
     function.reserve(text.len() / 40, text.len() / 10);
@@ -17,17 +16,17 @@ pub(super) fn read_body(function: &mut Function, names: &mut Names, text: &str, 
         lists_successors: IdVec::default(),
         in_bundle: false,
     };
-    let (mut rest, mut line) = (text, first_line);
-    while !rest.is_empty() {
-        let (content, after) = split_line(rest);
-        reader.read_line(Cursor::new(content), line).map_err(|cause| Error::new(line, cause))?;
-        (rest, line) = (after, line + 1);
+    let (mut cursor, mut line) = (Cursor::new(text), first_line);
+    while !cursor.is_exhausted() {
+        reader.read_line(&mut cursor, line).map_err(|cause| Error::new(line, cause))?;
+        cursor.next_line();
+        line += 1;
     }
     if reader.in_bundle {
         return Err(Error::new(line - 1, "a bundle's `}` is missing"));
     }
-    let BodyReader { numbers, lists_successors, .. } = reader;
-    resolve_blocks(function, &numbers)?;
+    let BodyReader { numbers, lists_successors, instructions: InstructionReader { naming_blocks, .. }, .. } = reader;
+    resolve_blocks(function, &numbers, &naming_blocks)?;
     for block in lists_successors.ids() {
         if lists_successors[block] { function.normalize_probabilities(block) } else { function.infer_successors(block) }
     }
@@ -45,17 +44,18 @@ struct BodyReader<'a> {
 
 impl BodyReader<'_> {
     #[inline]
-    fn read_line(&mut self, mut cursor: Cursor, line: u32) -> Parsed<()> {
+    fn read_line(&mut self, cursor: &mut Cursor, line: u32) -> Parsed<()> {
+        cursor.eat_str("    ");
         cursor.skip_space();
         match (cursor.peek(), self.block) {
-            (b';' | b'#', _) => return Ok(()),
-            (b'b', _) if cursor.eat_str("bb.") => self.read_label(&mut cursor, line)?,
+            (b'\n' | b';' | b'#', _) => return Ok(()),
+            (b'b', _) if cursor.eat_str("bb.") => self.read_label(cursor, line)?,
             (_, None) => return Err(cursor.expected("a block label such as `bb.0:`")),
-            (b's', Some(block)) if eat_key(&mut cursor, "successors") => self.read_successors(&mut cursor, block)?,
-            (b'l', Some(block)) if eat_key(&mut cursor, "liveins") => self.read_live_ins(&mut cursor, block)?,
+            (b's', Some(block)) if eat_key(cursor, "successors") => self.read_successors(cursor, block)?,
+            (b'l', Some(block)) if eat_key(cursor, "liveins") => self.read_live_ins(cursor, block)?,
             (b'}', _) if self.in_bundle => self.in_bundle = !cursor.eat(b'}'),
             (_, Some(block)) => {
-                let inst = self.instructions.read(&mut cursor, block, line)?;
+                let inst = self.instructions.read(cursor, block, line)?;
                 if self.in_bundle {
                     self.instructions.function.inst_mut(inst).flags |= InstFlags::IN_BUNDLE;
                 } else if cursor.eat_token(b'{') {
@@ -141,7 +141,7 @@ pub(super) fn read_block_reference(cursor: &mut Cursor) -> Parsed<Block> {
     Ok(Block::new(number as usize))
 }
 
-fn resolve_blocks(function: &mut Function, numbers: &HashMap<usize, Block>) -> Result<(), Error> {
+fn resolve_blocks(function: &mut Function, numbers: &HashMap<usize, Block>, insts: &[Inst]) -> Result<(), Error> {
     let resolve = |written: &mut Block, line| {
         let number = written.index();
         *written = *numbers.get(&number).ok_or_else(|| Error::new(line, format!("there is no block bb.{number}")))?;
@@ -151,7 +151,7 @@ fn resolve_blocks(function: &mut Function, numbers: &HashMap<usize, Block>) -> R
         let data = function.block_mut(block);
         data.successors.iter_mut().try_for_each(|edge| resolve(&mut edge.to, data.line))?;
     }
-    for inst in (0..function.inst_ids()).map(Id::new) {
+    for &inst in insts {
         let line = function.inst(inst).line;
         for operand in function.operands_mut(inst) {
             if let Operand::Block(written) = operand {

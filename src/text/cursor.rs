@@ -1,4 +1,6 @@
-//! A position within one line of a body, and the tokens that can be taken from it.
+//! A position in a body, and the tokens that can be taken from its line.
+
+use super::mapping::split_line;
 
 /// What a step of parsing gives. The caller knows the line.
 pub(super) type Parsed<T> = Result<T, String>;
@@ -10,14 +12,18 @@ const WORD: u8 = 1;
 /// Within names of opcodes, flags, globals and blocks, but not of registers.
 const LONG_WORD: u8 = 2;
 
+/// Neither a bracket, a quote nor what ends an operand.
+const PLAIN: u8 = 4;
+
 const KINDS: [u8; 256] = {
     let mut kinds = [0; 256];
     let mut index = 0;
     while index < 256 {
         kinds[index] = match index as u8 {
-            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | b'$' | 128.. => WORD | LONG_WORD,
-            b'.' => LONG_WORD,
-            _ => 0,
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | b'$' | 128.. => WORD | LONG_WORD | PLAIN,
+            b'.' => LONG_WORD | PLAIN,
+            b'"' | b'(' | b')' | b'{' | b',' | b':' | b';' | b'\n' => 0,
+            _ => PLAIN,
         };
         index += 1;
     }
@@ -26,26 +32,44 @@ const KINDS: [u8; 256] = {
 
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
-    line: &'a str,
+    text: &'a str,
     at: usize,
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(line: &'a str) -> Self {
-        Self { line, at: 0 }
+    pub fn new(text: &'a str) -> Self {
+        Self { text, at: 0 }
+    }
+
+    /// The rest of the line.
+    pub fn rest(&self) -> &'a str {
+        split_line(&self.text[self.at..]).0
     }
 
     #[inline]
-    pub fn rest(&self) -> &'a str {
-        &self.line[self.at..]
+    pub fn is_exhausted(&self) -> bool {
+        self.at == self.text.len()
+    }
+
+    #[inline]
+    pub fn next_line(&mut self) {
+        if self.peek() != b'\n' {
+            self.at += self.rest().len();
+        }
+        self.at = self.text.len().min(self.at + 1);
+    }
+
+    #[inline]
+    pub fn starts_with(&self, prefix: &str) -> bool {
+        self.text.as_bytes()[self.at..].starts_with(prefix.as_bytes())
     }
 
     /// The text from an earlier position to this one.
     pub fn since(&self, earlier: Self) -> &'a str {
-        &self.line[earlier.at..self.at]
+        &self.text[earlier.at..self.at]
     }
 
-    /// The next byte; `;`, which starts a comment, at the end.
+    /// The next byte; a line end past the text.
     #[inline]
     pub fn peek(&self) -> u8 {
         self.peek_at(0)
@@ -53,12 +77,13 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn peek_at(&self, distance: usize) -> u8 {
-        self.line.as_bytes().get(self.at + distance).copied().unwrap_or(b';')
+        self.text.as_bytes().get(self.at + distance).copied().unwrap_or(b'\n')
     }
 
+    /// Whether the line has no more than a comment left.
     #[inline]
     pub fn at_end(&self) -> bool {
-        self.peek() == b';'
+        matches!(self.peek(), b'\n' | b';')
     }
 
     /// Skips spaces and `/* */` comments.
@@ -75,7 +100,8 @@ impl<'a> Cursor<'a> {
 
     #[cold]
     fn skip_comment(&mut self) -> bool {
-        let length = self.rest().strip_prefix("/*").and_then(|rest| rest.find("*/"));
+        let inside = self.text[self.at..].strip_prefix("/*");
+        let length = inside.and_then(|inside| inside.find("*/").filter(|&end| !inside[..end].contains('\n')));
         self.at += length.map_or(0, |length| length + 4);
         length.is_some()
     }
@@ -83,14 +109,18 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == byte;
-        self.at += usize::from(found);
+        if found {
+            self.at += 1;
+        }
         found
     }
 
     #[inline]
     pub fn eat_str(&mut self, prefix: &str) -> bool {
-        let found = self.line.as_bytes()[self.at..].starts_with(prefix.as_bytes());
-        self.at += if found { prefix.len() } else { 0 };
+        let found = self.starts_with(prefix);
+        if found {
+            self.at += prefix.len();
+        }
         found
     }
 
@@ -106,9 +136,9 @@ impl<'a> Cursor<'a> {
     #[inline]
     fn take_kind(&mut self, kind: u8) -> &'a str {
         let start = self.at;
-        let bytes = &self.line.as_bytes()[start..];
+        let bytes = &self.text.as_bytes()[start..];
         self.at += bytes.iter().position(|&byte| KINDS[usize::from(byte)] & kind == 0).unwrap_or(bytes.len());
-        &self.line[start..self.at]
+        &self.text[start..self.at]
     }
 
     /// A name without dots; may be empty.
@@ -117,11 +147,30 @@ impl<'a> Cursor<'a> {
         self.take_kind(WORD)
     }
 
+    /// Takes a number of one to seven digits, without a branch on how many.
+    #[inline]
+    pub fn short_number(&mut self) -> Option<u32> {
+        const EACH: u64 = 0x0101_0101_0101_0101;
+        let digits = u64::from_le_bytes(*self.text.as_bytes()[self.at..].first_chunk()?) ^ (EACH * 0x30);
+        let others = (digits.wrapping_add(EACH * 0x76) | digits) & (EACH * 0x80);
+        let count = others.trailing_zeros() / 8;
+        if !(1..8).contains(&count) {
+            return None;
+        }
+        self.at += count as usize;
+        let digits = digits << (64 - 8 * count);
+        let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
+        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
+        Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32)
+    }
+
     /// A name with dots, or one in quotes.
     pub fn symbol(&mut self) -> &'a str {
         let start = *self;
         if self.eat(b'"') {
-            self.at = self.rest().find('"').map_or(self.line.len(), |end| self.at + end + 1);
+            let rest = &self.text.as_bytes()[self.at..];
+            self.at += memchr::memchr2(b'"', b'\n', rest).unwrap_or(rest.len());
+            self.eat(b'"');
         }
         self.take_kind(LONG_WORD);
         self.since(start)
@@ -141,6 +190,11 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn id(&mut self) -> Parsed<u32> {
+        self.short_number().map_or_else(|| self.long_id(), Ok)
+    }
+
+    #[cold]
+    fn long_id(&mut self) -> Parsed<u32> {
         let number = self.unsigned()?;
         if number <= MAX_ID.into() {
             Ok(number as u32)
@@ -158,12 +212,15 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Takes text up to a comment or a place where `stops` holds, stepping over brackets and quotes.
+    /// Takes text up to a comment or punctuation at which `stops` holds, stepping over brackets and quotes.
     pub fn balanced(&mut self, stops: impl Fn(&Self) -> bool) -> Parsed<&'a str> {
         let start = *self;
         let (mut depth, mut quoted) = (0_u32, false);
-        while self.at < self.line.len() && (quoted || !(self.at_end() || (depth == 0 && stops(self)))) {
+        loop {
+            self.take_kind(PLAIN);
             match self.peek() {
+                b'\n' => break,
+                _ if !quoted && (self.at_end() || (depth == 0 && stops(self))) => break,
                 b'"' => quoted = !quoted,
                 b'(' if !quoted => depth += 1,
                 b')' if !quoted => depth = depth.checked_sub(1).ok_or("a `)` closes nothing")?,

@@ -4,7 +4,9 @@ use super::body::read_block_reference;
 use super::cursor::{Cursor, Parsed};
 use super::registers::{Names, notes, set_class};
 use crate::legality::check_shape;
-use crate::mir::{Block, FrameIndex, Function, Global, Inst, InstFlags, Operand, Place, Reg, RegFlags, RegOperand};
+use crate::mir::{
+    Block, FrameIndex, Function, Global, Inst, InstFlags, Operand, Place, Reg, RegFlags, RegOperand, Text,
+};
 use crate::target::{Opcode, OpcodeFlags, SubReg};
 
 /// What starts the text after the last operand.
@@ -37,7 +39,11 @@ const TYPE_WORDS: [&str; 4] = ["half", "bfloat", "float", "double"];
 pub(super) struct InstructionReader<'a> {
     pub function: &'a mut Function,
     pub names: &'a mut Names,
+    /// The instructions with a block among their operands, each once.
+    pub naming_blocks: Vec<Inst>,
     operands: Vec<Operand>,
+    /// Whether an operand of this instruction took the long way, as blocks and ties do.
+    has_rare_operand: bool,
 }
 
 #[inline]
@@ -82,34 +88,97 @@ fn ends_operand(cursor: &Cursor) -> bool {
 
 impl<'a> InstructionReader<'a> {
     pub fn new(function: &'a mut Function, names: &'a mut Names) -> Self {
-        Self { function, names, operands: Vec::new() }
+        Self { function, names, naming_blocks: Vec::new(), operands: Vec::new(), has_rare_operand: false }
     }
 
     pub fn read(&mut self, cursor: &mut Cursor, block: Block, line: u32) -> Parsed<Inst> {
         self.operands.clear();
-        self.read_results(cursor)?;
-        let (flags, opcode) = self.read_opcode(cursor)?;
-        cursor.skip_space();
-        while !cursor.at_end() && !ends_operand(cursor) {
-            let Some(operand) = self.read_operand(cursor, opcode)? else { break };
-            self.operands.push(operand);
-            if !cursor.eat_token(b',') {
-                if !cursor.at_end() && !ends_operand(cursor) {
-                    return Err(cursor.expected("a comma"));
-                }
-                break;
-            }
+        self.has_rare_operand = false;
+        if !(cursor.peek() == b'%' && self.read_plain_result(cursor)) {
+            self.read_results(cursor)?;
         }
+        let (flags, opcode) = self.read_opcode(cursor)?;
+        self.read_sources(cursor, opcode)?;
         let tail = if cursor.at_end() { "" } else { cursor.balanced(|cursor| cursor.peek() == b'{')? };
         if tail.starts_with(',') {
             return Err("an operand is missing before a comma".into());
         }
         self.apply_table(opcode)?;
         let inst = self.function.insert(Place::End(block), opcode, &self.operands);
-        let tail = self.function.keep_text(tail);
+        if self.has_rare_operand && self.operands.iter().any(|operand| operand.as_block().is_some()) {
+            self.naming_blocks.push(inst);
+        }
+        let tail = if tail.is_empty() { Text::default() } else { self.function.keep_text(tail) };
         let data = self.function.inst_mut(inst);
         (data.flags, data.tail, data.line) = (flags, tail, line);
         Ok(inst)
+    }
+
+    /// Takes `%1:class = ` if the register has that class already. It is a quick way through `read_results`.
+    #[inline]
+    fn read_plain_result(&mut self, cursor: &mut Cursor) -> bool {
+        let mut ahead = *cursor;
+        let Some(vreg) = self.names.read_known(&mut ahead) else { return false };
+        let class = self.function.class(vreg).map(|class| self.function.target().registers().class_name(class));
+        let found = class.is_some_and(|class| ahead.eat(b':') && ahead.eat_str(class) && ahead.eat_str(" = "));
+        if found {
+            ahead.skip_space();
+            self.operands.push(Operand::def(vreg));
+            *cursor = ahead;
+        }
+        found
+    }
+
+    #[inline]
+    fn read_sources(&mut self, cursor: &mut Cursor, opcode: Opcode) -> Parsed<()> {
+        cursor.eat(b' ');
+        loop {
+            let mut ahead = *cursor;
+            while self.read_plain_source(&mut ahead) {
+                match ahead.peek() {
+                    b',' if ahead.eat_str(", ") => *cursor = ahead,
+                    b'\n' => {
+                        *cursor = ahead;
+                        return Ok(());
+                    }
+                    _ => {
+                        self.operands.pop();
+                        break;
+                    }
+                }
+            }
+            cursor.skip_space();
+            if cursor.at_end() || ends_operand(cursor) {
+                return Ok(());
+            }
+            self.has_rare_operand = true;
+            let Some(operand) = self.read_operand(cursor, opcode)? else { return Ok(()) };
+            self.operands.push(operand);
+            if !cursor.eat_token(b',') {
+                return if cursor.at_end() || ends_operand(cursor) { Ok(()) } else { Err(cursor.expected("a comma")) };
+            }
+        }
+    }
+
+    /// Adds an operand of the commonest kinds, which stands if nothing more of it follows. It is a quick way
+    /// through `read_operand`.
+    #[inline]
+    fn read_plain_source(&mut self, cursor: &mut Cursor) -> bool {
+        let registers = self.function.target().registers();
+        match cursor.peek() {
+            b'0'..=b'9' => cursor.short_number().map(|number| self.operands.push(Operand::Imm(number.into()))),
+            b'i' if cursor.eat_str("implicit $") => {
+                registers.find(cursor.word()).map(|reg| self.operands.push(Operand::physical(reg, RegFlags::IMPLICIT)))
+            }
+            _ => {
+                let flags = if cursor.eat_str("killed ") { RegFlags::KILLED } else { RegFlags::empty() };
+                let Some(vreg) = self.names.read_known(cursor) else { return false };
+                let sub =
+                    if cursor.eat(b'.') { registers.find_subregister(cursor.word()) } else { Some(SubReg::WHOLE) };
+                sub.map(|sub| self.operands.push(Operand::Reg(RegOperand::new(Reg::Virtual(vreg), sub, flags))))
+            }
+        }
+        .is_some()
     }
 
     #[inline]
@@ -152,7 +221,7 @@ impl<'a> InstructionReader<'a> {
         let operand = match cursor.peek() {
             b'0'..=b'9' | b'-' if flags.is_empty() => {
                 let value = cursor.integer()?;
-                if opcode.is_inline_asm() && cursor.rest().trim_ascii_start().starts_with("/*") {
+                if opcode.is_inline_asm() && (cursor.starts_with(" /*") || cursor.starts_with("/*")) {
                     // llc spells out what these numbers mean, and tests match on that.
                     cursor.skip_space();
                     Operand::Other(self.function.keep_text(cursor.since(start).trim_ascii_end()))
@@ -199,7 +268,7 @@ impl<'a> InstructionReader<'a> {
             }
             return Ok(Operand::FrameIndex(index));
         }
-        if ["%ir.", "%ir-block.", "%const.", "%jump-table."].iter().any(|prefix| cursor.rest().starts_with(prefix)) {
+        if ["%ir.", "%ir-block.", "%const.", "%jump-table."].iter().any(|prefix| cursor.starts_with(prefix)) {
             return self.read_symbol(cursor);
         }
         self.read_register(cursor, RegFlags::empty()).map(Operand::Reg)

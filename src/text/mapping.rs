@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde::de::DeserializeOwned;
 
+use super::scan::find_counting_lines;
 use crate::mir::Error;
 use crate::yaml;
 
@@ -64,15 +65,18 @@ pub(super) fn without_comment(line: &str) -> &str {
 
 /// The entries, or the number of the first line that doesn't fit a block mapping.
 pub(super) fn entries(text: &str, first_line: u32) -> Result<Vec<Entry<'_>>, u32> {
-    let bytes = text.as_bytes();
     let mut entries: Vec<Entry> = Vec::new();
     let (mut key_indent, mut entry_start, mut value_start) = (usize::MAX, 0, 0);
-    let line_starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', bytes).map(|newline| newline + 1));
-    for (start, line) in line_starts.zip(first_line..) {
-        if key_indent == 0 && bytes.get(start) == Some(&b' ') {
+    let (mut next_start, mut next_line) = (0, first_line);
+    while next_start < text.len() {
+        let (start, line) = (next_start, next_line);
+        let content = split_line(&text[start..]).0;
+        (next_start, next_line) = (start + content.len() + 1, line + 1);
+        if key_indent == 0 && content.starts_with(' ') {
+            let (end, count) = find_counting_lines(text, start, |byte, next| (byte == b'\n') & (next != b' '));
+            (next_start, next_line) = (end + 1, line + count + 1);
             continue;
         }
-        let content = split_line(&text[start..]).0;
         let indent = indentation(content);
         // A sequence, or the end of a flow collection, may stand at its key's indentation.
         let continues = !entries.is_empty() && content[indent..].starts_with(['-', ']', '}']);
@@ -92,7 +96,7 @@ pub(super) fn entries(text: &str, first_line: u32) -> Result<Vec<Entry<'_>>, u32
 
 /// The key without its quotes, and the position of its colon.
 fn read_key(line: &str) -> Option<(&str, usize)> {
-    let colon = line.find(':')?;
+    let colon = line.bytes().position(|byte| byte == b':')?;
     let key = line[..colon].trim_ascii_end();
     let key = ['\'', '"'].iter().find_map(|&quote| key.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(key);
     let is_word =

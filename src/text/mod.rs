@@ -8,6 +8,7 @@ mod mapping;
 mod module;
 mod print;
 mod registers;
+mod scan;
 mod stream;
 
 use std::borrow::Cow;
@@ -60,11 +61,13 @@ impl<'a> MirFile<'a> {
             return Err(Error::new(0, "the file is larger than 1 GiB"));
         }
         let text = text.trim_start_matches('\u{FEFF}');
-        let text = match memchr::memchr(b'\r', text.as_bytes()) {
-            Some(_) => Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n")),
-            None => Cow::Borrowed(text),
+        let mut text = Cow::Borrowed(text);
+        let mut documents = loop {
+            match stream::split(&text) {
+                Some(documents) => break documents,
+                None => text = text.replace("\r\n", "\n").replace('\r', "\n").into(),
+            }
         };
-        let mut documents = stream::split(&text);
         let is_closed = documents.last().ok_or_else(|| Error::new(0, "the file has no function"))?.is_closed;
         let module = match documents.first().and_then(|first| Module::read(&text, first)) {
             Some(module) => {

@@ -16,6 +16,23 @@ const FLAG_WORDS: [(RegFlags, &str); 6] = [
     (RegFlags::RENAMABLE, "renamable "),
 ];
 
+/// `000` to `999`.
+const THREE_DIGITS: &str = {
+    const BYTES: [u8; 3000] = {
+        let mut bytes = [0; 3000];
+        let mut index = 0;
+        while index < bytes.len() {
+            bytes[index] = b'0' + (index / 3 / [100, 10, 1][index % 3] % 10) as u8;
+            index += 1;
+        }
+        bytes
+    };
+    match str::from_utf8(&BYTES) {
+        Ok(digits) => digits,
+        Err(_) => unreachable!(),
+    }
+};
+
 /// The function's document in a `.mir` file.
 impl fmt::Display for Function {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -92,6 +109,23 @@ impl<'a> Printer<'a> {
         self.out.push_str(itoa::Buffer::new().format(number));
     }
 
+    /// Most numbers are ids, which are copied from a table.
+    #[inline]
+    fn id(&mut self, number: usize) {
+        if number >= 1_000_000 {
+            return self.number(number);
+        }
+        let (thousands, rest) = (number / 1000, number % 1000);
+        let first = if thousands > 0 { thousands } else { rest };
+        let zeros = usize::from(first < 10) + usize::from(first < 100);
+        let end = self.out.len() + 3 - zeros;
+        self.out.push_str(&THREE_DIGITS[3 * first + zeros..][..3]);
+        self.out.truncate(end);
+        if thousands > 0 {
+            self.out.push_str(&THREE_DIGITS[3 * rest..][..3]);
+        }
+    }
+
     fn formatted(&mut self, arguments: fmt::Arguments) {
         // Writing to a string cannot fail.
         _ = self.out.write_fmt(arguments);
@@ -128,11 +162,15 @@ impl<'a> Printer<'a> {
         let omits_flags = function.kept_fields.as_ref().is_some_and(|kept| kept.omits_flags);
         for vreg in numbered {
             self.out.push_str("  - { id: ");
-            self.number(vreg.index());
+            self.id(vreg.index());
             self.out.push_str(", class: ");
             self.class(vreg);
             let Some(notes) = &function.regs[vreg].notes else {
-                self.out.push_str(if omits_flags { OLD_ENDING } else { PLAIN_ENDING });
+                if omits_flags {
+                    self.out.push_str(OLD_ENDING)
+                } else {
+                    self.out.push_str(PLAIN_ENDING)
+                }
                 continue;
             };
             self.out.push_str(", preferred-register: '");
@@ -155,11 +193,11 @@ impl<'a> Printer<'a> {
     #[inline]
     fn class(&mut self, vreg: VReg) {
         let info = &self.function.regs[vreg];
-        self.out.push_str(match (info.class, &info.notes) {
-            (Some(class), _) => self.registers.class_name(class),
-            (None, Some(notes)) if !notes.bank.is_empty() => self.function.text(notes.bank),
-            (None, _) => "_",
-        });
+        match (info.class, &info.notes) {
+            (Some(class), _) => self.registers.class_names.write(class.0, self.out),
+            (None, Some(notes)) if !notes.bank.is_empty() => self.out.push_str(self.function.text(notes.bank)),
+            (None, _) => self.out.push('_'),
+        }
     }
 
     #[inline]
@@ -175,7 +213,7 @@ impl<'a> Printer<'a> {
                 self.out.push('%');
                 match &self.function.regs[vreg].notes {
                     Some(notes) if !notes.name.is_empty() => self.out.push_str(self.function.text(notes.name)),
-                    _ => self.number(vreg.index() as u32),
+                    _ => self.id(vreg.index()),
                 }
             }
             Reg::Physical(reg) => self.physical(reg),
@@ -195,13 +233,16 @@ impl<'a> Printer<'a> {
             }
             for inst in function.insts(block) {
                 let is_inside = |inst| function.inst(inst).flags.contains(InstFlags::IN_BUNDLE);
-                self.out.push_str(if is_inside(inst) { "      " } else { "    " });
+                self.out.push_str("    ");
+                if is_inside(inst) {
+                    self.out.push_str("  ");
+                }
                 self.instruction(inst);
-                self.out.push_str(match (is_inside(inst), function.next(inst).is_some_and(is_inside)) {
-                    (false, true) => " {\n",
-                    (true, false) => "\n    }\n",
-                    _ => "\n",
-                });
+                match (is_inside(inst), function.next(inst).is_some_and(is_inside)) {
+                    (false, true) => self.out.push_str(" {\n"),
+                    (true, false) => self.out.push_str("\n    }\n"),
+                    _ => self.out.push('\n'),
+                }
             }
         }
     }
@@ -215,7 +256,11 @@ impl<'a> Printer<'a> {
             for (index, edge) in data.successors.iter().enumerate() {
                 self.out.push_str(if index == 0 { " %bb." } else { ", %bb." });
                 self.number(self.block_numbers[edge.to]);
-                self.formatted(format_args!("({:#010x})", edge.probability));
+                self.out.push_str("(0x");
+                self.out.extend(
+                    (0..8).rev().filter_map(|digit| char::from_digit(edge.probability >> (4 * digit) & 15, 16)),
+                );
+                self.out.push(')');
             }
             self.out.push('\n');
         }
@@ -231,24 +276,27 @@ impl<'a> Printer<'a> {
     fn instruction(&mut self, inst: Inst) {
         let function = self.function;
         let (data, mut operands) = (function.inst(inst), function.operands(inst));
-        let mut separator = "";
+        let count = operands.len();
         while let [Operand::Reg(result), rest @ ..] = operands
             && result.flags & (RegFlags::DEF | RegFlags::IMPLICIT) == RegFlags::DEF
         {
-            self.out.push_str(separator);
+            if operands.len() < count {
+                self.out.push_str(", ");
+            }
             self.register_operand(result, Side::Left);
-            (separator, operands) = (", ", rest);
+            operands = rest;
         }
-        if !separator.is_empty() {
+        if operands.len() < count {
             self.out.push_str(" = ");
         }
         data.flags.words().for_each(|word| self.out.extend([word, " "]));
-        self.out.push_str(function.target().opcode_name(data.opcode));
+        function.target().write_opcode(data.opcode, self.out);
         for (index, operand) in operands.iter().enumerate() {
-            if index > 0 {
-                self.out.push(',');
+            if index == 0 {
+                self.out.push(' ')
+            } else {
+                self.out.push_str(", ")
             }
-            self.out.push(' ');
             self.operand(operand);
         }
         if !data.tail.is_empty() {
@@ -296,7 +344,11 @@ impl<'a> Printer<'a> {
     fn register_operand(&mut self, operand: &RegOperand, side: Side) {
         let mut reg = operand.reg;
         if operand.is(RegFlags::IMPLICIT) {
-            self.out.push_str(if operand.is_def() { "implicit-def " } else { "implicit " });
+            if operand.is_def() {
+                self.out.push_str("implicit-def ")
+            } else {
+                self.out.push_str("implicit ")
+            }
             // llc reads an implicit carry register only by the name that its tables have.
             if let Reg::Physical(physical) = &mut reg {
                 *physical = self.function.target().as_listed(*physical);
@@ -304,7 +356,10 @@ impl<'a> Printer<'a> {
         } else if operand.is_def() && side == Side::Right {
             self.out.push_str("def ");
         }
-        if !(operand.flags - RegFlags::DEF - RegFlags::IMPLICIT).is_empty() {
+        let flags = operand.flags - RegFlags::DEF - RegFlags::IMPLICIT;
+        if flags == RegFlags::KILLED {
+            self.out.push_str("killed ");
+        } else if !flags.is_empty() {
             self.out.extend(FLAG_WORDS.iter().filter(|entry| operand.is(entry.0)).map(|entry| entry.1));
         }
         self.register(reg);

@@ -8,12 +8,13 @@ use serde::Deserialize;
 use super::cursor::{Cursor, Parsed};
 use super::mapping::{Entry, split_line};
 use crate::mir::{Error, Function, Reg, RegInfo, RegNotes, VReg};
-use crate::target::{ClassId, PhysReg};
+use crate::target::PhysReg;
 
 /// What generic registers have in place of a class.
 const BANK_NAMES: [&str; 5] = ["_", "sgpr", "vgpr", "agpr", "vcc"];
 /// How llc ends the entry of a register that has no hint and no flags.
 pub(super) const PLAIN_ENDING: &str = ", preferred-register: '', flags: [  ] }\n";
+const WRAPPED_ENDING: &str = ", preferred-register: '', \n      flags: [  ] }\n";
 /// The same up to LLVM 19.
 pub(super) const OLD_ENDING: &str = ", preferred-register: '' }\n";
 
@@ -68,6 +69,12 @@ impl Names {
         *self.dense[index].get_or_insert_with(create)
     }
 
+    /// Reads a small-numbered register that the text has named before.
+    #[inline]
+    pub fn read_known(&self, cursor: &mut Cursor) -> Option<VReg> {
+        *self.dense.get(cursor.eat(b'%').then(|| cursor.short_number())?? as usize)?
+    }
+
     /// Reads `%0`, `%name`, `$vgpr0`, `$noreg` or `_`.
     #[inline]
     pub fn read(&mut self, function: &mut Function, cursor: &mut Cursor) -> Parsed<Reg> {
@@ -106,31 +113,14 @@ impl Names {
     fn read_whole(&mut self, function: &mut Function, text: &str) -> Parsed<Reg> {
         let mut cursor = Cursor::new(text);
         let reg = self.read(function, &mut cursor)?;
-        if cursor.rest().is_empty() { Ok(reg) } else { Err(format!("`{text}` is no register")) }
+        if cursor.is_exhausted() { Ok(reg) } else { Err(format!("`{text}` is no register")) }
     }
 
     pub fn read_registers(&mut self, function: &mut Function, field: &Entry) -> Result<(), Error> {
-        let (header, mut rest) = split_line(field.value);
-        self.omits_flags = split_line(rest).0.trim_ascii_end().ends_with(OLD_ENDING.trim_ascii_end());
-        if header.trim_ascii().is_empty() {
-            function.regs.reserve(rest.len() / 64);
-            let mut last: Option<(&str, ClassId)> = None;
-            while let Some((number, name, after)) = plain_declaration(rest) {
-                let vreg = self.numbered(function, number);
-                let known = last.filter(|last| last.0 == name).map(|last| last.1);
-                match known.or_else(|| function.target().registers().find_class(name)) {
-                    Some(class) if function.regs[vreg].class.is_none() => {
-                        function.regs[vreg].class = Some(class);
-                        last = Some((name, class));
-                    }
-                    _ if set_class(function, vreg, name).is_ok() => {}
-                    _ => break,
-                }
-                rest = after;
-            }
-            if rest.is_empty() {
-                return Ok(());
-            }
+        let (header, entries) = split_line(field.value);
+        self.omits_flags = split_line(entries).0.trim_ascii_end().ends_with(OLD_ENDING.trim_ascii_end());
+        if header.trim_ascii().is_empty() && self.read_plain_registers(function, entries).is_some() {
+            return Ok(());
         }
         // What was read so far is read again, to the same effect.
         let declarations = field.parse::<Option<Vec<Declaration>>>()?.unwrap_or_default();
@@ -139,6 +129,20 @@ impl Names {
             self.declare(function, vreg, declaration).map_err(|cause| Error::new(item_line(field, index), cause))?;
         }
         Ok(())
+    }
+
+    /// Reads the list as llc writes it, or gives up.
+    fn read_plain_registers(&mut self, function: &mut Function, text: &str) -> Option<()> {
+        function.regs.reserve(text.len() / 64);
+        let mut cursor = Cursor::new(text);
+        while !cursor.is_exhausted() {
+            let number = cursor.eat_str("  - { id: ").then(|| cursor.short_number())??;
+            let class = cursor.eat_str(", class: ").then(|| cursor.word())?;
+            let ends = cursor.eat_str(PLAIN_ENDING) || cursor.eat_str(WRAPPED_ENDING) || cursor.eat_str(OLD_ENDING);
+            let vreg = ends.then(|| self.numbered(function, number))?;
+            set_class(function, vreg, class).ok()?;
+        }
+        Some(())
     }
 
     fn declare(&mut self, function: &mut Function, vreg: VReg, declaration: &Declaration) -> Parsed<()> {
@@ -194,18 +198,6 @@ impl Names {
 fn item_line(field: &Entry, index: usize) -> u32 {
     let mut items = field.text.lines().zip(field.line..).filter(|(line, _)| line.trim_ascii_start().starts_with('-'));
     items.nth(index).map_or(field.line, |(_, line)| line)
-}
-
-/// Reads an entry as llc writes it: the number, the class, and the text after it.
-#[inline]
-fn plain_declaration(text: &str) -> Option<(u32, &str, &str)> {
-    let mut cursor = Cursor::new(text);
-    let number = cursor.eat_str("  - { id: ").then(|| cursor.id().ok())??;
-    let class = cursor.eat_str(", class: ").then(|| cursor.word())?;
-    let ends = cursor.eat_str(PLAIN_ENDING)
-        || cursor.eat_str(OLD_ENDING)
-        || cursor.eat_str(", preferred-register: '', \n      flags: [  ] }\n");
-    ends.then(|| (number, class, cursor.rest()))
 }
 
 #[inline]

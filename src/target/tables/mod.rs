@@ -4,6 +4,7 @@ mod limits;
 mod load;
 mod meaning;
 mod names;
+mod numbers;
 mod opcode;
 mod register;
 
@@ -13,15 +14,15 @@ pub(crate) use limits::{Condition, Cpu, FeatureId, LimitRule, Limits};
 pub use load::TableError;
 pub(crate) use meaning::{Float, FloatOp, Meaning, Node, Op};
 pub(crate) use names::Names;
-pub(crate) use opcode::{
-    Element, Family, Implicit, Opcode, OpcodeEntry, OpcodeFlags, Record, Role, Signature, Slot, Takes,
-};
+use numbers::Numbers;
+pub(crate) use opcode::{Element, Family, Implicit, Opcode, OpcodeFlags, Record, Role, Signature, Slot, Takes};
 pub(crate) use register::{Bank, Banks, Class, ClassId, PhysReg, Registers, SubReg};
 
 /// Slots number mode classes from here, above every plain class.
 const FIRST_MODE_CLASS: u16 = Names::CAPACITY as u16;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub(crate) struct Tables {
     pub name: String,
     pub default_cpu: String,
@@ -35,7 +36,10 @@ pub(crate) struct Tables {
     pub limit_rules: Vec<LimitRule>,
 
     pub opcode_names: Names,
-    pub opcodes: Vec<OpcodeEntry>,
+    /// For each opcode, the number of its record.
+    opcode_records: Numbers<2>,
+    /// For each opcode, the number of its family plus one, or 0.
+    opcode_families: Numbers<2>,
     pub records: Vec<Record>,
     pub signatures: Vec<Signature>,
     pub implicits: Vec<Implicit>,
@@ -53,6 +57,16 @@ pub(crate) struct Tables {
 }
 
 impl Tables {
+    #[inline]
+    pub fn record_of(&self, opcode: Opcode) -> usize {
+        self.opcode_records.get(opcode.0.into())
+    }
+
+    #[inline]
+    pub fn family_of(&self, opcode: Opcode) -> Option<usize> {
+        self.opcode_families.get(opcode.0.into()).checked_sub(1)
+    }
+
     /// The class of a slot's registers in a hardware mode. The last column stands for later modes.
     pub fn slot_class(&self, slot: &Slot, mode: u8) -> Option<ClassId> {
         let class = slot.class?;

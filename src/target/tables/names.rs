@@ -1,37 +1,61 @@
 //! Numbered names with a hash index that survives serialization, so that start-up hashes nothing.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
+
+use super::Numbers;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Names {
-    text: String,
-    ends: Vec<u32>,
+    /// ASCII, wherever it is printed.
+    #[serde(borrow)]
+    text: Cow<'static, str>,
+    /// Each name's start, then the last one's end.
+    bounds: Numbers<4>,
     /// Open addressing, a power of two long. A bucket holds a number plus one, or 0 when empty.
-    buckets: Vec<u16>,
+    buckets: Numbers<2>,
 }
 
 impl Names {
     pub const CAPACITY: usize = 60_000;
 
     pub fn len(&self) -> usize {
-        self.ends.len()
+        self.bounds.len().saturating_sub(1)
     }
 
+    #[inline]
+    fn range(&self, number: usize) -> Range<usize> {
+        self.bounds.get(number)..self.bounds.get(number + 1)
+    }
+
+    #[inline]
     pub fn name(&self, number: u16) -> &str {
-        let number = usize::from(number);
-        let start = number.checked_sub(1).map_or(0, |previous| self.ends[previous]);
-        &self.text[start as usize..self.ends[number] as usize]
+        &self.text[self.range(number.into())]
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
-        (0..self.len()).map(|number| self.name(number as u16))
+    /// Copying a fixed length and cutting it back is quicker than copying the right one.
+    #[inline]
+    pub fn write(&self, number: u16, out: &mut String) {
+        const LENGTH: usize = 32;
+        let range = self.range(number.into());
+        match self.text.get(range.start..range.start + LENGTH) {
+            Some(longer) if range.len() <= LENGTH => {
+                let end = out.len() + range.len();
+                out.push_str(longer);
+                out.truncate(end);
+            }
+            _ => out.push_str(&self.text[range]),
+        }
     }
 
+    #[inline]
     pub fn find(&self, name: &str) -> Option<u16> {
-        if self.buckets.is_empty() {
+        if self.buckets.len() == 0 {
             return None;
         }
-        self.buckets[self.bucket(name)].checked_sub(1)
+        (self.buckets.get(self.bucket(name)) as u16).checked_sub(1)
     }
 
     /// The number of `name`, which is added if it is new. `None` when the table is full.
@@ -39,39 +63,51 @@ impl Names {
         if let Some(number) = self.find(name) {
             return Some(number);
         }
-        if self.len() == Self::CAPACITY {
+        if self.len() == Self::CAPACITY || u32::try_from(self.text.len() + name.len()).is_err() {
             return None;
         }
-        self.text.push_str(name);
-        self.ends.push(u32::try_from(self.text.len()).ok()?);
+        if self.bounds.len() == 0 {
+            self.bounds.push(0);
+        }
+        self.text.to_mut().push_str(name);
+        self.bounds.push(self.text.len());
         let count = self.len() as u16;
         let mut unplaced = count - 1..count;
         if self.buckets.len() < 2 * self.len() {
-            self.buckets = vec![0; (2 * self.len()).next_power_of_two()];
+            self.buckets = Numbers::zeros((2 * self.len()).next_power_of_two());
             unplaced = 0..count;
         }
         for number in unplaced {
-            let bucket = self.bucket(self.name(number));
-            self.buckets[bucket] = number + 1;
+            self.buckets.set(self.bucket(self.name(number)), usize::from(number) + 1);
         }
         Some(count - 1)
     }
 
     /// The bucket that holds `name`, or the empty one where it belongs.
+    #[inline]
     fn bucket(&self, name: &str) -> usize {
         let mask = self.buckets.len() - 1;
         let mut bucket = hash(name.as_bytes()) & mask;
-        while self.buckets[bucket] != 0 && self.name(self.buckets[bucket] - 1) != name {
+        while let Some(number) = self.buckets.get(bucket).checked_sub(1)
+            && self.text.as_bytes()[self.range(number)] != *name.as_bytes()
+        {
             bucket = (bucket + 1) & mask;
         }
         bucket
     }
 }
 
+#[inline]
 fn hash(bytes: &[u8]) -> usize {
     let mix = |state: u64, word: u64| (state.rotate_left(23) ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    let (words, tail) = bytes.as_chunks::<8>();
-    let state = words.iter().fold(0, |state, word| mix(state, u64::from_le_bytes(*word)));
-    let tail = tail.iter().fold(1, |word, &byte| word << 8 | u64::from(byte));
+    let state = bytes.as_chunks::<8>().0.iter().fold(0, |state, word| mix(state, u64::from_le_bytes(*word)));
+    // The pieces may overlap, which spares a loop over the last bytes.
+    let tail = match (bytes.last_chunk::<8>(), bytes.first_chunk::<4>().zip(bytes.last_chunk::<4>())) {
+        (Some(last), _) => u64::from_le_bytes(*last),
+        (None, Some((first, last))) => {
+            u64::from(u32::from_le_bytes(*first)) << 32 | u64::from(u32::from_le_bytes(*last))
+        }
+        (None, None) => bytes.iter().fold(1, |word, &byte| word << 8 | u64::from(byte)),
+    };
     (mix(state, tail) >> 40) as usize
 }

@@ -241,12 +241,6 @@ pub(crate) struct Record {
     pub meaning: Option<u16>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct OpcodeEntry {
-    pub record: u16,
-    pub family: Option<u16>,
-}
-
 /// Opcodes that compute one function. Two whose marks differ take the first two sources in
 /// opposite orders.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -190,6 +190,7 @@ pub(crate) struct Special {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub(crate) struct Registers {
     pub files: Vec<RegisterFile>,
     /// Special registers lie above the files.
@@ -197,6 +198,8 @@ pub(crate) struct Registers {
     pub unit_count: u16,
     pub special_names: Names,
     pub specials: Vec<Special>,
+    /// For each unit above the files, the first special register that starts there.
+    pub first_specials: Vec<u16>,
     pub subregister_names: Names,
     pub subregisters: Vec<SubReg>,
     /// Sorted, for the way from a part to its name.
@@ -217,6 +220,7 @@ impl Registers {
         (0..self.classes.len() as u16).map(ClassId)
     }
 
+    #[inline]
     pub fn class_name(&self, id: ClassId) -> &str {
         self.class_names.name(id.0)
     }
@@ -249,10 +253,17 @@ impl Registers {
 
     /// Whether the register reads the same throughout a function.
     pub fn is_constant(&self, reg: PhysReg) -> bool {
-        self.is_special(reg) && self.specials.iter().any(|special| special.constant && special.reg == reg)
+        self.special_number(reg).is_some_and(|number| self.specials[usize::from(number)].constant)
+    }
+
+    #[inline]
+    fn special_number(&self, reg: PhysReg) -> Option<u16> {
+        let first = *self.first_specials.get(usize::from(reg.first.checked_sub(self.first_special_unit)?))?;
+        (first..self.specials.len() as u16).find(|&number| self.specials[usize::from(number)].reg == reg)
     }
 
     /// Looks up a name as MIR spells it, without the `$`.
+    #[inline]
     pub fn find(&self, name: &str) -> Option<PhysReg> {
         if let Some(number) = self.special_names.find(name) {
             return Some(self.specials[usize::from(number)].reg);
@@ -262,8 +273,10 @@ impl Registers {
 
     pub fn write_name(&self, reg: PhysReg, out: &mut String) {
         let Some(file) = self.file_of(reg) else {
-            let number = self.specials.iter().position(|special| special.reg == reg);
-            return out.push_str(number.map_or("noreg", |number| self.special_names.name(number as u16)));
+            return match self.special_number(reg) {
+                Some(number) => self.special_names.write(number, out),
+                None => out.push_str("noreg"),
+            };
         };
         let unit = reg.first - file.first_unit;
         for index in 0..reg.len.div_ceil(2) {
@@ -291,7 +304,7 @@ impl Registers {
 impl RegisterFile {
     fn find(&self, name: &str) -> Option<PhysReg> {
         let number = |part: &str| part.strip_prefix(&self.name)?.parse::<u16>().ok().filter(|&n| n < self.count);
-        let mut parts = name.split('_');
+        let mut parts = name.starts_with(&self.name).then(|| name.split('_'))?;
         let base = number(parts.next()?)?;
         let mut reg = PhysReg { first: self.first_unit + 2 * base, len: 2 };
         while let Some(part) = parts.next() {

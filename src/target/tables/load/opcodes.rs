@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use super::super::{
-    Condition, FIRST_MODE_CLASS, Implicit, Opcode, OpcodeEntry, OpcodeFlags, Record, Role, Signature, Slot, Tables,
-    Takes,
+    Condition, FIRST_MODE_CLASS, Implicit, Opcode, OpcodeFlags, Record, Role, Signature, Slot, Tables, Takes,
 };
 use super::patterns::Index;
 use super::schema::{Amendment, Opcodes, Operand, TableFile};
@@ -53,9 +52,10 @@ pub(super) struct OpcodeLoader {
 impl OpcodeLoader {
     pub fn new(mut tables: Tables) -> Self {
         tables.slot_names.intern("");
+        let opcodes = (0..tables.opcode_names.len() as u16).map(Opcode);
         Self {
             index: Index::new(&tables.opcode_names),
-            records: tables.opcodes.iter().map(|entry| tables.records[usize::from(entry.record)].clone()).collect(),
+            records: opcodes.map(|opcode| tables.records[tables.record_of(opcode)].clone()).collect(),
             signatures: Pool::new(std::mem::take(&mut tables.signatures)),
             implicits: Pool::new(std::mem::take(&mut tables.implicits)),
             conditions: Pool::new(std::mem::take(&mut tables.conditions)),
@@ -66,8 +66,8 @@ impl OpcodeLoader {
 
     pub fn finish(mut self) -> Loaded<Tables> {
         let mut records = Pool::new(Vec::new());
-        for (entry, record) in self.tables.opcodes.iter_mut().zip(self.records) {
-            entry.record = records.number(record)?;
+        for (opcode, record) in self.records.into_iter().enumerate() {
+            self.tables.opcode_records.set(opcode, records.number(record)?.into());
         }
         let Some(first_cpu) = self.tables.cpus.first() else {
             return Err(mistake("cpus", "the tables declare no CPU"));
@@ -197,7 +197,8 @@ impl OpcodeLoader {
         };
         for name in &group.names {
             declare(&mut self.tables.opcode_names, "opcode", name)?;
-            self.tables.opcodes.push(OpcodeEntry { record: 0, family: None });
+            self.tables.opcode_records.push(0);
+            self.tables.opcode_families.push(0);
             self.records.push(record.clone());
         }
         Ok(())

@@ -17,7 +17,7 @@ pub(super) fn add(registers: &mut Registers, file: &TableFile) -> Loaded {
 }
 
 fn add_special(registers: &mut Registers, special: &schema::Special) -> Loaded {
-    declare(&mut registers.special_names, "register", &special.name)?;
+    let number = declare(&mut registers.special_names, "register", &special.name)?;
     let reg = PhysReg {
         first: registers.first_special_unit + offset_units(&special.name, special.offset)?,
         len: width_units(&special.name, special.bits)?,
@@ -27,6 +27,9 @@ fn add_special(registers: &mut Registers, special: &schema::Special) -> Loaded {
     }
     registers.unit_count = registers.unit_count.max(reg.units().end);
     registers.specials.push(Special { reg, constant: special.constant });
+    registers.first_specials.resize((registers.unit_count - registers.first_special_unit).into(), u16::MAX);
+    let first = &mut registers.first_specials[usize::from(reg.first - registers.first_special_unit)];
+    *first = number.min(*first);
     Ok(())
 }
 

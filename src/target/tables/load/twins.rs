@@ -38,13 +38,13 @@ fn find(tables: &Tables, name: &str) -> Loaded<Opcode> {
 }
 
 /// The opcode's family, which is founded if need be, and its mark there.
-fn membership(tables: &mut Tables, opcode: Opcode) -> (u16, bool) {
-    let families = &mut tables.families;
-    let family = *tables.opcodes[usize::from(opcode.0)].family.get_or_insert_with(|| {
-        families.push(Family(vec![(opcode, false)]));
-        (families.len() - 1) as u16
+fn membership(tables: &mut Tables, opcode: Opcode) -> (usize, bool) {
+    let family = tables.family_of(opcode).unwrap_or_else(|| {
+        tables.families.push(Family(vec![(opcode, false)]));
+        tables.opcode_families.set(opcode.0.into(), tables.families.len());
+        tables.families.len() - 1
     });
-    (family, families[usize::from(family)].0.contains(&(opcode, true)))
+    (family, tables.families[family].0.contains(&(opcode, true)))
 }
 
 fn join(tables: &mut Tables, first: &str, second: &str, order: Order) -> Loaded {
@@ -55,11 +55,11 @@ fn join(tables: &mut Tables, first: &str, second: &str, order: Order) -> Loaded 
         let cause = format!("`{first}` and `{second}` are already twins in the other order");
         return if flip { Err(mistake(second, cause)) } else { Ok(()) };
     }
-    for (opcode, mark) in std::mem::take(&mut tables.families[usize::from(merged)].0) {
-        tables.opcodes[usize::from(opcode.0)].family = Some(kept);
-        tables.families[usize::from(kept)].0.push((opcode, mark ^ flip));
+    for (opcode, mark) in std::mem::take(&mut tables.families[merged].0) {
+        tables.opcode_families.set(opcode.0.into(), kept + 1);
+        tables.families[kept].0.push((opcode, mark ^ flip));
     }
-    if tables.families[usize::from(kept)].0.len() > MAX_FAMILY {
+    if tables.families[kept].0.len() > MAX_FAMILY {
         return Err(mistake(second, format!("`{second}` has more than {MAX_FAMILY} twins")));
     }
     Ok(())
