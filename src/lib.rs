@@ -21,6 +21,14 @@
 //! ```
 
 #![warn(missing_docs)]
+#![cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, unused_imports, reason = "some helpers serve only the command, whose build finds unused ones")
+)]
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+mod manual {}
 
 #[macro_use]
 mod example;

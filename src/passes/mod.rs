@@ -27,6 +27,10 @@ pub(crate) use rule::Rule;
 pub use tracking::{Fate, Fates};
 
 /// A transformation of one function.
+#[doc = example!(
+    "mirfold::Pass::FoldOperands.run(&mut function)?;"
+    "assert_eq!(function.instruction_count(), 3);"
+)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Pass {
@@ -48,6 +52,7 @@ pub enum Pass {
 
 impl Pass {
     /// Every pass.
+    #[doc = example!("assert!(mirfold::Pass::ALL.contains(&mirfold::Pass::DeadCode));")]
     pub const ALL: &[Self] = &[
         Self::None,
         Self::FoldOperands,
@@ -59,6 +64,7 @@ impl Pass {
     ];
 
     /// The name that `-run-pass` knows it by.
+    #[doc = example!(r#"assert_eq!(mirfold::Pass::FoldOperands.name(), "si-fold-operands");"#)]
     pub fn name(self) -> &'static str {
         match self {
             Self::None => "none",
@@ -77,11 +83,16 @@ impl Pass {
     }
 
     /// The pass that has this name.
+    #[doc = example!(r#"assert_eq!(mirfold::Pass::from_name("dead-mi-elimination"), Some(mirfold::Pass::DeadCode));"#)]
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|pass| pass.name() == name)
     }
 
     /// Runs the pass. A function that is not in SSA form is an error, and stays as it was.
+    #[doc = example!(
+        "mirfold::Pass::FoldOperands.run(&mut function)?;"
+        r#"assert!(function.to_string().contains("7, %0"));"#
+    )]
     pub fn run(self, function: &mut Function) -> Result<Report, Error> {
         let mut report = Report::default();
         if self == Self::None {
@@ -103,6 +114,7 @@ impl Pass {
 }
 
 /// Says, for each use of a constant or a copy that folding would leave in place, why.
+#[doc = example!(r#"assert!(mirfold::explain(&function)?.is_empty(), "the 7 folds");"#)]
 pub fn explain(function: &Function) -> Result<Vec<Leftover>, Error> {
     let cfg = Cfg::new(function);
     check_ssa(function, &cfg)?;

@@ -55,6 +55,15 @@ fn add_limits(tables: &mut Tables, rule: &schema::LimitRule) -> Loaded {
     if let Some(name) = roles.into_iter().flatten().find(|name| tables.registers.special_names.find(name).is_none()) {
         return Err(unknown("special register", name));
     }
+    if let Some(name) = set.scratch_resource.as_ref().filter(|name| tables.registers.find(name).is_none()) {
+        return Err(unknown("register", name));
+    }
+    if set.address_halves.as_ref().is_some_and(|flags| flags.len() != 2) {
+        return Err(mistake(
+            "address_halves",
+            "`address_halves` is the flag of the low half, then that of the high one",
+        ));
+    }
     tables.limit_rules.push(LimitRule { when: condition(tables, &rule.when)?, set: set.clone() });
     Ok(())
 }
