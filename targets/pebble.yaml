@@ -37,11 +37,11 @@ signatures:
     - {name: sdst, def: true, class: s32}
     - {name: src0, class: s32, takes: constant, type: i32}
     - {name: src1, class: s32, takes: constant, type: i32}
-  # Only the first source may be a scalar or a constant.
+  # Only the first source may be a scalar or a constant. With a type, a constant in the second moves there.
   vector_binary:
     - {name: vdst, def: true, class: v32}
     - {name: src0, class: any32, takes: constant, type: i32}
-    - {name: src1, class: v32}
+    - {name: src1, class: v32, type: i32}
 
 opcodes:
   - names: [SMOV]
