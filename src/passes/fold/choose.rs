@@ -22,6 +22,8 @@ const BYTE: i32 = 16;
 /// What it is worth to be rid of an instruction, besides its bytes.
 const INSTRUCTION: i32 = 12 * BYTE;
 const WORD: i32 = 4 * BYTE;
+/// A mask that is left in the carry register has to be copied out about every second time.
+const MASK_COPY: i32 = (INSTRUCTION + WORD) / 2;
 /// Of more operands, the rest wait for the next round.
 const MAX_WISHES: usize = 3;
 
@@ -120,7 +122,7 @@ impl Choice {
         let desc = target.desc(base.opcode);
         let mut wishes = SmallVec::new();
         for position in
-            (desc.def_count()..desc.slots().len()).filter(|&position| desc.slots()[position].class.is_some())
+            (desc.def_count()..desc.slots().len()).filter(|&position| desc.slots()[position].takes != Takes::Anything)
         {
             let operand = &base.operands[position];
             let Some((source, vreg)) = map.source(&editor.uses, operand, reader).zip(operand.vreg()) else { continue };
@@ -152,7 +154,10 @@ impl Choice {
             }
             let (draft, adds_literal) = self.draft(editor.function, picks);
             match self.encode(editor, live, &draft, adds_literal) {
-                Ok(_) => return Ok(self.bytes(editor.function, &draft.operands, adds_literal) - own_bytes),
+                Ok(form) => {
+                    let copy = if form.mask_copy.is_some() { MASK_COPY } else { 0 };
+                    return Ok(self.bytes(editor.function, &draft.operands, adds_literal) + copy - own_bytes);
+                }
                 Err(illegal) => failure = Some((illegal, draft)),
             }
         }

@@ -148,9 +148,12 @@ fn plainer_opcode(function: &Function, inst: Inst, evaluation: &Evaluation, need
     let results = &function.operands(inst)[..desc.def_count()];
     let candidates = target
         .creatable()
-        .filter(|(_, other)| other.bits == own.bits && other.nodes.len() < own.nodes.len() && !other.is_move());
+        .filter(|(_, other)| other.bits == own.bits && other.value <= own.value && !other.is_move());
     candidates.filter(|&(opcode, _)| target.flags(opcode) & unit == desc.flags & unit).find_map(|(opcode, other)| {
         let (other_desc, mut nodes) = (target.desc(opcode), [None; 3]);
+        if (other.value, other_desc.def_count()) >= (own.value, desc.def_count()) {
+            return None;
+        }
         let writes = other_desc.writes().iter().map(|&reg| Flags::overlapping(target, reg));
         let keeps_flag = match needs {
             Needs::Nothing => true,
