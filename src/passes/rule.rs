@@ -45,6 +45,7 @@ rules! {
     Identity "identity",
     Select "select",
     PlainerOpcode "plainer-opcode",
+    Fuse "fuse",
     Compare "compare",
     Branch "branch",
     Clamp "clamp",

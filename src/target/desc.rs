@@ -1,7 +1,7 @@
 //! What a target says about one opcode.
 
 use super::tables::{Record, Signature};
-use super::{ClassId, Meaning, Opcode, OpcodeFlags, PhysReg, Role, Slot, Target};
+use super::{ClassId, Fusion, Meaning, Opcode, OpcodeFlags, PhysReg, Role, Slot, Target};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Desc<'t> {
@@ -143,6 +143,12 @@ impl Target {
     /// The moves among them.
     pub(crate) fn moves(&self) -> &[Opcode] {
         &self.0.moves
+    }
+
+    /// Those that do two operations.
+    #[inline]
+    pub(crate) fn fusions(&self) -> &[Fusion] {
+        &self.0.fusions
     }
 
     /// Tables name the full carry register, of which a narrow wave uses the low part.

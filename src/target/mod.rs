@@ -12,7 +12,7 @@ pub(crate) use desc::{Desc, Twin};
 pub use tables::TableError;
 use tables::Tables;
 pub(crate) use tables::{
-    Bank, Banks, Class, ClassId, Element, Float, FloatOp, Limits, Meaning, Node, Op, Opcode, OpcodeFlags, PhysReg,
+    Bank, Banks, Class, ClassId, Element, Float, FloatOp, Fusion, Limits, Meaning, Node, Op, Opcode, OpcodeFlags, PhysReg,
     Registers, Role, Slot, SubReg, Takes,
 };
 
@@ -169,6 +169,7 @@ struct Chosen {
     flags: Vec<OpcodeFlags>,
     creatable: Vec<Opcode>,
     moves: Vec<Opcode>,
+    fusions: Vec<Fusion>,
 }
 
 impl Target {
@@ -189,11 +190,12 @@ impl Target {
             flags.contains(OpcodeFlags::AVAILABLE) && !flags.contains(OpcodeFlags::NEVER_CREATED)
         };
         let creatable: Vec<Opcode> = tables.creatable.iter().copied().filter(is_creatable).collect();
-        let is_move = |opcode: &Opcode| {
-            let record = &tables.records[tables.record_of(*opcode)];
-            record.meaning.is_some_and(|number| tables.meanings[usize::from(number)].is_move())
+        let meaning = |opcode: Opcode| {
+            let record = &tables.records[tables.record_of(opcode)];
+            record.meaning.map(|number| &tables.meanings[usize::from(number)])
         };
-        let moves = creatable.iter().copied().filter(is_move).collect();
+        let moves = creatable.iter().copied().filter(|&opcode| meaning(opcode).is_some_and(Meaning::is_move)).collect();
+        let fusions = creatable.iter().filter_map(|&opcode| meaning(opcode)?.fusion(opcode)).collect();
         let find = |name| tables.registers.find(name);
         let roles = RoleRegisters {
             exec: find(&limits.exec),
@@ -207,7 +209,7 @@ impl Target {
             narrow_only: find(&limits.narrow_only),
         };
         let (cpu, attributes) = (cpu.to_owned(), attributes.to_owned());
-        Self(Arc::new(Chosen { architecture, cpu, attributes, features, limits, roles, flags, creatable, moves }))
+        Self(Arc::new(Chosen { architecture, cpu, attributes, features, limits, roles, flags, creatable, moves, fusions }))
     }
 
     /// The name of the CPU.

@@ -11,6 +11,7 @@ mod evaluate;
 mod explain;
 mod forms;
 mod formula;
+mod fuse;
 mod identities;
 mod known;
 mod leftover_copies;
@@ -132,6 +133,8 @@ fn round(editor: &mut Editor, cfg: &Cfg, illegal: &[Inst]) -> Option<Cfg> {
             break;
         }
     }
+    agenda.fusions.iter().for_each(|&spot| _ = fuse::fold(editor, &map, spot));
+    remove_unused(editor, cfg, &mut agenda);
     None
 }
 

@@ -8,7 +8,7 @@ use super::map::{Holds, Lanes, Map, Reader, Source};
 use super::offers::{Offer, Use};
 use super::simplify::{self, Outcome};
 use super::special::Identity;
-use super::{LiveFlags, SpecialRegisters, Spot, branches, copies, is_fixed, output};
+use super::{LiveFlags, SpecialRegisters, Spot, branches, copies, fuse, is_fixed, output};
 use crate::mir::{Block, Cfg, IdVec, Inst, Operand, RegFlags};
 use crate::passes::draft::Draft;
 use crate::passes::editor::Editor;
@@ -24,6 +24,8 @@ pub(super) struct Agenda {
     pub copies: Vec<Spot>,
     /// Instructions that may fold into the producer of their source.
     pub consumers: Vec<Spot>,
+    /// Instructions that may take over the work of a producer.
+    pub fusions: Vec<Spot>,
     /// Instructions that wait for their flag to lose its readers.
     pub flag_writers: Vec<Inst>,
     /// Instructions whose flag lost a reader.
@@ -237,6 +239,12 @@ impl<'a, 'f> Walk<'a, 'f> {
             .is_some_and(|op| output::is_candidate(self.editor.function, inst, op, &sources))
         {
             self.agenda.consumers.push(spot);
+        }
+        if let Some((op, _)) = meaning.and_then(|meaning| meaning.binary()) {
+            let mut producers = sources.iter().flatten().filter_map(|source| self.editor.uses.def(source.home.reg));
+            if producers.any(|producer| fuse::is_candidate(self.editor.function, op, producer)) {
+                self.agenda.fusions.push(spot);
+            }
         }
         if !promising.is_empty() && self.take_free_offers(spot, desc, &promising) {
             self.agenda.open.push(spot);

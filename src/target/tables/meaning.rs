@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Element;
+use super::{Element, Opcode};
 
 /// An integer operation at the width of its instruction. Comparisons give 0 or 1, and shift counts
 /// wrap at the width.
@@ -72,6 +72,25 @@ const OPS: [(&str, Op, usize); 28] = [
     ("funnel", Op::Funnel, 3),
 ];
 
+impl Op {
+    pub fn commutes(self) -> bool {
+        use Op::{Add, And, Eq, MaxI, MaxU, MinI, MinU, Mul, MulHiI, MulHiU, Ne, Or, Xor};
+        matches!(self, And | Or | Xor | Add | Mul | MulHiU | MulHiI | MinU | MaxU | MinI | MaxI | Eq | Ne)
+    }
+}
+
+/// An opcode that does two operations.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fusion {
+    pub opcode: Opcode,
+    pub outer: Op,
+    pub inner: Op,
+    /// Which operand of the outer operation the inner one is.
+    pub side: u8,
+    /// The sources that are the inner operation's operands, and the outer one's other operand.
+    pub sources: [u8; 3],
+}
+
 /// A step of a formula. Operands are the positions of earlier nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Node {
@@ -124,6 +143,33 @@ impl Meaning {
 
     pub fn is_jump(&self) -> bool {
         self.taken == Some(0) && self.nodes == [Node::Number(1)]
+    }
+
+    /// The operation and the numbers of its sources, if the value is one operation on two sources.
+    #[inline]
+    pub fn binary(&self) -> Option<(Op, [u8; 2])> {
+        self.binary_at(self.value?)
+    }
+
+    #[inline]
+    fn binary_at(&self, node: u8) -> Option<(Op, [u8; 2])> {
+        let Node::Apply(op, [left, right, last]) = self.nodes[usize::from(node)] else { return None };
+        (left != right && right == last).then_some((op, [self.source_at(left)?, self.source_at(right)?]))
+    }
+
+    #[inline]
+    fn source_at(&self, node: u8) -> Option<u8> {
+        if let Node::Source(source) = self.nodes[usize::from(node)] { Some(source) } else { None }
+    }
+
+    /// The value as one operation on the result of another and a third source, if it is that.
+    pub fn fusion(&self, opcode: Opcode) -> Option<Fusion> {
+        let Node::Apply(outer, operands @ [_, right, last]) = self.nodes[usize::from(self.value?)] else { return None };
+        (0..2).filter(|_| right == last).find_map(|side: u8| {
+            let (inner, [first, second]) = self.binary_at(operands[usize::from(side)])?;
+            let third = self.source_at(operands[usize::from(1 - side)]).filter(|third| ![first, second].contains(third))?;
+            Some(Fusion { opcode, outer, inner, side, sources: [first, second, third] })
+        })
     }
 
     /// Adds a formula such as `or(and(a, b), c)` and returns its last node.
