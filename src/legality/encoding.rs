@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Encoded, Fault, Illegal, canonical, encode_constant, generic};
 use crate::mir::{Function, Operand, Reg, RegOperand, VReg, modifiers};
-use crate::target::{Banks, ClassId, Desc, Element, Opcode, OpcodeFlags, Role, Slot, Takes, Target};
+use crate::target::{Banks, Class, ClassId, Desc, Element, Opcode, OpcodeFlags, PhysReg, Role, Slot, Takes, Target};
 
 /// What a legal instruction needs.
 #[derive(Clone, Debug, Default)]
@@ -29,7 +29,7 @@ pub(crate) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -
     };
     if generic::check(function, opcode, operands)? {
         for (position, operand) in operands.iter().enumerate() {
-            if let Operand::Reg(reg) = operand {
+            if let Some(reg) = operand.as_reg().filter(|reg| !reg.sub.is_whole()) {
                 judge.class(position, reg, None).map_err(|fault| fault.at(position))?;
             }
         }
@@ -37,6 +37,14 @@ pub(crate) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -
         judge.instruction()?;
     }
     Ok(judge.encoding)
+}
+
+/// Whether a legal instruction stays so with any inline constant in the slot, whatever its other operands.
+#[inline]
+pub(crate) fn takes_any_inline(desc: Desc, slot: &Slot) -> bool {
+    matches!(slot.takes, Takes::Constant | Takes::Inline)
+        && slot.tied.is_none()
+        && !desc.is(OpcodeFlags::SDWA | OpcodeFlags::DPP | OpcodeFlags::REPEATED_SOURCE)
 }
 
 struct Judge<'a> {
@@ -58,29 +66,43 @@ impl Judge<'_> {
         if !desc.is(OpcodeFlags::AVAILABLE) {
             return Err(Fault::NotOnCpu.at(0));
         }
-        let slots = desc.slots();
-        let roles = self.target.roles();
-        for (position, operand) in self.operands.iter().enumerate().skip(slots.len()) {
-            let Operand::Reg(reg) = operand else { continue };
-            let judged = match reg.reg {
-                Reg::Physical(read) if !reg.is_def() && desc.is(OpcodeFlags::VECTOR) => {
-                    let on_bus = [roles.carry, roles.index].iter().flatten().any(|role| role.overlaps(read));
-                    if on_bus && desc.position(Role::Src0).is_some() { self.use_bus(position) } else { Ok(()) }
+        let (explicit, implicit) = self.operands.split_at(desc.slots().len());
+        for (operand, position) in implicit.iter().zip(explicit.len()..) {
+            match operand {
+                Operand::Reg(reg @ RegOperand { reg: Reg::Physical(read), .. })
+                    if self.is_implied_source(reg, *read) =>
+                {
+                    self.use_bus(position).map_err(|fault| fault.at(position))?;
                 }
-                _ => self.class(position, reg, None),
-            };
-            judged.map_err(|fault| fault.at(position))?;
+                Operand::Reg(reg) if !reg.sub.is_whole() => {
+                    _ = self.class(position, reg, None).map_err(|fault| fault.at(position))?
+                }
+                _ => {}
+            }
         }
-        for (position, (slot, operand)) in slots.iter().zip(self.operands).enumerate() {
-            let judged = match operand {
-                _ if slot.takes == Takes::Field => continue,
-                Operand::Reg(reg) => self.register(position, slot, reg),
-                _ if slot.takes == Takes::Anything => continue,
-                _ => self.constant(position, slot, operand),
-            };
-            judged.map_err(|fault| fault.at(position))?;
+        let mut field_bits = 0;
+        for (position, (slot, operand)) in desc.slots().iter().zip(explicit).enumerate() {
+            match operand {
+                Operand::Imm(value) if slot.takes == Takes::Field => field_bits |= value,
+                _ if slot.takes == Takes::Field => {}
+                Operand::Reg(reg) => self.register(position, slot, reg).map_err(|fault| fault.at(position))?,
+                _ if slot.takes == Takes::Anything => {}
+                _ => self.constant(position, slot, operand).map_err(|fault| fault.at(position))?,
+            }
         }
-        if desc.is(OpcodeFlags::VECTOR) { self.fields() } else { Ok(()) }
+        let has_more = field_bits != 0 || desc.is(OpcodeFlags::REPEATED_SOURCE);
+        if has_more && desc.is(OpcodeFlags::VECTOR) { self.fields() } else { Ok(()) }
+    }
+
+    /// Whether an implicit operand takes a place on the constant bus.
+    #[inline]
+    fn is_implied_source(&self, operand: &RegOperand, reg: PhysReg) -> bool {
+        let roles = self.target.roles();
+        let is = |role: Option<PhysReg>| role.is_some_and(|role| role.overlaps(reg));
+        (is(roles.carry) || is(roles.index))
+            && !operand.is_def()
+            && self.desc.is(OpcodeFlags::VECTOR)
+            && self.desc.position(Role::Src0).is_some()
     }
 
     #[inline]
@@ -95,39 +117,39 @@ impl Judge<'_> {
             && self.desc.position(Role::Src1) == Some(position)
     }
 
-    #[inline]
-    fn class(&mut self, position: usize, reg: &RegOperand, wanted: Option<ClassId>) -> Result<(), Fault> {
-        let wrong = wanted.map_or(Fault::NoSuchPart, Fault::WrongClass);
+    /// Gives the class that a virtual register has to have.
+    #[inline(always)]
+    fn class(&mut self, position: usize, reg: &RegOperand, wanted: Option<ClassId>) -> Result<Option<ClassId>, Fault> {
+        let wrong = || wanted.map_or(Fault::NoSuchPart, Fault::WrongClass);
         match reg.reg {
             Reg::Virtual(vreg) => {
                 let narrowed = self.encoding.narrowings.iter().rev().find(|entry| entry.0 == vreg);
                 let Some(class) = narrowed.map(|entry| entry.1).or(self.function.class(vreg)) else {
-                    return if wanted.is_some() { Err(wrong) } else { Ok(()) };
+                    return if wanted.is_some() { Err(wrong()) } else { Ok(None) };
                 };
-                let fitting = self.target.constrain(class, reg.sub, wanted).ok_or(wrong)?;
+                let fitting = self.target.constrain(class, reg.sub, wanted).ok_or_else(wrong)?;
                 if fitting != class {
                     self.encoding.narrowings.push((vreg, fitting, position as u32));
                 }
+                Ok(Some(fitting))
             }
-            Reg::Physical(reg) if wanted.is_some_and(|wanted| !self.target.class(wanted).contains(reg)) => {
-                return Err(wrong);
-            }
-            _ => {}
+            Reg::Physical(reg) if wanted.is_some_and(|wanted| !self.target.class(wanted).contains(reg)) => Err(wrong()),
+            _ => Ok(None),
         }
-        Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn register(&mut self, position: usize, slot: &Slot, reg: &RegOperand) -> Result<(), Fault> {
         if slot.class.is_none() && slot.takes != Takes::Anything {
             return Err(Fault::NotInline);
         }
-        self.class(position, reg, self.desc.class(position))?;
-        let banks = self.function.banks(reg.reg);
+        let class = self.class(position, reg, self.desc.class(position))?.map(|class| self.target.class(class));
+        let banks = class.map_or_else(|| self.function.banks(reg.reg), |class| class.banks);
         if banks == Banks::SCALAR {
             return if reg.is_def() { Ok(()) } else { self.scalar_source(position, slot, reg) };
         }
-        if self.target.limits().aligned_tuples && slot.class.is_some() && !self.is_aligned(reg) {
+        let may_be_tuple = class.is_none_or(|class| class.bits > 32);
+        if may_be_tuple && self.target.limits().aligned_tuples && slot.class.is_some() && !self.is_aligned(reg, class) {
             return Err(Fault::Misaligned);
         }
         let result = slot.tied.and_then(|result| self.operands[usize::from(result)].as_reg());
@@ -137,20 +159,12 @@ impl Judge<'_> {
         Ok(())
     }
 
-    fn is_aligned(&self, reg: &RegOperand) -> bool {
-        if self.function.bits(reg) <= 32 || self.desc.meaning().is_some_and(|meaning| meaning.is_move()) {
-            return true;
-        }
+    fn is_aligned(&self, reg: &RegOperand, class: Option<&Class>) -> bool {
         let registers = self.target.registers();
-        match reg.reg {
-            Reg::Virtual(vreg) => {
-                let narrowed = self.encoding.narrowings.iter().rev().find(|entry| entry.0 == vreg);
-                let class = narrowed.map(|entry| entry.1).or(self.function.class(vreg));
-                class.is_none_or(|class| registers.is_even_class(self.target.class(class), reg.sub))
-            }
-            Reg::Physical(physical) => registers.is_even(physical, reg.sub),
-            Reg::None => true,
-        }
+        self.function.bits(reg) <= 32
+            || class.is_some_and(|class| registers.is_even_class(class, reg.sub))
+            || (class.is_none() && reg.physical().is_none_or(|physical| registers.is_even(physical, reg.sub)))
+            || self.desc.meaning().is_some_and(|meaning| meaning.is_move())
     }
 
     fn scalar_source(&mut self, position: usize, slot: &Slot, reg: &RegOperand) -> Result<(), Fault> {

@@ -10,7 +10,7 @@ mod ssa;
 mod verify;
 
 pub(crate) use constant::{Encoded, canonical, encode_constant};
-pub(crate) use encoding::{Encoding, check};
+pub(crate) use encoding::{Encoding, check, takes_any_inline};
 pub(crate) use fault::{Fault, Illegal};
 pub(crate) use shape::check_shape;
 pub(crate) use ssa::check_ssa;

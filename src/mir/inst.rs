@@ -2,7 +2,7 @@
 
 use std::iter::successors;
 
-use super::{Block, Function, Inst, Operand, RegFlags, Text};
+use super::{Block, Function, Inst, Operand, RegFlags, RegOperand, Text};
 use crate::target::{Desc, Opcode, OpcodeFlags, Target};
 
 bitflags::bitflags! {
@@ -247,8 +247,8 @@ impl Function {
     #[inline]
     pub(crate) fn writes_exec(&self, inst: Inst) -> bool {
         let Some(exec) = self.target().roles().exec else { return false };
-        let written = self.operands(inst).iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def());
-        written.filter_map(|reg| reg.physical()).any(|reg| reg.overlaps(exec))
+        let is_write = |reg: &RegOperand| reg.is_def() && reg.physical().is_some_and(|reg| reg.overlaps(exec));
+        self.operands(inst).iter().any(|operand| operand.as_reg().is_some_and(is_write))
     }
 }
 

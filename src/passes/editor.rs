@@ -3,7 +3,7 @@
 use super::draft::Draft;
 use super::{Report, Rule, debug_values};
 use crate::legality::Encoding;
-use crate::mir::{Function, IdVec, Inst, Operand, Place, RegFlags, Uses, VReg};
+use crate::mir::{Function, Id, IdVec, Inst, Operand, Place, Reg, RegFlags, Uses, VReg};
 use crate::target::ClassId;
 
 bitflags::bitflags! {
@@ -25,13 +25,15 @@ pub(super) struct Editor<'a> {
     pub unused: Vec<VReg>,
     /// How many edits there have been.
     pub edits: usize,
+    /// How many of them narrowed a class to fewer banks.
+    pub bank_changes: usize,
     marks: IdVec<VReg, Marks>,
 }
 
 impl<'a> Editor<'a> {
     pub fn new(function: &'a mut Function, report: &'a mut Report) -> Self {
         let (uses, marks) = (Uses::new(function), IdVec::filled(function.regs.len(), Marks::empty()));
-        Self { function, uses, report, unused: Vec::new(), edits: 0, marks }
+        Self { function, uses, report, unused: Vec::new(), edits: 0, bank_changes: 0, marks }
     }
 
     pub fn new_vreg(&mut self, class: ClassId) -> VReg {
@@ -122,6 +124,8 @@ impl<'a> Editor<'a> {
     #[inline]
     fn narrow(&mut self, encoding: &Encoding) {
         for &(vreg, class, _) in &encoding.narrowings {
+            self.bank_changes +=
+                usize::from(self.function.banks(Reg::Virtual(vreg)) != self.function.target().class(class).banks);
             self.function.regs[vreg].class = Some(class);
         }
     }
@@ -132,7 +136,7 @@ impl<'a> Editor<'a> {
             return;
         }
         let mut debug_insts = Vec::new();
-        for inst in (0..self.function.inst_ids()).map(crate::mir::Id::new) {
+        for inst in (0..self.function.inst_ids()).map(Inst::new) {
             if self.function.block_of(inst).is_none() {
                 continue;
             }

@@ -44,7 +44,8 @@ pub(super) struct Exec {
     divergent_loop: IdVec<Block, Option<Block>>,
     /// Some cycle has several entries and exec is written, so nothing is known across regions.
     tangled: bool,
-    is_constant: bool,
+    /// Anywhere in the function.
+    all_writes: Writes,
 }
 
 impl Exec {
@@ -59,15 +60,15 @@ impl Exec {
         let (loops, count) = (Loops::new(function, cfg), function.block_ids());
         let mut writes = IdVec::filled(count, Writes::None);
         let mut exit: IdVec<Block, Option<Region>> = IdVec::filled(count, None);
-        let mut is_constant = true;
+        let mut all_writes = Writes::None;
         for (inst, block) in writers.filter_map(|inst| Some((inst, function.block_of(inst)?))) {
             let kind =
                 if function.is(inst, OpcodeFlags::STRUCTURED_EXEC) { Writes::Structured } else { Writes::Arbitrary };
             writes[block] = kind.max(writes[block]);
             exit[block] = Some(Region::after(inst));
-            is_constant = false;
+            all_writes = all_writes.max(kind);
         }
-        let tangled = !is_constant && loops.is_irreducible();
+        let tangled = all_writes != Writes::None && loops.is_irreducible();
         for &block in cfg.order().iter().rev() {
             if let Some(outer) = loops.outer(block) {
                 writes[outer] = writes[outer].max(writes[block]);
@@ -87,7 +88,7 @@ impl Exec {
             let shared = incoming.next().filter(|&first| incoming.all(|other| other == first));
             entry[block] = shared.filter(|_| !starts_divergent_loop && !tangled).unwrap_or(Region::at_start(block));
         }
-        Self { loops, entry, writes, writes_around, divergent_loop, tangled, is_constant }
+        Self { loops, entry, writes, writes_around, divergent_loop, tangled, all_writes }
     }
 
     #[inline]
@@ -96,7 +97,19 @@ impl Exec {
     }
 
     pub fn is_never_written(&self) -> bool {
-        self.is_constant
+        self.all_writes == Writes::None
+    }
+
+    /// Whether each lane follows the control-flow graph, and so ran whatever dominates where it is.
+    #[inline]
+    pub fn is_structured(&self) -> bool {
+        self.all_writes != Writes::Arbitrary
+    }
+
+    /// Whether every lane that is active at `read` was so at `write`, which dominates it.
+    #[inline]
+    pub fn covers(&self, write: Site, read: Site) -> bool {
+        self.is_structured() || write.region == read.region
     }
 
     /// Whether a lane may hold, in a register that the block writes, a value from an earlier iteration.

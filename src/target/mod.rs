@@ -12,8 +12,8 @@ pub(crate) use desc::{Desc, Twin};
 pub use tables::TableError;
 use tables::Tables;
 pub(crate) use tables::{
-    Bank, Banks, Class, ClassId, Element, Float, FloatOp, Fusion, Limits, Meaning, Node, Op, Opcode, OpcodeFlags, PhysReg,
-    Registers, Role, Slot, SubReg, Takes,
+    Bank, Banks, Class, ClassId, Element, Float, FloatOp, Fusion, Limits, Meaning, Node, Op, Opcode, OpcodeFlags,
+    PhysReg, Registers, Role, Slot, SubReg, Takes,
 };
 
 /// The opcodes, registers and CPUs of an architecture. Cloning is cheap.
@@ -209,7 +209,18 @@ impl Target {
             narrow_only: find(&limits.narrow_only),
         };
         let (cpu, attributes) = (cpu.to_owned(), attributes.to_owned());
-        Self(Arc::new(Chosen { architecture, cpu, attributes, features, limits, roles, flags, creatable, moves, fusions }))
+        Self(Arc::new(Chosen {
+            architecture,
+            cpu,
+            attributes,
+            features,
+            limits,
+            roles,
+            flags,
+            creatable,
+            moves,
+            fusions,
+        }))
     }
 
     /// The name of the CPU.

@@ -10,13 +10,14 @@ use crate::target::{Desc, Meaning, Node, Op, OpcodeFlags, Role, Takes};
 
 pub(super) struct Evaluation<'a> {
     pub meaning: &'a Meaning,
-    pub terms: Terms,
+    pub terms: &'a Terms,
     /// Each source's operand, unless a modifier changes it.
     pub operands: [Option<Operand>; 3],
     homes: [Option<Part>; 3],
 }
 
-/// `sources` are those at the opcode's first three roles. `None` where a field such as clamp changes the result.
+/// `sources` are those at the opcode's first three roles. `None` where there is nothing to go on, or where
+/// a field such as clamp changes the result.
 #[inline]
 pub(super) fn evaluate<'a>(
     editor: &Editor,
@@ -25,6 +26,7 @@ pub(super) fn evaluate<'a>(
     spot: Spot,
     desc: Desc<'a>,
     sources: &[Option<Source>; 3],
+    terms: &'a mut Terms,
 ) -> Option<Evaluation<'a>> {
     let (function, meaning) = (&*editor.function, desc.meaning()?);
     let (target, all) = (function.target(), function.operands(spot.inst));
@@ -45,7 +47,7 @@ pub(super) fn evaluate<'a>(
         let (operand, input) = (all[position], &mut inputs[index]);
         let own_bits = desc.slots()[position].element.map(|element| element.bits());
         match (&operand, &sources[index]) {
-            (_, Some(source)) => (input.known, input.lanes) = (source.known, map.lanes(source, spot.site)),
+            (_, Some(source)) => (input.known, input.lanes) = (source.certain(), map.lanes(source, spot.site)),
             (&Operand::Imm(value), _) => input.known = Known::constant(value as u64),
             (Operand::Reg(reg), _) if reg.is(RegFlags::UNDEF) => return None,
             (Operand::Reg(reg), _) => {
@@ -56,7 +58,11 @@ pub(super) fn evaluate<'a>(
         }
         input.known = input.known.slice(0, own_bits.or(operand.as_reg().map(|reg| function.bits(reg))).unwrap_or(64));
         let is_same = |other: usize| match (&sources[index], &sources[other]) {
-            (Some(own), Some(other)) if (own.origin, own.bits) == (other.origin, other.bits) => true,
+            (Some(own), Some(other))
+                if (own.origin, own.bits) == (other.origin, other.bits) && own.is_written && other.is_written =>
+            {
+                true
+            }
             _ => operands[other].is_some_and(|other: Operand| other.same_value(&operand)),
         };
         let known = input.known;
@@ -81,7 +87,17 @@ pub(super) fn evaluate<'a>(
     } else {
         special.carry.and_then(|(known, _)| (known.least() != 0 || known.most() == 0).then_some(known.least() != 0))
     };
-    Some(Evaluation { meaning, terms: Terms::new(meaning, &inputs, flag), operands, homes })
+    // Most instructions read nothing but distinct values of which nothing is known.
+    let is_blank = |index: usize| {
+        let (input, bits) = (&inputs[index], sources[index].map_or(0, |source| source.bits));
+        positions[index].is_none()
+            || (usize::from(input.name) == index && input.lanes == Lanes::Any && input.known == Known::unknown(bits))
+    };
+    if flag.is_none() && positions[0].is_some() && desc.def_count() < 2 && (0..3).all(is_blank) {
+        return None;
+    }
+    terms.work_out(meaning, &inputs, flag);
+    Some(Evaluation { meaning, terms, operands, homes })
 }
 
 impl Evaluation<'_> {

@@ -1,24 +1,26 @@
 //! Says why each constant or copy that is still read was not folded.
 
-use super::choose::Choice;
+use super::choice::Choice;
+use super::forms;
 use super::map::{Holds, Map, Source};
-use super::{LiveFlags, Spot, is_fixed};
+use super::offers::Use;
+use super::{LiveFlags, Spot, Surroundings, is_fixed};
 use crate::legality::Fault;
-use crate::mir::{Cfg, Inst, Operand, Reg, VReg};
+use crate::mir::{Inst, Operand, Reg};
 use crate::passes::editor::Editor;
 use crate::passes::exec::Region;
 use crate::passes::{Leftover, dead_code};
-use crate::target::Opcode;
 
 /// Of a function that folding changes no further, with its map.
-pub(super) fn leftovers(editor: &Editor, map: &Map, live: &LiveFlags, cfg: &Cfg, illegal: &[Inst]) -> Vec<Leftover> {
+pub(super) fn leftovers(editor: &Editor, map: &Map, surroundings: &Surroundings) -> Vec<Leftover> {
+    let (cfg, live) = (surroundings.cfg, &surroundings.live);
     let function = &*editor.function;
     let mut leftovers = Vec::new();
     for &block in cfg.order() {
         let mut site = map.exec.entry(block);
         for inst in function.insts(block).filter(|&inst| !function.opcode(inst).is_debug()) {
             let spot = Spot { inst, site };
-            for (position, operand) in function.operands(inst).iter().enumerate() {
+            for operand in function.operands(inst) {
                 let Some((source, vreg)) = map.source(&editor.uses, operand, spot.reader(function)).zip(operand.vreg())
                 else {
                     continue;
@@ -27,9 +29,9 @@ pub(super) fn leftovers(editor: &Editor, map: &Map, live: &LiveFlags, cfg: &Cfg,
                 let is_foldable =
                     |&def: &Inst| is_copy || source.constant().is_some() || dead_code::is_move(function, def);
                 let Some(def) = editor.uses.def(vreg).filter(is_foldable) else { continue };
-                let (code, reason) = match illegal.binary_search(&inst) {
-                    Ok(_) => ("illegal-input", "its user is illegal in the input".to_owned()),
-                    Err(_) => reason(editor, map, live, spot, position, (vreg, &source)),
+                let (code, reason) = match surroundings.is_illegal(inst) {
+                    true => ("illegal-input", "its user is illegal in the input".to_owned()),
+                    false => reason(editor, map, live, spot, operand, &source),
                 };
                 let (definition_line, use_line) = (function.inst(def).line, function.inst(inst).line);
                 leftovers.push(Leftover {
@@ -55,39 +57,63 @@ fn reason(
     map: &Map,
     live: &LiveFlags,
     spot: Spot,
-    position: usize,
-    (vreg, source): (VReg, &Source),
+    operand: &Operand,
+    source: &Source,
 ) -> (&'static str, String) {
     let function = &*editor.function;
-    let (opcode, operand): (Opcode, &Operand) = (function.opcode(spot.inst), &function.operands(spot.inst)[position]);
+    let (opcode, vreg) = (function.opcode(spot.inst), operand.vreg().unwrap_or(source.home.reg));
     let name = function.target().opcode_name(opcode);
     if operand.is_implicit() || is_fixed(function, spot.inst) {
         return ("fixed-operand", format!("this operand of {name} is never rewritten"));
     }
     let choice = Choice::new(editor, map, spot).filter(|choice| choice.wishes.iter().any(|wish| wish.vreg == vreg));
-    match choice.map(|choice| choice.alone(editor, live, vreg)) {
-        Some(Ok(_)) if function.regs[vreg].tracked => {
-            ("tracked", "it is tracked, so folding it would only add bytes".to_owned())
-        }
-        Some(Ok(_)) => {
-            let count = editor.uses.count(vreg);
-            (
+    if choice.as_ref().is_some_and(|choice| choice.alone(editor, live, vreg).is_some()) {
+        return match editor.uses.count(vreg) {
+            _ if function.regs[vreg].tracked => {
+                ("tracked", "it is tracked, so folding it would only add bytes".to_owned())
+            }
+            count => (
                 "cost",
                 format!(
-                    "folding it here would add bytes, and folding all its {count} uses is impossible or costs more than it saves"
+                    "folding it here adds bytes, and folding all its {count} uses is impossible or adds more than it saves"
                 ),
-            )
+            ),
+        };
+    }
+    // What is wrong with the most wanted offer, in the form that takes most.
+    let mut draft = forms::most_general(function, spot.inst);
+    let desc = function.target().desc(draft.opcode);
+    let position = draft.operands.iter().position(|other| other == operand).filter(|&found| found < desc.slots().len());
+    let offer = position.and_then(|position| {
+        let operand = Use {
+            opcode: draft.opcode,
+            desc,
+            operands: &draft.operands,
+            position,
+            source,
+            reader: spot.reader(function),
+        };
+        operand.offers(editor, map).first().copied().or_else(|| operand.constant(editor, map))
+    });
+    if let Some((position, offer)) = position.zip(offer) {
+        offer.apply(desc, position, &mut draft.operands);
+        if let Err(mut illegal) = draft.check(function) {
+            // The judge blames whichever operand comes last.
+            match &mut illegal.fault {
+                Fault::BusTaken(holder) | Fault::LiteralTaken(holder) if *holder as usize == position => {
+                    *holder = illegal.position as u32
+                }
+                _ => {}
+            }
+            return (code(illegal.fault), illegal.explain(function, draft.opcode, &draft.operands));
         }
-        Some(Err(failure)) => {
-            (code(failure.0.fault), failure.0.explain(function, failure.1.opcode, &failure.1.operands))
+    }
+    match position.map(|position| &desc.slots()[position]) {
+        _ if source.is_cut_off => ("exec", "lanes may have copied it in different iterations of a loop".to_owned()),
+        Some(slot) if slot.element.is_some() && source.constant().is_some() => {
+            ("encoding", format!("no form of {name} can encode this value"))
         }
-        None if source.is_cut_off => {
-            ("exec", "lanes may have copied it under another exec mask, in another iteration".to_owned())
-        }
-        None if function.desc(spot.inst).slots().get(position).is_some_and(|slot| slot.element.is_some()) => {
-            ("encoding", format!("no operand of {name} can spell this value"))
-        }
-        None => ("needs-register", format!("{name} needs a register of this class here")),
+        _ => ("needs-register", format!("{name} needs a register of this class here")),
     }
 }
 

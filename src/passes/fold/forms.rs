@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::LiveFlags;
-use crate::legality::{Encoding, Illegal};
-use crate::mir::{Function, Inst, Operand, Operands, Place, RegFlags, RegOperand, implicit_operands};
+use crate::legality::Encoding;
+use crate::mir::{Function, Inst, Operand, Operands, Place, Reg, RegFlags, RegOperand, implicit_operands, modifiers};
 use crate::passes::Rule;
 use crate::passes::draft::Draft;
 use crate::passes::editor::Editor;
@@ -16,6 +16,12 @@ use crate::target::{Banks, Desc, Element, Opcode, OpcodeFlags, Role, Takes, Targ
 pub(super) enum Order {
     Kept,
     Swapped,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Literal {
+    Unchanged,
+    Added,
 }
 
 #[derive(Clone, Debug)]
@@ -71,8 +77,11 @@ impl Family {
             }
             for order in [Order::Kept, Order::Swapped] {
                 if own_flags.contains(OpcodeFlags::SYMMETRIC) || swapped == (order == Order::Swapped) {
-                    family.members.push((opcode, order, flags));
                     family.commutes |= order == Order::Swapped;
+                    // A long form takes the same in both places.
+                    if order == Order::Kept || !flags.contains(OpcodeFlags::LONG) {
+                        family.members.push((opcode, order, flags));
+                    }
                 }
             }
             family.has_short |= flags.contains(OpcodeFlags::SHORT);
@@ -80,63 +89,83 @@ impl Family {
         family
     }
 
-    /// The first legal form of `draft`, which stands for `inst`, or else what is wrong with the draft itself.
-    /// The instruction's own opcode comes first, then long forms, unless `prefers_short`.
+    /// The first legal form of `draft`, which stands for `inst`. The instruction's own opcode comes first, then
+    /// long forms. `literal` says whether the draft has one that the instruction lacks.
     pub fn first_legal(
         &self,
         editor: &Editor,
         live: &LiveFlags,
         inst: Inst,
         draft: &Draft,
-        prefers_short: bool,
-    ) -> Result<Form, Illegal> {
-        let function = &*editor.function;
-        let own = function.opcode(inst);
-        let rank = |&(opcode, _, flags): &(Opcode, Order, OpcodeFlags)| match flags.contains(OpcodeFlags::SHORT)
-            == prefers_short
-        {
-            true if opcode == own => 0,
-            true => 1 + u8::from(!prefers_short),
-            false if opcode == own => 1 + u8::from(prefers_short),
-            false => 3,
+        literal: Literal,
+    ) -> Option<Form> {
+        let (function, own) = (&*editor.function, editor.function.opcode(inst));
+        let (target, desc) = (function.target(), function.target().desc(draft.opcode));
+        let sources = Role::SOURCES.map(|role| Some(&draft.operands[desc.position(role)?]));
+        // A later pass shrinks what it can, but makes a form with an embedded addend only in some cases.
+        let prefers_short = literal == Literal::Added && sources[2].is_some_and(|addend| addend.as_imm().is_some());
+        let bars_long = literal == Literal::Added && !target.limits().long_literal;
+        let rank = |opcode: Opcode, flags: OpcodeFlags| match (
+            flags.contains(OpcodeFlags::SHORT) == prefers_short,
+            opcode == own,
+        ) {
+            (true, true) => 0,
+            (true, false) => 1 + u8::from(!prefers_short),
+            (false, true) => 1 + u8::from(prefers_short),
+            (false, false) => 3,
         };
-        let mut fault = None;
-        for &(opcode, order, _) in
-            (0..4).flat_map(|wanted| self.members.iter().filter(move |member| rank(member) == wanted))
-        {
-            let is_as_drafted = (opcode, order) == (draft.opcode, Order::Kept);
-            let converted = if is_as_drafted {
-                Some(Converted { draft: draft.clone(), mask: None })
+        let mut members: SmallVec<[(u8, Opcode, Order); 8]> = SmallVec::new();
+        for &(opcode, order, flags) in &self.members {
+            if if flags.contains(OpcodeFlags::LONG) {
+                !bars_long
             } else {
-                convert(function, draft, opcode, order)
-            };
-            let Some(Converted { draft: mut converted, mask }) = converted else { continue };
-            if opcode != own
-                && (!function.target().desc(opcode).is_creatable() || ties_a_live_value(editor, inst, &converted))
-            {
-                continue;
-            }
-            match converted.check(function) {
-                Ok(_) if mask.is_some() && live.after(function, inst).contains(Flags::CARRY) => {}
-                Ok(encoding) => {
-                    let is_read = |mask: &RegOperand| {
-                        mask.vreg().is_some_and(|vreg| editor.uses.count(vreg) > 0 || function.regs[vreg].tracked)
-                    };
-                    if mask.is_some_and(|mask| !is_read(&mask)) {
-                        let implicit = converted.operands.iter_mut().filter(|operand| operand.is_implicit());
-                        implicit
-                            .filter_map(Operand::as_reg_mut)
-                            .filter(|reg| reg.is_def())
-                            .for_each(|reg| reg.flags |= RegFlags::DEAD);
-                    }
-                    return Ok(Form { draft: converted, encoding, order, mask_copy: mask.filter(is_read) });
-                }
-                Err(illegal) if is_as_drafted => fault = Some(illegal),
-                Err(_) => {}
+                may_fit(function, target.desc(opcode), order, sources)
+            } {
+                members.push((rank(opcode, flags), opcode, order));
             }
         }
-        Err(fault.unwrap_or(crate::legality::Fault::NotOnCpu.at(0)))
+        members.sort_by_key(|member| member.0);
+        members.into_iter().find_map(|(_, opcode, order)| {
+            let Converted { mut draft, mask } = match (opcode, order) == (draft.opcode, Order::Kept) {
+                true => Converted { draft: draft.clone(), mask: None },
+                false => convert(function, draft, opcode, order)?,
+            };
+            if opcode != own && (!target.desc(opcode).is_creatable() || ties_a_live_value(editor, inst, &draft)) {
+                return None;
+            }
+            let encoding = draft.check(function).ok()?;
+            if mask.is_some() && live.after(function, inst).contains(Flags::CARRY) {
+                return None;
+            }
+            let is_read = |mask: &RegOperand| {
+                mask.vreg().is_some_and(|vreg| editor.uses.count(vreg) > 0 || function.regs[vreg].tracked)
+            };
+            if mask.is_some_and(|mask| !is_read(&mask)) {
+                let implicit = draft.operands.iter_mut().filter(|operand| operand.is_implicit());
+                implicit
+                    .filter_map(Operand::as_reg_mut)
+                    .filter(|reg| reg.is_def())
+                    .for_each(|reg| reg.flags |= RegFlags::DEAD);
+            }
+            Some(Form { draft, encoding, order, mask_copy: mask.filter(is_read) })
+        })
     }
+}
+
+/// A quick test of whether each source is of a kind that its slot in the opcode takes.
+#[inline]
+fn may_fit(function: &Function, desc: Desc, order: Order, mut sources: [Option<&Operand>; 3]) -> bool {
+    if order == Order::Swapped {
+        sources.swap(0, 1);
+    }
+    sources.into_iter().zip(Role::SOURCES).all(|(source, role)| match (source, desc.position(role)) {
+        (Some(Operand::Reg(reg)), None) => reg.physical().is_some(),
+        (Some(Operand::Reg(reg)), Some(position)) => desc
+            .class(position)
+            .is_some_and(|class| function.target().class(class).banks.intersects(function.banks(reg.reg))),
+        (Some(Operand::Imm(_)), Some(position)) => desc.slots()[position].takes != Takes::Register,
+        _ => true,
+    })
 }
 
 /// Whether the draft ties a source that `inst` doesn't, and that may live on and so need a copy.
@@ -218,7 +247,7 @@ pub(super) fn convert(function: &Function, from: &Draft, to: Opcode, order: Orde
         let mut reg = *operand.as_reg()?;
         if reg.is_def() && reg.vreg().is_some() && function.banks(reg.reg) == Banks::SCALAR {
             mask = Some(reg);
-            reg = RegOperand::new(crate::mir::Reg::Physical(carry?), reg.sub, RegFlags::DEF);
+            reg = RegOperand::new(Reg::Physical(carry?), reg.sub, RegFlags::DEF);
         }
         let mut own = operands[new.slots().len()..].iter_mut().filter_map(Operand::as_reg_mut);
         match own.find(|own| own.reg == reg.reg && own.is_def() == reg.is_def()) {
@@ -247,7 +276,7 @@ fn swapped_role(desc: Desc, position: usize) -> Option<Role> {
 fn may_swap(desc: Desc, explicit: &[Operand]) -> bool {
     let value = |role| desc.position(role).and_then(|position| explicit[position].as_imm()).unwrap_or(0);
     let selects_result_half = !desc.is(OpcodeFlags::PACKED_MODIFIERS)
-        && (value(Role::Src0Modifiers) | value(Role::Src1Modifiers)) & crate::mir::modifiers::OP_SEL_HI != 0;
+        && (value(Role::Src0Modifiers) | value(Role::Src1Modifiers)) & modifiers::OP_SEL_HI != 0;
     let known = [Role::Clamp, Role::Omod].into_iter().chain(Role::MODIFIERS).filter_map(|role| desc.position(role));
     let known = known.fold(0_u64, |positions, position| positions | 1 << position);
     let is_set =

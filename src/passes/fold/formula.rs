@@ -30,15 +30,18 @@ pub(super) struct Terms {
     pub is_simpler: bool,
 }
 
+const UNKNOWN_FLAG: Term = Term { node: Node::Flag, known: Known::BIT, lanes: Lanes::Any };
+
 impl Terms {
+    pub const EMPTY: Self =
+        Self { terms: [UNKNOWN_FLAG; Meaning::MAX_NODES], reduced: [0; Meaning::MAX_NODES], is_simpler: false };
+
     #[inline]
-    pub fn new(meaning: &Meaning, sources: &[Input; 3], flag: Option<bool>) -> Self {
-        let unknown = Term { node: Node::Flag, known: Known::unknown(1), lanes: Lanes::Any };
-        let mut this =
-            Self { terms: [unknown; Meaning::MAX_NODES], reduced: [0; Meaning::MAX_NODES], is_simpler: false };
+    pub fn work_out(&mut self, meaning: &Meaning, sources: &[Input; 3], flag: Option<bool>) {
+        self.is_simpler = false;
         let mut named = [None; 3];
         for (index, &node) in meaning.nodes.iter().enumerate() {
-            let mut term = Term { node, ..unknown };
+            let mut term = Term { node, ..UNKNOWN_FLAG };
             let mut reduced = index as u8;
             match node {
                 Node::Source(source) => {
@@ -46,13 +49,12 @@ impl Terms {
                     (term.known, term.lanes) = (input.known.slice(0, meaning.bits), input.lanes);
                     reduced = *named[usize::from(input.name)].get_or_insert(reduced);
                 }
-                Node::Flag => term.known = flag.map_or(unknown.known, |flag| Known::constant(flag.into())),
+                Node::Flag => term.known = flag.map_or(Known::BIT, |flag| Known::constant(flag.into())),
                 Node::Number(number) => term.known = Known::constant(number as u64 & ones(meaning.bits)),
-                Node::Apply(op, operands) => (term, reduced) = this.apply(op, operands, meaning.bits, reduced),
+                Node::Apply(op, operands) => (term, reduced) = self.apply(op, operands, meaning.bits, reduced),
             }
-            (this.terms[index], this.reduced[index]) = (term, reduced);
+            (self.terms[index], self.reduced[index]) = (term, reduced);
         }
-        this
     }
 
     #[inline]

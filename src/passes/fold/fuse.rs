@@ -14,7 +14,9 @@ use crate::target::{Fusion, Op, OpcodeFlags, Role, Takes};
 #[inline]
 pub(super) fn is_candidate(function: &Function, outer: Op, producer: Inst) -> bool {
     let inner = function.desc(producer).meaning().and_then(|meaning| meaning.binary());
-    inner.is_some_and(|(inner, _)| function.target().fusions().iter().any(|fusion| (fusion.outer, fusion.inner) == (outer, inner)))
+    inner.is_some_and(|(inner, _)| {
+        function.target().fusions().iter().any(|fusion| (fusion.outer, fusion.inner) == (outer, inner))
+    })
 }
 
 pub(super) fn fold(editor: &mut Editor, map: &Map, spot: Spot) -> Option<()> {
@@ -24,8 +26,10 @@ pub(super) fn fold(editor: &mut Editor, map: &Map, spot: Spot) -> Option<()> {
     let result = function.operands(spot.inst)[0];
     let (draft, encoding) = (0..2).find_map(|side| {
         let value = operands[side].as_reg().filter(|reg| reg.sub.is_whole())?.vreg()?;
-        let is_only_here = editor.uses.count(value) == 1 && !function.regs[value].tracked && map.get(value)?.site == spot.site;
-        let producer = editor.uses.def(value).filter(|&producer| is_only_here && !super::is_fixed(function, producer))?;
+        let is_only_here =
+            editor.uses.count(value) == 1 && !function.regs[value].tracked && map.get(value)?.site == spot.site;
+        let producer =
+            editor.uses.def(value).filter(|&producer| is_only_here && !super::is_fixed(function, producer))?;
         let (inner, [first, second]) = operation(function, producer)?;
         // A later pass merges a lane shuffle into an instruction with two sources.
         let is_shuffled = |operand: &Operand| {
@@ -60,5 +64,6 @@ fn operation(function: &Function, inst: Inst) -> Option<(Op, [Operand; 2])> {
         _ => false,
     });
     let [first, second] = sources.map(|source| Some(operands[desc.position(Role::SOURCES[usize::from(source)])?]));
-    (is_plain && desc.is(OpcodeFlags::VECTOR) && desc.def_count() == 1 && desc.writes().is_empty()).then_some((op, [first?, second?]))
+    (is_plain && desc.is(OpcodeFlags::VECTOR) && desc.def_count() == 1 && desc.writes().is_empty())
+        .then_some((op, [first?, second?]))
 }

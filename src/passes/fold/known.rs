@@ -18,6 +18,9 @@ pub(super) fn ones(bits: u16) -> u64 {
 }
 
 impl Known {
+    /// 0 or 1.
+    pub const BIT: Self = Self { least: 0, most: 1 };
+
     #[inline]
     pub fn unknown(bits: u16) -> Self {
         Self { least: 0, most: ones(bits) }
@@ -31,6 +34,13 @@ impl Known {
     #[inline]
     pub fn as_constant(self) -> Option<u64> {
         (self.least == self.most).then_some(self.least)
+    }
+
+    /// Whether the low or the high half of a value of `bits` is known, as all of it must be for a constant part.
+    #[inline]
+    pub fn has_constant_half(self, bits: u16) -> bool {
+        let (doubt, low) = (self.least ^ self.most, ones(bits.min(64) / 2));
+        doubt & low == 0 || doubt & !low == 0
     }
 
     /// The smallest value that it may have, which is the bits known to be 1.

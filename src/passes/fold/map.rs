@@ -114,12 +114,20 @@ pub(super) struct Source {
     pub origin: Part,
     /// There is an earlier register, but it may have changed for some lanes.
     pub is_cut_off: bool,
+    /// No lane reads what was never written to it. Otherwise `known` only says what may be put in its place.
+    pub is_written: bool,
 }
 
 impl Source {
     #[inline]
     pub fn constant(&self) -> Option<u64> {
         self.known.as_constant()
+    }
+
+    /// What holds in every lane though the operand stays as it is.
+    #[inline]
+    pub fn certain(&self) -> Known {
+        if self.is_written { self.known } else { Known::unknown(self.bits) }
     }
 }
 
@@ -142,14 +150,16 @@ impl Map {
     }
 
     /// Notes a definition of which nothing is known yet, and gives its entry to fill in.
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, function: &Function, vreg: VReg, site: Site) -> Option<&mut Entry> {
         let info = &function.regs[vreg];
         let class = function.target().class(info.class?);
         if class.banks.is_empty() || info.notes.as_ref().is_some_and(|notes| !notes.flags.is_empty()) {
             return None;
         }
-        self.entries.grow(function.regs.len(), None);
+        if self.entries.get(vreg).is_none() {
+            self.entries.grow(function.regs.len(), None);
+        }
         let (bits, banks) = (class.bits, class.banks);
         let entry = Entry { holds: Holds::Own, known: Known::unknown(bits), lanes: Lanes::Any, site, bits, banks };
         Some(self.entries[vreg].insert(entry))
@@ -174,9 +184,9 @@ impl Map {
         for (offset, source) in parts {
             let (offset, bits) = (*offset, source.bits);
             if offset + bits <= 64 {
-                entry.known = entry.known.with_slice(offset, bits, source.known);
+                entry.known = entry.known.with_slice(offset, bits, source.certain());
             }
-            self.pieces.push(Piece { offset, bits, known: source.known, link: self.link_to(source, entry.banks) });
+            self.pieces.push(Piece { offset, bits, known: source.certain(), link: self.link_to(source, entry.banks) });
         }
         entry.holds = Holds::Tuple(first, self.pieces.len() as u32);
         self.entries[vreg] = Some(entry);
@@ -189,13 +199,37 @@ impl Map {
         Some(self.part(uses, Part { reg, offset: sub.offset() }, sub.bits(entry.bits), reader))
     }
 
+    /// Whether the map has nothing that could stand in for the register.
     #[inline]
+    pub fn is_opaque(&self, vreg: VReg) -> bool {
+        self.get(vreg)
+            .is_none_or(|entry| matches!(entry.holds, Holds::Own) && !entry.known.has_constant_half(entry.bits))
+    }
+
+    #[inline(always)]
     pub fn part(&self, uses: &Uses, part: Part, bits: u16, reader: Reader) -> Source {
-        let mut source = Source { bits, known: Known::unknown(bits), home: part, origin: part, is_cut_off: false };
+        let known = Known::unknown(bits);
+        let source = Source { bits, known, home: part, origin: part, is_cut_off: false, is_written: true };
+        match self.get(part.reg) {
+            Some(entry @ Entry { holds: Holds::Own, .. }) if entry.bits == bits && bits <= 64 => {
+                Source { known: entry.known, is_written: self.is_written(entry, reader), ..source }
+            }
+            _ => self.follow(uses, source, reader),
+        }
+    }
+
+    #[inline]
+    fn is_written(&self, entry: &Entry, reader: Reader) -> bool {
+        self.exec.covers(entry.site, reader.site) || entry.banks == Banks::SCALAR
+    }
+
+    fn follow(&self, uses: &Uses, mut source: Source, reader: Reader) -> Source {
+        let bits = source.bits;
         for _ in 0..MAX_STEPS {
             let at = source.origin;
             let Some(entry) = self.get(at.reg) else { break };
             source.known = source.known.both(entry.known.slice(at.offset, bits));
+            source.is_written &= self.is_written(entry, reader);
             let link = match entry.holds {
                 Holds::Copy(link) => {
                     Link { origin: link.origin.plus(at.offset), home: link.home.map(|home| home.plus(at.offset)) }

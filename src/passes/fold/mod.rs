@@ -4,6 +4,7 @@
 //! steps that do need them. Rounds repeat until nothing is left that another one could find.
 
 mod branches;
+mod choice;
 mod choose;
 mod constants;
 mod copies;
@@ -18,6 +19,7 @@ mod leftover_copies;
 mod map;
 mod offers;
 mod output;
+mod phis;
 mod scratch;
 mod simplify;
 mod special;
@@ -31,7 +33,8 @@ use super::flags::{FlagLiveness, Flags};
 use super::{Leftover, Report, banks, dead_code};
 use crate::legality::illegal_instructions;
 use crate::mir::{Cfg, Function, Inst, InstFlags, Operand};
-use crate::target::{Opcode, OpcodeFlags};
+use crate::target::{Desc, Opcode, OpcodeFlags, Target};
+use choose::Chooser;
 use map::{Map, Reader};
 use special::SpecialRegisters;
 use walk::{Agenda, Walk};
@@ -69,10 +72,34 @@ impl<'a> LiveFlags<'a> {
     }
 }
 
+/// What stays the same throughout a round.
+struct Surroundings<'a> {
+    target: &'a Target,
+    cfg: &'a Cfg,
+    live: LiveFlags<'a>,
+    /// Sorted.
+    illegal: &'a [Inst],
+}
+
+impl<'a> Surroundings<'a> {
+    fn new(target: &'a Target, cfg: &'a Cfg, illegal: &'a [Inst]) -> Self {
+        Self { target, cfg, live: LiveFlags::new(cfg), illegal }
+    }
+
+    #[inline]
+    fn is_illegal(&self, inst: Inst) -> bool {
+        !self.illegal.is_empty() && self.illegal.binary_search(&inst).is_ok()
+    }
+}
+
 /// Whether the instruction means more than its opcode's table says, so that it is left as it is.
-#[inline]
 fn is_fixed(function: &Function, inst: Inst) -> bool {
-    let (data, desc, operands) = (function.inst(inst), function.desc(inst), function.operands(inst));
+    is_fixed_as(function, inst, function.desc(inst))
+}
+
+#[inline(always)]
+fn is_fixed_as(function: &Function, inst: Inst, desc: Desc) -> bool {
+    let (data, operands) = (function.inst(inst), function.operands(inst));
     let is_exec_read = |operand: &Operand| {
         operand.as_reg().is_some_and(|reg| !reg.is_def() && reg.physical() == function.target().roles().exec)
     };
@@ -88,67 +115,98 @@ pub(super) fn run(function: &mut Function, mut cfg: Cfg, report: &mut Report) {
     let (mut illegal, warnings): (Vec<Inst>, Vec<_>) = illegal_instructions(function).unzip();
     illegal.sort_unstable();
     report.warnings.extend(warnings);
+    let target = function.target().clone();
     let mut editor = Editor::new(function, report);
     for _ in 0..MAX_ROUNDS {
         let edits = editor.edits;
-        if let Some(new_cfg) = round(&mut editor, &cfg, &illegal) {
-            cfg = new_cfg;
-        }
-        if editor.edits == edits && !banks::run(&mut editor, &cfg) {
+        let is_settled = match round(&mut editor, &Surroundings::new(&target, &cfg, &illegal)) {
+            Ending::Settled => true,
+            Ending::Unsettled => editor.edits == edits,
+            Ending::NewGraph(new_cfg) => {
+                cfg = *new_cfg;
+                false
+            }
+        };
+        if is_settled && !banks::run(&mut editor, &cfg) {
             break;
         }
     }
     editor.finish();
 }
 
-/// Returns the new graph if edges were removed.
-fn round(editor: &mut Editor, cfg: &Cfg, illegal: &[Inst]) -> Option<Cfg> {
-    let target = editor.function.target().clone();
-    let mut map = Map::new(editor.function, Exec::new(editor.function, cfg));
-    let live = LiveFlags::new(cfg);
-    let mut agenda = Walk::new(editor, &mut map, &live, &target, illegal).run(cfg);
-    let new_cfg = agenda.removed_edges.then(|| branches::prune(editor));
-    remove_unused(editor, new_cfg.as_ref().unwrap_or(cfg), &mut agenda);
-    if new_cfg.is_some() {
-        return new_cfg;
-    }
-
-    let edits = editor.edits;
-    if !agenda.consumers.is_empty() && !writes_float_mode(editor.function) {
-        agenda.consumers.iter().for_each(|&spot| _ = output::fold(editor, &map, spot));
-    }
-    if editor.edits > edits {
-        // Definitions have moved, so the map is out of date.
-        remove_unused(editor, cfg, &mut agenda);
-        return None;
-    }
-    for _ in 0..MAX_ROUNDS {
-        let edits = editor.edits;
-        agenda.open.iter().for_each(|&spot| _ = scratch::fold_address(editor, &map, spot));
-        choose::round(editor, &map, &live, &mut agenda.open);
-        remove_unused(editor, cfg, &mut agenda);
-        agenda.copies.retain(|&spot| leftover_copies::improve(editor, &map, &live, spot).is_none());
-        remove_unused(editor, cfg, &mut agenda);
-        if editor.edits == edits {
-            break;
-        }
-    }
-    agenda.fusions.iter().for_each(|&spot| _ = fuse::fold(editor, &map, spot));
-    remove_unused(editor, cfg, &mut agenda);
-    None
+enum Ending {
+    Settled,
+    /// Another round may find more.
+    Unsettled,
+    NewGraph(Box<Cfg>),
 }
 
-/// Removes dead moves and what folds left unused, but no other dead code.
-fn remove_unused(editor: &mut Editor, cfg: &Cfg, agenda: &mut Agenda) {
+fn round(editor: &mut Editor, surroundings: &Surroundings) -> Ending {
+    let (cfg, live, narrowings) = (surroundings.cfg, &surroundings.live, editor.bank_changes);
+    let (mut map, mut agenda) = (Map::new(editor.function, Exec::new(editor.function, cfg)), Agenda::default());
+    Walk::new(editor, &mut map, &mut agenda, surroundings).run();
+    if agenda.removed_edges {
+        let cfg = branches::prune(editor);
+        remove_unused(editor, &cfg, &mut agenda);
+        return Ending::NewGraph(Box::new(cfg));
+    }
+    // Constants that an arbitrary exec mask kept from being evaluated are in place now.
+    let mut is_stale = remove_unused(editor, cfg, &mut agenda) || !map.exec.is_structured();
+    let keeps_float_mode = OnceCell::new();
+    let (mut chooser, mut edited) = (Chooser::default(), Vec::new());
+    for pass in 1.. {
+        let edits = editor.edits;
+        if !agenda.consumers.is_empty() && *keeps_float_mode.get_or_init(|| !writes_float_mode(editor.function)) {
+            agenda.consumers.iter().for_each(|&spot| _ = output::fold(editor, &map, spot));
+        }
+        if editor.edits > edits || pass > MAX_ROUNDS {
+            // Definitions have moved, so the map is out of date.
+            remove_unused(editor, cfg, &mut agenda);
+            return Ending::Unsettled;
+        }
+        agenda.open.retain(|&spot| scratch::fold_address(editor, &map, spot).map(|()| edited.push(spot)).is_none());
+        chooser.run(editor, &map, live, agenda.open.drain(..), &mut edited);
+        is_stale |= remove_unused(editor, cfg, &mut agenda);
+        agenda
+            .copies
+            .retain(|&spot| leftover_copies::improve(editor, &map, live, spot).map(|()| edited.push(spot)).is_none());
+        if edited.is_empty() {
+            agenda.fusions.retain(|&spot| fuse::fold(editor, &map, spot).map(|()| edited.push(spot)).is_none());
+            edited.iter().for_each(|spot| chooser.forget(spot.inst));
+        }
+        is_stale |= remove_unused(editor, cfg, &mut agenda);
+        if edited.is_empty() {
+            break;
+        }
+        is_stale |= Walk::new(editor, &mut map, &mut agenda, surroundings).revisit(&edited);
+        edited.clear();
+    }
+    let is_freed =
+        |spot: &Spot| editor.function.block_of(spot.inst).is_some() && !simplify::needs_flag(editor, live, spot.inst);
+    let (freed, edits): (Vec<Spot>, _) = (agenda.held.iter().copied().filter(is_freed).collect(), editor.edits);
+    Walk::new(editor, &mut map, &mut agenda, surroundings).revisit(&freed);
+    is_stale |= editor.edits > edits || editor.bank_changes > narrowings;
+    remove_unused(editor, cfg, &mut agenda);
+    if is_stale || agenda.loop_phis.iter().any(|&spot| phis::has_come_into_view(editor, &map, cfg, spot)) {
+        Ending::Unsettled
+    } else {
+        Ending::Settled
+    }
+}
+
+/// Removes dead moves and what folds left unused, but no other dead code. Returns whether flags lost readers.
+fn remove_unused(editor: &mut Editor, cfg: &Cfg, agenda: &mut Agenda) -> bool {
     let mut writers = std::mem::take(&mut agenda.abandoned_writers);
     writers.sort_unstable();
     let is_wanted = |editor: &Editor, inst: Inst, unread: Flags| {
         let mut results = editor.function.operands(inst).iter().filter_map(Operand::defined_vreg);
         !unread.is_empty() || writers.binary_search(&inst).is_ok() || results.any(|vreg| editor.is_abandoned(vreg))
     };
-    if dead_code::remove_unused(editor) || !writers.is_empty() {
+    let touches_flags = dead_code::remove_unused(editor) || !writers.is_empty();
+    if touches_flags {
         (0..MAX_ROUNDS).all(|_| dead_code::sweep(editor, cfg, is_wanted));
     }
+    touches_flags
 }
 
 fn writes_float_mode(function: &Function) -> bool {
@@ -166,8 +224,9 @@ pub(super) fn explain(function: &Function, cfg: Cfg) -> Vec<Leftover> {
     let (cfg, target) = (Cfg::new(&folded), function.target());
     let mut illegal: Vec<Inst> = illegal_instructions(&folded).map(|entry| entry.0).collect();
     illegal.sort_unstable();
-    let (mut map, live) = (Map::new(&folded, Exec::new(&folded, &cfg)), LiveFlags::new(&cfg));
+    let (mut map, surroundings) =
+        (Map::new(&folded, Exec::new(&folded, &cfg)), Surroundings::new(target, &cfg, &illegal));
     let mut editor = Editor::new(&mut folded, &mut report);
-    Walk::new(&mut editor, &mut map, &live, target, &illegal).run(&cfg);
-    explain::leftovers(&editor, &map, &live, &cfg, &illegal)
+    Walk::new(&mut editor, &mut map, &mut Agenda::default(), &surroundings).run();
+    explain::leftovers(&editor, &map, &surroundings)
 }

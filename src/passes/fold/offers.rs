@@ -3,12 +3,13 @@
 use smallvec::SmallVec;
 
 use super::constants::{Spelling, has_sign_modifiers, spell};
-use super::map::{Map, Reader, Source};
+use super::map::{Map, Part, Reader, Source};
+use crate::legality::{Encoded, encode_constant};
 use crate::mir::modifiers::{ABS, NEG};
-use crate::mir::{Function, Operand};
+use crate::mir::{Function, Operand, Reg};
 use crate::passes::Rule;
 use crate::passes::editor::Editor;
-use crate::target::{Desc, OpcodeFlags, Role, Slot};
+use crate::target::{Desc, Opcode, OpcodeFlags, Role, Slot, Twin};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Offer {
@@ -35,6 +36,7 @@ impl Offer {
 
 /// One operand of an instruction or a draft, and what it reads.
 pub(super) struct Use<'a> {
+    pub opcode: Opcode,
     pub desc: Desc<'a>,
     pub operands: &'a [Operand],
     pub position: usize,
@@ -54,29 +56,47 @@ impl Use<'_> {
     }
 
     /// All offers, the most wanted first. None of them is judged yet.
-    pub fn offers(&self, editor: &Editor, map: &Map) -> SmallVec<[Offer; 3]> {
+    pub fn offers(&self, editor: &Editor, map: &Map) -> SmallVec<[Offer; 2]> {
         let mut offers = SmallVec::new();
         let constant = self.constant(editor, map);
         offers.extend(constant.filter(|offer| !offer.is_literal));
         if offers.is_empty() {
             offers.extend(self.origin(editor.function).or_else(|| self.home(editor.function)));
+            let constant = constant.filter(|offer| self.may_take_literal(editor.function, offer));
             offers.extend(constant.or_else(|| self.symbol(editor, map)).or_else(|| self.signed(editor, map)));
         }
         offers
     }
 
-    /// A quick test of whether there may be an offer besides an earlier register of the same bank.
+    /// Rules out early the literals that no form can encode.
     #[inline]
-    pub fn may_have_others(&self, editor: &Editor, map: &Map) -> bool {
+    pub fn may_take_literal(&self, function: &Function, offer: &Offer) -> bool {
+        let (target, limits) = (function.target(), function.target().limits());
+        let encoded = self
+            .slot()
+            .element
+            .zip(offer.operand.as_imm())
+            .map(|(element, value)| encode_constant(limits, element, value));
+        let has_short_form = || {
+            let is_modified =
+                |role| self.desc.position(role).is_some_and(|position| self.operands[position] != Operand::Imm(0));
+            let is_short = |twin: Twin| target.flags(twin.opcode).contains(OpcodeFlags::SHORT | OpcodeFlags::AVAILABLE);
+            !Role::MODIFIERS.into_iter().any(is_modified) && target.twins(self.opcode).any(is_short)
+        };
+        (encoded != Some(Encoded::Wide) || limits.wide_literal || self.desc.is(OpcodeFlags::ANY_CONSTANT))
+            && (limits.long_literal || !self.desc.is(OpcodeFlags::LONG) || has_short_form())
+    }
+
+    /// A quick test of whether there may be an offer besides `constant` and an earlier register of the same bank.
+    #[inline]
+    pub fn may_have_others(&self, editor: &Editor, map: &Map, constant: Option<Offer>) -> bool {
         let source = self.source;
-        let is_source = Role::SOURCES.iter().any(|&role| self.desc.position(role) == Some(self.position));
+        let is_source = || Role::SOURCES.iter().any(|&role| self.desc.position(role) == Some(self.position));
         source.origin != source.home
-            || (is_source && source.constant().is_some())
-            || (self.slot().element.is_some() && (source.bits > 64 || source.constant().is_some()))
+            || constant.is_some_and(|offer| !offer.is_literal || self.may_take_literal(editor.function, &offer))
+            || (self.slot().element.is_none() && source.constant().is_some() && is_source())
             || map.symbol(source).is_some()
-            || (is_source
-                && self.desc.is(OpcodeFlags::VECTOR)
-                && map.signed(&editor.uses, source, self.reader).is_some())
+            || (map.signed(&editor.uses, source, self.reader).is_some() && is_source())
     }
 
     #[inline]
@@ -115,7 +135,7 @@ impl Use<'_> {
 
     /// An earlier register, by way of another bank.
     fn origin(&self, function: &Function) -> Option<Offer> {
-        let banks = function.banks(crate::mir::Reg::Virtual(self.source.origin.reg));
+        let banks = function.banks(Reg::Virtual(self.source.origin.reg));
         let is_source = Role::SOURCES.iter().any(|&role| self.desc.position(role) == Some(self.position));
         let may_fit = is_source
             || self
@@ -127,7 +147,7 @@ impl Use<'_> {
     }
 
     #[inline]
-    fn register(&self, function: &Function, part: super::map::Part, rule: Rule) -> Option<Offer> {
+    fn register(&self, function: &Function, part: Part, rule: Rule) -> Option<Offer> {
         let own = self.operands[self.position].vreg();
         let operand = (Some(part.reg) != own).then(|| part.operand(function, self.source.bits))??;
         // A tied subregister would only be copied out again.
@@ -153,10 +173,8 @@ impl Use<'_> {
                 };
                 is_on_stack.then_some(Offer { is_literal: false, ..Offer::new(symbol, Rule::FrameAddress) })
             }
-            // Frame lowering may compute the address anew for each instruction that names it.
             Operand::FrameIndex(_) => {
-                let is_last_use = self.operands[self.position].vreg().is_some_and(|vreg| editor.uses.count(vreg) == 1);
-                (is_last_use && is_plain && self.source.bits == 32).then_some(Offer::new(symbol, Rule::FrameIndex))
+                (is_plain && self.source.bits == 32).then_some(Offer::new(symbol, Rule::FrameIndex))
             }
             _ => is_plain.then_some(Offer::new(symbol, Rule::Global)),
         }

@@ -2,9 +2,11 @@
 
 use super::Spot;
 use super::forms;
-use super::map::{Map, Reader, Source};
+use super::known::ones;
+use super::map::{Map, Reader};
 use super::simplify::{copy_or_move, replace};
-use crate::mir::{FloatMode, Function, Inst, InstFlags, Operand, RegFlags, RegOperand, VReg, modifiers};
+use crate::legality::check_as_it_is;
+use crate::mir::{FloatMode, Function, Inst, InstFlags, Operand, Reg, RegFlags, RegOperand, VReg, modifiers};
 use crate::passes::Rule;
 use crate::passes::editor::Editor;
 use crate::target::{Desc, Element, Float, FloatOp, OpcodeFlags, Role};
@@ -18,10 +20,10 @@ struct Effect {
 
 /// A quick test for the walk: whether the instruction may be nothing but an effect on one value.
 #[inline]
-pub(super) fn is_candidate(function: &Function, inst: Inst, op: FloatOp, sources: &[Option<Source>; 3]) -> bool {
-    let is_twice = sources[0].zip(sources[1]).is_some_and(|(first, second)| first.home == second.home);
+pub(super) fn is_candidate(function: &Function, inst: Inst, desc: Desc, op: FloatOp) -> bool {
+    let source = |role| function.operands(inst)[desc.position(role)?].vreg();
     match op {
-        FloatOp::Max => is_twice,
+        FloatOp::Max => source(Role::Src0) == source(Role::Src1),
         FloatOp::Median => true,
         FloatOp::Add | FloatOp::Mul => {
             !function.mode.ieee && function.inst(inst).flags.contains(InstFlags::NO_SIGNED_ZEROS)
@@ -38,13 +40,16 @@ pub(super) fn fold(editor: &mut Editor, map: &Map, spot: Spot) -> Option<()> {
     let producer = editor.uses.def(value)?;
     let (result, made) = (*function.operands(spot.inst)[0].as_reg()?, function.desc(producer).meaning()?.float?);
     let (input_denormals, output_denormals) = denormals(function.mode, float.result);
-    let is_fixed = super::is_fixed(function, producer) || crate::legality::check_as_it_is(function, producer).is_err();
+    let is_fixed = super::is_fixed(function, producer) || check_as_it_is(function, producer).is_err();
     // Otherwise the consumer flushes what the producer leaves.
     if made.result != float.result
         || (output_denormals && !input_denormals)
         || is_fixed
         || may_trap(function, spot.inst)
     {
+        return None;
+    }
+    if !map.exec.covers(map.get(value)?.site, spot.site) {
         return None;
     }
     if effect == (Effect { omod: 0, clamp: false }) {
@@ -84,7 +89,7 @@ pub(super) fn fold(editor: &mut Editor, map: &Map, spot: Spot) -> Option<()> {
     // No register changes its value: the producer gets the consumer's result, or else a new one.
     let new_result = if function.class(final_result) == Some(class) { final_result } else { editor.new_vreg(class) };
     let flags = draft.operands[0].as_reg().map_or(RegFlags::DEF, |old| old.flags);
-    draft.operands[0] = Operand::Reg(RegOperand::new(crate::mir::Reg::Virtual(new_result), Default::default(), flags));
+    draft.operands[0] = Operand::Reg(RegOperand::new(Reg::Virtual(new_result), Default::default(), flags));
     if new_result == final_result {
         editor.remove(spot.inst);
         editor.extend(final_result);
@@ -111,7 +116,7 @@ fn effect(editor: &Editor, map: &Map, spot: Spot, float: Float) -> Option<(VReg,
     for operand in source_operands(desc, operands) {
         let source = map.source(&editor.uses, operand, Reader::per_lane(spot.site));
         match operand.as_imm().map(|number| number as u64).or(source.and_then(|source| source.constant())) {
-            Some(number) => constants.push(number & super::known::ones(float.result.bits())),
+            Some(number) => constants.push(number & ones(float.result.bits())),
             None => {
                 let vreg = operand.as_reg().filter(|reg| reg.sub.is_whole() && source.is_some())?.vreg()?;
                 reads += (*value.get_or_insert(vreg) == vreg).then_some(1)?;

@@ -2,9 +2,9 @@
 
 use super::constants::spell;
 use super::evaluate::Evaluation;
-use super::forms::{self, Family};
+use super::forms::{self, Family, Literal};
 use super::known::ones;
-use super::map::{Map, Source};
+use super::map::{Map, Reader, Source};
 use super::{LiveFlags, Spot};
 use crate::legality::{Encoding, canonical};
 use crate::mir::{Function, Inst, InstFlags, Operand, RegFlags, RegOperand};
@@ -19,8 +19,8 @@ use crate::target::{Banks, Desc, Node, Op, Opcode, OpcodeFlags, Role};
 pub(super) enum Outcome {
     Unchanged,
     Rewritten,
-    /// It would be simpler if nothing read its carry or its condition.
-    NeedsItsFlag,
+    /// It could be simpler, but something reads its flag or no opcode takes its operands.
+    Held,
 }
 
 #[inline]
@@ -69,8 +69,7 @@ pub(super) fn simplify(editor: &mut Editor, live: &LiveFlags, inst: Inst, evalua
             replace(editor, inst, &draft, &encoding, rule);
             Outcome::Rewritten
         }
-        None if blocked => Outcome::NeedsItsFlag,
-        None => Outcome::Unchanged,
+        None => Outcome::Held,
     }
 }
 
@@ -146,9 +145,8 @@ fn plainer_opcode(function: &Function, inst: Inst, evaluation: &Evaluation, need
     let unit = OpcodeFlags::SCALAR | OpcodeFlags::VECTOR;
     let overwritten = Access::of(function, inst).overwrites;
     let results = &function.operands(inst)[..desc.def_count()];
-    let candidates = target
-        .creatable()
-        .filter(|(_, other)| other.bits == own.bits && other.value <= own.value && !other.is_move());
+    let candidates =
+        target.creatable().filter(|(_, other)| other.bits == own.bits && other.value <= own.value && !other.is_move());
     candidates.filter(|&(opcode, _)| target.flags(opcode) & unit == desc.flags & unit).find_map(|(opcode, other)| {
         let (other_desc, mut nodes) = (target.desc(opcode), [None; 3]);
         if (other.value, other_desc.def_count()) >= (own.value, desc.def_count()) {
@@ -203,7 +201,7 @@ pub(super) fn lane_read(editor: &mut Editor, map: &Map, spot: Spot, desc: Desc) 
     let function = &*editor.function;
     let operands = function.operands(spot.inst);
     // The first active lane is active, whereas a numbered one may not be.
-    let reader = super::map::Reader { site: spot.site, sees_inactive_lanes: desc.position(Role::Src1).is_some() };
+    let reader = Reader { site: spot.site, sees_inactive_lanes: desc.position(Role::Src1).is_some() };
     let source = map.source(&editor.uses, &operands[desc.position(Role::Src0)?], reader)?;
     let is_scalar = |source: &Source| map.get(source.origin.reg).is_some_and(|entry| entry.banks == Banks::SCALAR);
     let value = match source.constant() {
@@ -261,8 +259,7 @@ pub(super) fn negate_constant(
     }
     draft.opcode = twin;
     let form = Family::of(target, twin)
-        .first_legal(editor, live, inst, &draft, false)
-        .ok()
+        .first_legal(editor, live, inst, &draft, Literal::Unchanged)
         .filter(|form| form.mask_copy.is_none())?;
     replace(editor, inst, &form.draft, &form.encoding, Rule::NegatedConstant);
     Some(())

@@ -2,7 +2,7 @@
 
 use super::known::Known;
 use super::map::{Lanes, Part};
-use crate::mir::{Function, Inst, Operand, RegFlags};
+use crate::mir::{Function, Inst, Operand};
 use crate::target::{OpcodeFlags, PhysReg, Target};
 
 /// A value by which two writes of the index register can be told to be the same.
@@ -47,12 +47,12 @@ impl SpecialRegisters {
         let roles = function.target().roles();
         let mut writes_exec = false;
         for operand in function.operands(inst).iter().filter_map(Operand::as_reg) {
-            let Some(reg) = operand.physical().filter(|_| operand.is(RegFlags::DEF | RegFlags::KILLED)) else {
+            let Some(reg) = operand.physical().filter(|_| operand.is_def()) else {
                 continue;
             };
             let is = |role: Option<PhysReg>| role.is_some_and(|role| role.overlaps(reg));
-            writes_exec |= operand.is_def() && is(roles.exec);
-            let writer = operand.is_def().then_some(inst);
+            writes_exec |= is(roles.exec);
+            let writer = Some(inst);
             if is(roles.condition) {
                 (self.condition, self.condition_writer) = (None, writer);
             }

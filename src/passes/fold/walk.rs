@@ -3,18 +3,20 @@
 use smallvec::SmallVec;
 
 use super::evaluate::{Evaluation, evaluate};
+use super::formula::Terms;
 use super::known::{Known, ones};
 use super::map::{Holds, Lanes, Map, Reader, Source};
 use super::offers::{Offer, Use};
 use super::simplify::{self, Outcome};
 use super::special::Identity;
-use super::{LiveFlags, SpecialRegisters, Spot, branches, copies, fuse, is_fixed, output};
-use crate::mir::{Block, Cfg, IdVec, Inst, Operand, RegFlags};
+use super::{SpecialRegisters, Spot, Surroundings, branches, copies, fuse, is_fixed_as, output, phis};
+use crate::legality::takes_any_inline;
+use crate::mir::{Block, Function, IdVec, Inst, Operand, RegFlags, RegOperand, VReg, modifiers};
 use crate::passes::draft::Draft;
 use crate::passes::editor::Editor;
 use crate::passes::exec::Region;
 use crate::passes::{Rule, dead_code};
-use crate::target::{Desc, Opcode, OpcodeFlags, Role, Takes, Target};
+use crate::target::{Banks, Desc, Opcode, OpcodeFlags, Role, Takes, Target};
 
 /// What the walk leaves for the steps that need use counts.
 #[derive(Default)]
@@ -26,8 +28,10 @@ pub(super) struct Agenda {
     pub consumers: Vec<Spot>,
     /// Instructions that may take over the work of a producer.
     pub fusions: Vec<Spot>,
-    /// Instructions that wait for their flag to lose its readers.
-    pub flag_writers: Vec<Inst>,
+    /// Instructions that could be simpler if later steps took their flag's readers away.
+    pub held: Vec<Spot>,
+    /// PHIs with an input that the walk could not see yet.
+    pub loop_phis: Vec<Spot>,
     /// Instructions whose flag lost a reader.
     pub abandoned_writers: Vec<Inst>,
     pub removed_edges: bool,
@@ -36,76 +40,87 @@ pub(super) struct Agenda {
 pub(super) struct Walk<'a, 'f> {
     editor: &'a mut Editor<'f>,
     map: &'a mut Map,
-    live: &'a LiveFlags<'a>,
+    agenda: &'a mut Agenda,
+    surroundings: &'a Surroundings<'a>,
     target: &'a Target,
-    illegal: &'a [Inst],
     special: SpecialRegisters,
-    /// The blocks that control can still reach, of those visited.
+    /// The blocks that control can still reach, of those visited. Empty until an edge is removed.
     reached: IdVec<Block, bool>,
-    agenda: Agenda,
+    /// Whether an instruction got a plainer opcode.
+    simplified: bool,
 }
 
 impl<'a, 'f> Walk<'a, 'f> {
-    /// `illegal` is sorted.
     pub fn new(
         editor: &'a mut Editor<'f>,
         map: &'a mut Map,
-        live: &'a LiveFlags<'a>,
-        target: &'a Target,
-        illegal: &'a [Inst],
+        agenda: &'a mut Agenda,
+        surroundings: &'a Surroundings<'a>,
     ) -> Self {
-        let reached = IdVec::filled(editor.function.block_ids(), true);
-        Self {
-            editor,
-            map,
-            live,
-            target,
-            illegal,
-            special: SpecialRegisters::UNKNOWN,
-            reached,
-            agenda: Agenda::default(),
-        }
+        let (target, special) = (surroundings.target, SpecialRegisters::UNKNOWN);
+        Self { editor, map, agenda, surroundings, target, special, reached: IdVec::default(), simplified: false }
     }
 
-    pub fn run(mut self, cfg: &Cfg) -> Agenda {
+    /// Visits instructions again after they were edited. Returns whether their users have to be visited too.
+    pub fn revisit(mut self, spots: &[Spot]) -> bool {
+        let mut terms = Terms::EMPTY;
+        for &spot in spots.iter() {
+            if self.editor.function.block_of(spot.inst).is_some() {
+                self.special = SpecialRegisters::UNKNOWN;
+                self.visit(spot, &mut terms);
+                let result = self.editor.function.operands(spot.inst).first().and_then(Operand::defined_vreg);
+                self.simplified |= result
+                    .and_then(|vreg| self.map.get(vreg))
+                    .is_some_and(|entry| matches!(entry.holds, Holds::Signed(..)));
+            }
+        }
+        self.simplified
+    }
+
+    pub fn run(mut self) {
+        let (cfg, mut terms) = (self.surroundings.cfg, Terms::EMPTY);
         for &block in cfg.order() {
             if self.agenda.removed_edges && !self.map.exec.loops.is_irreducible() {
+                self.reached.grow(self.editor.function.block_ids(), true);
                 let mut earlier = cfg.predecessors(block).iter().filter(|&&from| cfg.rank(from) < cfg.rank(block));
-                self.reached[block] = earlier.any(|&from| self.is_live_edge(from, block));
+                self.reached[block] =
+                    earlier.any(|&from| is_live_edge(self.editor.function, &self.reached, from, block));
             }
             self.special = SpecialRegisters::UNKNOWN;
             let mut site = self.map.exec.entry(block);
-            let mut cursor = self.editor.function.first(block).filter(|_| self.reached[block]);
+            let mut cursor = self.editor.function.first(block).filter(|_| self.reached.get(block) != Some(&false));
             while let Some(inst) = cursor {
-                if self.editor.function.block_of(inst).is_some() && self.visit(cfg, Spot { inst, site }) {
+                if self.editor.function.block_of(inst).is_some() && self.visit(Spot { inst, site }, &mut terms) {
                     site.region = Region::after(inst);
                 }
                 cursor = self.editor.function.next(inst);
             }
         }
-        self.agenda
-    }
-
-    fn is_live_edge(&self, from: Block, to: Block) -> bool {
-        !self.agenda.removed_edges
-            || (self.reached[from] && self.editor.function.successors(from).any(|successor| successor == to))
     }
 
     /// Returns whether the instruction writes exec.
     #[inline]
-    fn visit(&mut self, cfg: &Cfg, spot: Spot) -> bool {
-        let inst = spot.inst;
-        if self.editor.function.opcode(inst).is_debug() {
+    fn visit(&mut self, spot: Spot, terms: &mut Terms) -> bool {
+        let (inst, function) = (spot.inst, &*self.editor.function);
+        let (opcode, operands) = (function.opcode(inst), function.operands(inst));
+        if opcode.is_debug() {
             return false;
         }
-        let mut after = SpecialRegisters::UNKNOWN;
-        if is_fixed(self.editor.function, inst) || self.illegal.binary_search(&inst).is_ok() {
+        let desc = self.target.desc(opcode);
+        if is_fixed_as(function, inst, desc) || self.surroundings.is_illegal(inst) {
             self.define_results(spot);
-        } else {
-            // Each rewrite leaves a plainer opcode, so this ends.
-            while self.visit_opcode(cfg, spot, &mut after) == Outcome::Rewritten {}
+            return self.special.forget(self.editor.function, inst);
         }
-        if self.editor.function.block_of(inst).is_none() {
+        let writes_physical =
+            !desc.writes().is_empty() || operands[..desc.def_count()].iter().any(|result| result.vreg().is_none());
+        let mut after = SpecialRegisters::UNKNOWN;
+        let mut outcome = self.visit_opcode(spot, desc, terms, &mut after);
+        // Each rewrite leaves a plainer opcode, so this ends.
+        while outcome == Outcome::Rewritten {
+            self.simplified = true;
+            outcome = self.visit_opcode(spot, self.target.desc(self.editor.function.opcode(inst)), terms, &mut after);
+        }
+        if !(writes_physical || desc.is(OpcodeFlags::CALL)) || self.editor.function.block_of(inst).is_none() {
             return false;
         }
         let writes_exec = self.special.forget(self.editor.function, inst);
@@ -116,27 +131,31 @@ impl<'a, 'f> Walk<'a, 'f> {
     }
 
     /// `after` gets what the instruction is known to leave in special registers.
-    #[inline]
-    fn visit_opcode(&mut self, cfg: &Cfg, spot: Spot, after: &mut SpecialRegisters) -> Outcome {
+    fn visit_opcode(&mut self, spot: Spot, desc: Desc<'a>, terms: &mut Terms, after: &mut SpecialRegisters) -> Outcome {
         let function = &*self.editor.function;
-        let (opcode, result) =
-            (function.opcode(spot.inst), function.operands(spot.inst).first().and_then(Operand::defined_vreg));
-        match (opcode, result) {
-            (Opcode::COPY, _) => self.visit_move(spot, 1, after),
-            (Opcode::REG_SEQUENCE, Some(result)) => copies::record_sequence(self.editor, self.map, spot, result),
-            (Opcode::INSERT_SUBREG, Some(result)) => copies::record_insertion(self.editor, self.map, spot, result),
-            (Opcode::PHI, Some(result)) => {
-                let (reached, removed_edges) = (&self.reached, self.agenda.removed_edges);
-                let leads_here = |from| reached[from] && function.successors(from).any(|to| to == spot.site.block);
-                if copies::record_phi(self.editor, self.map, spot, result, |from| {
-                    cfg.is_reachable(from) && (!removed_edges || leads_here(from))
-                }) {
-                    self.agenda.copies.push(spot);
-                }
+        let result = || function.operands(spot.inst)[0].vreg();
+        match function.opcode(spot.inst) {
+            Opcode::COPY => self.visit_move(spot, 1, after),
+            Opcode::REG_SEQUENCE => {
+                result().into_iter().for_each(|result| copies::record_sequence(self.editor, self.map, spot, result))
             }
-            _ => return self.visit_instruction(spot, self.target.desc(opcode), after),
+            Opcode::INSERT_SUBREG => {
+                result().into_iter().for_each(|result| copies::record_insertion(self.editor, self.map, spot, result))
+            }
+            Opcode::PHI => result().into_iter().for_each(|result| self.visit_phi(spot, result)),
+            _ => return self.visit_instruction(spot, desc, terms, after),
         }
         Outcome::Unchanged
+    }
+
+    fn visit_phi(&mut self, spot: Spot, result: VReg) {
+        let (function, cfg, block) = (&*self.editor.function, self.surroundings.cfg, spot.site.block);
+        let is_live = |from| {
+            cfg.is_reachable(from) && (!self.agenda.removed_edges || is_live_edge(function, &self.reached, from, block))
+        };
+        let found = phis::record(self.editor, self.map, spot, result, is_live);
+        self.agenda.copies.extend(found.is_constant.then_some(spot));
+        self.agenda.loop_phis.extend(found.has_unseen_input.then_some(spot));
     }
 
     #[inline]
@@ -197,63 +216,56 @@ impl<'a, 'f> Walk<'a, 'f> {
     }
 
     #[inline]
-    fn visit_instruction(&mut self, spot: Spot, desc: Desc<'a>, after: &mut SpecialRegisters) -> Outcome {
-        let (inst, reader) = (spot.inst, spot.reader(self.editor.function));
-        let operands = self.editor.function.operands(inst);
-        let mut sources = [None; 3];
-        // The operands for which the map has something else.
-        let mut promising: SmallVec<[(usize, Source); 4]> = SmallVec::new();
-        for (position, operand) in operands[..desc.slots().len()].iter().enumerate().skip(desc.def_count()) {
-            let Some(source) = self.map.source(&self.editor.uses, operand, reader) else { continue };
-            if let Some(index) = Role::SOURCES.iter().position(|&role| desc.position(role) == Some(position)) {
-                sources[index] = Some(source);
-            }
-            if desc.slots()[position].class.is_some() && self.is_promising(operand, &source) {
-                promising.push((position, source));
-            }
+    fn visit_instruction(
+        &mut self,
+        spot: Spot,
+        desc: Desc<'a>,
+        terms: &mut Terms,
+        after: &mut SpecialRegisters,
+    ) -> Outcome {
+        let (inst, meaning) = (spot.inst, desc.meaning());
+        let operands = &self.editor.function.operands(inst)[..desc.slots().len()];
+        // The positions of the operands for which the map may have something else.
+        let mut promising = 0_u64;
+        for (position, operand) in operands.iter().enumerate().skip(desc.def_count()) {
+            promising |= u64::from(operand.vreg().is_some_and(|vreg| !self.map.is_opaque(vreg))) << position;
         }
-
-        let meaning = desc.meaning();
         let is_move = meaning.is_some_and(|meaning| meaning.is_move());
-        let evaluation = match meaning {
-            Some(meaning) if meaning.lane_read && simplify::lane_read(self.editor, self.map, spot, desc).is_some() => {
-                return Outcome::Rewritten;
+        let has_formula = meaning.is_some_and(|meaning| !meaning.nodes.is_empty()) && !is_move;
+        let float_op = meaning.and_then(|meaning| meaning.float?.op);
+        let mut evaluation = None;
+        if has_formula || desc.is(OpcodeFlags::PACKED_MODIFIERS) {
+            let reader = Reader { site: spot.site, sees_inactive_lanes: desc.is(OpcodeFlags::CROSS_LANE) };
+            let sources =
+                Role::SOURCES.map(|role| self.map.source(&self.editor.uses, &operands[desc.position(role)?], reader));
+            if has_formula {
+                evaluation = evaluate(self.editor, self.map, &self.special, spot, desc, &sources, terms);
             }
-            Some(meaning) if !meaning.nodes.is_empty() && !is_move => {
-                evaluate(self.editor, self.map, &self.special, spot, desc, &sources)
+            if self.simplify(spot, desc, evaluation.as_ref(), &sources) {
+                return if self.editor.function.block_of(inst).is_some() {
+                    Outcome::Rewritten
+                } else {
+                    Outcome::Unchanged
+                };
             }
-            _ => None,
-        };
-        if evaluation.as_ref().is_some_and(|evaluation| self.simplify(spot, desc, evaluation)) {
-            return if self.editor.function.block_of(inst).is_some() { Outcome::Rewritten } else { Outcome::Unchanged };
-        }
-        let negated_twin = self.target.negated_twin(self.editor.function.opcode(inst));
-        if negated_twin
-            .and_then(|twin| simplify::negate_constant(self.editor, self.live, inst, twin, &sources))
-            .is_some()
+        } else if meaning.is_some_and(|meaning| meaning.lane_read)
+            && simplify::lane_read(self.editor, self.map, spot, desc).is_some()
         {
             return Outcome::Rewritten;
         }
-        if meaning
-            .and_then(|meaning| meaning.float?.op)
-            .is_some_and(|op| output::is_candidate(self.editor.function, inst, op, &sources))
-        {
-            self.agenda.consumers.push(spot);
-        }
-        if let Some((op, _)) = meaning.and_then(|meaning| meaning.binary()) {
-            let mut producers = sources.iter().flatten().filter_map(|source| self.editor.uses.def(source.home.reg));
-            if producers.any(|producer| fuse::is_candidate(self.editor.function, op, producer)) {
-                self.agenda.fusions.push(spot);
-            }
-        }
-        if !promising.is_empty() && self.take_free_offers(spot, desc, &promising) {
+        if promising != 0 && self.take_free_offers(spot, desc, promising) {
             self.agenda.open.push(spot);
+        }
+        if float_op.is_some_and(|op| output::is_candidate(self.editor.function, inst, desc, op)) {
+            self.agenda.consumers.push(spot);
         }
 
         let operands = self.editor.function.operands(inst);
         let is_plain = || {
-            (0..desc.slots().len())
-                .all(|position| desc.slots()[position].takes != Takes::Field || operands[position] == Operand::Imm(0))
+            desc.slots()
+                .iter()
+                .zip(operands)
+                .all(|(slot, operand)| slot.takes != Takes::Field || *operand == Operand::Imm(0))
         };
         match desc.position(Role::Src0) {
             Some(position) if is_move && is_plain() => self.visit_move(spot, position, after),
@@ -262,55 +274,91 @@ impl<'a, 'f> Walk<'a, 'f> {
         Outcome::Unchanged
     }
 
-    #[inline]
-    fn is_promising(&self, operand: &Operand, source: &Source) -> bool {
-        let is_elsewhere = Some(source.origin.reg) != operand.vreg();
-        is_elsewhere
-            || source.constant().is_some()
-            || self.map.get(source.origin.reg).is_some_and(|entry| !matches!(entry.holds, Holds::Own))
-    }
-
     /// Returns whether the instruction changed.
     #[inline]
-    fn simplify(&mut self, spot: Spot, desc: Desc, evaluation: &Evaluation) -> bool {
-        let edits = self.editor.edits;
-        match evaluation.taken() {
-            Some(is_taken) => {
-                self.agenda.removed_edges |= branches::fold(self.editor, spot.site.block, spot.inst, is_taken).is_some()
+    fn simplify(
+        &mut self,
+        spot: Spot,
+        desc: Desc,
+        evaluation: Option<&Evaluation>,
+        sources: &[Option<Source>; 3],
+    ) -> bool {
+        let (edits, inst, live) = (self.editor.edits, spot.inst, &self.surroundings.live);
+        let mut outcome = Outcome::Unchanged;
+        match evaluation.map(|evaluation| (evaluation, evaluation.taken())) {
+            Some((_, Some(is_taken))) => {
+                self.agenda.removed_edges |= branches::fold(self.editor, spot.site.block, inst, is_taken).is_some()
             }
-            None if simplify::simplify(self.editor, self.live, spot.inst, evaluation) == Outcome::NeedsItsFlag => {
-                self.agenda.flag_writers.push(spot.inst)
-            }
+            Some((evaluation, None)) => outcome = simplify::simplify(self.editor, live, inst, evaluation),
             None => {}
         }
-        let changed = self.editor.edits > edits;
-        if changed {
-            self.agenda.abandoned_writers.extend(self.special.writers(self.target, desc.reads()));
+        if self.editor.edits == edits
+            && let Some(twin) = self.target.negated_twin(self.editor.function.opcode(inst))
+            && simplify::negate_constant(self.editor, live, inst, twin, sources).is_none()
+            && !desc.writes().is_empty()
+        {
+            outcome = Outcome::Held;
         }
-        changed
+        if self.editor.edits > edits {
+            self.agenda.abandoned_writers.extend(self.special.writers(self.target, desc.reads()));
+            return true;
+        }
+        self.agenda.held.extend((outcome == Outcome::Held).then_some(spot));
+        if let Some((op, _)) =
+            desc.meaning().and_then(|meaning| meaning.binary()).filter(|_| desc.is(OpcodeFlags::VECTOR))
+        {
+            let mut producers = sources.iter().flatten().filter_map(|source| self.editor.uses.def(source.origin.reg));
+            self.agenda.fusions.extend(
+                producers.any(|producer| fuse::is_candidate(self.editor.function, op, producer)).then_some(spot),
+            );
+        }
+        false
     }
 
     /// Takes inline constants and earlier registers of the same bank. Returns whether other offers may be left.
     #[inline]
-    fn take_free_offers(&mut self, spot: Spot, desc: Desc, promising: &[(usize, Source)]) -> bool {
-        let function = &*self.editor.function;
-        let (operands, reader) = (function.operands(spot.inst), spot.reader(function));
-        let mut taken: SmallVec<[(usize, Offer); 4]> = SmallVec::new();
+    fn take_free_offers(&mut self, spot: Spot, desc: Desc, mut promising: u64) -> bool {
+        let reader = Reader { site: spot.site, sees_inactive_lanes: desc.is(OpcodeFlags::CROSS_LANE) };
+        let mut to_judge: SmallVec<[(usize, Offer); 3]> = SmallVec::new();
         let mut is_open = false;
-        for (position, source) in promising {
-            let operand = Use { desc, operands, position: *position, source, reader };
-            let is_free = |offer: &Offer| !offer.is_literal && desc.slots()[*position].tied.is_none();
-            let inline = operand.constant(self.editor, self.map).filter(is_free);
-            is_open |= inline.is_none() && operand.may_have_others(self.editor, self.map);
-            taken.extend(inline.or_else(|| operand.home(function)).map(|offer| (*position, offer)));
+        while promising != 0 {
+            let position = promising.trailing_zeros() as usize;
+            promising &= promising - 1;
+            let (function, slot) = (&*self.editor.function, &desc.slots()[position]);
+            let (opcode, operands) = (function.opcode(spot.inst), function.operands(spot.inst));
+            let Some(source) =
+                self.map.source(&self.editor.uses, &operands[position], reader).filter(|_| slot.class.is_some())
+            else {
+                continue;
+            };
+            let operand = Use { opcode, desc, operands, position, source: &source, reader };
+            let constant = operand.constant(self.editor, self.map);
+            let inline = constant.filter(|offer| !offer.is_literal && slot.tied.is_none());
+            is_open |= inline.is_none() && operand.may_have_others(self.editor, self.map, constant);
+            let Some(offer) = inline.or_else(|| operand.home(function)) else { continue };
+            let is_surely_legal = match (offer.operand, operands[position]) {
+                (Operand::Reg(new), Operand::Reg(old)) => {
+                    let class = |reg: RegOperand| (reg.sub, reg.vreg().and_then(|vreg| function.class(vreg)));
+                    class(new) == class(old)
+                        && function.banks(new.reg) != Banks::SCALAR
+                        && !desc.is(OpcodeFlags::REPEATED_SOURCE)
+                }
+                _ => offer.modifiers.is_none() && takes_any_inline(desc, slot),
+            };
+            if is_surely_legal {
+                self.editor.report.fired(offer.rule);
+                self.editor.replace(spot.inst, position, offer.operand);
+            } else {
+                to_judge.push((position, offer));
+            }
         }
-        if taken.is_empty() {
+        if to_judge.is_empty() {
             return is_open;
         }
-        let mut draft = Draft::of(function, spot.inst);
-        taken.iter().for_each(|(position, offer)| offer.apply(desc, *position, &mut draft.operands));
-        let Ok(encoding) = draft.check(function) else { return true };
-        taken.iter().for_each(|(_, offer)| self.editor.report.fired(offer.rule));
+        let mut draft = Draft::of(self.editor.function, spot.inst);
+        to_judge.iter().for_each(|(position, offer)| offer.apply(desc, *position, &mut draft.operands));
+        let Ok(encoding) = draft.check(self.editor.function) else { return true };
+        to_judge.iter().for_each(|(_, offer)| self.editor.report.fired(offer.rule));
         self.editor.rewrite(spot.inst, &draft, &encoding);
         is_open
     }
@@ -333,6 +381,13 @@ impl<'a, 'f> Walk<'a, 'f> {
     ) {
         let function = &*self.editor.function;
         let operands = function.operands(spot.inst);
+        let has_facts = evaluation.is_some() || desc.is(OpcodeFlags::MASKS_RESULT | OpcodeFlags::ZEROES_HIGH_HALF);
+        if !has_facts {
+            return operands[..desc.def_count()]
+                .iter()
+                .filter_map(Operand::vreg)
+                .for_each(|vreg| _ = self.map.define(function, vreg, spot.site));
+        }
         let flag = evaluation.and_then(Evaluation::flag);
         let wave = self.target.wave_size() as u16;
         let mask = match (flag, desc.is(OpcodeFlags::MASKS_RESULT)) {
@@ -371,7 +426,12 @@ impl<'a, 'f> Walk<'a, 'f> {
     }
 }
 
+/// Blocks that `reached` doesn't list count as reached.
+fn is_live_edge(function: &Function, reached: &IdVec<Block, bool>, from: Block, to: Block) -> bool {
+    reached.get(from) != Some(&false) && function.successors(from).any(|successor| successor == to)
+}
+
 fn selects_halves(desc: Desc, operands: &[Operand]) -> bool {
     let bits = desc.position(Role::Src0Modifiers).and_then(|position| operands[position].as_imm());
-    bits.is_some_and(|bits| bits & crate::mir::modifiers::OP_SEL_HI != 0)
+    bits.is_some_and(|bits| bits & modifiers::OP_SEL_HI != 0)
 }

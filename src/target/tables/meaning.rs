@@ -167,7 +167,8 @@ impl Meaning {
         let Node::Apply(outer, operands @ [_, right, last]) = self.nodes[usize::from(self.value?)] else { return None };
         (0..2).filter(|_| right == last).find_map(|side: u8| {
             let (inner, [first, second]) = self.binary_at(operands[usize::from(side)])?;
-            let third = self.source_at(operands[usize::from(1 - side)]).filter(|third| ![first, second].contains(third))?;
+            let third =
+                self.source_at(operands[usize::from(1 - side)]).filter(|third| ![first, second].contains(third))?;
             Some(Fusion { opcode, outer, inner, side, sources: [first, second, third] })
         })
     }
