@@ -89,9 +89,9 @@ pub(super) fn evaluate<'a>(
     };
     // Most instructions read nothing but distinct values of which nothing is known.
     let is_blank = |index: usize| {
-        let (input, bits) = (&inputs[index], sources[index].map_or(0, |source| source.bits));
-        positions[index].is_none()
-            || (usize::from(input.name) == index && input.lanes == Lanes::Any && input.known == Known::unknown(bits))
+        let input = &inputs[index];
+        let is_unknown = sources[index].is_some_and(|source| input.known == Known::unknown(source.bits));
+        positions[index].is_none() || (is_unknown && usize::from(input.name) == index && input.lanes == Lanes::Any)
     };
     if flag.is_none() && positions[0].is_some() && desc.def_count() < 2 && (0..3).all(is_blank) {
         return None;
