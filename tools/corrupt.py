@@ -122,7 +122,9 @@ def main() -> None:
         survivors = missed(options.mirfold, file, corruptions)
         caught += len(corruptions) - len(survivors)
         for survivor in survivors:
-            print(f"missed in {survivor.function.name}:", survivor.function.lines[survivor.line], survivor.text, sep="\n")
+            print(
+                f"missed in {survivor.function.name}:", survivor.function.lines[survivor.line], survivor.text, sep="\n"
+            )
         print(f"{file.name}: caught {len(corruptions) - len(survivors)} of {len(corruptions)}", flush=True)
     print(f"caught {caught} of {options.count}")
     sys.exit(100 * caught < options.least * options.count)
