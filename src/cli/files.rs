@@ -1,7 +1,7 @@
 //! Reads inputs, and writes outputs whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::ops::{Deref, RangeInclusive};
 use std::path::{Path, PathBuf};
 
@@ -132,6 +132,20 @@ impl Output {
         Ok(())
     }
 
+    /// Sets aside room for a large result of about the input's size. Some file systems otherwise write all of it to
+    /// the disk before it replaces a file, which is worth the wait only if that file is the input.
+    #[cfg(target_os = "linux")]
+    pub fn make_room_for(&self, input: &Input) {
+        let size = input.text.len() as u64;
+        if let Some(draft) = &self.draft
+            && MAPPED_SIZES.contains(&size)
+            && fs::canonicalize(&input.name).is_ok_and(|path| path != self.path)
+        {
+            // If there is no room, the writes will say so.
+            _ = rustix::fs::fallocate(draft, rustix::fs::FallocateFlags::empty(), 0, size);
+        }
+    }
+
     fn failure(&self, error: &io::Error) -> Failure {
         Failure::new(format!("cannot write {}: {error}", self.path.display()))
     }
@@ -146,7 +160,7 @@ impl Output {
 
     pub fn finish(mut self, streams: &mut Streams) -> Result<(), Failure> {
         let written = match self.draft.take() {
-            Some(draft) => draft.persist(&self.path).map(drop).map_err(|error| error.error),
+            Some(draft) => put_in_place(draft, &self.path),
             None if is_dash(&self.path) => {
                 let out = streams.raw_out.as_mut().map_or(&mut *streams.out, |raw| &mut **raw);
                 return Ok(out.write_all(&self.held).and_then(|()| out.flush())?);
@@ -155,4 +169,10 @@ impl Output {
         };
         written.map_err(|error| self.failure(&error))
     }
+}
+
+fn put_in_place(mut draft: NamedTempFile, path: &Path) -> io::Result<()> {
+    let written = draft.stream_position()?;
+    draft.as_file().set_len(written)?;
+    draft.persist(path).map(drop).map_err(|error| error.error)
 }

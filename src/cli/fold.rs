@@ -78,6 +78,8 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     let default_output = (!options.reports.any()).then_some(Path::new("-"));
     let path = options.output.as_deref().or(default_output);
     let output = path.map(Output::create).transpose()?;
+    #[cfg(target_os = "linux")]
+    output.iter().for_each(|output| output.make_room_for(&input));
 
     let job = Job { options, input: &input, file: &file, target: &target };
     let collector =

@@ -115,11 +115,6 @@ impl Architecture {
         Ok(Target::new(self.clone(), name, features, enabled))
     }
 
-    /// Whether both are the same loaded tables.
-    pub(crate) fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-
     pub(crate) fn has_feature(&self, name: &str) -> bool {
         self.0.tables.feature_names.find(name).is_some()
     }
@@ -237,6 +232,11 @@ impl Target {
 
     pub(crate) fn architecture(&self) -> &Architecture {
         &self.0.architecture
+    }
+
+    /// Whether one is a clone of the other.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 
     pub(crate) fn is_default_cpu(&self) -> bool {

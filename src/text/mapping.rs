@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde::de::DeserializeOwned;
 
+use super::cursor::Cursor;
 use super::scan::find_counting_lines;
 use crate::mir::Error;
 use crate::yaml;
@@ -96,12 +97,13 @@ pub(super) fn entries(text: &str, first_line: u32) -> Result<Vec<Entry<'_>>, u32
 
 /// The key without its quotes, and the position of its colon.
 fn read_key(line: &str) -> Option<(&str, usize)> {
-    let colon = line.bytes().position(|byte| byte == b':')?;
-    let key = line[..colon].trim_ascii_end();
-    let key = ['\'', '"'].iter().find_map(|&quote| key.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(key);
-    let is_word =
-        !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_'));
-    (is_word && line.as_bytes().get(colon + 1).is_none_or(u8::is_ascii_whitespace)).then_some((key, colon))
+    let quote = if line.starts_with(['\'', '"']) { &line[..1] } else { "" };
+    let inside = &line[quote.len()..];
+    let key = Cursor::new(inside).word();
+    let after = inside[key.len()..].strip_prefix(quote)?.trim_ascii_start().strip_prefix(':')?;
+    let is_word = key.as_bytes().first().is_some_and(u8::is_ascii_alphanumeric);
+    (is_word && after.as_bytes().first().is_none_or(u8::is_ascii_whitespace))
+        .then(|| (key, line.len() - after.len() - 1))
 }
 
 impl<'a> Entry<'a> {

@@ -46,8 +46,7 @@ pub struct MirFile<'a> {
     text: Cow<'a, str>,
     module: Module,
     documents: Vec<Document>,
-    /// Those that IR attributes have asked for so far.
-    targets: Mutex<Vec<Target>>,
+    chosen: Mutex<Vec<Chosen>>,
 }
 
 impl<'a> MirFile<'a> {
@@ -76,7 +75,7 @@ impl<'a> MirFile<'a> {
             }
             None => Module::default(),
         };
-        let file = Self { text, module, documents, targets: Mutex::default() };
+        let file = Self { text, module, documents, chosen: Mutex::default() };
         match file.missing_functions() {
             Some(error) if !is_closed || file.text.trim_ascii_end().ends_with("\n---") => Err(error),
             None if !is_closed && file.documents.is_empty() => Err(file.cut_short("it ends within its IR module")),
@@ -151,23 +150,29 @@ impl<'a> MirFile<'a> {
         let Some(cpu) = own_cpu.or(from_triple).or((!own_features.is_empty()).then_some(given.cpu())) else {
             return Ok(given.clone());
         };
+        let mut chosen = self.chosen.lock().unwrap_or_else(PoisonError::into_inner);
+        let answers =
+            |known: &&Chosen| known.given.is(given) && known.target.cpu() == cpu && known.asked == own_features;
+        if let Some(known) = chosen.iter().find(answers) {
+            return Ok(known.target.clone());
+        }
         // Front ends list features that have no bearing on machine code.
         let known =
             own_features.split(',').filter(|word| architecture.has_feature(word.trim_start_matches(['+', '-'])));
         let features = known.chain([given.attributes()]).collect::<Vec<_>>().join(",");
-        let features = features.trim_matches(',');
-        let mut targets = self.targets.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_wanted = |target: &&Target| {
-            target.cpu() == cpu && target.attributes() == features && target.architecture().is(architecture)
-        };
-        if let Some(target) = targets.iter().find(is_wanted) {
-            return Ok(target.clone());
-        }
-        let target =
-            architecture.target(cpu, features).map_err(|error| format!("{error} in the IR of `{function}`"))?;
-        if targets.len() < MAX_KEPT_TARGETS {
-            targets.push(target.clone());
+        let target = architecture.target(cpu, features.trim_matches(','));
+        let target = target.map_err(|error| format!("{error} in the IR of `{function}`"))?;
+        if chosen.len() < MAX_KEPT_TARGETS {
+            chosen.push(Chosen { given: given.clone(), asked: own_features.to_owned(), target: target.clone() });
         }
         Ok(target)
     }
+}
+
+/// The target of the functions whose IR asks for its CPU and for these features.
+#[derive(Debug)]
+struct Chosen {
+    given: Target,
+    asked: String,
+    target: Target,
 }

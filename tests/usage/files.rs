@@ -39,6 +39,20 @@ fn the_number_of_threads_does_not_change_the_output() {
 }
 
 #[test]
+fn a_large_file_gives_what_a_stream_does() {
+    let directory = tempfile::tempdir().unwrap();
+    let [input, output] = ["in.mir", "out.mir"].map(|name| directory.path().join(name));
+    let large = format!("{TYPED}# {}\n", "größer ".repeat(100_000));
+    for destination in [&output, &input] {
+        fs::write(&input, &large).unwrap();
+        result_of(mirfold(&["-o"], "").arg(destination).arg(&input));
+        assert_eq!(fs::read_to_string(destination).unwrap(), folded(TYPED));
+    }
+    fs::write(&input, [large.as_bytes(), b"# \xFF"].concat()).unwrap();
+    assert_refused(mirfold(&[], "").arg(&input), "in.mir:19: the text is not UTF-8");
+}
+
+#[test]
 fn an_output_that_cannot_be_made_is_an_error() {
     let directory = tempfile::tempdir().unwrap();
     for path in [directory.path().join("absent/out.mir"), directory.path().to_owned()] {

@@ -1,6 +1,6 @@
 //! Other spellings of a file give the result of the clean one.
 
-use crate::{SAMPLE, TYPED, edited, folded, saved_forms};
+use crate::{SAMPLE, TYPED, edited, folded, mirfold, result_of, saved_forms};
 
 /// The register lists and the body of the last function.
 fn modelled(output: &str) -> Vec<&str> {
@@ -62,6 +62,18 @@ fn other_yaml_means_the_same() {
 fn names_may_be_in_any_script() {
     let output = folded(&edited(&edited(TYPED, "typed", "größe_大"), "%2", "%süm"));
     assert!(output.contains("name: größe_大\n") && output.contains("S_ENDPGM 0, implicit %süm\n"), "{output}");
+}
+
+#[test]
+fn numbers_of_every_length_are_read_and_printed() {
+    let numbers = (0..19)
+        .flat_map(|power| [10_i64.pow(power) - 1, 10_i64.pow(power), 1_234_567_890_123_456_789 / 10_i64.pow(power)]);
+    let numbers: Vec<i64> = numbers.chain([i64::MIN, i64::MAX]).collect();
+    let moves =
+        (0..12_000).map(|id| format!("    %{id}:sreg_64 = S_MOV_B64_IMM_PSEUDO {}\n", numbers[id % numbers.len()]));
+    let body = format!("  bb.0:\n{}...\n", moves.collect::<String>());
+    let output = result_of(&mut mirfold(&["-run-pass=none"], format!("name: f\nbody: |\n{body}")));
+    assert!(output.ends_with(&body));
 }
 
 #[test]
