@@ -55,7 +55,7 @@ pub(super) struct Placement {
     /// The region after them.
     exit: IdVec<Block, Region>,
     /// The last of a block's PHIs, or of the instructions right after those that let lanes join again.
-    prologue: IdVec<Block, Option<Inst>>,
+    prologue: IdVec<Block, Option<(Inst, Region)>>,
 }
 
 impl Placement {
@@ -77,7 +77,10 @@ impl Placement {
             let rejoins =
                 |inst| function.is(inst, OpcodeFlags::STRUCTURED_EXEC) && !function.is(inst, OpcodeFlags::TERMINATOR);
             let code = function.insts(block).filter(|&inst| !function.opcode(inst).is_debug());
-            prologue.push(code.take_while(|&inst| function.opcode(inst) == Opcode::PHI || rejoins(inst)).last());
+            let last = code.take_while(|&inst| function.opcode(inst) == Opcode::PHI || rejoins(inst)).last();
+            prologue.push(
+                last.map(|last| (last, if function.writes_exec(last) { Region::after(last) } else { before[last] })),
+            );
             end.push(terminator.unwrap_or((Place::End(block), region)));
             exit.push(region);
         }
@@ -106,14 +109,17 @@ impl Placement {
     /// The first place after a definition that is not among PHIs, terminators or the members of a bundle.
     pub fn after(&self, function: &Function, def: Inst) -> Option<(Place, Site)> {
         let block = function.block_of(def)?;
-        let last = if function.opcode(def) == Opcode::PHI { self.prologue[block]? } else { def };
-        let region = if function.writes_exec(last) { Region::after(last) } else { *self.before.get(last)? };
+        let (last, region) = match function.opcode(def) {
+            Opcode::PHI => self.prologue[block]?,
+            _ if function.writes_exec(def) => (def, Region::after(def)),
+            _ => (def, *self.before.get(def)?),
+        };
         let is_free =
             !function.is(last, OpcodeFlags::TERMINATOR) && !function.inst(last).flags.intersects(InstFlags::BUNDLED);
         is_free.then_some((Place::After(last), Site { block, region }))
     }
 
-    /// Whether exec stays the same along the edge of a PHI's input, and on the way to it from its other edges' fork.
+    /// Whether a PHI's input comes under the PHI's own exec. If all do, all lanes come by one edge.
     pub fn joins_in_step(&self, function: &Function, read: Read) -> bool {
         let region = self.before[read.inst];
         read.edge(function).is_some_and(|from| self.end[from].1 == region && self.exit[from] == region)

@@ -4,6 +4,7 @@ mod builder;
 mod damage;
 mod files;
 mod layouts;
+mod prepass;
 mod refusals;
 mod tables;
 

@@ -12,6 +12,9 @@ use crate::passes::placement::{Read, sees_inactive_lanes};
 use crate::passes::transfers::{WORD, is_transfer, source_positions};
 use crate::target::{Bank, Banks, ClassId, Opcode, OpcodeFlags};
 
+/// Keeping this many PHIs out of vector registers is worth one more copy.
+const PHIS_PER_COPY: u64 = 4;
+
 #[derive(Debug, Default)]
 pub(super) struct Plan {
     /// Inputs that are made anew in the other bank.
@@ -42,12 +45,22 @@ impl Plan {
                 plan.input(editor, survey, Read::new(member.def, position))?;
             }
             plan.outputs(editor.function, survey, member)?;
+            plan.phi(editor.function, survey, member);
             plan.copies.extend(Some(member.def).filter(|&def| editor.function.opcode(def) == Opcode::COPY));
         }
         // At equal cost, accumulators leave vector registers free.
-        let frees_vectors = has_phi || (has_tuple && plan.copied_out.is_empty());
-        let wins_tie = survey.shift.to == Bank::Accumulator && frees_vectors && plan.old_cost > 0;
+        let wins_tie = survey.shift.to == Bank::Accumulator && has_tuple && plan.copied_out.is_empty();
         (plan.new_cost < plan.old_cost + u64::from(wins_tie)).then_some(plan)
+    }
+
+    /// Vector registers are scarcer than accumulators, and a PHI holds its own for long.
+    fn phi(&mut self, function: &Function, survey: &Survey, member: &Member) {
+        if function.opcode(member.def) == Opcode::PHI && survey.shift.to != Bank::Scalar {
+            let (site, bits) =
+                (survey.placement.site(function, member.def), function.target().class(member.new_class).bits);
+            let cost = if survey.shift.to == Bank::Vector { &mut self.new_cost } else { &mut self.old_cost };
+            *cost += weight(survey, site, bits) / PHIS_PER_COPY;
+        }
     }
 
     fn input(&mut self, editor: &mut Editor, survey: &Survey, read: Read) -> Option<()> {
@@ -128,7 +141,7 @@ impl Plan {
 }
 
 fn weight(survey: &Survey, site: Site, bits: u16) -> u64 {
-    survey.weights[site.block] * u64::from(bits / WORD)
+    PHIS_PER_COPY * survey.weights[site.block] * u64::from(bits / WORD)
 }
 
 /// How many instructions move one word, if any can.

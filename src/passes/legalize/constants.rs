@@ -7,7 +7,7 @@ use crate::mir::{Function, Global, Inst, Operand, Operands, Place, RegFlags, Reg
 use crate::passes::draft::Draft;
 use crate::passes::editor::Editor;
 use crate::passes::transfers::WORD;
-use crate::target::{Bank, ClassId, Element, Opcode, SubReg};
+use crate::target::{Bank, ClassId, Element, Limits, Opcode, SubReg};
 
 /// How a constant fills a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,8 +23,17 @@ impl Shape {
     }
 
     /// In a tuple of several elements, such as a matrix accumulator, a constant stands for each.
-    pub fn new(bits: u16, element: Option<Element>) -> Self {
-        Self { bits, period: element.filter(|_| bits > WORD).map_or(bits, |element| element.bits().min(bits)) }
+    pub fn new(limits: &Limits, bits: u16, element: Option<Element>, constant: &Operand) -> Self {
+        let period = match (element, constant.as_imm()) {
+            (Some(pair @ (Element::V2f32 | Element::V2i32)), Some(value))
+                if limits.packed_32_replicates && encode_constant(limits, pair, value) != Encoded::Overflow =>
+            {
+                WORD
+            }
+            (Some(element), _) if bits > WORD => element.bits().min(bits),
+            _ => bits,
+        };
+        Self { bits, period }
     }
 }
 

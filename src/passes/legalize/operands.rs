@@ -15,6 +15,8 @@ use crate::target::{Bank, Banks, ClassId, OpcodeFlags, Role, SubReg};
 struct Choice {
     bank: Bank,
     class: ClassId,
+    /// The part of it that the operands name.
+    sub: SubReg,
     shape: Shape,
     positions: SmallVec<[usize; 4]>,
 }
@@ -47,7 +49,7 @@ impl Legalizer<'_> {
         let narrowed = function.target().constrain(function.class(vreg)?, SubReg::WHOLE, Some(choice.class))?;
         function.regs[vreg].class = Some(narrowed);
         for position in choice.positions {
-            self.editor.replace(inst, position, Operand::read(vreg, SubReg::WHOLE));
+            self.editor.replace(inst, position, Operand::read(vreg, choice.sub));
         }
         Some(())
     }
@@ -55,7 +57,8 @@ impl Legalizer<'_> {
     /// Lets the instruction write a register that it can, and copies that to the one that it named.
     pub(super) fn result(&mut self, inst: Inst, position: usize) -> Option<()> {
         let function = &*self.editor.function;
-        let class = Bank::ALL.into_iter().find_map(|bank| slot_class(function, inst, position, bank))?;
+        let (class, sub) = Bank::ALL.into_iter().find_map(|bank| slot_class(function, inst, position, bank))?;
+        sub.is_whole().then_some(())?;
         let mut draft = Draft::of(function, inst);
         let named = *draft.operands[position].as_reg().filter(|_| !function.is(inst, OpcodeFlags::TERMINATOR))?;
         let written = self.editor.new_vreg(class);
@@ -102,16 +105,19 @@ impl Legalizer<'_> {
 impl Choice {
     fn new(function: &Function, inst: Inst, position: usize, bank: Bank) -> Option<Self> {
         let (target, desc, operands) = (function.target(), function.desc(inst), function.operands(inst));
-        let class = slot_class(function, inst, position, bank)?;
-        let shape_at = |position: usize, class| Shape::new(target.class(class).bits, desc.slots()[position].element);
-        let mut choice = Self { bank, class, shape: shape_at(position, class), positions: SmallVec::new() };
+        let (class, sub) = slot_class(function, inst, position, bank)?;
+        let shape_at = |position: usize, class| {
+            Shape::new(target.limits(), target.class(class).bits, desc.slots()[position].element, &operands[position])
+        };
+        let mut choice = Self { bank, class, sub, shape: shape_at(position, class), positions: SmallVec::new() };
         let is_undefined = |operand: &Operand| operand.as_reg().is_some_and(|reg| reg.is(RegFlags::UNDEF));
         let value = &operands[position];
         for (other, operand) in operands.iter().enumerate().take(desc.slots().len()).skip(desc.def_count()) {
             if operand.same_value(value)
+                && (other == position || !is_expanded(function, inst, other))
                 && is_undefined(operand) == is_undefined(value)
-                && let Some(wanted) = slot_class(function, inst, other, bank)
-                && shape_at(other, wanted) == choice.shape
+                && let Some((wanted, part)) = slot_class(function, inst, other, bank)
+                && (shape_at(other, wanted), part) == (choice.shape, sub)
                 && let Some(shared) = target.constrain(choice.class, SubReg::WHOLE, Some(wanted))
             {
                 choice.class = shared;
@@ -125,18 +131,32 @@ impl Choice {
     fn fault(&self, function: &mut Function, inst: Inst) -> Option<usize> {
         with_probe(function, self.class, |function, probe: VReg| {
             let mut draft = Draft::of(function, inst);
-            self.positions.iter().for_each(|&position| draft.operands[position] = Operand::read(probe, SubReg::WHOLE));
+            self.positions.iter().for_each(|&position| draft.operands[position] = Operand::read(probe, self.sub));
             check(function, draft.opcode, &draft.operands).err().map(|illegal| illegal.position)
         })
     }
 }
 
-/// The largest class of a bank that a slot takes.
-fn slot_class(function: &Function, inst: Inst, position: usize, bank: Bank) -> Option<ClassId> {
+/// Whether the operand is an inline constant that its slot may expand to other bits than MIR spells.
+fn is_expanded(function: &Function, inst: Inst, position: usize) -> bool {
+    let desc = function.desc(inst);
+    let element = desc.slots()[position].element.filter(|it| it.is_packed() || desc.is(OpcodeFlags::MIXED_PRECISION));
+    let constant = element.zip(function.operands(inst)[position].as_imm());
+    constant
+        .is_some_and(|(element, value)| encode_constant(function.target().limits(), element, value) == Encoded::Inline)
+}
+
+/// The largest class of a bank that a slot takes, and the part that it takes.
+fn slot_class(function: &Function, inst: Inst, position: usize, bank: Bank) -> Option<(ClassId, SubReg)> {
     let (target, wanted) = (function.target(), function.desc(inst).class(position)?);
-    // A 16-bit slot names a scalar register whole.
-    let bits = target.class(wanted).bits.max(if bank == Bank::Scalar { WORD } else { 0 });
-    target.constrain(target.plain_class(bank, bits)?, SubReg::WHOLE, Some(wanted))
+    let bits = target.class(wanted).bits;
+    let fit = |bits, sub| Some((target.constrain(target.plain_class(bank, bits)?, sub, Some(wanted))?, sub));
+    match bank {
+        // A 16-bit slot names a scalar register whole.
+        Bank::Scalar => fit(bits.max(WORD), SubReg::WHOLE),
+        // Some 16-bit slots take no class that a virtual register can have, but the low half of one.
+        _ => fit(bits, SubReg::WHOLE).or_else(|| fit(WORD, SubReg::new(0, bits).filter(|_| bits < WORD)?)),
+    }
 }
 
 /// The last source on the constant bus that could be a vector register instead.
