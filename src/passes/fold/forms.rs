@@ -65,18 +65,19 @@ pub(super) struct Family {
 }
 
 impl Family {
+    /// Of `opcode`, with those that promise all that the instruction's `own` opcode does.
     #[inline]
-    pub fn of(target: &Target, opcode: Opcode) -> Self {
+    pub fn of(target: &Target, opcode: Opcode, own: Opcode) -> Self {
         let mut family = Self { members: SmallVec::new(), has_short: false, commutes: false };
-        let own_flags = target.flags(opcode);
+        let is_symmetric = target.flags(opcode).contains(OpcodeFlags::SYMMETRIC);
         let twins = target.twins(opcode).filter(|twin| target.desc(twin.opcode).is_creatable());
         for (opcode, swapped) in [(opcode, false)].into_iter().chain(twins.map(|twin| (twin.opcode, twin.swapped))) {
             let flags = target.flags(opcode);
-            if own_flags.contains(OpcodeFlags::ZEROES_HIGH_HALF) && !flags.contains(OpcodeFlags::ZEROES_HIGH_HALF) {
+            if !flags.contains(target.flags(own) & OpcodeFlags::ZEROES_HIGH_HALF) {
                 continue;
             }
             for order in [Order::Kept, Order::Swapped] {
-                if own_flags.contains(OpcodeFlags::SYMMETRIC) || swapped == (order == Order::Swapped) {
+                if is_symmetric || swapped == (order == Order::Swapped) {
                     family.commutes |= order == Order::Swapped;
                     // A long form takes the same in both places.
                     if order == Order::Kept || !flags.contains(OpcodeFlags::LONG) {

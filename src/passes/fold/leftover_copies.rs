@@ -113,5 +113,6 @@ fn constant_phi(editor: &mut Editor, map: &Map, spot: Spot) -> Option<()> {
     editor.report.fired(Rule::ConstantPhi);
     editor.insert(Place::After(last_phi), &draft, &encoding, spot.inst);
     editor.remove(spot.inst);
+    editor.unused.extend(result.vreg());
     Some(())
 }

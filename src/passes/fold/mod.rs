@@ -29,7 +29,7 @@ use std::cell::OnceCell;
 
 use super::editor::Editor;
 use super::exec::{Exec, Site};
-use super::flags::{FlagLiveness, Flags};
+use super::flags::{Access, FlagLiveness, Flags};
 use super::{Leftover, Report, banks, dead_code};
 use crate::legality::illegal_instructions;
 use crate::mir::{Cfg, Function, Inst, InstFlags, Operand};
@@ -56,7 +56,7 @@ impl Spot {
     }
 }
 
-/// The liveness of the flags, worked out when first asked for. Folds only make it err on the safe side.
+/// The liveness of the flags, worked out when first asked for.
 struct LiveFlags<'a> {
     cfg: &'a Cfg,
     liveness: OnceCell<FlagLiveness>,
@@ -68,7 +68,9 @@ impl<'a> LiveFlags<'a> {
     }
 
     fn after(&self, function: &Function, inst: Inst) -> Flags {
-        self.liveness.get_or_init(|| FlagLiveness::new(function, self.cfg)).after(inst)
+        // The one reader that folds add is the copy of a mask, right after the instruction that makes it.
+        let added = function.next(inst).map_or(Flags::empty(), |next| Access::of(function, next).reads);
+        self.liveness.get_or_init(|| FlagLiveness::new(function, self.cfg)).after(inst) | added
     }
 }
 

@@ -258,7 +258,7 @@ pub(super) fn negate_constant(
         draft = forms::convert(function, &draft, draft.opcode, forms::Order::Swapped)?.draft;
     }
     draft.opcode = twin;
-    let form = Family::of(target, twin)
+    let form = Family::of(target, twin, twin)
         .first_legal(editor, live, inst, &draft, Literal::Unchanged)
         .filter(|form| form.mask_copy.is_none())?;
     replace(editor, inst, &form.draft, &form.encoding, Rule::NegatedConstant);

@@ -15,6 +15,7 @@ use crate::mir::{Block, Function, IdVec, Inst, Operand, RegFlags, RegOperand, VR
 use crate::passes::draft::Draft;
 use crate::passes::editor::Editor;
 use crate::passes::exec::Region;
+use crate::passes::flags::Access;
 use crate::passes::{Rule, dead_code};
 use crate::target::{Banks, Desc, Opcode, OpcodeFlags, Role, Takes, Target};
 
@@ -68,6 +69,8 @@ impl<'a, 'f> Walk<'a, 'f> {
             if self.editor.function.block_of(spot.inst).is_some() {
                 self.special = SpecialRegisters::UNKNOWN;
                 self.visit(spot, &mut terms);
+                // Only a whole walk knows what the flags hold.
+                self.simplified |= !Access::of(self.editor.function, spot.inst).reads.is_empty();
                 let result = self.editor.function.operands(spot.inst).first().and_then(Operand::defined_vreg);
                 self.simplified |= result
                     .and_then(|vreg| self.map.get(vreg))
