@@ -3,7 +3,7 @@
 use super::editor::Editor;
 use super::flags::{Access, FlagLiveness, Flags};
 use super::{Report, Rule};
-use crate::mir::{Cfg, Function, Inst, InstFlags, Operand, Reg, RegFlags};
+use crate::mir::{Block, Cfg, Function, IdVec, Inst, InstFlags, Operand, Reg, RegFlags};
 use crate::target::{Opcode, OpcodeFlags};
 
 /// What in a memory operand makes a load more than a read.
@@ -86,9 +86,12 @@ pub(super) fn remove_unused(editor: &mut Editor) -> bool {
 pub(super) fn sweep(editor: &mut Editor, cfg: &Cfg, wanted: impl Fn(&Editor, Inst, Flags) -> bool) -> bool {
     let liveness = FlagLiveness::new(editor.function, cfg);
     let unreachable: Vec<_> = editor.function.blocks().filter(|&block| !cfg.is_reachable(block)).collect();
+    let mut at_start: IdVec<Block, Option<Flags>> = IdVec::filled(editor.function.block_ids(), None);
     let mut again = false;
     for &block in cfg.order().iter().chain(&unreachable).rev() {
-        let (mut live, mut unread) = (liveness.at_end(block), Flags::empty());
+        let needs = |successor| at_start[successor].unwrap_or(liveness.at_end(block));
+        let mut live = editor.function.successors(block).map(needs).fold(Flags::empty(), Flags::union);
+        let mut unread = Flags::empty();
         let mut cursor = editor.function.last(block);
         while let Some(inst) = cursor {
             cursor = editor.function.previous(inst);
@@ -101,6 +104,7 @@ pub(super) fn sweep(editor: &mut Editor, cfg: &Cfg, wanted: impl Fn(&Editor, Ins
                 (live, unread) = (access.before(live), unread - access.overwrites);
             }
         }
+        at_start[block] = Some(live | Flags::listed(editor.function, block));
         again |= !(unread - live).is_empty();
     }
     remove_unused(editor) || again

@@ -18,6 +18,11 @@ impl Flags {
         Self::matching(target, |flag| flag.overlaps(reg))
     }
 
+    /// Those among a block's live-ins.
+    pub fn listed(function: &Function, block: Block) -> Self {
+        function.block(block).live_ins.iter().map(|entry| Self::overlapping(function.target(), entry.0)).collect()
+    }
+
     #[inline]
     fn matching(target: &Target, test: impl Fn(PhysReg) -> bool) -> Self {
         let roles = target.roles();
@@ -94,8 +99,7 @@ impl FlagLiveness {
                 this.after[inst] = live;
                 live = Access::of(function, inst).before(live);
             }
-            let listed = function.block(block).live_ins.iter();
-            live = listed.fold(live, |live, entry| live | Flags::overlapping(function.target(), entry.0));
+            live |= Flags::listed(function, block);
             for &from in cfg.predecessors(block) {
                 if !this.at_end[from].contains(live) {
                     this.at_end[from] |= live;

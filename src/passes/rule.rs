@@ -46,6 +46,7 @@ rules! {
     Select "select",
     PlainerOpcode "plainer-opcode",
     Fuse "fuse",
+    AddressOffset "address-offset",
     Compare "compare",
     Branch "branch",
     Clamp "clamp",

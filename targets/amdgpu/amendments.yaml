@@ -53,6 +53,7 @@ amendments:
   - {opcodes: ["V_{FMA,MAD}_MIX*"], flags: [mixed_precision]}
   - {opcodes: ["V_ACCVGPR_{READ,WRITE}_B32_e64"], clear: [matrix]}
   - {opcodes: ["V_{ADD_U32,ADD_CO_U32,OR_B32,AND_B32}_e{32,64}", "S_ADD_{I32,U32}"], flags: [frame_arithmetic]}
+  - {opcodes: ["DS_{READ,WRITE}_{B,U,I}{8,16,32,64,96,128}{,_gfx9}"], flags: [byte_offset]}
 
   # ---- Lanes and exec.
   - opcodes: ["V_*_{dpp,dpp8}", "V_*_DPP_PSEUDO", "V_READ{,FIRST}LANE_B32", V_WRITELANE_B32, "V_PERMLANE*", "V_SET_INACTIVE_*",

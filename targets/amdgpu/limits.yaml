@@ -41,6 +41,8 @@ limits:
   - {when: [gfx90a-insts], set: {ample_vectors: 64}}
   - {when: [gfx10-insts], set: {ample_scalars: 104, ample_vectors: 64}}
 
+  # Before gfx7, an offset on a negative base does not work.
+  - {when: [ci-insts], set: {byte_offset: 65535}}
   - {when: [vop3-literal], set: {long_literal: true}}
   - {when: [64-bit-literals], set: {wide_literal: true}}
   - {when: [mfma-inline-literal-bug], set: {inline_accumulator: false}}

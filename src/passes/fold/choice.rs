@@ -65,7 +65,12 @@ impl Choice {
                 }
             }
         }
-        (!wishes.is_empty()).then(|| Self { spot, family: Family::of(target, opcode, function.opcode(spot.inst)), base, wishes })
+        (!wishes.is_empty()).then(|| Self {
+            spot,
+            family: Family::of(target, opcode, function.opcode(spot.inst)),
+            base,
+            wishes,
+        })
     }
 
     /// The least growth with which all uses of one register can be folded, the rest staying as it is.

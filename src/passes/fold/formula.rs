@@ -26,19 +26,19 @@ pub(super) struct Terms {
     terms: [Term; Meaning::MAX_NODES],
     /// For each node, the earliest one with its value.
     reduced: [u8; Meaning::MAX_NODES],
-    /// Whether an operation turned out to give one of its operands, or a constant.
-    pub is_simpler: bool,
+    /// The first operation that turned out to give one of its operands, or a constant.
+    first_simpler: u8,
 }
 
 const UNKNOWN_FLAG: Term = Term { node: Node::Flag, known: Known::BIT, lanes: Lanes::Any };
 
 impl Terms {
     pub const EMPTY: Self =
-        Self { terms: [UNKNOWN_FLAG; Meaning::MAX_NODES], reduced: [0; Meaning::MAX_NODES], is_simpler: false };
+        Self { terms: [UNKNOWN_FLAG; Meaning::MAX_NODES], reduced: [0; Meaning::MAX_NODES], first_simpler: u8::MAX };
 
     #[inline]
     pub fn work_out(&mut self, meaning: &Meaning, sources: &[Input; 3], flag: Option<bool>) {
-        self.is_simpler = false;
+        self.first_simpler = u8::MAX;
         let mut named = [None; 3];
         for (index, &node) in meaning.nodes.iter().enumerate() {
             let mut term = Term { node, ..UNKNOWN_FLAG };
@@ -80,11 +80,19 @@ impl Terms {
             term.known = Known::constant(number as u64 & ones(bits));
         }
         let is_constant = term.known.as_constant().is_some();
-        self.is_simpler |= is_constant || gives.is_some();
+        if is_constant || gives.is_some() {
+            self.first_simpler = self.first_simpler.min(own_name);
+        }
         match gives {
             Some(Gives::Operand(position)) if !is_constant => (term, names[position]),
             _ => (term, own_name),
         }
+    }
+
+    /// Whether the formula that ends at a node has become simpler. A value's nodes come before its flag's.
+    #[inline]
+    pub fn is_simpler(&self, node: u8) -> bool {
+        self.first_simpler <= node
     }
 
     /// What a node of the formula comes to.

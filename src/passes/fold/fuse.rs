@@ -1,10 +1,10 @@
 //! Folds an operation that has one user into that user, where one opcode does both.
 
-use super::Spot;
 use super::map::Map;
 use super::simplify::replace;
+use super::{Spot, is_fixed};
 use crate::legality::check_as_it_is;
-use crate::mir::{Function, Inst, Operand};
+use crate::mir::{Function, Inst, InstFlags, Operand, RegFlags};
 use crate::passes::Rule;
 use crate::passes::draft::Draft;
 use crate::passes::editor::Editor;
@@ -22,21 +22,19 @@ pub(super) fn is_candidate(function: &Function, outer: Op, producer: Inst) -> bo
 pub(super) fn fold(editor: &mut Editor, map: &Map, spot: Spot) -> Option<()> {
     let function = &*editor.function;
     function.block_of(spot.inst)?;
+    if function.is(spot.inst, OpcodeFlags::BYTE_OFFSET) {
+        return fold_offset(editor, map, spot);
+    }
     let (target, (outer, operands)) = (function.target(), operation(function, spot.inst)?);
     let result = function.operands(spot.inst)[0];
     let (draft, encoding) = (0..2).find_map(|side| {
-        let value = operands[side].as_reg().filter(|reg| reg.sub.is_whole())?.vreg()?;
-        let is_only_here =
-            editor.uses.count(value) == 1 && !function.regs[value].tracked && map.get(value)?.site == spot.site;
-        let producer =
-            editor.uses.def(value).filter(|&producer| is_only_here && !super::is_fixed(function, producer))?;
-        let (inner, [first, second]) = operation(function, producer)?;
+        let (inner, [first, second]) = operation(function, sole_producer(editor, map, spot, &operands[side])?)?;
         // A later pass merges a lane shuffle into an instruction with two sources.
         let is_shuffled = |operand: &Operand| {
             operand.vreg().and_then(|vreg| editor.uses.def(vreg)).is_some_and(|def| function.is(def, OpcodeFlags::DPP))
         };
         let sources = [first, second, operands[1 - side]];
-        if sources.iter().any(is_shuffled) || check_as_it_is(function, producer).is_err() {
+        if sources.iter().any(is_shuffled) {
             return None;
         }
         let fits = |fusion: &&Fusion| {
@@ -52,6 +50,36 @@ pub(super) fn fold(editor: &mut Editor, map: &Map, spot: Spot) -> Option<()> {
     })?;
     replace(editor, spot.inst, &draft, &encoding, Rule::Fuse);
     Some(())
+}
+
+/// Moves a constant that is added to an address into the instruction's offset.
+fn fold_offset(editor: &mut Editor, map: &Map, spot: Spot) -> Option<()> {
+    let function = &*editor.function;
+    let (desc, mut draft) = (function.desc(spot.inst), Draft::of(function, spot.inst));
+    let (address, offset) = (desc.def_count(), desc.position(Role::Offset)?);
+    let producer = sole_producer(editor, map, spot, &draft.operands[address])?;
+    let (Op::Add, [Operand::Imm(addend), base] | [base, Operand::Imm(addend)]) = operation(function, producer)? else {
+        return None;
+    };
+    let sum = draft.operands[offset].as_imm()?.checked_add(addend)?;
+    let fits = addend >= 0 && (0..=function.target().limits().byte_offset.into()).contains(&sum);
+    if !fits || !function.inst(producer).flags.contains(InstFlags::NO_UNSIGNED_WRAP) {
+        return None;
+    }
+    (draft.operands[address], draft.operands[offset]) = (base, Operand::Imm(sum));
+    let encoding = draft.check(function).ok()?;
+    editor.commit(spot.inst, &draft, &encoding, Rule::AddressOffset);
+    Some(())
+}
+
+/// The instruction that computes an operand for this use alone, in the same block and under the same exec.
+fn sole_producer(editor: &Editor, map: &Map, spot: Spot, operand: &Operand) -> Option<Inst> {
+    let function = &*editor.function;
+    let value = operand.as_reg().filter(|reg| reg.sub.is_whole() && !reg.is(RegFlags::UNDEF))?.vreg()?;
+    let is_only_here =
+        editor.uses.count(value) == 1 && !function.regs[value].tracked && map.get(value)?.site == spot.site;
+    let producer = editor.uses.def(value).filter(|_| is_only_here)?;
+    (!is_fixed(function, producer) && check_as_it_is(function, producer).is_ok()).then_some(producer)
 }
 
 /// The operation and its operands, if the instruction is a 32-bit vector one that does nothing else.

@@ -1,29 +1,38 @@
 //! Copies and PHIs that stay after their users had their pick, and that can be made cheaper.
 
-use super::map::{Map, Reader, Source};
+use super::map::{Map, Part, Reader, Source};
 use super::simplify::{needs_flag, replace};
 use super::{LiveFlags, Spot};
 use crate::legality::Encoding;
-use crate::mir::{Operand, Place, Reg, RegFlags, RegOperand};
+use crate::mir::{Function, Inst, Operand, Place, Reg, RegFlags, RegOperand};
 use crate::passes::Rule;
 use crate::passes::draft::Draft;
 use crate::passes::editor::Editor;
 use crate::passes::flags::Flags;
 use crate::target::{Banks, Meaning, Opcode, OpcodeFlags, Role};
 
-/// Returns `Some` if the instruction changed.
-pub(super) fn improve(editor: &mut Editor, map: &Map, live: &LiveFlags, spot: Spot) -> Option<()> {
-    editor.function.block_of(spot.inst)?;
-    match editor.function.opcode(spot.inst) {
-        Opcode::PHI => return constant_phi(editor, map, spot),
-        Opcode::COPY => {}
-        _ => return None,
-    }
+/// Moves those that change from `spots` to `edited`.
+pub(super) fn improve(editor: &mut Editor, map: &Map, live: &LiveFlags, spots: &mut Vec<Spot>, edited: &mut Vec<Spot>) {
+    // The last move that took a PHI's place, after which the next one of its block can go.
+    let mut anchor = None;
+    spots.retain(|&spot| {
+        let changed = match editor.function.block_of(spot.inst).map(|_| editor.function.opcode(spot.inst)) {
+            Some(Opcode::PHI) => constant_phi(editor, map, spot, anchor).map(|inst| anchor = Some(inst)),
+            Some(Opcode::COPY) => improve_copy(editor, map, live, spot),
+            _ => return false,
+        };
+        edited.extend(changed.map(|()| spot));
+        changed.is_none()
+    });
+}
+
+fn improve_copy(editor: &mut Editor, map: &Map, live: &LiveFlags, spot: Spot) -> Option<()> {
     let operands = editor.function.operands(spot.inst);
     let result = *operands[0].as_reg()?;
     let source = map.source(&editor.uses, &operands[1], Reader::per_lane(spot.site))?;
     let (draft, encoding, rule) = constant_move(editor, map, spot, result, &source)
         .or_else(|| frame_arithmetic(editor, live, spot, result, &source))
+        .or_else(|| whole_scalar(editor, spot, result))
         .or_else(|| skip_other_bank(editor, map, spot, result, &source))?;
     replace(editor, spot.inst, &draft, &encoding, rule);
     Some(())
@@ -79,6 +88,25 @@ fn frame_arithmetic(editor: &Editor, live: &LiveFlags, spot: Spot, result: RegOp
     })
 }
 
+/// A scalar copy of a low half leaves the high half undefined, so it may as well copy both.
+fn whole_scalar(editor: &Editor, spot: Spot, result: RegOperand) -> Replacement {
+    let (function, mut draft) = (&*editor.function, Draft::of(editor.function, spot.inst));
+    let read = *draft.operands[1].as_reg()?;
+    if !is_half_of_scalar(function, &result, &read) {
+        return None;
+    }
+    draft.operands[1] = Part { reg: read.vreg()?, offset: read.sub.offset() }.operand(function, 16)?;
+    let encoding = draft.check(function).ok()?;
+    Some((draft, encoding, Rule::CopyOfCopy))
+}
+
+#[inline]
+pub(super) fn is_half_of_scalar(function: &Function, result: &RegOperand, read: &RegOperand) -> bool {
+    read.sub.bits(0) == 16
+        && function.bits(result) == 32
+        && [result, read].iter().all(|reg| function.banks(reg.reg) == Banks::SCALAR)
+}
+
 /// Copies from the register that the value was in before it changed banks, where that saves a move.
 fn skip_other_bank(editor: &Editor, map: &Map, spot: Spot, result: RegOperand, source: &Source) -> Replacement {
     let function = &*editor.function;
@@ -100,19 +128,19 @@ fn skip_other_bank(editor: &Editor, map: &Map, spot: Spot, result: RegOperand, s
     Some((draft, encoding, Rule::CopyOfCopy))
 }
 
-fn constant_phi(editor: &mut Editor, map: &Map, spot: Spot) -> Option<()> {
+fn constant_phi(editor: &mut Editor, map: &Map, spot: Spot, anchor: Option<Inst>) -> Option<Inst> {
     let function = &*editor.function;
     let result = *function.operands(spot.inst)[0].as_reg()?;
     let entry = map.get(result.vreg()?)?;
     // A vector PHI also writes lanes that are not active where it stands.
     let value = entry.known.as_constant().filter(|_| entry.banks == Banks::SCALAR || map.exec.is_never_written())?;
     let (draft, encoding) = Draft::constant_move(function, result, Operand::Imm(value as i64))?;
-    let last_phi = std::iter::successors(Some(spot.inst), |&inst| function.next(inst))
-        .take_while(|&inst| function.opcode(inst) == Opcode::PHI)
-        .last()?;
+    let onwards = std::iter::successors(Some(spot.inst), |&inst| function.next(inst));
+    let last_phi = || onwards.take_while(|&inst| function.opcode(inst) == Opcode::PHI).last();
+    let previous = anchor.filter(|&anchor| function.block_of(anchor) == Some(spot.site.block)).or_else(last_phi)?;
     editor.report.fired(Rule::ConstantPhi);
-    editor.insert(Place::After(last_phi), &draft, &encoding, spot.inst);
+    let inst = editor.insert(Place::After(previous), &draft, &encoding, spot.inst);
     editor.remove(spot.inst);
     editor.unused.extend(result.vreg());
-    Some(())
+    Some(inst)
 }

@@ -169,9 +169,7 @@ fn round(editor: &mut Editor, surroundings: &Surroundings) -> Ending {
         agenda.open.retain(|&spot| scratch::fold_address(editor, &map, spot).map(|()| edited.push(spot)).is_none());
         chooser.run(editor, &map, live, agenda.open.drain(..), &mut edited);
         is_stale |= remove_unused(editor, cfg, &mut agenda);
-        agenda
-            .copies
-            .retain(|&spot| leftover_copies::improve(editor, &map, live, spot).map(|()| edited.push(spot)).is_none());
+        leftover_copies::improve(editor, &map, live, &mut agenda.copies, &mut edited);
         if edited.is_empty() {
             agenda.fusions.retain(|&spot| fuse::fold(editor, &map, spot).map(|()| edited.push(spot)).is_none());
             edited.iter().for_each(|spot| chooser.forget(spot.inst));

@@ -32,7 +32,8 @@ pub(super) fn simplify(editor: &mut Editor, live: &LiveFlags, inst: Inst, evalua
         return Outcome::Unchanged;
     };
     let has_spare_carry = desc.def_count() == 2 && meaning.flag.is_some() && !meaning.nodes.contains(&Node::Flag);
-    if !evaluation.terms.is_simpler && !has_spare_carry {
+    let is_simpler = meaning.value.or(meaning.flag).is_some_and(|node| evaluation.terms.is_simpler(node));
+    if !is_simpler && !has_spare_carry {
         return Outcome::Unchanged;
     }
     let mut blocked = false;
@@ -51,7 +52,7 @@ pub(super) fn simplify(editor: &mut Editor, live: &LiveFlags, inst: Inst, evalua
                         .and_then(|source| copy_or_move(function, result, source));
                     with_rule(copy, if is_select { Rule::Select } else { Rule::Identity })
                 }
-                _ if blocked && !evaluation.terms.is_simpler => None,
+                _ if blocked && !is_simpler => None,
                 _ => with_rule(
                     plainer_opcode(
                         function,

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::evaluate::{Evaluation, evaluate};
 use super::formula::Terms;
 use super::known::{Known, ones};
+use super::leftover_copies::is_half_of_scalar;
 use super::map::{Holds, Lanes, Map, Reader, Source};
 use super::offers::{Offer, Use};
 use super::simplify::{self, Outcome};
@@ -68,13 +69,15 @@ impl<'a, 'f> Walk<'a, 'f> {
         for &spot in spots.iter() {
             if self.editor.function.block_of(spot.inst).is_some() {
                 self.special = SpecialRegisters::UNKNOWN;
+                let result = self.editor.function.operands(spot.inst).first().and_then(Operand::defined_vreg);
+                let holds = |map: &Map| result.and_then(|vreg| map.get(vreg)).map(|entry| entry.holds);
+                let was_link = matches!(holds(self.map), Some(Holds::Copy(_)));
                 self.visit(spot, &mut terms);
+                // A copy's users may now see further.
+                self.simplified |= self.editor.function.opcode(spot.inst) == Opcode::COPY && !was_link;
                 // Only a whole walk knows what the flags hold.
                 self.simplified |= !Access::of(self.editor.function, spot.inst).reads.is_empty();
-                let result = self.editor.function.operands(spot.inst).first().and_then(Operand::defined_vreg);
-                self.simplified |= result
-                    .and_then(|vreg| self.map.get(vreg))
-                    .is_some_and(|entry| matches!(entry.holds, Holds::Signed(..)));
+                self.simplified |= matches!(holds(self.map), Some(Holds::Signed(..)));
             }
         }
         self.simplified
@@ -175,6 +178,10 @@ impl<'a, 'f> Walk<'a, 'f> {
             }
             None => self.visit_physical_move(spot, &operand, after),
         };
+        let regs = result.as_reg().zip(operand.as_reg()).filter(|_| is_copy && source.is_none());
+        if regs.is_some_and(|(result, read)| is_half_of_scalar(self.editor.function, result, read)) {
+            self.agenda.copies.push(spot);
+        }
         if let Some(source) = source.filter(|_| is_copy) {
             copies::shorten(self.editor, spot, &source);
             let changes_bank = result
@@ -228,12 +235,16 @@ impl<'a, 'f> Walk<'a, 'f> {
     ) -> Outcome {
         let (inst, meaning) = (spot.inst, desc.meaning());
         let operands = &self.editor.function.operands(inst)[..desc.slots().len()];
+        let is_move = meaning.is_some_and(|meaning| meaning.is_move());
+        if is_move && matches!(operands, [_, Operand::Imm(_)]) {
+            self.visit_move(spot, 1, after);
+            return Outcome::Unchanged;
+        }
         // The positions of the operands for which the map may have something else.
         let mut promising = 0_u64;
         for (position, operand) in operands.iter().enumerate().skip(desc.def_count()) {
             promising |= u64::from(operand.vreg().is_some_and(|vreg| !self.map.is_opaque(vreg))) << position;
         }
-        let is_move = meaning.is_some_and(|meaning| meaning.is_move());
         let has_formula = meaning.is_some_and(|meaning| !meaning.nodes.is_empty()) && !is_move;
         let float_op = meaning.and_then(|meaning| meaning.float?.op);
         let mut evaluation = None;
@@ -259,6 +270,7 @@ impl<'a, 'f> Walk<'a, 'f> {
         if promising != 0 && self.take_free_offers(spot, desc, promising) {
             self.agenda.open.push(spot);
         }
+        self.agenda.fusions.extend(desc.is(OpcodeFlags::BYTE_OFFSET).then_some(spot));
         if float_op.is_some_and(|op| output::is_candidate(self.editor.function, inst, desc, op)) {
             self.agenda.consumers.push(spot);
         }

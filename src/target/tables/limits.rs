@@ -71,6 +71,8 @@ limits! {
     unified_accumulators: bool = false,
     /// Vector and accumulator tuples start at an even register.
     aligned_tuples: bool = false,
+    /// The most that the `offset` of a `byte_offset` opcode holds.
+    byte_offset: u32 = 0,
     sdwa_scalar_sources: bool = false,
     dpp_scalar_src1: bool = false,
     dot_op_sel: bool = true,

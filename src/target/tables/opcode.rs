@@ -97,6 +97,8 @@ bitflags::bitflags! {
         const MASKS_RESULT = 1 << 41;
         /// Its float result is never a signalling NaN, nor a denormal that the mode flushes.
         const CANONICAL_RESULT = 1 << 42;
+        /// Its `offset` is added to its first source, which is an address in bytes.
+        const BYTE_OFFSET = 1 << 43;
         /// Set for the chosen CPU, never in a table.
         const AVAILABLE = 1 << 63;
     }
