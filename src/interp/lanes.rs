@@ -104,8 +104,10 @@ impl Lanes {
     /// Sets each lane of the mask from its own value and the other's. The other lanes stay as they are.
     #[inline]
     pub fn blend(&mut self, other: &Self, mask: u64, join: impl Fn(u64, u64) -> u64) {
-        if self.same.zip(other.same).is_some_and(|(own, other)| join(own, other) == own) {
-            return;
+        if let Some(joined) = self.same.zip(other.same).map(|(own, other)| join(own, other))
+            && (mask == u64::MAX || self.same == Some(joined))
+        {
+            return self.fill(joined);
         }
         let each = self.spread();
         lanes_of(mask).for_each(|lane| each[lane] = join(each[lane], other.get(lane)));

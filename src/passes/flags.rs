@@ -55,7 +55,7 @@ impl Access {
             if operand.is_def() {
                 access.changes |= flags;
                 access.overwrites |= Flags::matching(target, |flag| reg.covers(flag));
-            } else if flags.is_empty() && !operand.is(RegFlags::IMPLICIT) && may_mirror_flags(target, reg) {
+            } else if flags.is_empty() && !operand.is(RegFlags::IMPLICIT) && is_volatile(target, reg) {
                 access.reads = Flags::all();
             } else {
                 access.reads |= flags;
@@ -74,10 +74,12 @@ impl Access {
     }
 }
 
-/// Special sources such as `$src_scc` show a flag under another name.
-fn may_mirror_flags(target: &Target, reg: PhysReg) -> bool {
-    let roles = target.roles();
-    ![roles.exec, roles.index].iter().flatten().any(|role| role.overlaps(reg)) && !target.registers().is_constant(reg)
+/// Whether it is a special source such as `$src_scc`, which may show a flag or change by itself.
+pub(super) fn is_volatile(target: &Target, reg: PhysReg) -> bool {
+    let (roles, registers) = (target.roles(), target.registers());
+    registers.is_special(reg)
+        && ![roles.exec, roles.index, roles.carry].iter().flatten().any(|role| role.overlaps(reg))
+        && !registers.is_constant(reg)
 }
 
 pub(super) struct FlagLiveness {

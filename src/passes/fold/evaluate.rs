@@ -6,6 +6,7 @@ use super::map::{Holds, Lanes, Map, Part, Source};
 use super::{SpecialRegisters, Spot};
 use crate::mir::{Operand, RegFlags, modifiers};
 use crate::passes::editor::Editor;
+use crate::passes::flags::is_volatile;
 use crate::target::{Desc, Meaning, Node, Op, OpcodeFlags, Role, Takes};
 
 pub(super) struct Evaluation<'a> {
@@ -50,6 +51,7 @@ pub(super) fn evaluate<'a>(
             (_, Some(source)) => (input.known, input.lanes) = (source.certain(), map.lanes(source, spot.site)),
             (&Operand::Imm(value), _) => input.known = Known::constant(value as u64),
             (Operand::Reg(reg), _) if reg.is(RegFlags::UNDEF) => return None,
+            (Operand::Reg(reg), _) if reg.physical().is_some_and(|reg| is_volatile(target, reg)) => return None,
             (Operand::Reg(reg), _) => {
                 (input.known, input.lanes) =
                     reg.physical().map_or((input.known, Lanes::Any), |reg| special.value(target, reg));

@@ -2,6 +2,7 @@
 
 use super::map::{Map, Part, Reader, Source};
 use super::simplify::{needs_flag, replace};
+use super::walk::Agenda;
 use super::{LiveFlags, Spot};
 use crate::legality::Encoding;
 use crate::mir::{Function, Inst, Operand, Place, Reg, RegFlags, RegOperand};
@@ -11,16 +12,27 @@ use crate::passes::editor::Editor;
 use crate::passes::flags::Flags;
 use crate::target::{Banks, Meaning, Opcode, OpcodeFlags, Role};
 
-/// Moves those that change from `spots` to `edited`.
-pub(super) fn improve(editor: &mut Editor, map: &Map, live: &LiveFlags, spots: &mut Vec<Spot>, edited: &mut Vec<Spot>) {
+/// Moves those that change from the agenda to `edited`.
+pub(super) fn improve(editor: &mut Editor, map: &Map, live: &LiveFlags, agenda: &mut Agenda, edited: &mut Vec<Spot>) {
     // The last move that took a PHI's place, after which the next one of its block can go.
     let mut anchor = None;
-    spots.retain(|&spot| {
-        let changed = match editor.function.block_of(spot.inst).map(|_| editor.function.opcode(spot.inst)) {
+    agenda.copies.retain(|&spot| {
+        let function = &*editor.function;
+        let banks = |position| {
+            function
+                .operands(spot.inst)
+                .get(position)
+                .and_then(Operand::as_reg)
+                .map(|reg: &RegOperand| function.banks(reg.reg))
+        };
+        let leaves_scalars = (banks(0), banks(1)) == (Some(Banks::VECTOR), Some(Banks::SCALAR));
+        let changed = match function.block_of(spot.inst).map(|_| function.opcode(spot.inst)) {
             Some(Opcode::PHI) => constant_phi(editor, map, spot, anchor).map(|inst| anchor = Some(inst)),
             Some(Opcode::COPY) => improve_copy(editor, map, live, spot),
             _ => return false,
         };
+        // Any other result becomes a new origin for the copies that are made of it.
+        agenda.is_stale |= changed.is_some() && !leaves_scalars;
         edited.extend(changed.map(|()| spot));
         changed.is_none()
     });

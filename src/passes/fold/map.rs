@@ -133,6 +133,7 @@ impl Source {
 
 pub(super) struct Map {
     pub exec: Exec,
+    pub has_accumulators: bool,
     entries: IdVec<VReg, Option<Entry>>,
     pieces: Vec<Piece>,
     symbols: Vec<Operand>,
@@ -140,7 +141,13 @@ pub(super) struct Map {
 
 impl Map {
     pub fn new(function: &Function, exec: Exec) -> Self {
-        Self { exec, entries: IdVec::filled(function.regs.len(), None), pieces: Vec::new(), symbols: Vec::new() }
+        Self {
+            exec,
+            has_accumulators: false,
+            entries: IdVec::filled(function.regs.len(), None),
+            pieces: Vec::new(),
+            symbols: Vec::new(),
+        }
     }
 
     /// `None` before the definition is visited, and for registers that are never looked through.
@@ -161,6 +168,7 @@ impl Map {
             self.entries.grow(function.regs.len(), None);
         }
         let (bits, banks) = (class.bits, class.banks);
+        self.has_accumulators |= banks == Banks::ACCUMULATOR;
         let entry = Entry { holds: Holds::Own, known: Known::unknown(bits), lanes: Lanes::Any, site, bits, banks };
         Some(self.entries[vreg].insert(entry))
     }
@@ -170,6 +178,10 @@ impl Map {
     pub fn link_to(&self, source: &Source, banks: Banks) -> Link {
         let is_alike = |part: &Part| self.get(part.reg).is_some_and(|entry| banks.contains(entry.banks));
         Link { origin: source.origin, home: Some(source.home).filter(is_alike) }
+    }
+
+    pub fn has_symbols(&self) -> bool {
+        !self.symbols.is_empty()
     }
 
     pub fn add_symbol(&mut self, symbol: Operand) -> Holds {

@@ -152,8 +152,9 @@ fn round(editor: &mut Editor, surroundings: &Surroundings) -> Ending {
         remove_unused(editor, &cfg, &mut agenda);
         return Ending::NewGraph(Box::new(cfg));
     }
-    // Constants that an arbitrary exec mask kept from being evaluated are in place now.
-    let mut is_stale = remove_unused(editor, cfg, &mut agenda) || !map.exec.is_structured();
+    remove_unused(editor, cfg, &mut agenda);
+    // Arbitrary exec writes, symbols and a third bank each let an edit open up folds far from it.
+    agenda.is_stale |= !map.exec.is_structured() || map.has_symbols() || map.has_accumulators;
     let keeps_float_mode = OnceCell::new();
     let (mut chooser, mut edited) = (Chooser::default(), Vec::new());
     for pass in 1.. {
@@ -168,34 +169,35 @@ fn round(editor: &mut Editor, surroundings: &Surroundings) -> Ending {
         }
         agenda.open.retain(|&spot| scratch::fold_address(editor, &map, spot).map(|()| edited.push(spot)).is_none());
         chooser.run(editor, &map, live, agenda.open.drain(..), &mut edited);
-        is_stale |= remove_unused(editor, cfg, &mut agenda);
-        leftover_copies::improve(editor, &map, live, &mut agenda.copies, &mut edited);
+        remove_unused(editor, cfg, &mut agenda);
+        leftover_copies::improve(editor, &map, live, &mut agenda, &mut edited);
         if edited.is_empty() {
             agenda.fusions.retain(|&spot| fuse::fold(editor, &map, spot).map(|()| edited.push(spot)).is_none());
             edited.iter().for_each(|spot| chooser.forget(spot.inst));
         }
-        is_stale |= remove_unused(editor, cfg, &mut agenda);
+        remove_unused(editor, cfg, &mut agenda);
         if edited.is_empty() {
             break;
         }
-        is_stale |= Walk::new(editor, &mut map, &mut agenda, surroundings).revisit(&edited);
+        let reaches_further = Walk::new(editor, &mut map, &mut agenda, surroundings).revisit(&edited);
+        agenda.is_stale |= reaches_further;
         edited.clear();
     }
     let is_freed =
         |spot: &Spot| editor.function.block_of(spot.inst).is_some() && !simplify::needs_flag(editor, live, spot.inst);
     let (freed, edits): (Vec<Spot>, _) = (agenda.held.iter().copied().filter(is_freed).collect(), editor.edits);
     Walk::new(editor, &mut map, &mut agenda, surroundings).revisit(&freed);
-    is_stale |= editor.edits > edits || editor.bank_changes > narrowings;
+    agenda.is_stale |= editor.edits > edits || editor.bank_changes > narrowings;
     remove_unused(editor, cfg, &mut agenda);
-    if is_stale || agenda.loop_phis.iter().any(|&spot| phis::has_come_into_view(editor, &map, cfg, spot)) {
+    if agenda.is_stale || agenda.loop_phis.iter().any(|&spot| phis::has_come_into_view(editor, &map, cfg, spot)) {
         Ending::Unsettled
     } else {
         Ending::Settled
     }
 }
 
-/// Removes dead moves and what folds left unused, but no other dead code. Returns whether flags lost readers.
-fn remove_unused(editor: &mut Editor, cfg: &Cfg, agenda: &mut Agenda) -> bool {
+/// Removes dead moves and what folds left unused, but no other dead code.
+fn remove_unused(editor: &mut Editor, cfg: &Cfg, agenda: &mut Agenda) {
     let mut writers = std::mem::take(&mut agenda.abandoned_writers);
     writers.sort_unstable();
     let is_wanted = |editor: &Editor, inst: Inst, unread: Flags| {
@@ -206,7 +208,7 @@ fn remove_unused(editor: &mut Editor, cfg: &Cfg, agenda: &mut Agenda) -> bool {
     if touches_flags {
         (0..MAX_ROUNDS).all(|_| dead_code::sweep(editor, cfg, is_wanted));
     }
-    touches_flags
+    agenda.is_stale |= touches_flags;
 }
 
 fn writes_float_mode(function: &Function) -> bool {

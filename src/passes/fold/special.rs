@@ -3,6 +3,7 @@
 use super::known::Known;
 use super::map::{Lanes, Part};
 use crate::mir::{Function, Inst, Operand};
+use crate::passes::flags::Flags;
 use crate::target::{OpcodeFlags, PhysReg, Target};
 
 /// A value by which two writes of the index register can be told to be the same.
@@ -25,11 +26,14 @@ impl SpecialRegisters {
     pub const UNKNOWN: Self =
         Self { condition: None, carry: None, index: None, condition_writer: None, carry_writer: None };
 
-    /// The instructions of this block that last wrote the flags among `regs`.
-    pub fn writers(&self, target: &Target, regs: &[PhysReg]) -> impl Iterator<Item = Inst> + use<> {
-        let is_listed = |role: Option<PhysReg>| role.is_some_and(|role| regs.iter().any(|reg| reg.overlaps(role)));
-        let condition = self.condition_writer.filter(|_| is_listed(target.roles().condition));
-        condition.into_iter().chain(self.carry_writer.filter(|_| is_listed(target.roles().carry)))
+    /// The instructions of this block that last wrote the flags.
+    pub fn writers(&self, flags: Flags) -> impl Iterator<Item = Inst> + use<> {
+        let condition = self.condition_writer.filter(|_| flags.contains(Flags::CONDITION));
+        condition.into_iter().chain(self.carry_writer.filter(|_| flags.contains(Flags::CARRY)))
+    }
+
+    pub fn carry_is_written(&self) -> bool {
+        self.carry_writer.is_some()
     }
 
     pub fn value(&self, target: &Target, reg: PhysReg) -> (Known, Lanes) {

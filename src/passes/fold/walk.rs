@@ -16,7 +16,7 @@ use crate::mir::{Block, Function, IdVec, Inst, Operand, RegFlags, RegOperand, VR
 use crate::passes::draft::Draft;
 use crate::passes::editor::Editor;
 use crate::passes::exec::Region;
-use crate::passes::flags::Access;
+use crate::passes::flags::{Access, Flags};
 use crate::passes::{Rule, dead_code};
 use crate::target::{Banks, Desc, Opcode, OpcodeFlags, Role, Takes, Target};
 
@@ -37,6 +37,8 @@ pub(super) struct Agenda {
     /// Instructions whose flag lost a reader.
     pub abandoned_writers: Vec<Inst>,
     pub removed_edges: bool,
+    /// Something happened after which another round may find more.
+    pub is_stale: bool,
 }
 
 pub(super) struct Walk<'a, 'f> {
@@ -66,18 +68,16 @@ impl<'a, 'f> Walk<'a, 'f> {
     /// Visits instructions again after they were edited. Returns whether their users have to be visited too.
     pub fn revisit(mut self, spots: &[Spot]) -> bool {
         let mut terms = Terms::EMPTY;
-        for &spot in spots.iter() {
+        for &spot in spots {
             if self.editor.function.block_of(spot.inst).is_some() {
                 self.special = SpecialRegisters::UNKNOWN;
-                let result = self.editor.function.operands(spot.inst).first().and_then(Operand::defined_vreg);
-                let holds = |map: &Map| result.and_then(|vreg| map.get(vreg)).map(|entry| entry.holds);
-                let was_link = matches!(holds(self.map), Some(Holds::Copy(_)));
                 self.visit(spot, &mut terms);
-                // A copy's users may now see further.
-                self.simplified |= self.editor.function.opcode(spot.inst) == Opcode::COPY && !was_link;
+                let function = &*self.editor.function;
+                let result = function.operands(spot.inst).first().and_then(Operand::defined_vreg);
+                let holds = result.and_then(|vreg| self.map.get(vreg)).map(|entry| entry.holds);
                 // Only a whole walk knows what the flags hold.
-                self.simplified |= !Access::of(self.editor.function, spot.inst).reads.is_empty();
-                self.simplified |= matches!(holds(self.map), Some(Holds::Signed(..)));
+                self.simplified |= matches!(holds, Some(Holds::Signed(..) | Holds::Copy(_)))
+                    || !Access::of(function, spot.inst).reads.is_empty();
             }
         }
         self.simplified
@@ -300,6 +300,9 @@ impl<'a, 'f> Walk<'a, 'f> {
     ) -> bool {
         let (edits, inst, live) = (self.editor.edits, spot.inst, &self.surroundings.live);
         let mut outcome = Outcome::Unchanged;
+        let may_read_flags =
+            desc.reads().len() > usize::from(desc.is(OpcodeFlags::VECTOR)) || self.special.carry_is_written();
+        let reads = if may_read_flags { Access::of(self.editor.function, inst).reads } else { Flags::empty() };
         match evaluation.map(|evaluation| (evaluation, evaluation.taken())) {
             Some((_, Some(is_taken))) => {
                 self.agenda.removed_edges |= branches::fold(self.editor, spot.site.block, inst, is_taken).is_some()
@@ -315,7 +318,8 @@ impl<'a, 'f> Walk<'a, 'f> {
             outcome = Outcome::Held;
         }
         if self.editor.edits > edits {
-            self.agenda.abandoned_writers.extend(self.special.writers(self.target, desc.reads()));
+            self.agenda.abandoned_writers.extend(self.special.writers(reads));
+            self.agenda.is_stale |= !reads.is_empty();
             return true;
         }
         self.agenda.held.extend((outcome == Outcome::Held).then_some(spot));
