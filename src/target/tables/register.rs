@@ -148,10 +148,6 @@ impl Class {
         self.runs.iter().any(|run| run.contains(reg))
     }
 
-    pub fn members(&self) -> impl Iterator<Item = PhysReg> {
-        self.runs.iter().flat_map(|&run| (0..run.count).map(move |index| run.get(index)))
-    }
-
     pub fn member_count(&self) -> usize {
         self.runs.iter().map(|run| usize::from(run.count)).sum()
     }
