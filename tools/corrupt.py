@@ -11,7 +11,7 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -76,7 +76,7 @@ def other_register(function: Function, number: int, register: str, rng: random.R
     return "%" + rng.choice(earlier) if earlier else None
 
 
-def missed(mirfold: str, file: Path, corruptions: list[Corruption]) -> list[Corruption]:
+def verdicts(mirfold: str, file: Path, corruptions: list[Corruption]) -> list[str]:
     with tempfile.TemporaryDirectory() as directory:
         before, after = Path(directory, "before.mir"), Path(directory, "after.mir")
         with before.open("w") as first, after.open("w") as second:
@@ -89,8 +89,12 @@ def missed(mirfold: str, file: Path, corruptions: list[Corruption]) -> list[Corr
         result = subprocess.run(command, check=False, capture_output=True, text=True)
     if result.returncode not in (0, 1, 3):
         sys.exit(result.stderr)
-    caught = {int(index) for index in re.findall(r"^case(\d+): different", result.stdout, re.MULTILINE)}
-    return [corruption for index, corruption in enumerate(corruptions) if index not in caught]
+    found = dict(re.findall(r"^case(\d+): (different|undecided)", result.stdout, re.MULTILINE))
+    return [found.get(str(index), "equal") for index in range(len(corruptions))]
+
+
+def summary(counts: Counter[str]) -> str:
+    return ", ".join(f"{counts[verdict]} {verdict}" for verdict in ("different", "undecided", "equal"))
 
 
 def main() -> None:
@@ -99,7 +103,7 @@ def main() -> None:
     parser.add_argument("mirfold", help="the program")
     parser.add_argument("--count", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--least", type=float, default=90, help="fail below this percentage")
+    parser.add_argument("--least", type=float, default=90, help="fail if a smaller percentage is refused")
     options = parser.parse_args()
 
     functions = [f for file in sorted(options.corpus.glob("*.mir")) for f in folded_functions(options.mirfold, file)]
@@ -117,17 +121,17 @@ def main() -> None:
         if corruption := corrupt(*rng.choice(places), rng):
             by_file[corruption.function.file].append(corruption)
 
-    caught = 0
+    total: Counter[str] = Counter()
     for file, corruptions in sorted(by_file.items()):
-        survivors = missed(options.mirfold, file, corruptions)
-        caught += len(corruptions) - len(survivors)
-        for survivor in survivors:
-            print(
-                f"missed in {survivor.function.name}:", survivor.function.lines[survivor.line], survivor.text, sep="\n"
-            )
-        print(f"{file.name}: caught {len(corruptions) - len(survivors)} of {len(corruptions)}", flush=True)
-    print(f"caught {caught} of {options.count}")
-    sys.exit(100 * caught < options.least * options.count)
+        results = verdicts(options.mirfold, file, corruptions)
+        total.update(results)
+        for corruption, verdict in zip(corruptions, results, strict=True):
+            if verdict == "equal":
+                function = corruption.function
+                print(f"missed in {function.name}:", function.lines[corruption.line], corruption.text, sep="\n")
+        print(f"{file.name}: {summary(Counter(results))}", flush=True)
+    print(summary(total))
+    sys.exit(100 * (total["different"] + total["undecided"]) < options.least * options.count)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ use rayon::iter::{IndexedParallelIterator, IntoParallelIterator, IntoParallelRef
 use super::args::TargetOptions;
 use super::files::{self, Input};
 use super::{Failure, Status, Streams};
-use crate::interp::{CompareOptions, Comparison, Verdict, compare};
+use crate::interp::{CompareOptions, Comparison, NewValues, Verdict, compare};
 use crate::legality::check_ssa;
 use crate::mir::Cfg;
 use crate::{Function, MirFile, Target};
@@ -36,6 +36,9 @@ pub(super) struct Options {
     /// How many steps one run may take
     #[arg(long, value_name = "N", default_value_t = DEFAULT_FUEL, value_parser = fuel_parser())]
     fuel: u64,
+    /// Judge by side effects alone, for a pass that may compute other values on the way
+    #[arg(long)]
+    allow_new_values: bool,
     #[command(flatten)]
     target: TargetOptions,
 }
@@ -59,7 +62,12 @@ pub(super) struct Tally {
 impl Tally {
     /// With the default options.
     pub fn check(&mut self, before: &Function, after: &Function) {
-        let options = CompareOptions { runs: DEFAULT_RUNS, fuel: DEFAULT_FUEL, ..CompareOptions::default() };
+        let options = CompareOptions {
+            runs: DEFAULT_RUNS,
+            fuel: DEFAULT_FUEL,
+            new_values: NewValues::Pursue,
+            ..CompareOptions::default()
+        };
         self.add(before.name(), &compare(before, after, &options));
     }
 
@@ -138,7 +146,8 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
         }
     }
     let Options { seed, runs, fuel, .. } = *options;
-    let options = CompareOptions { seed, runs, fuel, ..CompareOptions::default() };
+    let new_values = if options.allow_new_values { NewValues::Ignore } else { NewValues::Pursue };
+    let options = CompareOptions { seed, runs, fuel, new_values, ..CompareOptions::default() };
     let comparisons: Vec<_> = before
         .par_iter()
         .with_max_len(1)

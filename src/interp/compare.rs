@@ -1,11 +1,12 @@
 //! Runs two functions on the same inputs, steering towards blocks that no run has reached.
 
 use super::decode::decode;
-use super::difference::{self, Difference};
+use super::difference::{self, Difference, hexadecimal};
 use super::hash::{combine, mix};
-use super::inputs::{Constants, Inputs};
+use super::inputs::{Constants, InputId, Inputs};
 use super::lanes::ones;
-use super::machine::{Machine, OnUndefined};
+use super::ledger::Ledger;
+use super::machine::{Machine, Side};
 use super::program::{Effect, Shown};
 use super::steering::Steering;
 use super::trace::End;
@@ -13,6 +14,16 @@ use crate::mir::{Function, Inst, VReg};
 
 /// How many inputs get all of the fuel, if no run has ended on a ration of it.
 const LONG_RUNS: u32 = 6;
+/// How many times the usual number of inputs are tried to make a new value show.
+const PURSUIT: u32 = 8;
+
+/// What to make of a value that only the second function computes, and that changes no side effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NewValues {
+    Ignore,
+    /// Try more inputs, and stay undecided if none shows a difference.
+    Pursue,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct CompareOptions {
@@ -23,11 +34,12 @@ pub(crate) struct CompareOptions {
     pub fuel: u64,
     /// A register of each function; they must agree at the end wherever the first is defined.
     pub watched: Vec<(VReg, VReg)>,
+    pub new_values: NewValues,
 }
 
 impl Default for CompareOptions {
     fn default() -> Self {
-        Self { seed: 0, runs: 4, fuel: 100_000, watched: Vec::new() }
+        Self { seed: 0, runs: 4, fuel: 100_000, watched: Vec::new(), new_values: NewValues::Ignore }
     }
 }
 
@@ -55,6 +67,10 @@ struct Search<'a> {
     steering: Steering<'a>,
     /// How many runs of both functions there have been.
     runs: u32,
+    /// It goes to each machine in turn.
+    ledger: Option<Ledger>,
+    /// The latest inputs on which the second function computed a new value, and a description of the first such value.
+    suspicion: Option<(Inputs<'a>, String)>,
     any_ended: bool,
     obstacle: End,
     /// What the interpreter can't run, in either function.
@@ -71,14 +87,16 @@ pub(crate) fn compare(before: &Function, after: &Function, options: &CompareOpti
             blocks,
         };
     }
-    let programs = [decode(before), decode(after)];
+    let programs = [before, after].map(|function| decode(function, options.new_values));
     let mut search = Search {
         options,
         constants: &Constants::of(&[&programs[0], &programs[1]]),
-        before: Machine::new(before, &programs[0], OnUndefined::Stop),
-        after: Machine::new(after, &programs[1], OnUndefined::Continue),
+        before: Machine::new(before, &programs[0], Side::Before),
+        after: Machine::new(after, &programs[1], Side::After),
         steering: Steering::new(before),
         runs: 0,
+        ledger: (options.new_values == NewValues::Pursue).then(|| Ledger::new(programs[0].step_count)),
+        suspicion: None,
         any_ended: false,
         obstacle: End::OutOfFuel,
         unsupported: None,
@@ -117,6 +135,24 @@ impl<'a> Search<'a> {
                 self.run_both(&Inputs::tame(self.constants, combine(!seed, run.into()), 0b11), fuel)?;
             }
         }
+        self.pursue(mix(seed), ration)
+    }
+
+    /// Looks for inputs on which a new value makes a difference, near those that gave one and afresh.
+    fn pursue(&mut self, seed: u64, ration: u64) -> Result<(), Difference> {
+        let mut budget = 2 * u64::from(self.options.runs) * ration;
+        for attempt in 0..self.options.runs.saturating_mul(PURSUIT) {
+            let Some((suspect, _)) = self.suspicion.as_ref().filter(|_| budget > 0) else { break };
+            let (seed, wave) = (combine(seed, attempt.into()), ones(self.before.function.target().wave_size()));
+            let mut inputs = if attempt % 2 == 0 { suspect.clone() } else { Inputs::new(self.constants, seed, wave) };
+            if attempt % 2 == 0 {
+                inputs.vary(InputId::DATA, seed);
+                inputs.steer(self.before.route.any_input(seed), mix(seed));
+                inputs.vary(self.before.route.any_input(seed >> 32), mix(!seed));
+            }
+            self.run_both(&inputs, ration)?;
+            budget = budget.saturating_sub(self.before.steps);
+        }
         Ok(())
     }
 
@@ -129,7 +165,7 @@ impl<'a> Search<'a> {
             let end = self.run_before(&inputs, ration);
             budget = budget.saturating_sub(self.before.steps);
             if self.steering.is_rare(&self.before.route) {
-                self.run_after(&inputs, end)?;
+                self.run_both(&inputs, ration)?;
             } else if end == End::Returned {
                 self.steering.learn(&inputs, &self.before.route);
             }
@@ -138,8 +174,22 @@ impl<'a> Search<'a> {
     }
 
     fn run_both(&mut self, inputs: &Inputs<'a>, fuel: u64) -> Result<(), Difference> {
+        self.before.ledger = self.ledger.take();
+        self.before.ledger.iter_mut().for_each(Ledger::reset);
         let end = self.run_before(inputs, fuel);
-        self.run_after(inputs, end)
+        self.after.ledger = self.before.ledger.take();
+        self.run_after(inputs, end)?;
+        self.ledger = self.after.ledger.take();
+        let new = self.ledger.as_ref().and_then(|ledger| ledger.first_new);
+        if let Some(new) = new.filter(|new| end == End::Returned || new.progress < self.before.progress) {
+            let describe = || {
+                let (inst, value) = (quote(self.after.function, new.inst), hexadecimal(new.value, 32));
+                format!("{inst} computes {value}, as the first function never does, but no input made that matter")
+            };
+            let description = self.suspicion.take().map_or_else(describe, |suspicion| suspicion.1);
+            self.suspicion = Some((inputs.clone(), description));
+        }
+        Ok(())
     }
 
     fn run_before(&mut self, inputs: &Inputs, fuel: u64) -> End {
@@ -158,7 +208,7 @@ impl<'a> Search<'a> {
         // Folding changes no trip count, so far more steps than this mean a loop that `before` doesn't have.
         let allowance = 8 * (before.steps + after.program.step_count as u64) + 1000;
         after.reset(inputs);
-        after.event_limit = if end == End::Returned { usize::MAX } else { before.trace.events.len() };
+        after.progress_limit = if end == End::Returned { u64::MAX } else { before.progress };
         let other_end = after.run(inputs, allowance);
         if [end, other_end] == [End::Returned; 2] {
             for &(first, second) in &options.watched {
@@ -182,7 +232,7 @@ impl<'a> Search<'a> {
     }
 
     fn verdict(&self) -> Verdict {
-        match (&self.unsupported, self.obstacle) {
+        match (self.unsupported.as_ref().or(self.suspicion.as_ref().map(|suspicion| &suspicion.1)), self.obstacle) {
             (Some(reason), _) => Verdict::Undecided(reason.clone()),
             _ if self.any_ended => Verdict::Equal,
             (_, End::Undefined(inst)) => Verdict::Undecided(format!(

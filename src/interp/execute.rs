@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 
-use super::compare::quote;
+use super::compare::{NewValues, quote};
 use super::decode::decode;
 use super::difference::{hexadecimal, label};
 use super::inputs::{Constants, Inputs};
 use super::lanes::{Value, ones};
-use super::machine::{Machine, OnUndefined};
+use super::machine::{Machine, Side};
 use super::trace::End;
 use crate::Function;
 use crate::target::PhysReg;
@@ -36,10 +36,10 @@ pub(crate) struct Execution {
 }
 
 pub(crate) fn execute(function: &Function, options: &RunOptions) -> Execution {
-    let program = decode(function);
+    let program = decode(function, NewValues::Ignore);
     let constants = Constants::of(&[&program]);
     let inputs = Inputs::tame(&constants, super::hash::mix(options.seed), options.exec);
-    let mut machine = Machine::new(function, &program, OnUndefined::Stop);
+    let mut machine = Machine::new(function, &program, Side::Before);
     machine.reset(&inputs);
     options.assignments.iter().for_each(|assignment| assign(&mut machine, assignment));
     let obstacle = match machine.run(&inputs, options.fuel) {

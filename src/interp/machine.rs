@@ -5,8 +5,9 @@ use std::ops::ControlFlow;
 use super::hash::combine;
 use super::inputs::{Input, Inputs, Role};
 use super::lanes::{Partial, Value, lanes_of, ones, signed};
+use super::ledger::Ledger;
 use super::memory::{Memory, input_at};
-use super::program::{Access, Effect, Extend, Place, Program, Shuffle, Source, Space, Step};
+use super::program::{Access, Effect, Extend, Note, Place, Program, Shuffle, Source, Space, Step};
 use super::registers::Registers;
 use super::semantics::{Mode, finish, source_lane};
 use super::steering::Route;
@@ -15,13 +16,13 @@ use crate::Function;
 use crate::mir::{Block, Inst};
 use crate::target::{Bank, PhysReg};
 
-/// What to do when the course of a run depends on an undefined value.
+/// Which of two functions a machine runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum OnUndefined {
-    /// Anything may happen from here on, so there is nothing more to compare with.
-    Stop,
-    /// Follow the value that the bits happen to have.
-    Continue,
+pub(super) enum Side {
+    /// It stops where its course depends on an undefined value, as anything may happen from there on.
+    Before,
+    /// It follows the values that undefined bits happen to have.
+    After,
 }
 
 /// Why the steps of a block end.
@@ -33,7 +34,7 @@ enum Exit {
 pub(super) struct Machine<'a> {
     pub function: &'a Function,
     pub program: &'a Program,
-    on_undefined: OnUndefined,
+    side: Side,
     pub registers: Registers,
     memory: Memory,
     pub mode: Mode,
@@ -45,18 +46,20 @@ pub(super) struct Machine<'a> {
     pub result: Value,
     pub trace: Trace,
     pub steps: u64,
-    /// A run is cut short once it has this many events.
-    pub event_limit: usize,
+    /// How many blocks the run has entered, and how many it may.
+    pub progress: u64,
+    pub progress_limit: u64,
+    pub ledger: Option<Ledger>,
     pub route: Route,
     block: Option<Block>,
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(function: &'a Function, program: &'a Program, on_undefined: OnUndefined) -> Self {
+    pub fn new(function: &'a Function, program: &'a Program, side: Side) -> Self {
         Self {
             function,
             program,
-            on_undefined,
+            side,
             registers: Registers::default(),
             memory: Memory::default(),
             mode: Mode::default(),
@@ -66,7 +69,9 @@ impl<'a> Machine<'a> {
             result: Value::default(),
             trace: Trace::default(),
             steps: 0,
-            event_limit: usize::MAX,
+            progress: 0,
+            progress_limit: u64::MAX,
+            ledger: None,
             route: Route::new(function),
             block: None,
         }
@@ -74,11 +79,11 @@ impl<'a> Machine<'a> {
 
     /// Puts the wave at the function's entry.
     pub fn reset(&mut self, inputs: &Inputs) {
-        self.registers.reset(self.program.words, combine(inputs.seed, self.on_undefined as u64));
+        self.registers.reset(self.program.words, combine(inputs.seed, self.side as u64));
         self.memory.reset();
         self.trace.reset();
         self.route.reset();
-        (self.steps, self.exec) = (0, inputs.exec);
+        (self.steps, self.progress, self.exec) = (0, 0, inputs.exec);
         self.mode = Mode::on_entry(self.function);
         for &(register, place) in &self.program.physicals {
             self.registers.influence = self.route.read(register_input(register, Role::Uniform).id());
@@ -98,8 +103,9 @@ impl<'a> Machine<'a> {
     pub fn run(&mut self, inputs: &Inputs, fuel: u64) -> End {
         let program = self.program;
         let Some(mut block) = program.entry else { return End::Returned };
-        while self.steps < fuel && self.trace.events.len() < self.event_limit && !self.trace.is_full() {
+        while self.steps < fuel && self.progress < self.progress_limit && !self.trace.is_full() {
             let code = &program.blocks[block];
+            self.progress += 1;
             self.route.enter(block);
             self.block = Some(block);
             self.steps += code.steps.len() as u64;
@@ -145,6 +151,7 @@ impl<'a> Machine<'a> {
                 let value = self.decisive(value, inst)?;
                 self.mode.set(value, *offset, *bits);
             }
+            Step::Note(note) => self.note(note, inst),
             Step::Jump(block) => return ControlFlow::Break(Exit::To(*block)),
             Step::JumpIfZero(source, block) | Step::JumpUnlessZero(source, block) => {
                 if (self.decisive(source, inst)? == 0) == matches!(step, Step::JumpIfZero(..)) {
@@ -163,7 +170,7 @@ impl<'a> Machine<'a> {
         if let Some(block) = self.block {
             self.route.decide(block, self.registers.influence);
         }
-        if value.undefined != 0 && self.on_undefined == OnUndefined::Stop {
+        if value.undefined != 0 && self.side == Side::Before {
             return ControlFlow::Break(Exit::End(End::Undefined(inst)));
         }
         ControlFlow::Continue(value.bits)
@@ -188,6 +195,16 @@ impl<'a> Machine<'a> {
                 &mut self.result,
             );
             self.trace.show(*shown, &self.result);
+        }
+    }
+
+    fn note(&mut self, note: &Note, inst: Option<Inst>) {
+        let Some(ledger) = &mut self.ledger else { return };
+        let mask = if note.place.per_lane { self.exec } else { 1 };
+        let value = self.registers.word(note.place, mask);
+        match self.side {
+            Side::Before => ledger.record(note, value, mask),
+            Side::After => ledger.judge(note, inst, value, self.exec, self.progress),
         }
     }
 

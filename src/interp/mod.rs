@@ -12,6 +12,7 @@ mod execute;
 mod hash;
 mod inputs;
 mod lanes;
+mod ledger;
 mod machine;
 mod memory;
 mod program;
@@ -22,7 +23,7 @@ mod steering;
 mod tests;
 mod trace;
 
-pub(crate) use compare::{CompareOptions, Comparison, Verdict, compare};
+pub(crate) use compare::{CompareOptions, Comparison, NewValues, Verdict, compare};
 pub(crate) use decode::has_semantics;
 pub(crate) use difference::Difference;
 pub(crate) use execute::{Assignment, RunOptions, execute};

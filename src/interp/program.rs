@@ -187,6 +187,16 @@ pub(super) struct Shuffle {
     pub enabled: Place,
 }
 
+/// A word of an instruction's result, for the ledger.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Note {
+    pub place: Place,
+    /// The same for this word of all instructions with one operation.
+    pub operation: u64,
+    /// It is neither just moved nor unused.
+    pub is_computed: bool,
+}
+
 #[derive(Clone, Debug)]
 pub(super) enum Step {
     Move(Place, Source),
@@ -223,6 +233,7 @@ pub(super) enum Step {
         offset: u32,
         bits: u32,
     },
+    Note(Note),
     Jump(Block),
     JumpIfZero(Source, Block),
     JumpUnlessZero(Source, Block),

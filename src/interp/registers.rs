@@ -47,6 +47,11 @@ impl Registers {
         &mut self.words[index].value
     }
 
+    /// The word in which a place starts.
+    pub fn word(&mut self, place: Place, mask: u64) -> &Value {
+        self.settled(place.word(), mask)
+    }
+
     #[cold]
     fn settle(&mut self, index: usize) {
         let noise = self.arbitrary() & WORD;

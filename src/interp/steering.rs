@@ -58,6 +58,11 @@ impl Route {
         }
     }
 
+    /// One of the inputs that the run read.
+    pub fn any_input(&self, random: u64) -> InputId {
+        self.inputs[random as usize % self.inputs.len()]
+    }
+
     pub fn pin(&mut self, influence: Influence) {
         self.deciding |= influence;
     }

@@ -1,6 +1,7 @@
 //! The command and the library, used from outside with input as it really comes.
 
 mod builder;
+mod checking;
 mod damage;
 mod files;
 mod layouts;

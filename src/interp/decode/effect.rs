@@ -117,6 +117,7 @@ impl Decoder<'_> {
             "BUFFER" if is_stack && Transfer::of(inst.name).is_some() => Space::Private,
             "BUFFER" if Transfer::of(inst.name).is_some() => Space::Global,
             "GLOBAL" | "FLAT" => Space::Global,
+            "DS" if inst.field("gds") != 0 => return None,
             "DS" if inst.desc.is(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE) => Space::Local,
             "LOAD" if inst.name.unit == Unit::Scalar => Space::Constant,
             _ => return None,

@@ -11,11 +11,13 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::program::{BlockCode, Compute, Flag, Place, Program, Source, Step};
+use super::NewValues;
+use super::hash::combine;
+use super::program::{BlockCode, Compute, Flag, Note, Place, Program, Source, Step};
 use super::semantics::{self, Kernel, Name, Type, Unit};
 use crate::Function;
 use crate::legality::check_shape;
-use crate::mir::{Cfg, IdVec, Inst, Operand, RegFlags, RegOperand};
+use crate::mir::{Cfg, IdVec, Inst, Operand, RegFlags, RegOperand, Uses};
 use crate::target::{Desc, Opcode, OpcodeFlags, Role, Target};
 use layout::Layout;
 
@@ -27,6 +29,8 @@ struct Decoder<'f> {
     /// The register through which each PHI receives its inputs.
     incoming: HashMap<Inst, Place>,
     constants: Vec<u64>,
+    /// Only where results are noted.
+    uses: Option<Uses>,
     /// The code of the current block, and the instruction that new steps belong to.
     code: BlockCode,
     inst: Option<Inst>,
@@ -65,7 +69,7 @@ impl Instruction<'_> {
     }
 }
 
-pub(super) fn decode(function: &Function) -> Program {
+pub(super) fn decode(function: &Function, new_values: NewValues) -> Program {
     let mut decoder = Decoder {
         function,
         target: function.target(),
@@ -73,6 +77,7 @@ pub(super) fn decode(function: &Function) -> Program {
         names: HashMap::new(),
         incoming: HashMap::new(),
         constants: Vec::new(),
+        uses: (new_values == NewValues::Pursue).then(|| Uses::new(function)),
         code: BlockCode::default(),
         inst: None,
     };
@@ -120,11 +125,26 @@ impl Decoder<'_> {
         } else {
             self.effect(inst);
         }
+        self.note_results(inst);
         if self.function.writes_exec(inst.id) {
             self.emit(Step::ExecChanged);
         }
         if inst.desc.is(OpcodeFlags::RETURN) {
             self.emit(Step::Return);
+        }
+    }
+
+    fn note_results(&mut self, inst: Instruction) {
+        let Some(uses) = &self.uses else { return };
+        let moves = control::is_modelled(inst.name) || matches!(inst.name.first_word(), "MOV" | "MOVK" | "ACCVGPR");
+        for def in inst.defs().filter(|def| def.physical() != self.target.roles().condition) {
+            let is_used = def.vreg().map_or(!def.is(RegFlags::DEAD), |vreg| uses.count(vreg) > 0);
+            for (word, place) in (0..).zip(self.layout.place(def).words()) {
+                let operation = combine(inst.name.key, 2 * word + u64::from(place.per_lane));
+                self.code
+                    .steps
+                    .push((Step::Note(Note { place, operation, is_computed: is_used && !moves }), self.inst));
+            }
         }
     }
 

@@ -1,0 +1,212 @@
+//! `mirfold check`, `mirfold run` and `--check`.
+
+use std::fs;
+use std::process::{Command, Output};
+
+use crate::{MIRFOLD, SAMPLE, TYPED, assert_refused, edited, mirfold, result_of, saved_forms, text};
+
+/// A function that ends by showing `%r`. In the body, `;` ends a line and `!` stands for a vector
+/// instruction's implicit operands, or `!!` for those of a float one.
+fn function(body: &str) -> String {
+    let head =
+        "name: f\nmachineFunctionInfo:\n  mode: { ieee: false, fp32-output-denormals: false }\nbody: |\n  bb.0:\n";
+    let inputs = "%a:vgpr_32 = COPY $vgpr0; %b:vgpr_32 = COPY $vgpr1; %s:sreg_32 = COPY $sgpr4";
+    let body = format!("{inputs}; {body}; S_ENDPGM 0, implicit %r");
+    let body = body.replace("!!", ", implicit $mode!").replace('!', ", implicit $exec");
+    body.split([';', '\n']).fold(head.to_owned(), |text, line| text + "    " + line.trim() + "\n")
+}
+
+/// Runs a subcommand on files with these contents.
+fn on_files(arguments: &[&str], contents: &[&str], then: impl FnOnce(&mut Command)) {
+    let directory = tempfile::tempdir().unwrap();
+    let mut command = Command::new(MIRFOLD);
+    command.args(arguments).arg("-mcpu=gfx900").current_dir(&directory);
+    for (name, contents) in ["before.mir", "after.mir"].iter().zip(contents) {
+        fs::write(directory.path().join(name), contents).unwrap();
+        command.arg(name);
+    }
+    then(&mut command);
+}
+
+#[track_caller]
+fn assert_outcome(arguments: &[&str], contents: &[&str], status: i32, expected: &str) {
+    let mut output = None;
+    on_files(arguments, contents, |command| output = command.output().ok());
+    let Output { status: found, stdout, stderr } = output.unwrap();
+    let report = text(&[stdout, stderr].concat());
+    assert!(found.code() == Some(status) && report.contains(expected), "{found}: {report}\n{}", contents.join("\n"));
+}
+
+/// `right` is a sound rewrite of `before`, and `wrong` isn't.
+#[track_caller]
+fn tells_apart(before: &str, right: &str, wrong: &str) {
+    let [before, right, wrong] = [before, right, wrong].map(function);
+    assert_outcome(&["check"], &[&before, &right], 0, "1 equal, 0 different, 0 undecided");
+    assert_outcome(&["check"], &[&before, &wrong], 1, "f: different");
+}
+
+#[test]
+fn undefined_bits_may_be_refined_but_not_made() {
+    let undefined = "%u:vgpr_32 = IMPLICIT_DEF";
+    let before = format!("{undefined}; %r:vgpr_32 = V_AND_B32_e32 255, %u!");
+    tells_apart(&before, "%r:vgpr_32 = V_MOV_B32_e32 7!", "%r:vgpr_32 = IMPLICIT_DEF");
+    let sum = |high| {
+        format!(
+            "{undefined}; %p:vreg_64 = REG_SEQUENCE {high}, %subreg.sub1, %a, %subreg.sub0
+        %w:vreg_64, %c:sreg_64 = V_MAD_U64_U32_e64 %b, 3, %p, 0!; %r:vgpr_32 = COPY %w.sub0"
+        )
+    };
+    tells_apart(&sum("%u"), &sum("%b"), &edited(&sum("%u"), "%b, 3", "%b, 5"));
+}
+
+#[test]
+fn constants_expand_by_operand_type() {
+    let and =
+        |mask| format!("%p:sreg_64 = COPY $sgpr6_sgpr7; {mask}; %r:sreg_64 = S_AND_B64 %p, %k, implicit-def $scc");
+    let before = and("%k:sreg_64 = S_MOV_B64_IMM_PSEUDO -4096");
+    let halves = and("%l:sreg_32 = S_MOV_B32 -4096; %h:sreg_32 = S_MOV_B32 -1
+        %k:sreg_64 = REG_SEQUENCE %l, %subreg.sub0, %h, %subreg.sub1");
+    tells_apart(&before, &halves, &edited(&before, "%p, %k", "%p, -4096"));
+    let add = |source| {
+        format!("%k:sreg_32 = S_MOV_B32 1006648320; %r:vgpr_32 = V_PK_ADD_F16 8, %a, {source}, 0, 0, 0, 0, 0!!")
+    };
+    tells_apart(&add("8, %k"), &add("0, 15360"), &add("8, 15360"));
+}
+
+#[test]
+fn output_modifiers_need_their_mode() {
+    let before =
+        "%x:vgpr_32 = V_RCP_F32_e64 0, %a, 0, 0!!; %r:vgpr_32 = nsz V_MUL_F32_e64 0, %x, 0, 1073741824, 0, 0!!";
+    let after = "%r:vgpr_32 = V_RCP_F32_e64 0, %a, 0, 1!!";
+    tells_apart(before, after, &edited(after, "0, 1!", "0, 2!"));
+    for (old, new) in [("ieee: false", "ieee: true"), ("denormals: false", "denormals: true"), ("nsz ", "")] {
+        let [before, after] = [before, after].map(|body| function(body).replace(old, new));
+        assert_outcome(&["check"], &[&before, &after], 1, "differs in lane");
+    }
+}
+
+#[test]
+fn unknown_operations_commute_only_where_the_real_ones_do() {
+    let lerp = |sources| format!("%r:vgpr_32 = V_LERP_U8_e64 {sources}!");
+    tells_apart(&lerp("%a, %b, %s"), &lerp("%b, %a, %s"), &lerp("%a, %s, %b"));
+}
+
+#[test]
+fn stores_are_compared_by_address_and_data() {
+    let store =
+        |how| format!("%f:vgpr_32 = V_MOV_B32_e32 %stack.0!; %r:vgpr_32 = COPY %b; {how}, 0!, implicit $flat_scr");
+    let with_stack = |how| function(&store(how)).replace("body:", "stack:\n  - { id: 0, size: 16 }\nbody:");
+    let before = with_stack("SCRATCH_STORE_DWORD %a, %f, 4");
+    assert_outcome(&["check"], &[&before, &with_stack("SCRATCH_STORE_DWORD_SADDR %a, %stack.0, 4")], 0, "1 equal");
+    assert_outcome(&["check"], &[&before, &with_stack("SCRATCH_STORE_DWORD %a, %f, 8")], 1, "the address differs");
+    assert_outcome(&["check"], &[&before, &with_stack("SCRATCH_STORE_DWORD %b, %f, 4")], 1, "%a differs in lane");
+    assert_outcome(&["check"], &[&before, &function("%r:vgpr_32 = COPY %b")], 1, "the side effects differ");
+}
+
+#[test]
+fn steering_passes_nested_conditions() {
+    let nest = |value: u32| {
+        let tests = (0..4).map(|depth| {
+            format!(
+                "%v{depth}:sreg_32 = COPY $sgpr{}; S_CMP_EQ_U32 %v{depth}, {}, implicit-def $scc
+            S_CBRANCH_SCC0 %bb.5, implicit $scc; bb.{}:;",
+                8 + depth,
+                1000 + depth * 50,
+                depth + 1
+            )
+        });
+        function(&format!("{} S_NOP {value}; bb.5:; %r:vgpr_32 = COPY %a", tests.collect::<String>()))
+    };
+    assert_outcome(&["check"], &[&nest(0), &nest(0)], 0, "reached 6 of 6 blocks (100%)");
+    assert_outcome(&["check"], &[&nest(0), &nest(1)], 1, "the side effects differ");
+}
+
+#[test]
+fn what_is_not_decided_is_not_called_equal() {
+    let endless = function("%r:vgpr_32 = COPY %a; bb.1:; S_BRANCH %bb.1; bb.2:").replace(", implicit %r", "");
+    assert_outcome(&["check", "--fuel=5000"], &[&endless, &endless], 3, "no run got to the end within 5000 steps");
+    assert_outcome(&["check"], &[&function("%r:vgpr_32 = COPY %a"), &endless], 1, "doesn't end");
+    assert_outcome(&["run", "--fuel=5000"], &[&endless], 3, "didn't end within 5000 steps");
+
+    let guess = function(
+        "%u:sreg_32 = IMPLICIT_DEF; S_CMP_EQ_U32 %u, 0, implicit-def $scc
+        S_CBRANCH_SCC1 %bb.1, implicit $scc; bb.1:; %r:vgpr_32 = COPY %a",
+    );
+    assert_outcome(&["check"], &[&guess, &guess], 3, "depends on an undefined value");
+
+    let hashed = |factor: u32| {
+        function(&format!(
+            "%h:sreg_32 = S_MUL_I32 %s, {factor}; %x:sreg_32 = S_MUL_HI_U32 %h, 7654321
+        S_CMP_EQ_U32 %x, 5555555, implicit-def $scc; %r:sreg_32 = S_CSELECT_B32 1, 2, implicit $scc"
+        ))
+    };
+    let pair = [hashed(123456789), hashed(987654321)];
+    assert_outcome(&["check"], &[&pair[0], &pair[1]], 3, "as the first function never does");
+    assert_outcome(&["check", "--allow-new-values"], &[&pair[0], &pair[1]], 0, "1 equal");
+}
+
+#[test]
+fn run_lists_the_active_lanes() {
+    let set = ["run", "--exec=0xb", "--set=vgpr0=1,2,3,4", "--set", "$sgpr4=0.5", "--set=vgpr1=-1"];
+    for (body, expected) in [
+        ("%r:vgpr_32 = V_ADD_U32_e32 %a, %b!", "0x00000000 0x00000001 0x00000003"),
+        ("%r:vgpr_32 = V_ADD_F32_e64 1, %s, 0, 1082130432, 0, 0!!", "0x40600000"),
+        ("%r:sreg_32 = V_READLANE_B32 $vgpr0, 2", "0x00000003"),
+        ("%r:sreg_32 = V_READLANE_B32 %a, 2", "0x????????"),
+        ("%w:vgpr_32 = V_WRITELANE_B32 9, 1, %a; %r:vgpr_32 = COPY %w", "0x00000001 0x00000009 0x00000004"),
+        // row_shr:1. The first lane has no source, and that of the last is inactive.
+        ("%r:vgpr_32 = V_MOV_B32_dpp %b, %a, 273, 15, 15, 0!", "0xffffffff 0x00000001 0xffffffff"),
+        ("%r:vgpr_32 = V_ADD_U32_dpp %b, %a, %a, 273, 15, 15, 1!", "0x00000001 0x00000003 0x00000004"),
+        ("%m:sreg_64 = V_CMP_GT_U32_e64 %a, 1!; %r:sreg_32 = COPY %m.sub0", "0x0000000a"),
+    ] {
+        assert_outcome(&set, &[&function(body)], 0, &format!("with exec=0xb\n  %r = {expected}\n"));
+    }
+}
+
+#[test]
+fn the_main_command_checks_its_own_output() {
+    let Output { status, stdout, stderr } = mirfold(&["--check"], SAMPLE).output().unwrap();
+    assert!(status.success() && text(&stderr).contains(" equal, 0 different, 0 undecided"), "{}", text(&stderr));
+    assert_eq!(text(&stdout), result_of(&mut mirfold(&[], SAMPLE)));
+}
+
+#[test]
+fn a_wrong_table_is_caught_and_nothing_is_written() {
+    let directory = tempfile::tempdir().unwrap();
+    let [table, out] = ["wrong.yaml", "out.mir"].map(|name| directory.path().join(name));
+    fs::write(&table, "format: 1\nmeanings:\n  - {opcodes: [S_ABSDIFF_I32], value: \"sub(a, b)\"}\n").unwrap();
+    fs::write(&out, "kept").unwrap();
+    let input = function("%r:sreg_32 = S_ABSDIFF_I32 3, 5, implicit-def dead $scc");
+    let output = mirfold(&["--check", "-o"], input).arg(&out).arg("--extend-target").arg(&table).output().unwrap();
+    assert!(text(&output.stderr).contains("f: different"), "{}", text(&output.stderr));
+    assert_eq!((output.status.code(), &*fs::read_to_string(&out).unwrap()), (Some(1), "kept"));
+}
+
+#[test]
+fn files_may_be_saved_in_any_way() {
+    for (_, saved) in saved_forms(TYPED) {
+        assert_outcome(&["check"], &[TYPED, &saved], 0, "1 equal");
+    }
+}
+
+#[test]
+fn bad_input_is_refused() {
+    let (other, twice) = (edited(TYPED, "name: typed", "name: other"), TYPED.repeat(2));
+    let not_ssa = edited(TYPED, "%1 = S_MOV_B32 7", "%1 = S_MOV_B32 7\n    %1 = S_MOV_B32 8");
+    let cases: [(&[&str], &[&str], &str); 11] = [
+        (&["check"], &[TYPED, &other], "after.mir: there is no function `typed`"),
+        (&["check"], &[&twice, TYPED], "a second function is called `typed`"),
+        (&["check"], &[TYPED, ""], "after.mir: the file has no function"),
+        (&["check"], &[TYPED, &not_ssa], "after.mir:15"),
+        (&["check", "-", "-"], &[], "only one of the files"),
+        (&["run"], &[SAMPLE], "choose one with --function"),
+        (&["run", "--function=absent"], &[SAMPLE], "there is no function `absent`"),
+        (&["run", "--set=vgpr0=4294967296"], &[TYPED], "no number of 32 bits"),
+        (&["run", "--set=sgpr0=1,2"], &[TYPED], "room for 1"),
+        (&["run", "--set=xgpr0=1"], &[TYPED], "unknown register `xgpr0`"),
+        (&["run", "--exec=lots"], &[TYPED], "no mask of 64 lanes"),
+    ];
+    for (arguments, contents, expected) in cases {
+        on_files(arguments, contents, |command| assert_refused(command, expected));
+    }
+}
