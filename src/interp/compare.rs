@@ -1,7 +1,7 @@
 //! Runs two functions on the same inputs, steering towards blocks that no run has reached.
 
 use super::decode::decode;
-use super::difference::{self, Difference, hexadecimal};
+use super::difference::{self, Difference};
 use super::hash::{combine, mix};
 use super::inputs::{Constants, InputId, Inputs};
 use super::lanes::ones;
@@ -16,6 +16,8 @@ use crate::mir::{Function, Inst, VReg};
 const LONG_RUNS: u32 = 6;
 /// How many times the usual number of inputs are tried to make a new value show.
 const PURSUIT: u32 = 8;
+/// The steps that this may take, for each of the usual inputs.
+const PURSUIT_STEPS: u64 = 8000;
 
 /// What to make of a value that only the second function computes, and that changes no side effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,8 +71,10 @@ struct Search<'a> {
     runs: u32,
     /// It goes to each machine in turn.
     ledger: Option<Ledger>,
-    /// The latest inputs on which the second function computed a new value, and a description of the first such value.
-    suspicion: Option<(Inputs<'a>, String)>,
+    /// The latest inputs on which the second function computed a new value, and where it did.
+    suspicion: Option<(Inputs<'a>, Option<Inst>)>,
+    /// How many more steps to spend, counted from the first suspicion.
+    patience: u64,
     any_ended: bool,
     obstacle: End,
     /// What the interpreter can't run, in either function.
@@ -95,8 +99,9 @@ pub(crate) fn compare(before: &Function, after: &Function, options: &CompareOpti
         after: Machine::new(after, &programs[1], Side::After),
         steering: Steering::new(before),
         runs: 0,
-        ledger: (options.new_values == NewValues::Pursue).then(|| Ledger::new(programs[0].step_count)),
+        ledger: (options.new_values == NewValues::Pursue).then(Ledger::default),
         suspicion: None,
+        patience: u64::from(options.runs) * PURSUIT_STEPS,
         any_ended: false,
         obstacle: End::OutOfFuel,
         unsupported: None,
@@ -122,6 +127,9 @@ impl<'a> Search<'a> {
         let ration = fuel.min(8 * self.before.program.step_count as u64 + 2000);
         let unsteered = if self.before.function.blocks().nth(1).is_some() { runs - runs / 3 } else { runs };
         for run in 0..runs {
+            if self.patience == 0 {
+                return Ok(());
+            }
             let seed = combine(seed, run.into());
             if run == unsteered {
                 self.scout(seed, ration)?;
@@ -140,9 +148,8 @@ impl<'a> Search<'a> {
 
     /// Looks for inputs on which a new value makes a difference, near those that gave one and afresh.
     fn pursue(&mut self, seed: u64, ration: u64) -> Result<(), Difference> {
-        let mut budget = 2 * u64::from(self.options.runs) * ration;
         for attempt in 0..self.options.runs.saturating_mul(PURSUIT) {
-            let Some((suspect, _)) = self.suspicion.as_ref().filter(|_| budget > 0) else { break };
+            let Some((suspect, _)) = self.suspicion.as_ref().filter(|_| self.patience > 0) else { break };
             let (seed, wave) = (combine(seed, attempt.into()), ones(self.before.function.target().wave_size()));
             let mut inputs = if attempt % 2 == 0 { suspect.clone() } else { Inputs::new(self.constants, seed, wave) };
             if attempt % 2 == 0 {
@@ -151,7 +158,6 @@ impl<'a> Search<'a> {
                 inputs.vary(self.before.route.any_input(seed >> 32), mix(!seed));
             }
             self.run_both(&inputs, ration)?;
-            budget = budget.saturating_sub(self.before.steps);
         }
         Ok(())
     }
@@ -161,7 +167,10 @@ impl<'a> Search<'a> {
         let runs = u64::from(self.options.runs);
         let mut budget = runs * ration;
         for attempt in 0..(runs * runs / 4).min(16 * runs) {
-            let Some(inputs) = self.steering.scout(combine(seed, attempt)).filter(|_| budget > 0) else { break };
+            let Some(inputs) = self.steering.scout(combine(seed, attempt)).filter(|_| budget > 0 && self.patience > 0)
+            else {
+                break;
+            };
             let end = self.run_before(&inputs, ration);
             budget = budget.saturating_sub(self.before.steps);
             if self.steering.is_rare(&self.before.route) {
@@ -182,19 +191,18 @@ impl<'a> Search<'a> {
         self.ledger = self.after.ledger.take();
         let new = self.ledger.as_ref().and_then(|ledger| ledger.first_new);
         if let Some(new) = new.filter(|new| end == End::Returned || new.progress < self.before.progress) {
-            let describe = || {
-                let (inst, value) = (quote(self.after.function, new.inst), hexadecimal(new.value, 32));
-                format!("{inst} computes {value}, as the first function never does, but no input made that matter")
-            };
-            let description = self.suspicion.take().map_or_else(describe, |suspicion| suspicion.1);
-            self.suspicion = Some((inputs.clone(), description));
+            self.suspicion = Some((inputs.clone(), new.inst));
         }
         Ok(())
     }
 
     fn run_before(&mut self, inputs: &Inputs, fuel: u64) -> End {
         self.before.reset(inputs);
-        self.before.run(inputs, fuel)
+        let end = self.before.run(inputs, fuel);
+        if self.suspicion.is_some() {
+            self.patience = self.patience.saturating_sub(self.before.steps);
+        }
+        end
     }
 
     /// Follows a run of the first function, which ended in this way.
@@ -232,7 +240,11 @@ impl<'a> Search<'a> {
     }
 
     fn verdict(&self) -> Verdict {
-        match (self.unsupported.as_ref().or(self.suspicion.as_ref().map(|suspicion| &suspicion.1)), self.obstacle) {
+        if let Some((_, inst)) = self.suspicion {
+            let inst = quote(self.after.function, inst);
+            return Verdict::Undecided(format!("{inst} computes a new value, but no input made that matter"));
+        }
+        match (&self.unsupported, self.obstacle) {
             (Some(reason), _) => Verdict::Undecided(reason.clone()),
             _ if self.any_ended => Verdict::Equal,
             (_, End::Undefined(inst)) => Verdict::Undecided(format!(

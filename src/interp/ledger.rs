@@ -6,72 +6,68 @@
 
 use hashbrown::HashSet;
 
-use super::hash::mix;
-use super::lanes::{MAX_LANES, Partial, Value, lanes_of};
+use super::hash::combine;
+use super::lanes::{Value, lanes_of};
 use super::program::Note;
 use crate::mir::Inst;
 
-/// The lane of a value that the whole wave has.
-const EVERY_LANE: usize = MAX_LANES;
+/// Beyond this many values a run is not judged.
+const CAPACITY: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct NewValue {
     pub inst: Option<Inst>,
-    pub value: Partial,
     /// How many blocks the run had entered.
     pub progress: u64,
 }
 
 /// The values of one run of the first function.
+#[derive(Default)]
 pub(super) struct Ledger {
-    /// A bit for each hash of a value and its lane. A collision only lets a new value pass.
-    seen: Vec<u64>,
-    /// Operations that gave undefined bits, for which the second function may have anything.
-    undefined: HashSet<u64>,
+    seen: HashSet<u64>,
+    /// Operations that gave undefined high bits, for which the second function may have anything.
+    partly_undefined: HashSet<u64>,
+    /// The second function may have anything in any operation.
+    excuses_all: bool,
     pub first_new: Option<NewValue>,
 }
 
+/// A hash of the defined bits in the lanes of the mask. It doesn't depend on the mask if they agree.
+fn signature(value: &Value, mask: u64) -> u64 {
+    let defined = |lane| value.bits.get(lane) & !value.undefined.get(lane);
+    let first = defined(mask.trailing_zeros() as usize);
+    if value.is_uniform() {
+        return first;
+    }
+    let spread =
+        lanes_of(mask).fold(0u64, |hash, lane| (hash ^ defined(lane) ^ first).wrapping_mul(0x9E37_79B9_7F4A_7C15));
+    if spread == 0 { first } else { combine(combine(spread, first), mask) }
+}
+
 impl Ledger {
-    pub fn new(steps: usize) -> Self {
-        let words = (8 * steps).next_power_of_two().clamp(1 << 8, 1 << 17);
-        Self { seen: vec![0; words], undefined: HashSet::new(), first_new: None }
-    }
-
     pub fn reset(&mut self) {
-        self.seen.fill(0);
-        self.undefined.clear();
-        self.first_new = None;
+        self.seen.clear();
+        self.partly_undefined.clear();
+        (self.excuses_all, self.first_new) = (false, None);
     }
 
-    /// The word of `seen`, and the bit in it.
-    #[inline]
-    fn slot(&self, value: Partial, lane: usize) -> (usize, u64) {
-        let hash = mix(value.bits & !value.undefined | (lane as u64) << 32);
-        (hash as usize & (self.seen.len() - 1), 1 << (hash >> 58))
-    }
-
+    /// The mask isn't empty.
     pub fn record(&mut self, note: &Note, value: &Value, mask: u64) {
         if value.undefined.nonzero(mask) != 0 {
-            self.undefined.insert(note.operation);
+            self.partly_undefined.insert(note.operation);
+            let is_lost = || lanes_of(mask).any(|lane| value.undefined.get(lane) & 0xFFFF != 0);
+            self.excuses_all |= note.is_computed && note.is_low_word && is_lost();
         }
-        let uniform = value.is_uniform();
-        for lane in lanes_of(if uniform { 1 } else { mask }) {
-            let (word, bit) = self.slot(value.get(lane), if uniform { EVERY_LANE } else { lane });
-            self.seen[word] |= bit;
+        self.excuses_all |= self.seen.len() >= CAPACITY;
+        if !self.excuses_all {
+            self.seen.insert(signature(value, mask));
         }
     }
 
-    pub fn judge(&mut self, note: &Note, inst: Option<Inst>, value: &Value, exec: u64, progress: u64) {
-        if !note.is_computed || self.first_new.is_some() || self.undefined.contains(&note.operation) {
-            return;
+    pub fn judge(&mut self, note: &Note, value: &Value, mask: u64, occasion: NewValue) {
+        let is_excused = !note.is_computed || self.excuses_all || self.partly_undefined.contains(&note.operation);
+        if self.first_new.is_none() && !is_excused && !self.seen.contains(&signature(value, mask)) {
+            self.first_new = Some(occasion);
         }
-        let has = |value, lane| {
-            let (word, bit) = self.slot(value, lane);
-            self.seen[word] & bit != 0
-        };
-        let lanes = lanes_of(exec).take(if value.is_uniform() { 1 } else { MAX_LANES });
-        let mut defined = lanes.map(|lane| (lane, value.get(lane))).filter(|(_, value)| value.undefined as u16 == 0);
-        let new = defined.find(|&(lane, value)| !has(value, lane) && !has(value, EVERY_LANE));
-        self.first_new = new.map(|(_, value)| NewValue { inst, value, progress });
     }
 }

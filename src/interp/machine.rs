@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::hash::combine;
 use super::inputs::{Input, Inputs, Role};
 use super::lanes::{Partial, Value, lanes_of, ones, signed};
-use super::ledger::Ledger;
+use super::ledger::{Ledger, NewValue};
 use super::memory::{Memory, input_at};
 use super::program::{Access, Effect, Extend, Note, Place, Program, Shuffle, Source, Space, Step};
 use super::registers::Registers;
@@ -199,12 +199,12 @@ impl<'a> Machine<'a> {
     }
 
     fn note(&mut self, note: &Note, inst: Option<Inst>) {
-        let Some(ledger) = &mut self.ledger else { return };
         let mask = if note.place.per_lane { self.exec } else { 1 };
+        let Some(ledger) = self.ledger.as_mut().filter(|_| mask != 0) else { return };
         let value = self.registers.word(note.place, mask);
         match self.side {
             Side::Before => ledger.record(note, value, mask),
-            Side::After => ledger.judge(note, inst, value, self.exec, self.progress),
+            Side::After => ledger.judge(note, value, mask, NewValue { inst, progress: self.progress }),
         }
     }
 

@@ -193,8 +193,10 @@ pub(super) struct Note {
     pub place: Place,
     /// The same for this word of all instructions with one operation.
     pub operation: u64,
-    /// It is neither just moved nor unused.
+    /// It is used, and is more than moved.
     pub is_computed: bool,
+    /// Real code leaves high words and carries undefined, where it needs only the low word.
+    pub is_low_word: bool,
 }
 
 #[derive(Clone, Debug)]

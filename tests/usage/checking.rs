@@ -141,7 +141,7 @@ fn what_is_not_decided_is_not_called_equal() {
         ))
     };
     let pair = [hashed(123456789), hashed(987654321)];
-    assert_outcome(&["check"], &[&pair[0], &pair[1]], 3, "as the first function never does");
+    assert_outcome(&["check"], &[&pair[0], &pair[1]], 3, "computes a new value");
     assert_outcome(&["check", "--allow-new-values"], &[&pair[0], &pair[1]], 0, "1 equal");
 }
 

@@ -235,8 +235,8 @@ impl Decoder<'_> {
         let is_whole = (half.is_some() || !name.packed) && inst.position("vdst_in").is_none();
         let format = result_type.format().filter(|format| is_whole && fills_result(format));
         let (clamp, omod) = (inst.role(Role::Clamp) != 0, inst.role(Role::Omod) as u8);
-        // On a comparison or a conversion to an integer these only concern exceptions.
-        let ignores_output = kernel.is_some() && matches!(name.first_word(), "CMP" | "CVT" | "FREXP");
+        // On a comparison these only concern exceptions.
+        let ignores_output = kernel.is_some() && name.first_word() == "CMP";
         if format.is_none()
             && !ignores_output
             && (omod != 0 || (clamp && !kernel.is_some_and(|kernel| kernel.saturates)))
@@ -305,7 +305,7 @@ impl Decoder<'_> {
         let by_name = name.source_type().bits() == 16
             && !name.packed
             && !desc.is(OpcodeFlags::DOT)
-            && desc.slot_name(position) != "vdst_in";
+            && inst.position("vdst_in") != Some(position);
         let bits = element
             .map_or(if by_name { 16 } else { whole.bits }, |element| element.bits().into())
             .min(whole.bits.max(1));

@@ -178,9 +178,9 @@ impl Decoder<'_> {
 
     fn transfer(&mut self, inst: Instruction, transfer: &Transfer, (space, address): (Space, Source)) {
         let access = |element: usize, word: usize| {
-            let start = transfer
-                .stride
-                .map_or(0, |stride| inst.field(["offset0", "offset1"][element % 2]) as u64 * u64::from(stride));
+            let start = transfer.stride.map_or(0, |stride| {
+                u64::from(inst.field(["offset0", "offset1"][element % 2]) as u8) * u64::from(stride)
+            });
             Box::new(Access { space, address, offset: start + 4 * word as u64, bytes: transfer.bytes })
         };
         if inst.desc.def_count() > 0 {

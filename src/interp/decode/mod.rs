@@ -137,13 +137,14 @@ impl Decoder<'_> {
     fn note_results(&mut self, inst: Instruction) {
         let Some(uses) = &self.uses else { return };
         let moves = control::is_modelled(inst.name) || matches!(inst.name.first_word(), "MOV" | "MOVK" | "ACCVGPR");
-        for def in inst.defs().filter(|def| def.physical() != self.target.roles().condition) {
+        // An output modifier may have come from an instruction that fewer lanes reach, or none.
+        let is_judged = !moves && inst.role(Role::Clamp) == 0 && inst.role(Role::Omod) == 0;
+        for (number, def) in inst.defs().filter(|def| def.physical() != self.target.roles().condition).enumerate() {
             let is_used = def.vreg().map_or(!def.is(RegFlags::DEAD), |vreg| uses.count(vreg) > 0);
             for (word, place) in (0..).zip(self.layout.place(def).words()) {
                 let operation = combine(inst.name.key, 2 * word + u64::from(place.per_lane));
-                self.code
-                    .steps
-                    .push((Step::Note(Note { place, operation, is_computed: is_used && !moves }), self.inst));
+                let (is_computed, is_low_word) = (is_used && is_judged, number == 0 && word == 0);
+                self.code.steps.push((Step::Note(Note { place, operation, is_computed, is_low_word }), self.inst));
             }
         }
     }
