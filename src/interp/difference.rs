@@ -10,7 +10,6 @@ use super::machine::{Machine, value_on_entry};
 use super::program::Shown;
 use super::trace::{End, Event};
 use crate::mir::Reg;
-use crate::target::Opcode;
 
 const SHOWN_INPUTS: usize = 24;
 
@@ -72,7 +71,6 @@ fn compare_events([before, after]: [&Machine; 2], [first, second]: [&Event; 2]) 
 #[derive(Clone, Debug)]
 pub(crate) struct Difference {
     text: String,
-    blamed: Option<Opcode>,
 }
 
 impl Difference {
@@ -110,13 +108,7 @@ impl Difference {
         if blamed.is_some() {
             _ = write!(text, "\n  likely cause: {}", quote(before.function, blamed));
         }
-        let blamed = blamed.or(events[0].and_then(|event| event.inst));
-        Self { text, blamed: blamed.map(|inst| before.function.opcode(inst)) }
-    }
-
-    /// The opcode of the first function's instruction that is most likely at fault.
-    pub fn blamed_opcode(&self) -> Option<Opcode> {
-        self.blamed
+        Self { text }
     }
 }
 

@@ -47,11 +47,6 @@ impl Default for Lanes {
 
 impl Lanes {
     #[inline]
-    pub fn same(&self) -> Option<u64> {
-        self.same
-    }
-
-    #[inline]
     pub fn get(&self, lane: usize) -> u64 {
         self.same.unwrap_or_else(|| self.each[lane])
     }

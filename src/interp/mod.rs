@@ -24,6 +24,4 @@ mod tests;
 mod trace;
 
 pub(crate) use compare::{CompareOptions, Comparison, NewValues, Verdict, compare};
-pub(crate) use decode::has_semantics;
-pub(crate) use difference::Difference;
 pub(crate) use execute::{Assignment, RunOptions, execute};

@@ -69,6 +69,7 @@ impl Transfer {
     }
 }
 
+#[cfg(test)]
 pub(super) fn is_modelled(name: &Name) -> bool {
     Transfer::of(name).is_some()
 }

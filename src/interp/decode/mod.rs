@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::NewValues;
 use super::hash::combine;
 use super::program::{BlockCode, Compute, Flag, Note, Place, Program, Source, Step};
-use super::semantics::{self, Kernel, Name, Type, Unit};
+use super::semantics::{Kernel, Name, Type, Unit};
 use crate::Function;
 use crate::legality::check_shape;
 use crate::mir::{Cfg, IdVec, Inst, Operand, RegFlags, RegOperand, Uses};
@@ -95,9 +95,10 @@ pub(super) fn decode(function: &Function, new_values: NewValues) -> Program {
 }
 
 /// Whether the opcode computes its real result, as opposed to an unknown function of its operands.
-pub(crate) fn has_semantics(target: &Target, opcode: Opcode) -> bool {
+#[cfg(test)]
+pub(super) fn has_semantics(target: &Target, opcode: Opcode) -> bool {
     let name = Name::parse(target.opcode_name(opcode));
-    semantics::kernel(&name).is_some() || control::is_modelled(&name) || effect::is_modelled(&name)
+    super::semantics::kernel(&name).is_some() || control::is_modelled(&name) || effect::is_modelled(&name)
 }
 
 impl Decoder<'_> {
