@@ -1,6 +1,6 @@
 //! Runs two functions on the same inputs, steering towards blocks that no run has reached.
 
-use super::decode::decode;
+use super::decode::{WideConstants, decode};
 use super::difference::{self, Difference};
 use super::hash::{combine, mix};
 use super::inputs::{Constants, InputId, Inputs};
@@ -91,7 +91,8 @@ pub(crate) fn compare(before: &Function, after: &Function, options: &CompareOpti
             blocks,
         };
     }
-    let programs = [before, after].map(|function| decode(function, options.new_values));
+    let wide_constants = WideConstants::meant_by(before);
+    let programs = [before, after].map(|function| decode(function, options.new_values, wide_constants));
     let mut search = Search {
         options,
         constants: &Constants::of(&[&programs[0], &programs[1]]),

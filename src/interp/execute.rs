@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::compare::{NewValues, quote};
-use super::decode::decode;
+use super::decode::{WideConstants, decode};
 use super::difference::{hexadecimal, label};
 use super::inputs::{Constants, Inputs};
 use super::lanes::{Value, ones};
@@ -36,7 +36,7 @@ pub(crate) struct Execution {
 }
 
 pub(crate) fn execute(function: &Function, options: &RunOptions) -> Execution {
-    let program = decode(function, NewValues::Ignore);
+    let program = decode(function, NewValues::Ignore, WideConstants::AsEncoded);
     let constants = Constants::of(&[&program]);
     let inputs = Inputs::tame(&constants, super::hash::mix(options.seed), options.exec);
     let mut machine = Machine::new(function, &program, Side::Before);

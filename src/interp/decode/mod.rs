@@ -20,11 +20,13 @@ use crate::legality::check_shape;
 use crate::mir::{Cfg, IdVec, Inst, Operand, RegFlags, RegOperand, Uses};
 use crate::target::{Desc, Opcode, OpcodeFlags, Role, Target};
 use layout::Layout;
+pub(super) use operand::WideConstants;
 
 struct Decoder<'f> {
     function: &'f Function,
     target: &'f Target,
     layout: Layout,
+    wide_constants: WideConstants,
     names: HashMap<Opcode, Rc<Name>>,
     /// The register through which each PHI receives its inputs.
     incoming: HashMap<Inst, Place>,
@@ -69,11 +71,12 @@ impl Instruction<'_> {
     }
 }
 
-pub(super) fn decode(function: &Function, new_values: NewValues) -> Program {
+pub(super) fn decode(function: &Function, new_values: NewValues, wide_constants: WideConstants) -> Program {
     let mut decoder = Decoder {
         function,
         target: function.target(),
         layout: Layout::new(function),
+        wide_constants,
         names: HashMap::new(),
         incoming: HashMap::new(),
         constants: Vec::new(),

@@ -7,8 +7,49 @@ use crate::interp::hash::{combine, of_text};
 use crate::interp::lanes::ones;
 use crate::interp::program::{Origin, Place, Source};
 use crate::interp::semantics::expand;
-use crate::mir::{FrameIndex, Operand};
-use crate::target::Element;
+use crate::legality::{Encoded, check, encode_constant};
+use crate::mir::{FrameIndex, Function, Global, Operand};
+use crate::target::{Element, Target};
+
+/// What a 64-bit operand reads when its constant has more bits than the encoding holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::interp) enum WideConstants {
+    /// What the hardware makes of the bits that fit.
+    AsEncoded,
+    /// All of it, as a front end means it before legalization.
+    AsWritten,
+}
+
+impl WideConstants {
+    /// A function that has such a constant is not legalized yet.
+    pub fn meant_by(function: &Function) -> Self {
+        let has_one = |inst| {
+            let (desc, operands) = (function.desc(inst), function.operands(inst));
+            let mut constants =
+                desc.slots().iter().zip(operands).filter_map(|(slot, it)| slot.element.zip(it.as_imm()));
+            constants.any(|(element, value)| is_wide(function.target(), element, value))
+                && check(function, function.opcode(inst), operands).is_err()
+        };
+        if function.all_insts().any(has_one) { Self::AsWritten } else { Self::AsEncoded }
+    }
+}
+
+fn is_wide(target: &Target, element: Element, value: i64) -> bool {
+    element.bits() == 64
+        && matches!(encode_constant(target.limits(), element, value), Encoded::Wide | Encoded::Overflow)
+}
+
+/// The two halves of an address agree with the whole. Any other relocation gives a number of its own.
+fn global_address(global: &Global) -> u64 {
+    let address =
+        |flags| (combine(of_text(&global.name), of_text(flags)) & 0xFFFF_3FFF_FF00).wrapping_add_signed(global.offset);
+    match global.flags.as_str() {
+        "" => address(""),
+        "amdgpu-abs32-lo" => address("") & ones(32),
+        "amdgpu-abs32-hi" => address("") >> 32,
+        other => address(other) & ones(32),
+    }
+}
 
 /// Objects lie far apart, and their addresses are aligned but share no other low bits.
 fn frame_address(index: FrameIndex) -> u64 {
@@ -33,11 +74,7 @@ impl Decoder<'_> {
                 *value as u64
             }
             Operand::FrameIndex(index) => frame_address(*index),
-            Operand::Global(id) => {
-                let global = self.function.global(*id);
-                let address = combine(of_text(&global.name), of_text(&global.flags)) & ones(30) & !0xFF;
-                address.wrapping_add_signed(global.offset)
-            }
+            Operand::Global(id) => global_address(self.function.global(*id)),
             // Metadata is renumbered from file to file.
             Operand::Other(text) => {
                 Some(self.function.text(*text)).filter(|text| !text.starts_with('!')).map_or(0, of_text)
@@ -55,7 +92,9 @@ impl Decoder<'_> {
     /// An operand of up to 64 bits, with an immediate expanded for the type.
     pub(super) fn typed(&mut self, inst: Instruction, position: usize, element: Option<Element>) -> Source {
         let operand = match (inst.operands[position], element) {
-            (Operand::Imm(value), Some(element)) => {
+            (Operand::Imm(value), Some(element))
+                if self.wide_constants == WideConstants::AsEncoded || !is_wide(self.target, element, value) =>
+            {
                 Operand::Imm(expand(self.target, inst.opcode, inst.name, element, value) as i64)
             }
             (operand, _) => operand,
