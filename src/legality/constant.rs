@@ -23,7 +23,8 @@ pub(crate) fn canonical(value: u64, bits: u16) -> i64 {
 #[inline]
 pub(crate) fn encode_constant(limits: &Limits, element: Element, value: i64) -> Encoded {
     let is_small = |value| (limits.inline_integers[0]..=limits.inline_integers[1]).contains(&value);
-    if is_small(value) {
+    let may_be_inline = || limits.inline_16_bit_floats || !matches!(element, Element::F16 | Element::Bf16);
+    if is_small(value) && may_be_inline() {
         return Encoded::Inline;
     }
     let bits = element.bits();
@@ -35,6 +36,7 @@ pub(crate) fn encode_constant(limits: &Limits, element: Element, value: i64) -> 
     let inline = match element {
         // LLVM tests an i16 untruncated, so 65535 is a literal.
         Element::I16 => false,
+        _ if !may_be_inline() => false,
         _ if is_small(signed) => true,
         Element::V2f16Splat if limits.splat_fills_both_halves => {
             pattern >> 16 == pattern & 0xFFFF && limits.inline_f16.contains(&(pattern >> 16))

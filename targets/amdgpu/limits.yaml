@@ -45,6 +45,7 @@ limits:
   - {when: [ci-insts], set: {byte_offset: 65535}}
   - {when: [vop3-literal], set: {long_literal: true}}
   - {when: [64-bit-literals], set: {wide_literal: true}}
+  - {when: [-16-bit-insts], set: {inline_16_bit_floats: false}}
   - {when: [mfma-inline-literal-bug], set: {inline_accumulator: false}}
   - {when: [gfx90a-insts], set: {unified_accumulators: true}}
   - {when: [sdwa-scalar], set: {sdwa_scalar_sources: true}}

@@ -61,6 +61,8 @@ limits! {
     inline_bf16: Vec<u64> = Vec::new(),
     inline_f32: Vec<u64> = Vec::new(),
     inline_f64: Vec<u64> = Vec::new(),
+    /// An operand that is a 16-bit float may be an inline constant.
+    inline_16_bit_floats: bool = true,
     /// A `long` encoding may carry a literal.
     long_literal: bool = false,
     /// A `short` encoding may carry a 64-bit literal.
