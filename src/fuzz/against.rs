@@ -49,6 +49,11 @@ impl Program {
             };
             if batch.len() == 1 {
                 outcomes.push(self.blame(batch[0], failure)?);
+                // Each further function that hangs would cost several time limits.
+                if matches!(outcomes.last(), Some(Outcome::Failed(Failure { kind: Kind::Timeout, .. }))) {
+                    outcomes.resize_with(inputs.len(), || Outcome::Discarded("its batch had a timeout".to_owned()));
+                    break;
+                }
                 continue;
             }
             // One function stops the whole batch. The program may say which; if not, halving finds it.
@@ -118,7 +123,9 @@ fn judge_output(inputs: &[&Function], text: &str) -> Vec<Outcome> {
     let judge = |(index, &input): (usize, &&Function)| {
         let invalid = |detail: &str| Failure::new(Kind::InvalidOutput, detail);
         let output = file.as_ref().map_err(Clone::clone).and_then(|file| file.function(index, input.target()));
-        let output = output.map_err(|error| invalid(error.message()))?;
+        let mut output = output.map_err(|error| invalid(error.message()))?;
+        // Nobody sees the batch whose lines these are.
+        output.all_insts().collect::<Vec<_>>().into_iter().for_each(|inst| output.inst_mut(inst).line = 0);
         if output.name() != input.name() {
             return Err(invalid("the function is missing from its place in the output"));
         }

@@ -1,12 +1,12 @@
 //! What can be wrong with a folder's output, and the test that shows it.
 
-use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use super::file;
+use super::suspects::suspects;
 use crate::mir::{Function, Id};
 use crate::passes::Pass;
-use crate::target::{Bank, Opcode, OpcodeFlags, Target};
+use crate::target::Bank;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
@@ -63,7 +63,8 @@ impl Failure {
 
     /// `None` for a kind whose message doesn't name its cause.
     pub(super) fn cause(&self) -> Option<String> {
-        matches!(self.kind, Kind::Crash | Kind::Refusal | Kind::InvalidOutput).then(|| lasting_words(&self.detail))
+        matches!(self.kind, Kind::Crash | Kind::Timeout | Kind::Refusal | Kind::InvalidOutput)
+            .then(|| lasting_words(&self.detail))
     }
 }
 
@@ -83,7 +84,10 @@ pub(crate) struct Finding {
 impl Finding {
     /// Findings with one signature most likely show one fault.
     pub(super) fn signature(&self) -> (Kind, String) {
-        (self.failure.kind, self.failure.cause().unwrap_or_else(|| self.suspects()))
+        (
+            self.failure.kind,
+            self.failure.cause().unwrap_or_else(|| suspects(&self.input, self.failure.output.as_deref())),
+        )
     }
 
     /// One line about it.
@@ -92,28 +96,8 @@ impl Finding {
         if self.failure.cause().is_some() {
             first_line.to_owned()
         } else {
-            format!("at {}: {first_line}", self.suspects())
+            format!("at {}: {first_line}", suspects(&self.input, self.failure.output.as_deref()))
         }
-    }
-
-    /// The last operation that the folder has rewritten or removed, without its encoding and width.
-    fn suspects(&self) -> String {
-        let is_plumbing = |function: &Function, inst| {
-            let desc = function.desc(inst);
-            !desc.is(OpcodeFlags::SCALAR | OpcodeFlags::VECTOR) || desc.meaning().is_some_and(|it| it.is_move())
-        };
-        let essence = |function: &Function, inst| {
-            let text = function.inst_text(inst).replace("killed ", "");
-            text.split_once(" = ").map_or(text.clone(), |(_, rest)| rest.to_owned())
-        };
-        let kept: BTreeSet<String> =
-            self.failure.output.iter().flat_map(|it| it.all_insts().map(|inst| essence(it, inst))).collect();
-        let input = &self.input;
-        let changed = input.all_insts().filter(|&inst| !kept.contains(&essence(input, inst)));
-        let operations = changed.filter(|&inst| !is_plumbing(input, inst) && !input.is(inst, OpcodeFlags::RETURN));
-        let last =
-            operations.filter(|&inst| input.desc(inst).def_count() > 0 || input.is(inst, OpcodeFlags::VECTOR)).last();
-        operation(input.target(), last.map_or(Opcode::COPY, |inst| input.opcode(inst)))
     }
 
     /// A `.mir` test that fails as long as the passes have this fault.
@@ -143,28 +127,10 @@ impl Finding {
     }
 }
 
-/// `OR` for `V_OR_B32_e64` and `S_OR_B64`.
-fn operation(target: &Target, opcode: Opcode) -> String {
-    let is_type = |word: &&str| {
-        word.len() <= 6
-            && word.ends_with(|c: char| c.is_ascii_digit())
-            && word.contains(['1', '3', '6'])
-            && word.len() > 2
-    };
-    let words = target.opcode_name(opcode).split('_').filter(|word| word.len() > 1 && *word != "pseudo");
-    words
-        .enumerate()
-        .filter(|(position, word)| *position == 0 || !is_type(word))
-        .map(|entry| entry.1)
-        .collect::<Vec<_>>()
-        .join("_")
-}
-
 /// A file tracks the registers that it lists as live-ins.
 fn with_tracking_spelt_out(function: &Function) -> Function {
     let mut function = function.clone();
-    let tracked: Vec<_> = function.regs.ids().filter(|&vreg| function.regs[vreg].tracked).collect();
-    for vreg in tracked {
+    for vreg in super::tracked(&function) {
         let Some(mut physical) = super::liveness::unused_input(&function, Bank::Vector, 32) else { continue };
         physical.first += 2 * vreg.index() as u16;
         function.live_ins.push((physical, Some(vreg)));

@@ -23,25 +23,26 @@ pub(super) fn unused_input(function: &Function, bank: Bank, bits: u16) -> Option
 pub(super) fn update_physical(function: &mut Function, mut marks_dead: impl FnMut() -> bool) {
     let blocks: Vec<Block> = function.blocks().rev().collect();
     blocks.iter().for_each(|&block| function.block_mut(block).live_ins.clear());
-    let mut unread = Vec::new();
+    let mut writes = Vec::new();
     let mut changed = true;
     while changed {
         changed = false;
-        unread.clear();
+        writes.clear();
         for &block in &blocks {
-            let live = live_in(function, block, &mut unread);
+            let live = live_in(function, block, &mut writes);
             changed |= live.len() != function.block(block).live_ins.len();
             function.block_mut(block).live_ins = live.into_iter().map(|reg| (reg, Text::default())).collect();
         }
     }
-    for (inst, position) in unread {
-        if marks_dead() {
-            set_flag(function, inst, position, RegFlags::DEAD);
+    for (inst, position, is_read) in writes {
+        if let Operand::Reg(reg) = &mut function.operands_mut(inst)[position] {
+            reg.flags.set(RegFlags::DEAD, !is_read && (reg.is(RegFlags::DEAD) || marks_dead()));
         }
     }
 }
 
-fn live_in(function: &Function, block: Block, unread: &mut Vec<(Inst, usize)>) -> Vec<PhysReg> {
+/// Adds the writes of flags to `writes`, each with whether it is read.
+fn live_in(function: &Function, block: Block, writes: &mut Vec<(Inst, usize, bool)>) -> Vec<PhysReg> {
     let (registers, roles) = (function.target().registers(), function.target().roles());
     let is_flag = |reg| [roles.condition, roles.carry].contains(&Some(reg));
     let mut live: Vec<PhysReg> =
@@ -54,7 +55,7 @@ fn live_in(function: &Function, block: Block, unread: &mut Vec<(Inst, usize)>) -
             regs.filter(|&(_, reg, _)| is_flag(reg) || !registers.is_special(reg))
         };
         for (position, reg, _) in physical().filter(|entry| entry.2) {
-            unread.extend((is_flag(reg) && !live.contains(&reg)).then_some((inst, position)));
+            writes.extend(is_flag(reg).then_some((inst, position, live.contains(&reg))));
             live.retain(|&other| !reg.covers(other));
         }
         live.extend(physical().filter(|entry| !entry.2).map(|entry| entry.1));
@@ -81,8 +82,9 @@ pub(super) fn mark_last_uses(function: &mut Function, mut marks: impl FnMut() ->
         let Some(((inst, position), def)) = last[vreg].zip(uses.def(vreg)) else { continue };
         let [Some(block), Some(home)] = [inst, def].map(|inst| function.block_of(inst)) else { continue };
         let comes_again = loops.innermost(block).is_some_and(|header| !loops.contains(header, home));
-        if !comes_again && !function.regs[vreg].tracked && marks() {
-            set_flag(function, inst, position, if inst == def { RegFlags::DEAD } else { RegFlags::KILLED });
+        let is_marked = !comes_again && !function.regs[vreg].tracked && marks();
+        if let Some(reg) = function.operands_mut(inst)[position].as_reg_mut().filter(|_| is_marked) {
+            reg.flags |= if inst == def { RegFlags::DEAD } else { RegFlags::KILLED };
         }
     }
 }
@@ -91,11 +93,5 @@ pub(super) fn untrack_undefined(function: &mut Function) {
     let uses = Uses::new(function);
     for vreg in function.regs.ids() {
         function.regs[vreg].tracked &= uses.def(vreg).is_some();
-    }
-}
-
-fn set_flag(function: &mut Function, inst: Inst, position: usize, flag: RegFlags) {
-    if let Operand::Reg(reg) = &mut function.operands_mut(inst)[position] {
-        reg.flags |= flag;
     }
 }

@@ -7,6 +7,9 @@ mod generate;
 mod liveness;
 mod properties;
 mod reduce;
+mod suspects;
+#[cfg(test)]
+mod tests;
 mod watchdog;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,9 +19,9 @@ use std::ops::Range;
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use crate::legality::{check_shape, check_ssa};
-use crate::mir::{Cfg, Function};
+use crate::mir::{Cfg, Function, Inst, Operand, VReg};
 use crate::passes::{Pass, Report};
-use crate::target::Target;
+use crate::target::{Banks, OpcodeFlags, Target};
 pub(crate) use against::Program;
 pub(crate) use failure::{Failure, Finding, Kind};
 use generate::{Extras, Menu};
@@ -61,8 +64,7 @@ impl Fuzzer {
     /// `None` without targets, or with one that is not AMDGPU.
     pub fn new(targets: &[Target], passes: &[Pass], program: Option<Program>, seed: u64) -> Option<Self> {
         let menus = targets.iter().map(Menu::new).collect::<Option<Vec<_>>>().filter(|menus| !menus.is_empty())?;
-        let legalizes =
-            passes.first().is_some_and(|pass| ["legalize-operands", "regalloc-prepass"].contains(&pass.name()));
+        let legalizes = passes.first().is_some_and(|pass| pass.legalizes());
         let extras = Extras { illegal_operands: legalizes, tracked_registers: program.is_none() };
         Some(Self {
             menus,
@@ -107,6 +109,10 @@ impl Fuzzer {
 
     /// Shrinks the input for as long as it fails in the same way.
     pub fn reduce(&self, finding: Finding) -> io::Result<Finding> {
+        // Each step would take the whole time limit.
+        if finding.failure.kind == Kind::Timeout {
+            return Ok(finding);
+        }
         reduce::reduce(finding, |candidates| self.judge(candidates), if self.program.is_some() { 24 } else { 1 })
     }
 
@@ -129,8 +135,27 @@ impl Fuzzer {
             return crate::verify(input).map_err(|error| error.to_string());
         }
         input.all_insts().try_for_each(|inst| check_shape(input.target(), input.opcode(inst), input.operands(inst)))?;
+        if input.all_insts().any(|inst| has_lanes_in_scalar_operand(input, inst)) {
+            return Err("a scalar operand has a value per lane".to_owned());
+        }
         check_ssa(input, &Cfg::new(input)).map_err(|error| error.to_string())
     }
+}
+
+fn tracked(function: &Function) -> Vec<VReg> {
+    function.regs.ids().filter(|&vreg| function.regs[vreg].tracked).collect()
+}
+
+/// No legalizer can repair this.
+fn has_lanes_in_scalar_operand(function: &Function, inst: Inst) -> bool {
+    let (desc, operands) = (function.desc(inst), function.operands(inst));
+    let banks = |operand: &Operand| operand.as_reg().map(|reg| function.banks(reg.reg));
+    let is_generic = !desc.is(OpcodeFlags::SCALAR | OpcodeFlags::VECTOR);
+    operands.iter().enumerate().any(|(position, operand)| {
+        let of_class = desc.class(position).map(|class| function.target().class(class).banks);
+        let wanted = of_class.or_else(|| banks(&operands[0]).filter(|_| is_generic && desc.def_count() > 0));
+        wanted == Some(Banks::SCALAR) && banks(operand).is_some_and(|banks| banks != Banks::SCALAR)
+    })
 }
 
 impl Tally {

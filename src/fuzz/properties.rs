@@ -5,6 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
 use super::failure::{Failure, Kind};
+use super::tracked;
 use crate::interp::{CompareOptions, Verdict, compare};
 use crate::mir::{Error, Function, Id, Inst, Operand, Reg, RegFlags, Uses, VReg};
 use crate::passes::{Pass, Report};
@@ -71,22 +72,25 @@ pub(super) fn check_values(
     }
 }
 
-/// Returns each tracked register with the one that it became.
+/// Returns the pairs of registers for the interpreter to compare.
 fn check_tracked(input: &Function, output: &Function) -> Result<Vec<(VReg, VReg)>, Failure> {
     let uses = Uses::new(output);
-    let follow = |vreg| match uses.def(vreg) {
-        Some(_) => Ok((vreg, vreg)),
-        None => {
-            let name = input.describe(Reg::Virtual(vreg));
-            Err(Failure::new(Kind::TrackedRegister, format!("{name} has lost its definition")).with_output(output))
-        }
+    let check = |vreg| {
+        let reg = Reg::Virtual(vreg);
+        let loss = match uses.def(vreg) {
+            None => "definition",
+            Some(_) if !input.banks(reg).contains(output.banks(reg)) => "bank",
+            Some(_) => return Ok((vreg, vreg)),
+        };
+        Err(Failure::new(Kind::TrackedRegister, format!("{} has lost its {loss}", input.describe(reg)))
+            .with_output(output))
     };
-    input.regs.ids().filter(|&vreg| input.regs[vreg].tracked).map(follow).collect()
+    tracked(input).into_iter().map(check).collect()
 }
 
 fn check_second_run(runner: Runner, pass: Pass, output: &Function) -> Result<(), Failure> {
     // The other passes weigh costs, which their own edits shift.
-    if !["si-fold-operands", "dead-mi-elimination", "legalize-operands"].contains(&pass.name()) {
+    if !matches!(pass, Pass::FoldOperands | Pass::DeadCode | Pass::LegalizeOperands) {
         return Ok(());
     }
     let mut again = output.clone();

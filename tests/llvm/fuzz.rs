@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::{MIRFOLD, llvm, stdout};
+use super::{MIRFOLD, llvm, output, stdout};
 
 /// `MIRFOLD_FUZZ_SAMPLE` sets another.
 fn sample_size() -> u32 {
@@ -42,4 +42,54 @@ fn those_of_other_cpus_and_features_verify() {
         "si-fold-operands",
         sample_size() / 4,
     );
+}
+
+#[test]
+fn the_outputs_of_the_prepass_verify() {
+    check_sample(&[], "regalloc-prepass", sample_size() / 2);
+}
+
+/// Folds each input in a section of the list of LLVM's faults, and hands over the CPU's flag and llc's input and output.
+fn for_each_listed_fault(heading: &str, check: impl Fn(&str, &Path, &Path)) {
+    let page = include_str!("../../docs/llvm-faults.md");
+    let section = page.split("\n## ").find(|section| section.starts_with(heading)).unwrap();
+    let texts: Vec<&str> = section.split("```mir\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
+    assert!(texts.len() >= 4, "{section}");
+    let directory = tempfile::tempdir().unwrap();
+    let [input, folded] = ["fault.mir", "folded.mir"].map(|name| directory.path().join(name));
+    for text in texts {
+        println!("{text}");
+        let cpu = text.lines().next().unwrap().trim_start_matches("# ");
+        std::fs::write(&input, text).unwrap();
+        let flags = ["-mtriple=amdgcn-amd-amdhsa", cpu, "-run-pass=si-fold-operands", "-o"];
+        stdout(llvm("llc").args(flags).arg(&folded).arg(&input));
+        stdout(Command::new(MIRFOLD).args([cpu, "-verify-machineinstrs", "--check"]).arg(&input));
+        check(cpu, &input, &folded);
+    }
+}
+
+#[test]
+fn the_listed_wrong_values_are_still_there() {
+    for_each_listed_fault("Wrong values", |cpu, input, folded| {
+        assert_eq!(output(Command::new(MIRFOLD).args(["check", cpu]).args([input, folded])).status.code(), Some(1));
+        let flags = ["-mtriple=amdgcn-amd-amdhsa", cpu, "-run-pass=si-fold-operands", "-verify-machineinstrs"];
+        stdout(llvm("llc").args(flags).args(["-o", "-"]).arg(input));
+    });
+}
+
+#[test]
+fn the_listed_invalid_outputs_are_still_there() {
+    for_each_listed_fault("Invalid output", |cpu, _, folded| {
+        let verified = output(Command::new(MIRFOLD).args([cpu, "-run-pass=none", "-verify-machineinstrs"]).arg(folded));
+        assert!(String::from_utf8_lossy(&verified.stderr).contains("folded.mir:"), "{verified:?}");
+    });
+}
+
+#[test]
+fn the_fuzzer_finds_a_fault_in_llc() {
+    let directory = tempfile::tempdir().unwrap();
+    let flags = ["fuzz", "--against=llc-22", "--count=1024", "--max-findings=1", "--out"];
+    let run = output(Command::new(MIRFOLD).args(flags).arg(directory.path()));
+    assert_eq!(run.status.code(), Some(1), "{run:?}");
+    assert_eq!(std::fs::read_dir(directory.path()).unwrap().count(), 1);
 }

@@ -188,6 +188,8 @@ impl Generator<'_> {
         }
         let is_float = desc.is(OpcodeFlags::MAY_RAISE);
         match desc.slot_name(position) {
+            // SDWA comparisons have the field on CPUs that cannot use it.
+            "clamp" if desc.is(OpcodeFlags::SDWA) && !self.slot_banks(desc, 0).contains(Banks::VECTOR) => 0,
             "clamp" if !wish.plain => self.percent(12).into(),
             "omod" if !wish.plain && is_float && !desc.is(OpcodeFlags::SDWA) && self.percent(10) => self.rng.i64(1..4),
             // A quad permutation, shifts and a rotation within rows, and a mirror.

@@ -51,6 +51,34 @@ pub(super) fn of_one_wide_constant(generator: &mut Generator) -> Option<()> {
     generator.finish_with(opcode, &Wish::default().with_sources(&halves))
 }
 
+/// One operation that feeds another, as one opcode with three sources may do.
+pub(super) fn pair(generator: &mut Generator) -> Option<()> {
+    let names: &[_] = match generator.percent(30) {
+        true => &["S_LSHL_B32", "S_ADD_I32", "S_ADD_U32", "S_NOT_B32", "S_AND_B32", "S_OR_B32", "S_XOR_B32"],
+        false => &[
+            "V_LSHLREV_B32_e32",
+            "V_LSHLREV_B32_e64",
+            "V_LSHRREV_B32_e64",
+            "V_ADD_U32_e32",
+            "V_ADD_U32_e64",
+            "V_AND_B32_e32",
+            "V_OR_B32_e32",
+            "V_OR_B32_e64",
+            "V_XOR_B32_e64",
+            "V_NOT_B32_e32",
+            "V_MUL_U32_U24_e64",
+            "V_MIN_U32_e64",
+            "V_MAX_I32_e32",
+        ],
+    };
+    let first = generator.one_of(names)?;
+    let second = if generator.percent(25) { first } else { generator.one_of(names)? };
+    let value = generator.compute(first, &Wish::default())?;
+    generator.interlude();
+    let role = generator.pick([Role::Src0, Role::Src1]);
+    generator.finish_with(second, &Wish::default().with(role, value))
+}
+
 /// A 64-bit addition or subtraction in two steps, whose low half often cannot carry.
 pub(super) fn carry_chain(generator: &mut Generator) -> Option<()> {
     let (bank, names) = generator.pick([
@@ -185,7 +213,7 @@ pub(super) fn index_writes(generator: &mut Generator) -> Option<()> {
 pub(super) fn set_register(generator: &mut Generator) -> Option<()> {
     // The fields: all of the trap status register, and the rounding bits of the mode.
     let (name, field) = generator.pick([("S_SETREG_B32", 0xF803_u16 as i16), ("S_SETREG_B32_mode", 0x1801)]);
-    let value = generator.value(Bank::Scalar, 32, Element::I32);
+    let value = generator.defined(|this| this.value(Bank::Scalar, 32, Element::I32));
     let wish = Wish::plain().with(Role::Src0, value).with_named("simm16", Operand::Imm(field.into()));
     generator.emit(generator.menu.find(name)?, &wish).map(drop)
 }

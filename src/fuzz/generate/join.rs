@@ -62,9 +62,14 @@ impl Generator<'_> {
         let mut phis = Vec::new();
         let mut inputs = Inputs::Nothing;
         let (mut bank, mut bits) = (Bank::Vector, 32);
-        for number in 0..self.rng.u8(..4) {
+        let shares_accumulator = self.menu.has_accumulators && self.percent(25);
+        if shares_accumulator {
+            bank = Bank::Accumulator;
+            inputs = Inputs::Register(self.in_arm(head, |this| this.accumulator_part(32)));
+        }
+        for number in 0..if shares_accumulator { 2 } else { self.rng.u8(..4) } {
             // A PHI that is like the one before shares inputs with it.
-            if number == 0 || self.percent(70) {
+            if !shares_accumulator && (number == 0 || self.percent(70)) {
                 bank = Some(self.any_bank()).filter(|&bank| banks.contains(bank.into())).unwrap_or(Bank::Vector);
                 bits = self.pick([32, 32, 32, 64, 128]);
                 inputs = self.choose_inputs(head, bank, bits);
@@ -116,14 +121,18 @@ impl Generator<'_> {
             _ if self.percent(12) => self.value(origin, bits, Element::I32),
             Inputs::Nothing => self.value(origin, bits, Element::I32),
             Inputs::Number(number) => self.constant(origin, bits, number),
-            Inputs::Register(value) => self.disguise(value, origin),
+            Inputs::Register(value) => self.disguise(value, bank),
             Inputs::Bare(constant) => constant,
             Inputs::Accumulators => {
-                let whole = self.variable(Bank::Accumulator, 128);
-                let part = self.fit(whole, bits);
+                let part = self.accumulator_part(bits);
                 if bank == Bank::Accumulator { part } else { self.copy(part, bank) }
             }
         }
+    }
+
+    fn accumulator_part(&mut self, bits: u16) -> Operand {
+        let whole = self.variable(Bank::Accumulator, 128);
+        self.fit(whole, bits)
     }
 
     /// The values with which some PHIs of a loop start.

@@ -39,6 +39,7 @@ const SHAPES: &[(u32, Shape)] = &[
     (14, integer::any),
     (8, integer::of_constants),
     (2, integer::of_one_wide_constant),
+    (5, integer::pair),
     (4, integer::carry_chain),
     (6, integer::flag_reader),
     (3, integer::lane_mask),

@@ -11,6 +11,8 @@ enum Edit {
     RemoveDebugValues,
     Untrack(VReg),
     Remove(Inst),
+    /// Also removes what only fed it, but no other dead code.
+    RemoveWithSources(Inst),
     ClearFlags(Inst),
     SetNumber(Inst, usize, i64),
     RemoveOperand(Inst, usize),
@@ -25,10 +27,11 @@ enum Edit {
 }
 
 pub(super) fn all(function: &Function) -> Vec<Function> {
-    let fixed = exec_machinery(function);
+    let uses = Uses::new(function);
+    let fixed = exec_machinery(function, &uses);
     let mut edits = vec![Edit::RemoveKillFlags, Edit::DefaultMode, Edit::RemoveDebugValues];
     edits.extend(super::tracked(function).into_iter().map(Edit::Untrack));
-    function.all_insts().filter(|&inst| !fixed[inst]).for_each(|inst| list_edits(function, inst, &mut edits));
+    function.all_insts().filter(|&inst| !fixed[inst]).for_each(|inst| list_edits(function, &uses, inst, &mut edits));
     let edited = |edit: Edit| {
         let mut candidate = function.clone();
         edit.apply(&mut candidate, &fixed).map(|()| candidate)
@@ -36,10 +39,12 @@ pub(super) fn all(function: &Function) -> Vec<Function> {
     edits.into_iter().filter_map(edited).collect()
 }
 
-fn list_edits(function: &Function, inst: Inst, edits: &mut Vec<Edit>) {
+fn list_edits(function: &Function, uses: &Uses, inst: Inst, edits: &mut Vec<Edit>) {
     let operands = function.operands(inst);
-    let has_result = operands.iter().any(|operand| operand.defined_vreg().is_some());
-    edits.extend((!has_result && !function.is(inst, OpcodeFlags::TERMINATOR)).then_some(Edit::Remove(inst)));
+    let is_read = operands.iter().filter_map(Operand::defined_vreg).any(|vreg| uses.count(vreg) > 0);
+    if !is_read && !function.is(inst, OpcodeFlags::TERMINATOR) {
+        edits.extend([Edit::Remove(inst), Edit::RemoveWithSources(inst)]);
+    }
     edits.extend(function.is(inst, OpcodeFlags::MAY_STORE).then_some(Edit::ObserveOnly(inst, None)));
     edits.extend((!function.inst(inst).flags.is_empty()).then_some(Edit::ClearFlags(inst)));
     for (position, operand) in operands.iter().enumerate() {
@@ -68,6 +73,7 @@ impl Edit {
             Self::RemoveDebugValues => *function = crate::fuzz::properties::without_debug_values(function),
             Self::Untrack(vreg) => function.regs[vreg].tracked = false,
             Self::Remove(inst) => function.remove(inst),
+            Self::RemoveWithSources(inst) => remove_with_sources(function, inst),
             Self::ClearFlags(inst) => function.inst_mut(inst).flags = InstFlags::empty(),
             Self::SetNumber(inst, position, number) => function.operands_mut(inst)[position] = Operand::Imm(number),
             Self::RemoveOperand(inst, position) => {
@@ -85,8 +91,8 @@ impl Edit {
 }
 
 /// The instructions that keep lanes in step with the control flow, and the loop masks that they read.
-fn exec_machinery(function: &Function) -> IdVec<Inst, bool> {
-    let (uses, mut fixed) = (Uses::new(function), IdVec::filled(function.inst_ids(), false));
+fn exec_machinery(function: &Function, uses: &Uses) -> IdVec<Inst, bool> {
+    let mut fixed = IdVec::filled(function.inst_ids(), false);
     let mut work: Vec<Inst> =
         function.all_insts().filter(|&it| function.is(it, OpcodeFlags::STRUCTURED_EXEC)).collect();
     while let Some(inst) = work.pop() {
@@ -113,6 +119,20 @@ fn remove_kill_flags(function: &mut Function) {
     for inst in function.all_insts().collect::<Vec<_>>() {
         let regs = function.operands_mut(inst).iter_mut().filter_map(Operand::as_reg_mut);
         regs.filter(|reg| reg.vreg().is_some()).for_each(|reg| reg.flags -= RegFlags::KILLED | RegFlags::DEAD);
+    }
+}
+
+fn remove_with_sources(function: &mut Function, inst: Inst) {
+    let (mut uses, mut work) = (Uses::new(function), vec![inst]);
+    while let Some(inst) = work.pop() {
+        if function.block_of(inst).is_none() {
+            continue;
+        }
+        uses.remove(function, inst);
+        let defs = function.operands(inst).iter().filter_map(Operand::used_vreg).filter_map(|vreg| uses.def(vreg));
+        let is_unread =
+            |def| function.operands(def).iter().filter_map(Operand::defined_vreg).all(|it| uses.count(it) == 0);
+        work.extend(defs.filter(|&def| is_unread(def) && !is_observable(function, def)));
     }
 }
 

@@ -8,8 +8,8 @@ use std::io;
 use hashbrown::HashSet;
 
 use super::failure::Finding;
-use super::liveness;
 use super::properties::Outcome;
+use super::{liveness, tracked};
 use crate::mir::{FloatMode, Function, IdVec, Inst, Operand, Reg, RegFlags, Uses, VReg};
 use crate::target::{Opcode, OpcodeFlags};
 
@@ -50,17 +50,13 @@ pub(super) fn reduce(
     }
 }
 
-pub(super) fn tracked(function: &Function) -> Vec<VReg> {
-    function.regs.ids().filter(|&vreg| function.regs[vreg].tracked).collect()
-}
-
 fn candidates(function: &Function) -> impl Iterator<Item = Function> {
     let edited = edits::all(function).into_iter().chain(branches::all(function));
     // A failure may need the dead code, so each edit is also tried without the sweep.
     let both = edited.flat_map(|edited| [swept(edited.clone()), edited]).chain([swept(function.clone())]);
     both.map(|mut candidate| {
         liveness::untrack_undefined(&mut candidate);
-        liveness::update_physical(&mut candidate, || true);
+        liveness::update_physical(&mut candidate, || false);
         renumber(&mut candidate);
         candidate
     })
