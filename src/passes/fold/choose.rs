@@ -35,6 +35,8 @@ struct Contest {
     wishes: [Option<(VReg, Growth)>; MAX_WISHES],
     /// The gains with which it last found nothing to take.
     refused: Option<[i32; MAX_WISHES]>,
+    /// Its operands have other offers by now, so it has to be opened anew.
+    is_outdated: bool,
 }
 
 #[derive(Default)]
@@ -51,7 +53,7 @@ impl Chooser {
     }
 
     /// Lets each instruction choose: the `new` ones, and earlier ones whose gains have changed since.
-    /// Those that take something leave, and are added to `edited`.
+    /// Those that take something or are outdated leave, and are added to `edited`.
     pub fn run(
         &mut self,
         editor: &mut Editor,
@@ -75,14 +77,13 @@ impl Chooser {
         accounts.grow(editor.function.regs.len(), Account::default());
         contests.iter_mut().for_each(|contest| contest.report_growth(editor, map, live, accounts));
         contests.retain_mut(|contest| {
-            let choice = contest.choice.take();
-            let Some(gains) = contest.gains(editor, map, accounts).filter(|&gains| contest.refused != Some(gains))
-            else {
-                return true;
-            };
-            contest.refused = Some(gains);
-            let choice = choice.or_else(|| contest.renew(editor, map));
-            if choice.and_then(|choice| choice.take_best(editor, live, gains)).is_none() {
+            let gains = contest.gains(editor, map, accounts).filter(|&gains| contest.refused != Some(gains));
+            let took = gains.and_then(|gains| {
+                contest.refused = Some(gains);
+                contest.choice(editor, map)?.take_best(editor, live, gains)
+            });
+            contest.choice = None;
+            if took.is_none() && !contest.is_outdated {
                 return true;
             }
             edited.push(contest.spot);
@@ -95,15 +96,18 @@ impl Contest {
     fn new(editor: &Editor, map: &Map, spot: Spot) -> Option<Self> {
         let choice = Box::new(Choice::new(editor, map, spot)?);
         let wishes = std::array::from_fn(|index| Some((choice.wishes.get(index)?.vreg, Growth::NotAsked)));
-        Some(Self { spot, choice: Some(choice), wishes, refused: None })
+        Some(Self { spot, choice: Some(choice), wishes, refused: None, is_outdated: false })
     }
 
     /// The choice as it is now, if it is still about the same registers.
-    fn renew(&self, editor: &Editor, map: &Map) -> Option<Box<Choice>> {
-        let is_alike = |choice: &Choice| {
-            choice.wishes.iter().map(|wish| wish.vreg).eq(self.wishes.iter().flatten().map(|wish| wish.0))
-        };
-        Choice::new(editor, map, self.spot).filter(is_alike).map(Box::new)
+    fn choice(&mut self, editor: &Editor, map: &Map) -> Option<&Choice> {
+        if self.choice.is_none() {
+            let wished = || self.wishes.iter().flatten().map(|wish| wish.0);
+            let is_alike = |choice: &Choice| choice.wishes.iter().map(|wish| wish.vreg).eq(wished());
+            self.choice = Choice::new(editor, map, self.spot).filter(is_alike).map(Box::new);
+            self.is_outdated = self.choice.is_none();
+        }
+        self.choice.as_deref()
     }
 
     fn report_growth(&mut self, editor: &Editor, map: &Map, live: &LiveFlags, accounts: &mut IdVec<VReg, Account>) {
@@ -111,10 +115,11 @@ impl Contest {
             let Some((vreg, Growth::NotAsked)) = self.wishes[index].filter(|wish| editor.uses.count(wish.0) > 1) else {
                 continue;
             };
-            self.choice = self.choice.take().or_else(|| self.renew(editor, map));
             let sharers = self.wishes.iter().flatten().filter(|other| other.0 == vreg).count() as i32;
-            let growth =
-                self.choice.as_ref().and_then(|choice| choice.alone(editor, live, vreg)).map(|growth| growth / sharers);
+            let growth = self
+                .choice(editor, map)
+                .and_then(|choice| choice.alone(editor, live, vreg))
+                .map(|growth| growth / sharers);
             self.wishes[index] = Some((vreg, growth.map_or(Growth::Stuck, Growth::By)));
             accounts[vreg].foldable += u32::from(growth.is_some());
             accounts[vreg].growth += growth.unwrap_or(0);

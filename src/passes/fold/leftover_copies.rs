@@ -10,7 +10,7 @@ use crate::passes::Rule;
 use crate::passes::draft::Draft;
 use crate::passes::editor::Editor;
 use crate::passes::flags::Flags;
-use crate::target::{Banks, Meaning, Opcode, OpcodeFlags, Role};
+use crate::target::{Banks, Meaning, Opcode, OpcodeFlags, PhysReg, Role};
 
 /// Moves those that change from the agenda to `edited`.
 pub(super) fn improve(editor: &mut Editor, map: &Map, live: &LiveFlags, agenda: &mut Agenda, edited: &mut Vec<Spot>) {
@@ -90,9 +90,9 @@ fn frame_arithmetic(editor: &Editor, live: &LiveFlags, spot: Spot, result: RegOp
         .filter(|&(opcode, other)| target.flags(opcode).contains(needed) && formula(other) == formula(own));
     twins.find_map(|(opcode, _)| {
         let vector = target.desc(opcode);
-        let is_free = |&reg| !live.after(function, spot.inst).intersects(Flags::overlapping(target, reg));
+        let is_free = |&reg: &PhysReg| !live.after(function, spot.inst).intersects(Flags::overlapping(target, reg));
         let mut draft = Draft::new(target, opcode, &[Operand::Reg(result)], &sources)
-            .filter(|_| vector.writes().iter().all(|reg| is_free(reg)))?;
+            .filter(|_| vector.writes().iter().all(is_free))?;
         let carries = draft.operands[1..].iter_mut().filter_map(Operand::as_reg_mut).filter(|reg| reg.is_def());
         carries.for_each(|carry| carry.flags |= RegFlags::DEAD);
         let encoding = draft.check(function).ok()?;

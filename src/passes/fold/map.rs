@@ -92,6 +92,18 @@ pub(super) struct Entry {
     pub banks: Banks,
 }
 
+impl Entry {
+    /// Whether users that have seen the earlier entry for the register could gain from this one.
+    pub fn may_say_more_than(&self, earlier: &Self) -> bool {
+        self.known.both(earlier.known) != earlier.known
+            || match (self.holds, earlier.holds) {
+                (Holds::Signed(part, _), Holds::Signed(same, _)) => part != same,
+                (Holds::Signed(..) | Holds::Copy(_), _) => true,
+                _ => false,
+            }
+    }
+}
+
 /// Where and how a value is read.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Reader {

@@ -36,11 +36,10 @@ pub(super) fn simplify(editor: &mut Editor, live: &LiveFlags, inst: Inst, evalua
     if !is_simpler && !has_spare_carry {
         return Outcome::Unchanged;
     }
-    let mut blocked = false;
+    let blocked = meaning.value.is_some() && needs_flag(editor, live, inst);
     let replacement = match meaning.value {
         None => decided_compare(function, result, evaluation),
         Some(value) => {
-            blocked = needs_flag(editor, live, inst);
             let term = evaluation.terms.get(value);
             match (term.known.as_constant(), term.node) {
                 (Some(number), _) if !blocked => {

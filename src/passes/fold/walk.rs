@@ -70,14 +70,12 @@ impl<'a, 'f> Walk<'a, 'f> {
         let mut terms = Terms::EMPTY;
         for &spot in spots {
             if self.editor.function.block_of(spot.inst).is_some() {
+                let result = self.editor.function.operands(spot.inst).first().and_then(Operand::defined_vreg);
+                let before = result.and_then(|vreg| self.map.get(vreg).copied());
                 self.special = SpecialRegisters::UNKNOWN;
                 self.visit(spot, &mut terms);
-                let function = &*self.editor.function;
-                let result = function.operands(spot.inst).first().and_then(Operand::defined_vreg);
-                let holds = result.and_then(|vreg| self.map.get(vreg)).map(|entry| entry.holds);
-                // Only a whole walk knows what the flags hold.
-                self.simplified |= matches!(holds, Some(Holds::Signed(..) | Holds::Copy(_)))
-                    || !Access::of(function, spot.inst).reads.is_empty();
+                let after = result.and_then(|vreg| self.map.get(vreg));
+                self.simplified |= before.zip(after).is_some_and(|(before, after)| after.may_say_more_than(&before));
             }
         }
         self.simplified
@@ -322,6 +320,8 @@ impl<'a, 'f> Walk<'a, 'f> {
             self.agenda.is_stale |= !reads.is_empty();
             return true;
         }
+        // Only a whole walk knows what the flags hold.
+        self.agenda.is_stale |= outcome == Outcome::Held && !reads.is_empty();
         self.agenda.held.extend((outcome == Outcome::Held).then_some(spot));
         if let Some((op, _)) =
             desc.meaning().and_then(|meaning| meaning.binary()).filter(|_| desc.is(OpcodeFlags::VECTOR))
