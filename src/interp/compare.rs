@@ -14,6 +14,10 @@ use crate::mir::{Function, Inst, VReg};
 
 /// How many inputs get all of the fuel, if no run has ended on a ration of it.
 const LONG_RUNS: u32 = 6;
+/// How many inputs that used up their ration get more, while many blocks are unreached.
+const RESUMED_RUNS: usize = 3;
+/// A quick comparison, with fewer runs than this, has no long ones.
+const RUNS_BEFORE_RESUMING: u32 = 16;
 /// How many times the usual number of inputs are tried to make a new value show.
 const PURSUIT: u32 = 8;
 /// The steps that this may take, for each of the usual inputs.
@@ -75,6 +79,8 @@ struct Search<'a> {
     suspicion: Option<(Inputs<'a>, Option<Inst>)>,
     /// How many more steps to spend, counted from the first suspicion.
     patience: u64,
+    /// Inputs that used up their ration.
+    unfinished: Vec<Inputs<'a>>,
     any_ended: bool,
     obstacle: End,
     /// What the interpreter can't run, in either function.
@@ -103,6 +109,7 @@ pub(crate) fn compare(before: &Function, after: &Function, options: &CompareOpti
         ledger: (options.new_values == NewValues::Pursue).then(Ledger::default),
         suspicion: None,
         patience: u64::from(options.runs) * PURSUIT_STEPS,
+        unfinished: Vec::new(),
         any_ended: false,
         obstacle: End::OutOfFuel,
         unsupported: None,
@@ -142,6 +149,13 @@ impl<'a> Search<'a> {
         for run in 0..LONG_RUNS {
             if !self.any_ended && self.unsupported.is_none() {
                 self.run_both(&Inputs::tame(self.constants, combine(!seed, run.into()), 0b11), fuel)?;
+            }
+        }
+        // Code behind a loop with a fixed, large trip count is out of reach on a ration.
+        let blocks = self.before.function.blocks().count();
+        for inputs in std::mem::take(&mut self.unfinished) {
+            if self.patience > 0 && 10 * self.steering.blocks_reached() < 9 * blocks {
+                self.run_both(&inputs, fuel / 10)?;
             }
         }
         self.pursue(mix(seed), ration)
@@ -187,6 +201,9 @@ impl<'a> Search<'a> {
         self.before.ledger = self.ledger.take();
         self.before.ledger.iter_mut().for_each(Ledger::reset);
         let end = self.run_before(inputs, fuel);
+        if end == End::OutOfFuel && self.unfinished.len() < RESUMED_RUNS && self.runs >= RUNS_BEFORE_RESUMING {
+            self.unfinished.push(inputs.clone());
+        }
         self.after.ledger = self.before.ledger.take();
         self.run_after(inputs, end)?;
         self.ledger = self.after.ledger.take();

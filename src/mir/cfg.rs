@@ -8,7 +8,6 @@ pub(crate) struct Cfg {
     predecessors: Groups<Block, Block>,
     order: Vec<Block>,
     rank: IdVec<Block, u32>,
-    dominator: IdVec<Block, Option<Block>>,
     /// The range of pre-order numbers in the dominator tree that a block's subtree takes.
     subtree: IdVec<Block, (u32, u32)>,
 }
@@ -33,7 +32,7 @@ impl Cfg {
         let mut rank = IdVec::filled(count, UNREACHED);
         order.iter().zip(0..).for_each(|(&block, position)| rank[block] = position);
         let subtree = number_tree(&order, &dominator);
-        Self { predecessors, order, rank, dominator, subtree }
+        Self { predecessors, order, rank, subtree }
     }
 
     /// Unreachable ones included.
@@ -57,11 +56,6 @@ impl Cfg {
     #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
         self.rank[block] != UNREACHED
-    }
-
-    /// The immediate dominator.
-    pub fn dominator(&self, block: Block) -> Option<Block> {
-        self.dominator[block]
     }
 
     /// Whether both are reachable and every path to `block` goes through `dominator`.

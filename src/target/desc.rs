@@ -137,7 +137,8 @@ impl Target {
 
     /// The opcodes with a known value that this CPU has, best first.
     pub(crate) fn creatable(&self) -> impl Iterator<Item = (Opcode, &Meaning)> {
-        self.0.creatable.iter().filter_map(|&opcode| Some((opcode, self.desc(opcode).meaning()?)))
+        let meanings = &self.tables().meanings;
+        self.0.creatable.iter().map(|&(opcode, number)| (opcode, &meanings[usize::from(number)]))
     }
 
     /// The moves among them.

@@ -162,7 +162,8 @@ struct Chosen {
     roles: RoleRegisters,
     /// Per record, with the conditions decided.
     flags: Vec<OpcodeFlags>,
-    creatable: Vec<Opcode>,
+    /// Each with the number of its meaning.
+    creatable: Vec<(Opcode, u16)>,
     moves: Vec<Opcode>,
     fusions: Vec<Fusion>,
 }
@@ -184,13 +185,12 @@ impl Target {
             let flags = flags[tables.record_of(*opcode)];
             flags.contains(OpcodeFlags::AVAILABLE) && !flags.contains(OpcodeFlags::NEVER_CREATED)
         };
-        let creatable: Vec<Opcode> = tables.creatable.iter().copied().filter(is_creatable).collect();
-        let meaning = |opcode: Opcode| {
-            let record = &tables.records[tables.record_of(opcode)];
-            record.meaning.map(|number| &tables.meanings[usize::from(number)])
-        };
-        let moves = creatable.iter().copied().filter(|&opcode| meaning(opcode).is_some_and(Meaning::is_move)).collect();
-        let fusions = creatable.iter().filter_map(|&opcode| meaning(opcode)?.fusion(opcode)).collect();
+        let with_meaning = |opcode: Opcode| Some((opcode, tables.records[tables.record_of(opcode)].meaning?));
+        let creatable: Vec<_> =
+            tables.creatable.iter().copied().filter(is_creatable).filter_map(with_meaning).collect();
+        let meanings = || creatable.iter().map(|&(opcode, number)| (opcode, &tables.meanings[usize::from(number)]));
+        let moves = meanings().filter_map(|(opcode, meaning)| meaning.is_move().then_some(opcode)).collect();
+        let fusions = meanings().filter_map(|(opcode, meaning)| meaning.fusion(opcode)).collect();
         let find = |name| tables.registers.find(name);
         let roles = RoleRegisters {
             exec: find(&limits.exec),

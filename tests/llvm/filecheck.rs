@@ -71,7 +71,8 @@ fn verify(test: &Path, record: &Path) -> bool {
     let args = read("args");
     let file = record.join(option(&args, "o").filter(|file| *file != "-").unwrap_or("stdout"));
     let is_mir = fs::read_to_string(&file).unwrap().lines().any(|line| line.starts_with("body:"));
-    if !is_mir || option(&args, "target-file").is_some() || read("stderr").contains("warning") {
+    let has_own_tables = ["target-file", "extend-target"].iter().any(|name| option(&args, name).is_some());
+    if !is_mir || has_own_tables || read("stderr").contains("warning") {
         return false;
     }
     let mut llc = llvm("llc");

@@ -7,6 +7,7 @@ mod files;
 mod layouts;
 mod prepass;
 mod refusals;
+mod reports;
 mod tables;
 
 use std::io::{Seek, Write};

@@ -99,6 +99,8 @@ impl Entry {
             || match (self.holds, earlier.holds) {
                 (Holds::Signed(part, _), Holds::Signed(same, _)) => part != same,
                 (Holds::Signed(..) | Holds::Copy(_), _) => true,
+                // It is the earliest register of its bank now, so a tuple of its parts is a copy of it.
+                (_, Holds::Copy(link)) => link.home.is_some(),
                 _ => false,
             }
     }

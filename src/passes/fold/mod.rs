@@ -12,6 +12,7 @@ mod evaluate;
 mod explain;
 mod forms;
 mod formula;
+mod free;
 mod fuse;
 mod identities;
 mod known;
@@ -20,9 +21,12 @@ mod map;
 mod offers;
 mod output;
 mod phis;
+mod results;
 mod scratch;
 mod simplify;
 mod special;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 use std::cell::OnceCell;

@@ -1,24 +1,19 @@
 //! The walk: visits each instruction once, simplifies it, takes the folds that cost nothing, and records its results.
 
-use smallvec::SmallVec;
-
 use super::evaluate::{Evaluation, evaluate};
 use super::formula::Terms;
 use super::known::{Known, ones};
 use super::leftover_copies::is_half_of_scalar;
-use super::map::{Holds, Lanes, Map, Reader, Source};
-use super::offers::{Offer, Use};
+use super::map::{Lanes, Map, Reader, Source};
 use super::simplify::{self, Outcome};
 use super::special::Identity;
-use super::{SpecialRegisters, Spot, Surroundings, branches, copies, fuse, is_fixed_as, output, phis};
-use crate::legality::takes_any_inline;
-use crate::mir::{Block, Function, IdVec, Inst, Operand, RegFlags, RegOperand, VReg, modifiers};
-use crate::passes::draft::Draft;
+use super::{SpecialRegisters, Spot, Surroundings, branches, copies, free, fuse, is_fixed_as, output, phis, results};
+use crate::mir::{Block, Function, IdVec, Inst, Operand, RegFlags, VReg};
 use crate::passes::editor::Editor;
 use crate::passes::exec::Region;
 use crate::passes::flags::{Access, Flags};
 use crate::passes::{Rule, dead_code};
-use crate::target::{Banks, Desc, Opcode, OpcodeFlags, Role, Takes, Target};
+use crate::target::{Desc, Opcode, OpcodeFlags, Role, Takes, Target};
 
 /// What the walk leaves for the steps that need use counts.
 #[derive(Default)]
@@ -265,7 +260,7 @@ impl<'a, 'f> Walk<'a, 'f> {
         {
             return Outcome::Rewritten;
         }
-        if promising != 0 && self.take_free_offers(spot, desc, promising) {
+        if promising != 0 && free::take(self.editor, self.map, spot, desc, promising) {
             self.agenda.open.push(spot);
         }
         self.agenda.fusions.extend(desc.is(OpcodeFlags::BYTE_OFFSET).then_some(spot));
@@ -282,7 +277,7 @@ impl<'a, 'f> Walk<'a, 'f> {
         };
         match desc.position(Role::Src0) {
             Some(position) if is_move && is_plain() => self.visit_move(spot, position, after),
-            _ => self.record_results(spot, desc, evaluation.as_ref(), after),
+            _ => results::record(self.editor.function, self.map, spot, desc, evaluation.as_ref(), after),
         }
         Outcome::Unchanged
     }
@@ -334,54 +329,6 @@ impl<'a, 'f> Walk<'a, 'f> {
         false
     }
 
-    /// Takes inline constants and earlier registers of the same bank. Returns whether other offers may be left.
-    #[inline]
-    fn take_free_offers(&mut self, spot: Spot, desc: Desc, mut promising: u64) -> bool {
-        let reader = Reader { site: spot.site, sees_inactive_lanes: desc.is(OpcodeFlags::CROSS_LANE) };
-        let mut to_judge: SmallVec<[(usize, Offer); 3]> = SmallVec::new();
-        let mut is_open = false;
-        while promising != 0 {
-            let position = promising.trailing_zeros() as usize;
-            promising &= promising - 1;
-            let (function, slot) = (&*self.editor.function, &desc.slots()[position]);
-            let (opcode, operands) = (function.opcode(spot.inst), function.operands(spot.inst));
-            let Some(source) =
-                self.map.source(&self.editor.uses, &operands[position], reader).filter(|_| slot.class.is_some())
-            else {
-                continue;
-            };
-            let operand = Use { opcode, desc, operands, position, source: &source, reader };
-            let constant = operand.constant(self.editor, self.map);
-            let inline = constant.filter(|offer| !offer.is_literal && slot.tied.is_none());
-            is_open |= inline.is_none() && operand.may_have_others(self.editor, self.map, constant);
-            let Some(offer) = inline.or_else(|| operand.home(function)) else { continue };
-            let is_surely_legal = match (offer.operand, operands[position]) {
-                (Operand::Reg(new), Operand::Reg(old)) => {
-                    let class = |reg: RegOperand| (reg.sub, reg.vreg().and_then(|vreg| function.class(vreg)));
-                    class(new) == class(old)
-                        && function.banks(new.reg) != Banks::SCALAR
-                        && !desc.is(OpcodeFlags::REPEATED_SOURCE)
-                }
-                _ => offer.modifiers.is_none() && takes_any_inline(desc, slot),
-            };
-            if is_surely_legal {
-                self.editor.report.fired(offer.rule);
-                self.editor.replace(spot.inst, position, offer.operand);
-            } else {
-                to_judge.push((position, offer));
-            }
-        }
-        if to_judge.is_empty() {
-            return is_open;
-        }
-        let mut draft = Draft::of(self.editor.function, spot.inst);
-        to_judge.iter().for_each(|(position, offer)| offer.apply(desc, *position, &mut draft.operands));
-        let Ok(encoding) = draft.check(self.editor.function) else { return true };
-        to_judge.iter().for_each(|(_, offer)| self.editor.report.fired(offer.rule));
-        self.editor.rewrite(spot.inst, &draft, &encoding);
-        is_open
-    }
-
     #[inline]
     fn define_results(&mut self, spot: Spot) {
         let function = &*self.editor.function;
@@ -389,68 +336,9 @@ impl<'a, 'f> Walk<'a, 'f> {
             self.map.define(function, vreg, spot.site);
         }
     }
-
-    #[inline]
-    fn record_results(
-        &mut self,
-        spot: Spot,
-        desc: Desc,
-        evaluation: Option<&Evaluation>,
-        after: &mut SpecialRegisters,
-    ) {
-        let function = &*self.editor.function;
-        let operands = function.operands(spot.inst);
-        let has_facts = evaluation.is_some() || desc.is(OpcodeFlags::MASKS_RESULT | OpcodeFlags::ZEROES_HIGH_HALF);
-        if !has_facts {
-            return operands[..desc.def_count()]
-                .iter()
-                .filter_map(Operand::vreg)
-                .for_each(|vreg| _ = self.map.define(function, vreg, spot.site));
-        }
-        let flag = evaluation.and_then(Evaluation::flag);
-        let wave = self.target.wave_size() as u16;
-        let mask = match (flag, desc.is(OpcodeFlags::MASKS_RESULT)) {
-            (Some(false), _) => (Known::constant(0), Lanes::Active),
-            (Some(true), true) => (Known::unknown(wave), Lanes::AllActive),
-            (_, true) => (Known::unknown(wave), Lanes::Active),
-            (_, false) => (Known::unknown(wave), Lanes::Any),
-        };
-        let is_vector = desc.is(OpcodeFlags::VECTOR);
-        let has_mask = is_vector && (flag.is_some() || desc.is(OpcodeFlags::MASKS_RESULT));
-        for (position, result) in operands
-            .iter()
-            .enumerate()
-            .filter_map(|(position, operand)| Some((position, operand.as_reg().filter(|reg| reg.is_def())?)))
-        {
-            let Some(vreg) = result.vreg() else {
-                let roles = self.target.roles();
-                after.condition =
-                    after.condition.or(flag.filter(|_| !is_vector && result.physical() == roles.condition));
-                after.carry = after.carry.or((has_mask && result.physical() == roles.carry).then_some(mask));
-                continue;
-            };
-            let Some(entry) = self.map.define(function, vreg, spot.site) else { continue };
-            let value = evaluation
-                .filter(|_| position == 0)
-                .and_then(|evaluation| Some((evaluation, evaluation.terms.get(evaluation.meaning.value?))));
-            if let Some((evaluation, term)) = value {
-                (entry.known, entry.lanes, entry.holds) =
-                    (term.known, term.lanes, evaluation.holds().unwrap_or(Holds::Own));
-            } else if has_mask && desc.position(Role::ScalarResult) == Some(position) {
-                (entry.known, entry.lanes) = mask;
-            } else if desc.is(OpcodeFlags::ZEROES_HIGH_HALF) && entry.bits == 32 && !selects_halves(desc, operands) {
-                entry.known = Known::unknown(16);
-            }
-        }
-    }
 }
 
 /// Blocks that `reached` doesn't list count as reached.
 fn is_live_edge(function: &Function, reached: &IdVec<Block, bool>, from: Block, to: Block) -> bool {
     reached.get(from) != Some(&false) && function.successors(from).any(|successor| successor == to)
-}
-
-fn selects_halves(desc: Desc, operands: &[Operand]) -> bool {
-    let bits = desc.position(Role::Src0Modifiers).and_then(|position| operands[position].as_imm());
-    bits.is_some_and(|bits| bits & modifiers::OP_SEL_HI != 0)
 }

@@ -1,0 +1,67 @@
+//! Records what an instruction that is no copy leaves in its results.
+
+use super::evaluate::Evaluation;
+use super::known::Known;
+use super::map::{Holds, Lanes, Map};
+use super::{SpecialRegisters, Spot};
+use crate::mir::{Function, Operand, modifiers};
+use crate::target::{Desc, OpcodeFlags, Role};
+
+/// `after` gets what it is known to leave in special registers.
+#[inline]
+pub(super) fn record(
+    function: &Function,
+    map: &mut Map,
+    spot: Spot,
+    desc: Desc,
+    evaluation: Option<&Evaluation>,
+    after: &mut SpecialRegisters,
+) {
+    let operands = function.operands(spot.inst);
+    let has_facts = evaluation.is_some() || desc.is(OpcodeFlags::MASKS_RESULT | OpcodeFlags::ZEROES_HIGH_HALF);
+    if !has_facts {
+        return operands[..desc.def_count()]
+            .iter()
+            .filter_map(Operand::vreg)
+            .for_each(|vreg| _ = map.define(function, vreg, spot.site));
+    }
+    let flag = evaluation.and_then(Evaluation::flag);
+    let wave = function.target().wave_size() as u16;
+    let mask = match (flag, desc.is(OpcodeFlags::MASKS_RESULT)) {
+        (Some(false), _) => (Known::constant(0), Lanes::Active),
+        (Some(true), true) => (Known::unknown(wave), Lanes::AllActive),
+        (_, true) => (Known::unknown(wave), Lanes::Active),
+        (_, false) => (Known::unknown(wave), Lanes::Any),
+    };
+    let is_vector = desc.is(OpcodeFlags::VECTOR);
+    let has_mask = is_vector && (flag.is_some() || desc.is(OpcodeFlags::MASKS_RESULT));
+    for (position, result) in operands
+        .iter()
+        .enumerate()
+        .filter_map(|(position, operand)| Some((position, operand.as_reg().filter(|reg| reg.is_def())?)))
+    {
+        let Some(vreg) = result.vreg() else {
+            let roles = function.target().roles();
+            after.condition = after.condition.or(flag.filter(|_| !is_vector && result.physical() == roles.condition));
+            after.carry = after.carry.or((has_mask && result.physical() == roles.carry).then_some(mask));
+            continue;
+        };
+        let Some(entry) = map.define(function, vreg, spot.site) else { continue };
+        let value = evaluation
+            .filter(|_| position == 0)
+            .and_then(|evaluation| Some((evaluation, evaluation.terms.get(evaluation.meaning.value?))));
+        if let Some((evaluation, term)) = value {
+            (entry.known, entry.lanes, entry.holds) =
+                (term.known, term.lanes, evaluation.holds().unwrap_or(Holds::Own));
+        } else if has_mask && desc.position(Role::ScalarResult) == Some(position) {
+            (entry.known, entry.lanes) = mask;
+        } else if desc.is(OpcodeFlags::ZEROES_HIGH_HALF) && entry.bits == 32 && !selects_halves(desc, operands) {
+            entry.known = Known::unknown(16);
+        }
+    }
+}
+
+fn selects_halves(desc: Desc, operands: &[Operand]) -> bool {
+    let bits = desc.position(Role::Src0Modifiers).and_then(|position| operands[position].as_imm());
+    bits.is_some_and(|bits| bits & modifiers::OP_SEL_HI != 0)
+}
