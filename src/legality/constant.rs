@@ -47,7 +47,8 @@ pub(crate) fn encode_constant(limits: &Limits, element: Element, value: i64) -> 
         Element::I64 | Element::F64 => limits.inline_f64.contains(&pattern),
         Element::V2i32 | Element::V2f32 => {
             let low = pattern & 0xFFFF_FFFF;
-            (value == low as i64 || value == canonical(low, 32)) && limits.inline_f32.contains(&low)
+            (value == low as i64 || value == canonical(low, 32))
+                && (is_small(canonical(low, 32)) || limits.inline_f32.contains(&low))
         }
     };
     match element {

@@ -260,8 +260,10 @@ impl<'a, 'f> Walk<'a, 'f> {
         {
             return Outcome::Rewritten;
         }
-        if promising != 0 && free::take(self.editor, self.map, spot, desc, promising) {
-            self.agenda.open.push(spot);
+        if promising != 0 {
+            let left = free::take(self.editor, self.map, spot, desc, promising);
+            self.agenda.open.extend(left.is_open.then_some(spot));
+            self.agenda.is_stale |= left.has_new_modifiers && has_formula;
         }
         self.agenda.fusions.extend(desc.is(OpcodeFlags::BYTE_OFFSET).then_some(spot));
         if float_op.is_some_and(|op| output::is_candidate(self.editor.function, inst, desc, op)) {
