@@ -113,7 +113,9 @@ impl Decoder<'_> {
             _ => {
                 let class = inst.desc.class(position).map(|class| self.target.class(class).bits);
                 let element = inst.desc.slots().get(position).and_then(|slot| slot.element);
-                class.or(element.map(Element::bits)).map_or(64, |bits| u32::from(bits).max(32))
+                // A typed 16-bit slot may select either half of a word.
+                let least = if element.is_some() { 32 } else { 0 };
+                class.or(element.map(Element::bits)).map_or(64, |bits| u32::from(bits).max(least))
             }
         }
     }

@@ -69,7 +69,7 @@ fn with_one_constant(target: &Target, opcode: Opcode) -> Function {
 fn every_opcode_with_two_sources_takes_both_from_one_constant() {
     let mut tested = 0;
     for cpu in ["gfx700", "gfx900", "gfx1100", "gfx1200"] {
-        let target = Architecture::amdgpu().target(cpu, "").unwrap();
+        let target = Architecture::amdgpu().target(cpu, if cpu == "gfx1200" { "+real-true16" } else { "" }).unwrap();
         for opcode in target.opcodes().filter(|&opcode| target.flags(opcode).contains(OpcodeFlags::AVAILABLE)) {
             let (desc, name) = (target.desc(opcode), target.opcode_name(opcode));
             let Some(meaning) = desc.meaning().filter(|meaning| meaning.nodes.contains(&Node::Source(1))) else {
