@@ -134,6 +134,11 @@ impl Family {
             if opcode != own && (!target.desc(opcode).is_creatable() || ties_a_live_value(editor, inst, &draft)) {
                 return None;
             }
+            // An embedded literal has no relocation, and frame lowering expects a number there.
+            let mut slots = target.desc(opcode).slots().iter().zip(&draft.operands);
+            if slots.any(|(slot, operand)| slot.takes == Takes::Embedded && operand.as_imm().is_none()) {
+                return None;
+            }
             let encoding = draft.check(function).ok()?;
             if mask.is_some() && live.after(function, inst).contains(Flags::CARRY) {
                 return None;
