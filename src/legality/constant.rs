@@ -20,7 +20,7 @@ pub(crate) fn canonical(value: u64, bits: u16) -> i64 {
     ((value << unused) as i64) >> unused
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn encode_constant(limits: &Limits, element: Element, value: i64) -> Encoded {
     let is_small = |value| (limits.inline_integers[0]..=limits.inline_integers[1]).contains(&value);
     let may_be_inline = || limits.inline_16_bit_floats || !matches!(element, Element::F16 | Element::Bf16);

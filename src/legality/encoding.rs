@@ -4,7 +4,9 @@ use smallvec::SmallVec;
 
 use super::{Encoded, Fault, Illegal, canonical, encode_constant, generic};
 use crate::mir::{Function, Operand, Reg, RegOperand, VReg, modifiers};
-use crate::target::{Banks, Class, ClassId, Desc, Element, Opcode, OpcodeFlags, PhysReg, Role, Slot, Takes, Target};
+use crate::target::{
+    Banks, Class, ClassId, Desc, Element, Opcode, OpcodeFlags, PhysReg, Role, Slot, SubReg, Takes, Target,
+};
 
 /// What a legal instruction needs.
 #[derive(Clone, Debug, Default)]
@@ -15,28 +17,27 @@ pub(crate) struct Encoding {
 }
 
 /// Judges an instruction whose operands have the opcode's shape.
+#[inline]
 pub(crate) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -> Result<Encoding, Illegal> {
+    let mut encoding = Encoding::default();
+    judge(function, function.target().desc(opcode), operands, &mut encoding).map(|()| encoding)
+}
+
+/// The same for a caller that has the description, and an `encoding` that is still empty.
+pub(crate) fn judge(
+    function: &Function,
+    desc: Desc,
+    operands: &[Operand],
+    encoding: &mut Encoding,
+) -> Result<(), Illegal> {
     let target = function.target();
-    let mut judge = Judge {
-        function,
-        target,
-        desc: target.desc(opcode),
-        operands,
-        encoding: Encoding::default(),
-        literal: None,
-        bus: [0; 4],
-        bus_len: 0,
-    };
-    if generic::check(function, opcode, operands)? {
-        for (position, operand) in operands.iter().enumerate() {
-            if let Some(reg) = operand.as_reg().filter(|reg| !reg.sub.is_whole()) {
-                judge.class(position, reg, None).map_err(|fault| fault.at(position))?;
-            }
-        }
+    let mut judge = Judge { function, target, desc, operands, encoding, literal: None, bus: [0; 4], bus_len: 0 };
+    if desc.opcode.is_transfer() {
+        generic::check(function, desc.opcode, operands)?;
+        judge.parts(0)
     } else {
-        judge.instruction()?;
+        judge.instruction()
     }
-    Ok(judge.encoding)
 }
 
 /// Whether a legal instruction stays so with any inline constant in the slot, whatever its other operands.
@@ -47,12 +48,31 @@ pub(crate) fn takes_any_inline(desc: Desc, slot: &Slot) -> bool {
         && !desc.is(OpcodeFlags::SDWA | OpcodeFlags::DPP | OpcodeFlags::REPEATED_SOURCE)
 }
 
+/// Whether a legal instruction stays so with another register in the slot, whatever its other operands.
+#[inline(always)]
+pub(crate) fn keeps_legal(
+    function: &Function,
+    desc: Desc,
+    slot: &Slot,
+    old: (VReg, SubReg),
+    new: (VReg, SubReg),
+) -> bool {
+    let (before, after) = (&function.regs[old.0], &function.regs[new.0]);
+    if after.banks() == Banks::SCALAR || desc.is(OpcodeFlags::REPEATED_SOURCE) {
+        return false;
+    }
+    let fits_as_it_is = |class| function.target().constrain(class, new.1, slot.class) == Some(class);
+    // No tuple's alignment is in doubt with a single word.
+    let is_word = after.banks() == before.banks() && new.1.bits(after.bits()) <= 32;
+    (after.class(), new.1) == (before.class(), old.1) || (is_word && after.class().is_some_and(fits_as_it_is))
+}
+
 struct Judge<'a> {
     function: &'a Function,
     target: &'a Target,
     desc: Desc<'a>,
     operands: &'a [Operand],
-    encoding: Encoding,
+    encoding: &'a mut Encoding,
     /// Its position, and its bits if it is a number.
     literal: Option<(u32, Option<u64>)>,
     /// The positions of the operands on the constant bus.
@@ -61,37 +81,58 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
+    #[inline(always)]
     fn instruction(&mut self) -> Result<(), Illegal> {
-        let desc = self.desc;
+        let (desc, operands) = (self.desc, self.operands);
         if !desc.is(OpcodeFlags::AVAILABLE) {
             return Err(Fault::NotOnCpu.at(0));
         }
-        let (explicit, implicit) = self.operands.split_at(desc.slots().len());
-        for (operand, position) in implicit.iter().zip(explicit.len()..) {
-            match operand {
-                Operand::Reg(reg @ RegOperand { reg: Reg::Physical(read), .. })
-                    if self.is_implied_source(reg, *read) =>
-                {
-                    self.use_bus(position).map_err(|fault| fault.at(position))?;
+        if desc.implies_source || !desc.is_regular(operands.len()) {
+            self.implicit_operands()?;
+        }
+        for slot in desc.values() {
+            let position = usize::from(slot.position);
+            let verdict = match &operands[position] {
+                Operand::Reg(reg @ RegOperand { reg: Reg::Virtual(vreg), .. }) => {
+                    self.virtual_register(slot, *vreg, reg)
                 }
-                Operand::Reg(reg) if !reg.sub.is_whole() => {
-                    _ = self.class(position, reg, None).map_err(|fault| fault.at(position))?
-                }
-                _ => {}
+                Operand::Reg(reg) => self.physical_register(slot, reg),
+                _ if slot.takes == Takes::Anything => Ok(()),
+                operand => self.constant(position, slot, operand),
+            };
+            verdict.map_err(|fault| fault.at(position))?;
+        }
+        if desc.is(OpcodeFlags::VECTOR) {
+            let field_bits = desc.fields().fold(0, |bits, position| bits | operands[position].as_imm().unwrap_or(0));
+            if field_bits != 0 || desc.is(OpcodeFlags::REPEATED_SOURCE) {
+                return self.fields();
             }
         }
-        let mut field_bits = 0;
-        for (position, (slot, operand)) in desc.slots().iter().zip(explicit).enumerate() {
-            match operand {
-                Operand::Imm(value) if slot.takes == Takes::Field => field_bits |= value,
-                _ if slot.takes == Takes::Field => {}
-                Operand::Reg(reg) => self.register(position, slot, reg).map_err(|fault| fault.at(position))?,
-                _ if slot.takes == Takes::Anything => {}
-                _ => self.constant(position, slot, operand).map_err(|fault| fault.at(position))?,
+        Ok(())
+    }
+
+    /// Judges the subregisters of the operands from `start` on, which have no class to keep to.
+    #[inline(always)]
+    fn parts(&mut self, start: usize) -> Result<(), Illegal> {
+        for (operand, position) in self.operands[start..].iter().zip(start..) {
+            if let Some((vreg, reg)) = operand.as_virtual().filter(|found| !found.1.sub.is_whole()) {
+                self.class(position, vreg, reg, None).map_err(|fault| fault.at(position))?;
             }
         }
-        let has_more = field_bits != 0 || desc.is(OpcodeFlags::REPEATED_SOURCE);
-        if has_more && desc.is(OpcodeFlags::VECTOR) { self.fields() } else { Ok(()) }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn implicit_operands(&mut self) -> Result<(), Illegal> {
+        let start = self.desc.slots().len();
+        for (operand, position) in self.operands[start..].iter().zip(start..) {
+            if let Operand::Reg(reg @ RegOperand { reg: Reg::Physical(read), .. }) = operand
+                && self.is_implied_source(reg, *read)
+            {
+                self.use_bus(position).map_err(|fault| fault.at(position))?;
+            }
+        }
+        self.parts(start)
     }
 
     /// Whether an implicit operand takes a place on the constant bus.
@@ -105,51 +146,75 @@ impl Judge<'_> {
             && self.desc.position(Role::Src0).is_some()
     }
 
-    #[inline]
-    fn is_source(&self, position: usize) -> bool {
-        Role::SOURCES.iter().any(|&role| self.desc.position(role) == Some(position))
-    }
-
     /// Whether the encoding takes nothing but a vector register in a slot whose class has scalars too.
-    fn wants_vector(&self, position: usize) -> bool {
-        self.desc.is(OpcodeFlags::DPP)
-            && !self.target.limits().dpp_scalar_src1
-            && self.desc.position(Role::Src1) == Some(position)
+    #[inline(always)]
+    fn wants_vector(&self, slot: &Slot) -> bool {
+        self.desc.is(OpcodeFlags::DPP) && !self.target.limits().dpp_scalar_src1 && slot.source == Some(1)
     }
 
     /// Gives the class that a virtual register has to have.
     #[inline(always)]
-    fn class(&mut self, position: usize, reg: &RegOperand, wanted: Option<ClassId>) -> Result<Option<ClassId>, Fault> {
+    fn class(
+        &mut self,
+        position: usize,
+        vreg: VReg,
+        reg: &RegOperand,
+        wanted: Option<ClassId>,
+    ) -> Result<Option<ClassId>, Fault> {
         let wrong = || wanted.map_or(Fault::NoSuchPart, Fault::WrongClass);
-        match reg.reg {
-            Reg::Virtual(vreg) => {
-                let narrowed = self.encoding.narrowings.iter().rev().find(|entry| entry.0 == vreg);
-                let Some(class) = narrowed.map(|entry| entry.1).or(self.function.class(vreg)) else {
-                    return if wanted.is_some() { Err(wrong()) } else { Ok(None) };
-                };
-                let fitting = self.target.constrain(class, reg.sub, wanted).ok_or_else(wrong)?;
-                if fitting != class {
-                    self.encoding.narrowings.push((vreg, fitting, position as u32));
-                }
-                Ok(Some(fitting))
-            }
-            Reg::Physical(reg) if wanted.is_some_and(|wanted| !self.target.class(wanted).contains(reg)) => Err(wrong()),
-            _ => Ok(None),
+        let mut class = self.function.class(vreg);
+        if !self.encoding.narrowings.is_empty() {
+            class = self.encoding.narrowings.iter().rev().find(|entry| entry.0 == vreg).map(|entry| entry.1).or(class);
         }
+        let Some(class) = class else { return if wanted.is_some() { Err(wrong()) } else { Ok(None) } };
+        let fitting = self.target.constrain(class, reg.sub, wanted).ok_or_else(wrong)?;
+        if fitting != class {
+            self.encoding.narrowings.push((vreg, fitting, position as u32));
+        }
+        Ok(Some(fitting))
     }
 
     #[inline(always)]
-    fn register(&mut self, position: usize, slot: &Slot, reg: &RegOperand) -> Result<(), Fault> {
+    fn virtual_register(&mut self, slot: &Slot, vreg: VReg, reg: &RegOperand) -> Result<(), Fault> {
         if slot.class.is_none() && slot.takes != Takes::Anything {
             return Err(Fault::NotInline);
         }
-        let class = self.class(position, reg, self.desc.class(position))?.map(|class| self.target.class(class));
-        let banks = class.map_or_else(|| self.function.banks(reg.reg), |class| class.banks);
+        let (class, info) = (self.class(slot.position.into(), vreg, reg, slot.class)?, &self.function.regs[vreg]);
+        let narrowed = class.filter(|_| !self.encoding.narrowings.is_empty());
+        let banks = narrowed.map_or(info.banks(), |class| self.target.class(class).banks);
         if banks == Banks::SCALAR {
-            return if reg.is_def() { Ok(()) } else { self.scalar_source(position, slot, reg) };
+            return if reg.is_def() { Ok(()) } else { self.scalar_source(slot, reg) };
         }
-        let may_be_tuple = class.is_none_or(|class| class.bits > 32);
-        if may_be_tuple && self.target.limits().aligned_tuples && slot.class.is_some() && !self.is_aligned(reg, class) {
+        let may_be_misaligned = self.target.limits().aligned_tuples && info.bits() > 32;
+        if may_be_misaligned || slot.tied.is_some() { self.vector_register(slot, reg, class, banks) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn physical_register(&mut self, slot: &Slot, reg: &RegOperand) -> Result<(), Fault> {
+        match (slot.class, reg.physical()) {
+            (None, _) if slot.takes != Takes::Anything => return Err(Fault::NotInline),
+            (Some(wanted), Some(reg)) if !self.target.class(wanted).contains(reg) => {
+                return Err(Fault::WrongClass(wanted));
+            }
+            _ => {}
+        }
+        match self.function.banks(reg.reg) {
+            Banks::SCALAR if reg.is_def() => Ok(()),
+            Banks::SCALAR => self.scalar_source(slot, reg),
+            banks => self.vector_register(slot, reg, None, banks),
+        }
+    }
+
+    #[inline(never)]
+    fn vector_register(
+        &self,
+        slot: &Slot,
+        reg: &RegOperand,
+        class: Option<ClassId>,
+        banks: Banks,
+    ) -> Result<(), Fault> {
+        let class = class.map(|class| self.target.class(class));
+        if self.target.limits().aligned_tuples && slot.class.is_some() && !self.is_aligned(reg, class) {
             return Err(Fault::Misaligned);
         }
         let result = slot.tied.and_then(|result| self.operands[usize::from(result)].as_reg());
@@ -164,35 +229,37 @@ impl Judge<'_> {
         self.function.bits(reg) <= 32
             || class.is_some_and(|class| registers.is_even_class(class, reg.sub))
             || (class.is_none() && reg.physical().is_none_or(|physical| registers.is_even(physical, reg.sub)))
-            || self.desc.meaning().is_some_and(|meaning| meaning.is_move())
+            || self.desc.is_move
     }
 
-    fn scalar_source(&mut self, position: usize, slot: &Slot, reg: &RegOperand) -> Result<(), Fault> {
+    #[inline(always)]
+    fn scalar_source(&mut self, slot: &Slot, reg: &RegOperand) -> Result<(), Fault> {
         let (desc, limits, roles) = (self.desc, self.target.limits(), self.target.roles());
         if !desc.is(OpcodeFlags::VECTOR) {
             let is_wide = |operand: &Operand| operand.as_reg().is_some_and(|reg| self.function.bits(reg) == 64);
             let barred = reg.physical().is_some_and(|reg| Some(reg) == roles.narrow_only);
             return if barred && self.operands.iter().any(is_wide) { Err(Fault::Barred) } else { Ok(()) };
         }
-        if !self.is_source(position) {
+        if slot.source.is_none() {
             return Ok(());
         }
         let writes_accumulator =
             || self.operands[0].as_reg().is_some_and(|result| self.function.banks(result.reg) == Banks::ACCUMULATOR);
         let selects_element = || {
-            let bits = desc.modifiers_of(position).and_then(|position| self.operands[position].as_imm());
+            let bits = slot.modifiers.and_then(|position| self.operands[usize::from(position)].as_imm());
             bits.is_some_and(|bits| bits & (modifiers::OP_SEL | modifiers::OP_SEL_HI) != 0)
         };
-        if self.wants_vector(position)
+        if self.wants_vector(slot)
             || (desc.is(OpcodeFlags::SDWA) && !limits.sdwa_scalar_sources)
             || (!limits.unified_accumulators && writes_accumulator())
             || (limits.packed_32_replicates && slot.element == Some(Element::V2f32) && selects_element())
         {
             return Err(Fault::NeedsVector);
         }
-        self.use_bus(position)
+        self.use_bus(slot.position.into())
     }
 
+    #[inline(always)]
     fn use_bus(&mut self, position: usize) -> Result<(), Fault> {
         let (operand, roles) = (&self.operands[position], self.target.roles());
         if let Some(reg) = operand.as_reg().and_then(RegOperand::physical)
@@ -214,6 +281,7 @@ impl Judge<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn constant(&mut self, position: usize, slot: &Slot, operand: &Operand) -> Result<(), Fault> {
         let (desc, limits) = (self.desc, self.target.limits());
         if slot.tied.is_some() {
@@ -226,7 +294,7 @@ impl Judge<'_> {
         if desc.is(OpcodeFlags::SDWA) || (slot.takes == Takes::Accumulator && !limits.inline_accumulator) {
             return Err(Fault::NeedsRegister);
         }
-        if self.wants_vector(position) {
+        if self.wants_vector(slot) {
             return Err(Fault::NeedsVector);
         }
         let value = operand.as_imm();
@@ -240,6 +308,10 @@ impl Judge<'_> {
             }
             (_, Encoded::Overflow) => return Err(Fault::TooWide),
             (Takes::Literal, Encoded::Inline) => return Err(Fault::NeedsRegister),
+            // An embedded literal has no relocation, and frame lowering expects a number there.
+            (Takes::Embedded, _) if matches!(operand, Operand::FrameIndex(_) | Operand::Global(_)) => {
+                return Err(Fault::NeedsNumber);
+            }
             (Takes::Embedded, _) if element.bits() == 64 => (value.map(|value| value as u64), 8),
             (Takes::Embedded, _) => (value.map(|value| value as u64 & (u64::MAX >> (64 - element.bits()))), 4),
             (_, Encoded::Inline) => return Ok(()),
@@ -274,6 +346,7 @@ impl Judge<'_> {
             && ((at(Role::Src0) && is_number(Role::Src1)) || (at(Role::Src1) && is_number(Role::Src0)))
     }
 
+    #[inline(never)]
     fn fields(&self) -> Result<(), Illegal> {
         let desc = self.desc;
         let mut allowed = modifiers::ALL;

@@ -16,6 +16,7 @@ pub(crate) enum Fault {
     /// This CPU takes only a vector register there.
     NeedsVector,
     NotInline,
+    NeedsNumber,
     NoLiteral,
     TooWide,
     /// The operand at this position has the literal.
@@ -70,6 +71,7 @@ impl Illegal {
             Fault::VectorToScalar => format!("{own} has a value per lane, and a scalar register has one"),
             Fault::NeedsVector => format!("{slot} takes only a vector register on {cpu}, not {own}"),
             Fault::NotInline => format!("{slot} takes only inline constants, and {own} is none"),
+            Fault::NeedsNumber => format!("{slot} takes only a number, not {own}"),
             Fault::NoLiteral => format!("this encoding has no literal on {cpu}, and {own} is not inline"),
             Fault::TooWide => format!("{own} does not fit the literal of {slot}"),
             Fault::LiteralTaken(holder) => format!("the literal is taken by {}", value(holder as usize)),

@@ -1,48 +1,58 @@
 //! The rules for copies, tuples and PHIs, which have no operand classes.
 
 use super::{Fault, Illegal};
-use crate::mir::{Function, Operand, RegFlags};
-use crate::target::{Banks, Opcode};
+use crate::mir::{Function, Operand, RegFlags, RegOperand};
+use crate::target::{Banks, Opcode, SubReg};
 
-/// Judges the sources of a generic opcode, or returns `false` for any other.
-#[inline]
-pub(super) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -> Result<bool, Illegal> {
-    let part = |position: usize| match operands[position] {
-        Operand::SubRegIndex(sub) => Some(sub),
-        _ => None,
-    };
-    let transfer = |source: usize, index: Option<usize>| {
-        let Operand::Reg(result) = &operands[0] else { return Ok(()) };
-        let from = operands[source].as_reg().ok_or(Fault::NeedsRegister.at(source))?;
-        let (to_banks, from_banks) = (function.banks(result.reg), function.banks(from.reg));
-        let (whole, from_bits) = (function.bits(result), function.bits(from));
-        let sub = index.and_then(part).unwrap_or_default();
-        let to_bits = sub.bits(whole);
-        // Generic registers and lane masks without a bank have no width yet.
-        if to_banks.is_empty() || from_banks.is_empty() {
-            return Ok(());
-        }
-        if sub.offset() + to_bits > whole {
-            return Err(Fault::NoSuchPart.at(0));
-        }
-        if to_banks == Banks::SCALAR && !from_banks.contains(Banks::SCALAR) && !from.is(RegFlags::UNDEF) {
-            return Err(Fault::VectorToScalar.at(source));
-        }
-        // A 32-bit register stands for its low half, and the condition bit for a whole mask.
-        let condition = function.target().roles().condition;
-        let is_condition = condition.is_some() && [result.physical(), from.physical()].contains(&condition);
-        if to_bits != from_bits && (to_bits.min(from_bits), to_bits.max(from_bits)) != (16, 32) && !is_condition {
-            return Err(Fault::WrongWidth.at(source));
-        }
-        Ok(())
-    };
-    let explicit = || operands.iter().take_while(|operand| !operand.is_implicit()).count();
+/// Judges the sources of an opcode that is a transfer.
+#[inline(always)]
+pub(super) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -> Result<(), Illegal> {
+    let Operand::Reg(result) = &operands[0] else { return Ok(()) };
+    let part = |position: usize| if let Operand::SubRegIndex(sub) = operands[position] { sub } else { SubReg::WHOLE };
     match opcode {
-        Opcode::COPY => transfer(1, None)?,
-        Opcode::PHI => (1..explicit()).step_by(2).try_for_each(|source| transfer(source, None))?,
-        Opcode::REG_SEQUENCE => (1..explicit()).step_by(2).try_for_each(|source| transfer(source, Some(source + 1)))?,
-        Opcode::INSERT_SUBREG => transfer(1, None).and(transfer(2, Some(3)))?,
-        _ => return Ok(false),
+        Opcode::COPY => transfer(function, result, SubReg::WHOLE, operands, 1),
+        Opcode::INSERT_SUBREG => {
+            transfer(function, result, SubReg::WHOLE, operands, 1).and(transfer(function, result, part(3), operands, 2))
+        }
+        _ => {
+            let mut source = 1;
+            while operands.get(source).is_some_and(|operand| !operand.is_implicit()) {
+                transfer(function, result, part(source + 1), operands, source)?;
+                source += 2;
+            }
+            Ok(())
+        }
     }
-    Ok(true)
+}
+
+/// Judges the way of the operand at `source` into part `sub` of the result.
+#[inline(always)]
+fn transfer(
+    function: &Function,
+    result: &RegOperand,
+    sub: SubReg,
+    operands: &[Operand],
+    source: usize,
+) -> Result<(), Illegal> {
+    let Operand::Reg(from) = &operands[source] else { return Err(Fault::NeedsRegister.at(source)) };
+    let (to_banks, from_banks) = (function.banks(result.reg), function.banks(from.reg));
+    let (whole, from_bits) = (function.bits(result), function.bits(from));
+    let to_bits = sub.bits(whole);
+    // Generic registers and lane masks without a bank have no width yet.
+    if to_banks.is_empty() || from_banks.is_empty() {
+        return Ok(());
+    }
+    if sub.offset() + to_bits > whole {
+        return Err(Fault::NoSuchPart.at(0));
+    }
+    if (to_banks == Banks::SCALAR) & !from_banks.contains(Banks::SCALAR) & !from.is(RegFlags::UNDEF) {
+        return Err(Fault::VectorToScalar.at(source));
+    }
+    // A 32-bit register stands for its low half, and the condition bit for a whole mask.
+    let condition = function.target().roles().condition;
+    let is_condition = || condition.is_some() && [result.physical(), from.physical()].contains(&condition);
+    if to_bits != from_bits && (to_bits.min(from_bits), to_bits.max(from_bits)) != (16, 32) && !is_condition() {
+        return Err(Fault::WrongWidth.at(source));
+    }
+    Ok(())
 }

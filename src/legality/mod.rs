@@ -10,9 +10,9 @@ mod ssa;
 mod verify;
 
 pub(crate) use constant::{Encoded, canonical, encode_constant};
-pub(crate) use encoding::{Encoding, check, takes_any_inline};
+pub(crate) use encoding::{Encoding, check, judge, keeps_legal, takes_any_inline};
 pub(crate) use fault::{Fault, Illegal};
 pub(crate) use shape::check_shape;
-pub(crate) use ssa::check_ssa;
+pub(crate) use ssa::{check_ssa, survey_ssa};
 pub use verify::verify;
-pub(crate) use verify::{check_as_it_is, illegal_instructions};
+pub(crate) use verify::{check_as_it_is, fault_at, illegal_instructions};

@@ -1,82 +1,145 @@
 //! What every pass relies on: one definition per register, which dominates its uses, and PHIs that match the edges.
 
-use crate::mir::{Block, Cfg, Error, Function, IdVec, Inst, InstFlags, Operand, Reg, RegFlags, VReg};
-use crate::target::Opcode;
+use crate::mir::{
+    Block, Cfg, Error, Function, IdVec, Inst, InstFlags, Operand, Reg, RegFlags, Uses, VReg, leading_operands,
+};
+use crate::target::{Desc, Opcode};
 
 pub(crate) fn check_ssa(function: &Function, cfg: &Cfg) -> Result<(), Error> {
-    let not_ssa = |inst, vreg, cause: &str| {
-        function.error_at(inst, format!("not in SSA form: {} {cause}", function.describe(Reg::Virtual(vreg))))
-    };
-    let mut homes: IdVec<VReg, Option<Block>> = IdVec::filled(function.regs.len(), None);
-    // Uses whose definition comes later in the layout, each with the block at whose end it is needed.
-    let mut early = Vec::new();
-    let mut entries = IdVec::filled(function.block_ids(), None);
-    for block in function.blocks() {
-        let mut past_phis = false;
-        for inst in function.insts(block) {
-            let (data, operands) = (function.inst(inst), function.operands(inst));
-            let is_phi = data.opcode == Opcode::PHI;
-            if is_phi {
-                if past_phis {
-                    return Err(function.error_at(inst, "it comes after an instruction that is no PHI"));
-                }
-                check_phi_entries(function, cfg, inst, block, &mut entries)?;
-            }
-            past_phis |= !is_phi;
-            if data.opcode.is_debug()
-                || data.flags.contains(InstFlags::STARTS_BUNDLE) && operands.iter().all(Operand::is_implicit)
-            {
-                continue;
-            }
-            for (position, operand) in operands.iter().enumerate() {
-                let Operand::Reg(reg) = operand else { continue };
-                let Some(vreg) = reg.vreg().filter(|_| !reg.is(RegFlags::DEF | RegFlags::UNDEF)) else { continue };
-                let from = operands.get(position + 1).filter(|_| is_phi).and_then(Operand::as_block);
-                if !homes[vreg].is_some_and(|home| cfg.dominates(home, from.unwrap_or(block))) {
-                    early.push((inst, vreg, from.unwrap_or(block), from.is_some()));
-                }
-            }
-            for reg in operands.iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def()) {
-                let Some(vreg) = reg.vreg() else { continue };
-                if homes[vreg].replace(block).is_some() {
-                    return Err(not_ssa(inst, vreg, "is defined twice"));
-                }
-                if !reg.sub.is_whole() {
-                    return Err(not_ssa(inst, vreg, "is defined in part"));
-                }
-            }
-        }
-    }
-    for (inst, vreg, block, at_end) in early {
-        match homes[vreg] {
-            None => return Err(not_ssa(inst, vreg, "is never defined")),
-            Some(home) if cfg.is_reachable(block) && !(cfg.dominates(home, block) && (home != block || at_end)) => {
-                return Err(not_ssa(inst, vreg, "is read where its definition does not dominate"));
-            }
-            Some(_) => {}
-        }
-    }
-    Ok(())
+    survey_ssa(function, cfg, |_, _, _| {}).map(drop)
 }
 
-/// `entries` marks, for each block, the last PHI that expected it and whether that PHI named it.
-fn check_phi_entries(
+/// Checks SSA form and counts uses in one walk, which also shows `visit` each instruction but for debug ones.
+#[inline(always)]
+pub(crate) fn survey_ssa(
     function: &Function,
     cfg: &Cfg,
-    phi: Inst,
-    block: Block,
-    entries: &mut IdVec<Block, Option<(Inst, bool)>>,
-) -> Result<(), Error> {
-    let predecessors = cfg.predecessors(block);
-    predecessors.iter().for_each(|&from| entries[from] = Some((phi, false)));
-    for from in function.operands(phi).iter().filter_map(Operand::as_block) {
-        match &mut entries[from] {
-            Some((owner, named)) if *owner == phi => *named = true,
-            _ => return Err(function.error_at(phi, "it names a block that is no predecessor")),
+    mut visit: impl FnMut(Inst, Desc, &[Operand]),
+) -> Result<Uses, Error> {
+    let mut survey = Survey { function, cfg, uses: Uses::none(function), early: Vec::new(), entries: IdVec::default() };
+    let mut has_bundle_headers = false;
+    for block in function.blocks() {
+        let mut cursor = function.first(block);
+        while let Some(phi) = cursor.filter(|&inst| function.opcode(inst) == Opcode::PHI) {
+            survey.phi(phi, block)?;
+            visit(phi, function.desc(phi), function.operands(phi));
+            cursor = function.next(phi);
+        }
+        while let Some(inst) = cursor {
+            let (data, operands) = (function.inst(inst), function.operands(inst));
+            cursor = function.next(inst);
+            if data.opcode == Opcode::PHI {
+                return Err(function.error_at(inst, "it comes after an instruction that is no PHI"));
+            }
+            if data.opcode.is_debug() {
+                continue;
+            }
+            let desc = function.target().desc(data.opcode);
+            if data.flags.contains(InstFlags::STARTS_BUNDLE) && operands.iter().all(Operand::is_implicit) {
+                has_bundle_headers = true;
+            } else {
+                survey.operands(inst, block, leading_operands(desc, operands))?;
+            }
+            visit(inst, desc, operands);
         }
     }
-    if cfg.is_reachable(block) && predecessors.iter().any(|&from| entries[from] != Some((phi, true))) {
-        return Err(function.error_at(phi, "it has no value for one of the predecessors"));
+    survey.check_early_uses()?;
+    // A header repeats the operands of its bundle, which are no second definitions but do count as uses.
+    Ok(if has_bundle_headers { Uses::new(function) } else { survey.uses })
+}
+
+/// A use whose definition was not found above it.
+struct EarlyUse {
+    inst: Inst,
+    vreg: VReg,
+    /// Where the value is needed.
+    block: Block,
+    is_at_end: bool,
+}
+
+struct Survey<'a> {
+    function: &'a Function,
+    cfg: &'a Cfg,
+    uses: Uses,
+    early: Vec<EarlyUse>,
+    /// For each block, the last PHI that expected it and whether that PHI named it.
+    entries: IdVec<Block, Option<(Inst, bool)>>,
+}
+
+impl Survey<'_> {
+    #[inline(always)]
+    fn operands(&mut self, inst: Inst, block: Block, operands: &[Operand]) -> Result<(), Error> {
+        for (vreg, reg) in operands.iter().filter_map(Operand::as_virtual) {
+            if reg.is_def() {
+                self.define(inst, vreg, reg.sub.is_whole())?;
+                continue;
+            }
+            let home = self.uses.note_use(vreg).filter(|&def| def != inst).and_then(|def| self.function.block_of(def));
+            if !home.is_some_and(|home| home == block || self.cfg.dominates(home, block)) && !reg.is(RegFlags::UNDEF) {
+                self.early.push(EarlyUse { inst, vreg, block, is_at_end: false });
+            }
+        }
+        Ok(())
     }
-    Ok(())
+
+    #[inline(always)]
+    fn define(&mut self, inst: Inst, vreg: VReg, is_whole: bool) -> Result<(), Error> {
+        match self.uses.note_def(vreg, inst) {
+            Some(_) => Err(self.not_ssa(inst, vreg, "is defined twice")),
+            None if is_whole => Ok(()),
+            None => Err(self.not_ssa(inst, vreg, "is defined in part")),
+        }
+    }
+
+    fn phi(&mut self, phi: Inst, block: Block) -> Result<(), Error> {
+        self.check_entries(phi, block)?;
+        let operands = self.function.operands(phi);
+        for (position, operand) in operands.iter().enumerate() {
+            let from = operands.get(position + 1).and_then(Operand::as_block);
+            match operand.as_virtual().zip(from) {
+                Some(((vreg, reg), from)) if !reg.is_def() => {
+                    let home = self.uses.note_use(vreg).and_then(|def| self.function.block_of(def));
+                    if !home.is_some_and(|home| self.cfg.dominates(home, from)) && !reg.is(RegFlags::UNDEF) {
+                        self.early.push(EarlyUse { inst: phi, vreg, block: from, is_at_end: true });
+                    }
+                }
+                _ => self.operands(phi, block, &operands[position..=position])?,
+            }
+        }
+        Ok(())
+    }
+
+    fn check_entries(&mut self, phi: Inst, block: Block) -> Result<(), Error> {
+        let (function, entries, predecessors) = (self.function, &mut self.entries, self.cfg.predecessors(block));
+        entries.grow(function.block_ids(), None);
+        predecessors.iter().for_each(|&from| entries[from] = Some((phi, false)));
+        for from in function.operands(phi).iter().filter_map(Operand::as_block) {
+            match &mut entries[from] {
+                Some((owner, named)) if *owner == phi => *named = true,
+                _ => return Err(function.error_at(phi, "it names a block that is no predecessor")),
+            }
+        }
+        if self.cfg.is_reachable(block) && predecessors.iter().any(|&from| entries[from] != Some((phi, true))) {
+            return Err(function.error_at(phi, "it has no value for one of the predecessors"));
+        }
+        Ok(())
+    }
+
+    fn check_early_uses(&self) -> Result<(), Error> {
+        for &EarlyUse { inst, vreg, block, is_at_end } in &self.early {
+            let Some(home) = self.uses.def(vreg).and_then(|def| self.function.block_of(def)) else {
+                return Err(self.not_ssa(inst, vreg, "is never defined"));
+            };
+            if self.cfg.is_reachable(block) && !(self.cfg.dominates(home, block) && (home != block || is_at_end)) {
+                return Err(self.not_ssa(inst, vreg, "is read where its definition does not dominate"));
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn not_ssa(&self, inst: Inst, vreg: VReg, cause: &str) -> Error {
+        let name = self.function.describe(Reg::Virtual(vreg));
+        self.function.error_at(inst, format!("not in SSA form: {name} {cause}"))
+    }
 }

@@ -26,7 +26,7 @@ pub fn verify(function: &Function) -> Result<(), Error> {
     check_ssa(function, &cfg)?;
     function.blocks().try_for_each(|block| check_terminators(function, block))?;
     match illegal_instructions(function).next() {
-        Some((_, error)) => Err(error),
+        Some(error) => Err(error),
         None => check_kills(function, &cfg),
     }
 }
@@ -47,12 +47,15 @@ pub(crate) fn check_as_it_is(function: &Function, inst: Inst) -> Result<(), Ille
     }
 }
 
-pub(crate) fn illegal_instructions(function: &Function) -> impl Iterator<Item = (Inst, Error)> {
-    function.all_insts().filter_map(|inst| {
-        let cause =
-            check_as_it_is(function, inst).err()?.explain(function, function.opcode(inst), function.operands(inst));
-        Some((inst, function.error_at(inst, cause)))
-    })
+pub(crate) fn illegal_instructions(function: &Function) -> impl Iterator<Item = Error> {
+    function.all_insts().filter_map(|inst| fault_at(function, inst))
+}
+
+/// Why an instruction of the function is illegal, if it is.
+#[inline]
+pub(crate) fn fault_at(function: &Function, inst: Inst) -> Option<Error> {
+    let cause = check_as_it_is(function, inst).err()?.explain(function, function.opcode(inst), function.operands(inst));
+    Some(function.error_at(inst, cause))
 }
 
 fn check_terminators(function: &Function, block: Block) -> Result<(), Error> {

@@ -59,12 +59,43 @@ impl Default for FloatMode {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RegInfo {
     /// `None` for a register that instruction selection left generic.
-    pub class: Option<ClassId>,
+    class: Option<ClassId>,
+    /// Those of its class, which nearly every step asks for.
+    bits: u16,
+    banks: Banks,
     /// Its number in the input, for messages.
     pub input_number: Option<u32>,
     /// A caller holds on to it, or the file names it outside the body: its definition has to stay.
     pub tracked: bool,
     pub notes: Option<Box<RegNotes>>,
+}
+
+impl RegInfo {
+    pub fn numbered(input_number: u32) -> Self {
+        Self { input_number: Some(input_number), ..Self::default() }
+    }
+
+    #[inline(always)]
+    pub fn class(&self) -> Option<ClassId> {
+        self.class
+    }
+
+    /// 0 for a generic register.
+    #[inline(always)]
+    pub fn bits(&self) -> u16 {
+        self.bits
+    }
+
+    #[inline(always)]
+    pub fn banks(&self) -> Banks {
+        self.banks
+    }
+
+    /// Whether its entry in the list of registers has flags, such as `WWM_REG`.
+    #[inline(always)]
+    pub fn has_flags(&self) -> bool {
+        self.notes.as_ref().is_some_and(|notes| !notes.flags.is_empty())
+    }
 }
 
 /// What few registers have.
@@ -176,7 +207,15 @@ impl Function {
     }
 
     pub(crate) fn new_vreg(&mut self, class: ClassId) -> VReg {
-        self.regs.push(RegInfo { class: Some(class), ..RegInfo::default() })
+        let vreg = self.regs.push(RegInfo::default());
+        self.set_class(vreg, class);
+        vreg
+    }
+
+    #[inline]
+    pub(crate) fn set_class(&mut self, vreg: VReg, id: ClassId) {
+        let (info, class) = (&mut self.regs[vreg], self.target.class(id));
+        (info.class, info.bits, info.banks) = (Some(id), class.bits, class.banks);
     }
 
     #[inline]
@@ -185,20 +224,20 @@ impl Function {
     }
 
     /// The banks that the register may be in; none for a generic one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn banks(&self, reg: Reg) -> Banks {
         match reg {
-            Reg::Virtual(vreg) => self.class(vreg).map_or(Banks::empty(), |class| self.target.class(class).banks),
+            Reg::Virtual(vreg) => self.regs[vreg].banks,
             Reg::Physical(reg) => self.target.registers().bank(reg).into(),
             Reg::None => Banks::empty(),
         }
     }
 
     /// The width of the part that the operand names; 0 where that is unknown.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn bits(&self, operand: &RegOperand) -> u16 {
         operand.sub.bits(match operand.reg {
-            Reg::Virtual(vreg) => self.class(vreg).map_or(0, |class| self.target.class(class).bits),
+            Reg::Virtual(vreg) => self.regs[vreg].bits,
             Reg::Physical(reg) => reg.bits(),
             Reg::None => 0,
         })

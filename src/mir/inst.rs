@@ -98,52 +98,57 @@ impl Function {
         self.operands.reserve(operands);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn inst(&self, inst: Inst) -> &InstData {
         &self.insts[inst]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn inst_mut(&mut self, inst: Inst) -> &mut InstData {
         &mut self.insts[inst]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn opcode(&self, inst: Inst) -> Opcode {
         self.insts[inst].opcode
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn desc(&self, inst: Inst) -> Desc<'_> {
         self.target().desc(self.opcode(inst))
     }
 
     /// Whether the instruction's opcode has any of the flags.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is(&self, inst: Inst, flags: OpcodeFlags) -> bool {
         self.target().flags(self.opcode(inst)).intersects(flags)
     }
 
     /// Explicit results, explicit sources, then implicit operands.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn operands(&self, inst: Inst) -> &[Operand] {
         let data = &self.insts[inst];
         &self.operands[data.first_operand as usize..][..data.operand_count as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn operands_mut(&mut self, inst: Inst) -> &mut [Operand] {
         let data = &self.insts[inst];
         &mut self.operands[data.first_operand as usize..][..data.operand_count as usize]
     }
 
+    /// Of all instructions, removed ones too, and in no order.
+    pub(crate) fn all_operands_mut(&mut self) -> &mut [Operand] {
+        &mut self.operands
+    }
+
     /// `None` once the instruction is removed.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn block_of(&self, inst: Inst) -> Option<Block> {
         self.insts[inst].block
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next(&self, inst: Inst) -> Option<Inst> {
         self.insts[inst].next
     }
@@ -172,6 +177,11 @@ impl Function {
     #[doc = example!("assert_eq!(function.instruction_count(), 4);")]
     pub fn instruction_count(&self) -> usize {
         self.all_insts().filter(|&inst| !self.opcode(inst).is_debug()).count()
+    }
+
+    /// Whether it has, or once had, any.
+    pub(crate) fn has_debug_insts(&self) -> bool {
+        self.insts.ids().any(|inst| self.opcode(inst).is_debug())
     }
 
     /// `operands` includes the implicit ones.
@@ -209,7 +219,7 @@ impl Function {
     }
 
     /// Takes an instruction out of its block. Its contents stay readable, and `attach` puts it back.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn remove(&mut self, inst: Inst) {
         let InstData { block: Some(block), previous, next, .. } = self.insts[inst] else { return };
         self.link(block, previous, next);
@@ -231,7 +241,7 @@ impl Function {
         self.link(block, Some(inst), next);
     }
 
-    #[inline]
+    #[inline(always)]
     fn link(&mut self, block: Block, previous: Option<Inst>, next: Option<Inst>) {
         match previous {
             Some(previous) => self.insts[previous].next = next,
@@ -247,15 +257,32 @@ impl Function {
     #[inline]
     pub(crate) fn writes_exec(&self, inst: Inst) -> bool {
         let Some(exec) = self.target().roles().exec else { return false };
-        let is_write = |reg: &RegOperand| reg.is_def() && reg.physical().is_some_and(|reg| reg.overlaps(exec));
-        self.operands(inst).iter().any(|operand| operand.as_reg().is_some_and(is_write))
+        let (desc, operands) = (self.desc(inst), self.operands(inst));
+        let is_write = |reg: &RegOperand| reg.physical().is_some_and(|written| reg.is_def() && written.overlaps(exec));
+        (desc.writes_exec && desc.is_regular(operands.len()))
+            || leading_operands(desc, operands).iter().any(|operand| operand.as_reg().is_some_and(is_write))
     }
 }
 
+/// The operands, but for fields and the table's implicit ones at their end. Every virtual register is among them.
+#[inline(always)]
+pub(crate) fn leading_operands<'a>(desc: Desc, operands: &'a [Operand]) -> &'a [Operand] {
+    &operands[..desc.values_end(operands.len())]
+}
+
+/// Whether every field is 0.
+#[inline(always)]
+pub(crate) fn has_blank_fields(desc: Desc, operands: &[Operand]) -> bool {
+    desc.fields().all(|position| operands[position].is_zero())
+}
+
 /// The implicit operands that an opcode's table asks for, in the order in which they are printed.
+#[inline]
 pub(crate) fn implicit_operands(target: &Target, opcode: Opcode) -> impl Iterator<Item = Operand> {
-    let desc = target.desc(opcode);
-    let writes = desc.writes().iter().map(|&reg| (reg, RegFlags::IMPLICIT | RegFlags::DEF));
-    let reads = desc.reads().iter().map(|&reg| (reg, RegFlags::IMPLICIT));
-    writes.chain(reads).map(|(reg, flags)| Operand::physical(target.for_wave(reg), flags))
+    target.desc(opcode).implied().iter().map(|implied| {
+        Operand::physical(
+            implied.reg,
+            if implied.is_def { RegFlags::IMPLICIT | RegFlags::DEF } else { RegFlags::IMPLICIT },
+        )
+    })
 }

@@ -1,6 +1,6 @@
 //! Each virtual register's definition and number of uses.
 
-use super::{Function, IdVec, Inst, Operand, Place, VReg};
+use super::{Function, IdVec, Inst, Operand, Place, VReg, leading_operands};
 use crate::target::{ClassId, Opcode};
 
 /// Debug instructions are no uses. Edits made through this keep it right.
@@ -16,18 +16,51 @@ struct Entry {
 impl Uses {
     /// Of a function in SSA form.
     pub fn new(function: &Function) -> Self {
-        let mut uses = Self(IdVec::filled(function.regs.len(), Entry::default()));
+        let mut uses = Self::none(function);
         function.all_insts().for_each(|inst| uses.add(function, inst));
         uses
     }
 
-    #[inline]
+    /// For a caller that notes each definition and use itself.
+    pub fn none(function: &Function) -> Self {
+        Self(IdVec::filled(function.regs.len(), Entry::default()))
+    }
+
+    /// Returns the definition that was noted before.
+    #[inline(always)]
+    pub fn note_def(&mut self, vreg: VReg, inst: Inst) -> Option<Inst> {
+        self.0[vreg].def.replace(inst)
+    }
+
+    /// Returns the definition, if it was noted.
+    #[inline(always)]
+    pub fn note_use(&mut self, vreg: VReg) -> Option<Inst> {
+        let entry = &mut self.0[vreg];
+        entry.count += 1;
+        entry.def
+    }
+
+    /// Returns how many uses are left.
+    #[inline(always)]
+    pub fn forget_use(&mut self, vreg: VReg) -> u32 {
+        let entry = &mut self.0[vreg];
+        entry.count -= 1;
+        entry.count
+    }
+
+    /// Unless another instruction defines the register by now.
+    #[inline(always)]
+    pub fn forget_def(&mut self, vreg: VReg, inst: Inst) {
+        self.0[vreg].def.take_if(|def| *def == inst);
+    }
+
+    #[inline(always)]
     pub fn def(&self, vreg: VReg) -> Option<Inst> {
         self.0[vreg].def
     }
 
     /// How many operands read the register.
-    #[inline]
+    #[inline(always)]
     pub fn count(&self, vreg: VReg) -> u32 {
         self.0[vreg].count
     }
@@ -43,51 +76,31 @@ impl Uses {
         inst
     }
 
-    #[inline]
-    pub fn rewrite(&mut self, function: &mut Function, inst: Inst, opcode: Opcode, operands: &[Operand]) {
-        self.subtract(function, inst);
-        function.rewrite(inst, opcode, operands);
-        self.add(function, inst);
-    }
-
-    /// Replaces one source of an instruction that is no debug instruction.
-    #[inline]
-    pub fn replace(&mut self, function: &mut Function, inst: Inst, position: usize, source: Operand) {
-        if let Some(vreg) = std::mem::replace(&mut function.operands_mut(inst)[position], source).used_vreg() {
-            self.0[vreg].count -= 1;
-        }
-        if let Some(vreg) = source.used_vreg() {
-            self.0[vreg].count += 1;
-        }
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, function: &mut Function, inst: Inst) {
         self.subtract(function, inst);
         function.remove(inst);
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, function: &Function, inst: Inst) {
         self.visit(function, inst, |entry| entry.def = Some(inst), |entry| entry.count += 1);
     }
 
-    #[inline]
+    #[inline(always)]
     fn subtract(&mut self, function: &Function, inst: Inst) {
         self.visit(function, inst, |entry| _ = entry.def.take_if(|def| *def == inst), |entry| entry.count -= 1);
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, function: &Function, inst: Inst, def: impl Fn(&mut Entry), read: impl Fn(&mut Entry)) {
         if function.opcode(inst).is_debug() {
             return;
         }
-        for reg in function.operands(inst).iter().filter_map(Operand::as_reg) {
-            match reg.vreg() {
-                Some(vreg) if reg.is_def() => def(&mut self.0[vreg]),
-                Some(vreg) => read(&mut self.0[vreg]),
-                None => {}
-            }
+        for (vreg, reg) in
+            leading_operands(function.desc(inst), function.operands(inst)).iter().filter_map(Operand::as_virtual)
+        {
+            if reg.is_def() { def(&mut self.0[vreg]) } else { read(&mut self.0[vreg]) }
         }
     }
 }

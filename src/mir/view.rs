@@ -15,7 +15,7 @@ impl Function {
         r#"assert_eq!(builder.finish()?.class_name(x.id()), Some("vgpr_32"));"#
     )]
     pub fn class_name(&self, register: VReg) -> Option<&str> {
-        Some(self.target().registers().class_name(self.regs.get(register)?.class?))
+        Some(self.target().registers().class_name(self.regs.get(register)?.class()?))
     }
 }
 

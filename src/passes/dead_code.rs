@@ -16,7 +16,7 @@ pub(super) fn run(function: &mut Function, cfg: &Cfg, report: &mut Report) {
 }
 
 /// Whether the instruction does nothing but write its results.
-#[inline]
+#[inline(always)]
 pub(super) fn is_pure(function: &Function, inst: Inst) -> bool {
     const EFFECTS: OpcodeFlags =
         OpcodeFlags::MAY_STORE.union(OpcodeFlags::SIDE_EFFECTS).union(OpcodeFlags::CALL).union(OpcodeFlags::TERMINATOR);
@@ -28,35 +28,43 @@ pub(super) fn is_pure(function: &Function, inst: Inst) -> bool {
     if flags.contains(OpcodeFlags::MAY_RAISE) && !data.flags.contains(InstFlags::NO_FP_EXCEPT) {
         return false;
     }
-    !flags.contains(OpcodeFlags::MAY_LOAD) || {
-        let tail = function.text(data.tail);
-        tail.contains("::") && !ORDERED.iter().any(|word| tail.contains(word))
-    }
+    !flags.contains(OpcodeFlags::MAY_LOAD) || is_plain_load(function.text(data.tail))
+}
+
+#[inline(never)]
+fn is_plain_load(tail: &str) -> bool {
+    tail.contains("::") && !ORDERED.iter().any(|word| tail.contains(word))
 }
 
 /// Whether it has results, and nothing needs them. `live` are the flags that may be read after it.
-#[inline]
+#[inline(always)]
 fn is_dead(editor: &Editor, inst: Inst, live: Flags) -> bool {
     let (function, target) = (&*editor.function, editor.function.target());
-    let mut results = function.operands(inst).iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def()).peekable();
-    results.peek().is_some()
-        && results.all(|result| match result.reg {
-            Reg::Virtual(vreg) => editor.uses.count(vreg) == 0 && !function.regs[vreg].tracked,
+    let mut has_results = false;
+    for result in function.operands(inst).iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def()) {
+        let is_needed = match result.reg {
+            Reg::Virtual(vreg) => editor.uses.count(vreg) > 0 || function.regs[vreg].tracked,
             Reg::Physical(reg) => {
                 let is_flag = [target.roles().condition, target.roles().carry].contains(&Some(reg));
-                is_flag && (result.is(RegFlags::DEAD) || !Flags::overlapping(target, reg).intersects(live))
+                !is_flag || (!result.is(RegFlags::DEAD) && Flags::overlapping(target, reg).intersects(live))
             }
-            Reg::None => true,
-        })
-        && is_pure(function, inst)
+            Reg::None => false,
+        };
+        if is_needed {
+            return false;
+        }
+        has_results = true;
+    }
+    has_results && is_pure(function, inst)
 }
 
 /// Whether it only puts a constant or virtual registers somewhere else.
-#[inline]
+#[inline(always)]
 pub(super) fn is_move(function: &Function, inst: Inst) -> bool {
-    let is_copy = function.opcode(inst) == Opcode::COPY;
-    (is_copy && function.operands(inst)[1].vreg().is_some())
-        || function.desc(inst).meaning().is_some_and(|meaning| meaning.is_move())
+    match function.opcode(inst) {
+        Opcode::COPY => function.operands(inst)[1].vreg().is_some(),
+        _ => function.desc(inst).is_move,
+    }
 }
 
 /// Removes the definitions that edits left unused, and unused moves, and so on for their sources.

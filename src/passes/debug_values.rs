@@ -7,8 +7,8 @@ use crate::target::{Opcode, Role, SubReg};
 const MAX_COPIES: usize = 8;
 
 /// Points each such operand at the value's constant or original, or else at nothing.
-pub(super) fn mend(function: &mut Function, uses: &Uses, debug_insts: &[Inst]) {
-    if debug_insts.is_empty() {
+pub(super) fn mend(function: &mut Function, uses: &Uses) {
+    if !function.has_debug_insts() {
         return;
     }
     let mut removed_defs = IdVec::filled(function.regs.len(), None);
@@ -19,7 +19,7 @@ pub(super) fn mend(function: &mut Function, uses: &Uses, debug_insts: &[Inst]) {
             .filter_map(Operand::defined_vreg)
             .for_each(|vreg| removed_defs[vreg] = Some(inst));
     }
-    for &inst in debug_insts {
+    for inst in function.all_insts().filter(|&inst| function.opcode(inst).is_debug()).collect::<Vec<_>>() {
         for position in 0..function.operands(inst).len() {
             let Operand::Reg(reg) = function.operands(inst)[position] else { continue };
             if reg.vreg().is_some_and(|vreg| uses.def(vreg).is_none()) {
@@ -47,7 +47,7 @@ fn survivor(
         }
         let def = removed_defs[vreg].filter(|_| reg.sub.is_whole())?;
         let (desc, operands) = (function.desc(def), function.operands(def));
-        if desc.meaning().is_some_and(|meaning| meaning.is_move()) && desc.slots().len() == 2 {
+        if desc.is_bare_move() {
             return operands[desc.position(Role::Src0)?].as_imm().map(Operand::Imm);
         }
         // A scalar source may have moved on since a lane copied it.

@@ -2,12 +2,20 @@
 
 use crate::legality::{Encoding, Fault, Illegal, canonical, check};
 use crate::mir::{Function, Inst, Operand, Operands, RegFlags, RegOperand, implicit_operands};
-use crate::target::{Opcode, Role, Takes, Target};
+use crate::target::{Desc, Opcode, Takes, Target};
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(super) struct Draft {
     pub opcode: Opcode,
     pub operands: Operands,
+}
+
+impl Clone for Draft {
+    /// The derived one would copy operand by operand.
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { opcode: self.opcode, operands: Operands::from_slice(&self.operands) }
+    }
 }
 
 impl Draft {
@@ -24,8 +32,8 @@ impl Draft {
     pub fn new(target: &Target, opcode: Opcode, results: &[Operand], sources: &[Operand]) -> Option<Self> {
         let desc = target.desc(opcode);
         let mut operands = Operands::from_slice(results.get(..desc.def_count())?);
-        for (position, slot) in desc.slots().iter().enumerate().skip(desc.def_count()) {
-            operands.push(match Role::SOURCES.iter().position(|&role| desc.position(role) == Some(position)) {
+        for slot in &desc.slots()[desc.def_count()..] {
+            operands.push(match slot.source.map(usize::from) {
                 Some(source) => *sources.get(source)?,
                 None if slot.takes == Takes::Field => Operand::Imm(0),
                 None => return None,
@@ -33,7 +41,7 @@ impl Draft {
         }
         operands.extend(implicit_operands(target, opcode));
         let mut draft = Self { opcode, operands };
-        draft.mark_early_clobbers(target);
+        draft.mark_early_clobbers(desc);
         Some(draft)
     }
 
@@ -58,8 +66,14 @@ impl Draft {
         narrowing
     }
 
-    pub fn mark_early_clobbers(&mut self, target: &Target) {
-        let desc = target.desc(self.opcode);
+    /// Gives it an opcode, and 0 in place of each operand.
+    #[inline(always)]
+    pub fn reset(&mut self, desc: Desc) {
+        (self.opcode, self.operands) = (desc.opcode, Operands::from_elem(Operand::Imm(0), desc.operand_count));
+    }
+
+    #[inline]
+    pub fn mark_early_clobbers(&mut self, desc: Desc) {
         for (slot, result) in desc.slots()[..desc.def_count()].iter().zip(&mut self.operands) {
             if let Operand::Reg(result) = result {
                 result.flags.set(RegFlags::EARLY_CLOBBER, slot.early_clobber);

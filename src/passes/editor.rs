@@ -3,16 +3,16 @@
 use super::draft::Draft;
 use super::{Report, Rule, debug_values};
 use crate::legality::Encoding;
-use crate::mir::{Function, Id, IdVec, Inst, Operand, Place, Reg, RegFlags, Uses, VReg};
+use crate::mir::{Function, IdVec, Inst, Operand, Place, Reg, RegFlags, RegOperand, Uses, VReg, leading_operands};
 use crate::target::ClassId;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default)]
     struct Marks: u8 {
-        /// It is read somewhere new, so its kill flags may be wrong.
-        const EXTENDED = 1;
+        /// It is read somewhere new, so its kill flags may be wrong. It has the bits of those flags.
+        const EXTENDED = RegFlags::KILLED.union(RegFlags::DEAD).bits();
         /// An edit took one of its uses.
-        const ABANDONED = 2;
+        const ABANDONED = 1;
     }
 }
 
@@ -32,7 +32,11 @@ pub(super) struct Editor<'a> {
 
 impl<'a> Editor<'a> {
     pub fn new(function: &'a mut Function, report: &'a mut Report) -> Self {
-        let (uses, marks) = (Uses::new(function), IdVec::filled(function.regs.len(), Marks::empty()));
+        Self::with_uses(Uses::new(function), function, report)
+    }
+
+    pub fn with_uses(uses: Uses, function: &'a mut Function, report: &'a mut Report) -> Self {
+        let marks = IdVec::filled(function.regs.len(), Marks::empty());
         Self { function, uses, report, unused: Vec::new(), edits: 0, bank_changes: 0, marks }
     }
 
@@ -62,27 +66,49 @@ impl<'a> Editor<'a> {
     /// As `commit`, for a caller that counts the rules itself.
     pub fn rewrite(&mut self, inst: Inst, draft: &Draft, encoding: &Encoding) {
         self.narrow(encoding);
-        let old = self.function.operands(inst);
-        for position in 0..old.len().max(draft.operands.len()) {
-            let [before, after] =
-                [old, &draft.operands].map(|operands| operands.get(position).and_then(Operand::used_vreg));
-            if before != after {
-                before.into_iter().for_each(|vreg| self.marks[vreg] |= Marks::ABANDONED);
-                after.into_iter().for_each(|vreg| self.marks[vreg] |= Marks::EXTENDED);
-                self.unused.extend(before);
+        let old = leading_operands(self.function.desc(inst), self.function.operands(inst));
+        let new = leading_operands(self.function.target().desc(draft.opcode), &draft.operands);
+        let reads =
+            |operands: &[Operand], position, vreg| operands.get(position).and_then(Operand::used_vreg) == Some(vreg);
+        for (position, operand) in old.iter().enumerate() {
+            match operand.as_virtual() {
+                Some((vreg, reg)) if reg.is_def() => self.uses.forget_def(vreg, inst),
+                Some((vreg, _)) if !reads(new, position, vreg) => {
+                    self.uses.forget_use(vreg);
+                    self.marks[vreg] |= Marks::ABANDONED;
+                    self.unused.push(vreg);
+                }
+                _ => {}
             }
         }
-        self.uses.rewrite(self.function, inst, draft.opcode, &draft.operands);
+        for (position, operand) in new.iter().enumerate() {
+            match operand.as_virtual() {
+                Some((vreg, reg)) if reg.is_def() => _ = self.uses.note_def(vreg, inst),
+                Some((vreg, _)) if !reads(old, position, vreg) => {
+                    self.uses.note_use(vreg);
+                    self.marks[vreg] |= Marks::EXTENDED;
+                }
+                _ => {}
+            }
+        }
+        self.function.rewrite(inst, draft.opcode, &draft.operands);
         self.edits += 1;
     }
 
-    /// Replaces one source, where the caller knows that to be legal.
-    #[inline]
+    /// Replaces one source of an instruction that is no debug instruction, where the caller knows that to be legal.
+    #[inline(always)]
     pub fn replace(&mut self, inst: Inst, position: usize, source: Operand) {
-        let before = self.function.operands(inst)[position].used_vreg();
-        self.uses.replace(self.function, inst, position, source);
-        source.used_vreg().into_iter().for_each(|vreg| self.extend(vreg));
-        before.into_iter().for_each(|vreg| self.abandon(vreg));
+        let before = std::mem::replace(&mut self.function.operands_mut(inst)[position], source).used_vreg();
+        if let Some(vreg) = source.used_vreg() {
+            self.uses.note_use(vreg);
+            self.extend(vreg);
+        }
+        if let Some(vreg) = before {
+            self.marks[vreg] |= Marks::ABANDONED;
+            if self.uses.forget_use(vreg) == 0 {
+                self.unused.push(vreg);
+            }
+        }
         self.edits += 1;
     }
 
@@ -96,13 +122,21 @@ impl<'a> Editor<'a> {
         inst
     }
 
+    #[inline]
     pub fn remove(&mut self, inst: Inst) {
-        self.uses.remove(self.function, inst);
         if !self.function.opcode(inst).is_debug() {
-            for position in 0..self.function.operands(inst).len() {
-                self.function.operands(inst)[position].used_vreg().into_iter().for_each(|vreg| self.abandon(vreg));
+            for (vreg, reg) in self.function.operands(inst).iter().filter_map(Operand::as_virtual) {
+                if reg.is_def() {
+                    self.uses.forget_def(vreg, inst);
+                    continue;
+                }
+                self.marks[vreg] |= Marks::ABANDONED;
+                if self.uses.forget_use(vreg) == 0 {
+                    self.unused.push(vreg);
+                }
             }
         }
+        self.function.remove(inst);
         self.edits += 1;
     }
 
@@ -114,19 +148,11 @@ impl<'a> Editor<'a> {
     }
 
     #[inline]
-    fn abandon(&mut self, vreg: VReg) {
-        self.marks[vreg] |= Marks::ABANDONED;
-        if self.uses.count(vreg) == 0 {
-            self.unused.push(vreg);
-        }
-    }
-
-    #[inline]
     fn narrow(&mut self, encoding: &Encoding) {
         for &(vreg, class, _) in &encoding.narrowings {
             self.bank_changes +=
                 usize::from(self.function.banks(Reg::Virtual(vreg)) != self.function.target().class(class).banks);
-            self.function.regs[vreg].class = Some(class);
+            self.function.set_class(vreg, class);
         }
     }
 
@@ -135,22 +161,11 @@ impl<'a> Editor<'a> {
         if self.edits == 0 {
             return;
         }
-        let mut debug_insts = Vec::new();
-        for inst in (0..self.function.inst_ids()).map(Inst::new) {
-            if self.function.block_of(inst).is_none() {
-                continue;
-            }
-            if self.function.opcode(inst).is_debug() {
-                debug_insts.push(inst);
-            }
-            for reg in self.function.operands_mut(inst).iter_mut().filter_map(Operand::as_reg_mut) {
-                if reg.is(RegFlags::KILLED | RegFlags::DEAD)
-                    && reg.vreg().is_some_and(|vreg| self.marks[vreg].contains(Marks::EXTENDED))
-                {
-                    reg.flags -= RegFlags::KILLED | RegFlags::DEAD;
-                }
+        for operand in self.function.all_operands_mut() {
+            if let Operand::Reg(RegOperand { reg: Reg::Virtual(vreg), flags, .. }) = operand {
+                *flags -= RegFlags::from_bits_retain((self.marks[*vreg] & Marks::EXTENDED).bits());
             }
         }
-        debug_values::mend(self.function, &self.uses, &debug_insts);
+        debug_values::mend(self.function, &self.uses);
     }
 }

@@ -46,6 +46,8 @@ pub(super) struct Exec {
     tangled: bool,
     /// Anywhere in the function.
     all_writes: Writes,
+    /// Lanes follow the graph and leave every loop together, so that a source may always stand in for its copy.
+    pub is_plain: bool,
 }
 
 impl Exec {
@@ -77,8 +79,10 @@ impl Exec {
         let mut entry = IdVec::filled(count, Region::default());
         let mut divergent_loop = IdVec::filled(count, None);
         let mut writes_around = IdVec::filled(count, Writes::None);
+        let mut is_plain = !tangled && all_writes != Writes::Arbitrary;
         for &block in cfg.order() {
             let starts_divergent_loop = loops.innermost(block) == Some(block) && writes[block] != Writes::None;
+            is_plain &= !starts_divergent_loop;
             let outer = loops.outer(block).and_then(|outer| divergent_loop[outer]);
             divergent_loop[block] = if starts_divergent_loop { Some(block) } else { outer };
             let own = if starts_divergent_loop { writes[block] } else { Writes::None };
@@ -88,7 +92,7 @@ impl Exec {
             let shared = incoming.next().filter(|&first| incoming.all(|other| other == first));
             entry[block] = shared.filter(|_| !starts_divergent_loop && !tangled).unwrap_or(Region::at_start(block));
         }
-        Self { loops, entry, writes, writes_around, divergent_loop, tangled, all_writes }
+        Self { loops, entry, writes, writes_around, divergent_loop, tangled, all_writes, is_plain }
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Liveness of the condition and carry registers (SCC and VCC), which instructions write in passing.
 
-use crate::mir::{Block, Cfg, Function, IdVec, Inst, Operand, RegFlags};
+use crate::mir::{Block, Cfg, Function, IdVec, Inst, Operand, RegFlags, leading_operands};
 use crate::target::{OpcodeFlags, PhysReg, Target};
 
 bitflags::bitflags! {
@@ -49,7 +49,9 @@ impl Access {
         if function.opcode(inst).is_debug() {
             return access;
         }
-        for operand in function.operands(inst).iter().filter_map(Operand::as_reg) {
+        let (desc, operands) = (function.desc(inst), function.operands(inst));
+        let operands = if desc.implies_flag { operands } else { leading_operands(desc, operands) };
+        for operand in operands.iter().filter_map(Operand::as_reg) {
             let Some(reg) = operand.physical().filter(|&reg| target.registers().is_special(reg)) else { continue };
             let flags = Flags::overlapping(target, reg);
             if operand.is_def() {
@@ -61,7 +63,7 @@ impl Access {
                 access.reads |= flags;
             }
         }
-        if function.is(inst, OpcodeFlags::CALL) {
+        if desc.is(OpcodeFlags::CALL) {
             access.changes = Flags::all();
         }
         access

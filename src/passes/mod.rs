@@ -95,19 +95,18 @@ impl Pass {
     )]
     pub fn run(self, function: &mut Function) -> Result<Report, Error> {
         let mut report = Report::default();
-        if self == Self::None {
-            return Ok(report);
-        }
-        let cfg = Cfg::new(function);
-        check_ssa(function, &cfg)?;
+        let checked_cfg = |function: &Function| {
+            let cfg = Cfg::new(function);
+            check_ssa(function, &cfg).map(|()| cfg)
+        };
         match self {
             Self::None => {}
-            Self::FoldOperands => fold::run(function, cfg, &mut report),
-            Self::DeadCode => dead_code::run(function, &cfg, &mut report),
-            Self::LegalizeOperands => legalize::run(function, &cfg, &mut report)?,
-            Self::InferRegisterBanks => banks::infer(function, &cfg, &mut report),
-            Self::SinkOperands => sink::run(function, &cfg, &mut report),
-            Self::RegallocPrepass => report = prepass::run(function, &cfg)?.1,
+            Self::FoldOperands => fold::run(function, &mut report)?,
+            Self::DeadCode => dead_code::run(function, &checked_cfg(function)?, &mut report),
+            Self::LegalizeOperands => legalize::run(function, &checked_cfg(function)?, &mut report)?,
+            Self::InferRegisterBanks => banks::infer(function, &checked_cfg(function)?, &mut report),
+            Self::SinkOperands => sink::run(function, &checked_cfg(function)?, &mut report),
+            Self::RegallocPrepass => report = prepass::run(function, &checked_cfg(function)?)?.1,
         }
         Ok(report)
     }
@@ -116,7 +115,5 @@ impl Pass {
 /// Says, for each use of a constant or a copy that folding would leave in place, why.
 #[doc = example!(r#"assert!(mirfold::explain(&function)?.is_empty(), "the 7 folds");"#)]
 pub fn explain(function: &Function) -> Result<Vec<Leftover>, Error> {
-    let cfg = Cfg::new(function);
-    check_ssa(function, &cfg)?;
-    Ok(fold::explain(function, cfg))
+    fold::explain(function)
 }

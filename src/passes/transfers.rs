@@ -14,7 +14,7 @@ pub(super) fn moved_source(function: &Function, inst: Inst) -> Option<Operand> {
     let (desc, operands) = (function.desc(inst), function.operands(inst));
     let position = match function.opcode(inst) {
         Opcode::COPY => 1,
-        _ => desc.meaning().filter(|meaning| meaning.is_move()).and(desc.position(Role::Src0))?,
+        _ => desc.position(Role::Src0).filter(|_| desc.is_move)?,
     };
     let exec = function.target().roles().exec;
     let is_idle = |operand: &Operand| match operand {
@@ -84,7 +84,7 @@ pub(super) fn constant_word(function: &Function, uses: &Uses, source: &RegOperan
 /// Whether a pass may give the register another class or another definition.
 pub(super) fn is_ordinary(function: &Function, vreg: VReg) -> bool {
     let info = &function.regs[vreg];
-    info.class.is_some() && info.notes.as_ref().is_none_or(|notes| notes.flags.is_empty())
+    info.class().is_some() && !info.has_flags()
 }
 
 /// Asks a question about a register of the class, which exists only for that long.

@@ -4,16 +4,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{Bank, Class, ClassId, SubReg, Target};
 
-const CACHE_BITS: u32 = 13;
+const CACHE_BITS: u32 = 12;
 /// Stands for any class in a question, and for none in an answer.
 const NO_CLASS: u16 = u16::MAX;
 
 /// A direct-mapped cache that threads share. An entry is a 48-bit question and its answer.
-pub(super) struct ClassCache(Box<[AtomicU64]>);
+pub(super) struct ClassCache([AtomicU64; 1 << CACHE_BITS]);
 
 impl Default for ClassCache {
     fn default() -> Self {
-        Self((0..1 << CACHE_BITS).map(|_| AtomicU64::new(u64::MAX)).collect())
+        Self([const { AtomicU64::new(u64::MAX) }; 1 << CACHE_BITS])
     }
 }
 
@@ -25,7 +25,7 @@ impl Target {
 
     /// The largest class within `class` whose part `sub` lies in `wanted`: `class` itself when that
     /// already holds. Without `wanted`, the part only has to be a register.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn constrain(&self, class: ClassId, sub: SubReg, wanted: Option<ClassId>) -> Option<ClassId> {
         if sub.is_whole() && wanted.is_none_or(|wanted| wanted == class) {
             return Some(class);
@@ -49,7 +49,7 @@ impl Target {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn cached(&self, question: u64, answer: impl FnOnce() -> Option<ClassId>) -> Option<ClassId> {
         let bucket = question.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - CACHE_BITS);
         let cell = &self.0.architecture.0.class_cache.0[bucket as usize];
@@ -62,6 +62,7 @@ impl Target {
     }
 
     #[cold]
+    #[inline(never)]
     fn search(&self, class: ClassId, sub: SubReg, wanted: Option<ClassId>) -> Option<ClassId> {
         let own = self.class(class);
         // A register is no subregister of itself.

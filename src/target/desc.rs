@@ -1,166 +1,264 @@
-//! What a target says about one opcode.
+//! What a target says about one opcode, gathered in one place when it is first asked for.
 
-use super::tables::{Record, Signature};
-use super::{ClassId, Fusion, Meaning, Opcode, OpcodeFlags, PhysReg, Role, Slot, Target};
+use std::sync::OnceLock;
 
-#[derive(Clone, Copy)]
-pub(crate) struct Desc<'t> {
-    pub flags: OpcodeFlags,
-    target: &'t Target,
-    record: &'t Record,
-    signature: &'t Signature,
+use super::family::{Conversion, Family};
+use super::{Banks, ClassId, Element, Meaning, Op, Opcode, OpcodeFlags, PhysReg, Role, Takes, Target};
+
+pub(crate) type Desc<'t> = &'t Description;
+
+/// One explicit operand of an opcode.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Slot {
+    pub position: u8,
+    /// Slots with one number have one name; 0 for none.
+    pub name: u16,
+    pub class: Option<ClassId>,
+    /// Those of its class.
+    pub banks: Banks,
+    pub takes: Takes,
+    pub element: Option<Element>,
+    /// The result that shares this source's register.
+    pub tied: Option<u8>,
+    pub early_clobber: bool,
+    /// Which of `Role::SOURCES` it is.
+    pub source: Option<u8>,
+    /// The position of its modifiers.
+    pub modifiers: Option<u8>,
 }
 
-impl<'t> Desc<'t> {
+/// A register that an opcode reads or writes in passing, as wide as the wave has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Implied {
+    pub reg: PhysReg,
+    pub is_def: bool,
+}
+
+pub(crate) struct Description {
+    pub opcode: Opcode,
+    pub flags: OpcodeFlags,
+    /// Explicit and implicit.
+    pub operand_count: usize,
+    pub is_move: bool,
+    /// It has a formula, and is no move.
+    pub has_formula: bool,
+    pub has_tie: bool,
+    /// Among its implicit operands.
+    pub writes_exec: bool,
+    /// An implicit operand is part of the condition or the carry register.
+    pub implies_flag: bool,
+    /// An implicit read is part of the carry or the index register.
+    pub implies_source: bool,
+    /// Its value, where that is one operation on two sources.
+    pub operation: Option<Op>,
+    /// The opcode that computes the same when the second source is negated.
+    pub negated_twin: Option<Opcode>,
+    /// An instruction with this many operands has no implicit ones but those of the table.
+    regular_count: usize,
+    /// One past the last slot that is no field.
+    values_end: usize,
+    def_count: u8,
+    roles: [Option<u8>; Role::NAMES.len()],
+    slots: Box<[Slot]>,
+    values: Box<[Slot]>,
+    fields: Box<[u8]>,
+    implied: Box<[Implied]>,
+    reads: Box<[PhysReg]>,
+    writes: Box<[PhysReg]>,
+    slot_names: Box<[Box<str>]>,
+    meaning: Option<Meaning>,
+    /// These need the descriptions of other opcodes, and so come later.
+    pub(super) families: [OnceLock<Family>; 2],
+    pub(super) most_general: OnceLock<Option<Conversion>>,
+    pub(super) plainer: OnceLock<Box<[(Opcode, Option<Op>)]>>,
+}
+
+impl Description {
+    #[cold]
+    fn new(target: &Target, opcode: Opcode) -> Box<Self> {
+        let (tables, roles) = (target.tables(), target.roles());
+        let record = &tables.records[tables.record_of(opcode)];
+        let signature = &tables.signatures[usize::from(record.signature)];
+        let implicit = &tables.implicits[usize::from(record.implicit)];
+        let flags = target.flags_of(record);
+        let slots = signature.slots.iter().zip(0..).map(|(listed, position)| {
+            let class = tables.slot_class(listed, target.limits().mode);
+            let source = Role::SOURCES.iter().position(|&role| signature.roles[role as usize] == Some(position));
+            Slot {
+                position,
+                name: listed.name,
+                class,
+                banks: class.map_or(Banks::empty(), |class| target.class(class).banks),
+                // A result is a register, whatever else the table leaves unsaid.
+                takes: if position < signature.defs && listed.takes == Takes::Field {
+                    Takes::Anything
+                } else {
+                    listed.takes
+                },
+                element: listed.element,
+                tied: listed.tied,
+                early_clobber: listed.early_clobber,
+                source: source.map(|source| source as u8),
+                modifiers: source.and_then(|source| signature.roles[Role::MODIFIERS[source] as usize]),
+            }
+        });
+        let slots: Box<[Slot]> = slots.collect();
+        let values: Box<[Slot]> = slots.iter().filter(|slot| slot.takes != Takes::Field).copied().collect();
+        let listed = implicit.writes.iter().map(|reg| (reg, true)).chain(implicit.reads.iter().map(|reg| (reg, false)));
+        let implied: Box<[Implied]> =
+            listed.map(|(&reg, is_def)| Implied { reg: target.for_wave(reg), is_def }).collect();
+        let is_part = |implied: &Implied, role: Option<PhysReg>| role.is_some_and(|role| role.overlaps(implied.reg));
+        let has_repeats = (0..implied.len()).any(|index| implied[..index].contains(&implied[index]));
+        let operand_count = slots.len() + implied.len();
+        let meaning = record.meaning.map(|number| &tables.meanings[usize::from(number)]);
+        let is_move = meaning.is_some_and(Meaning::is_move);
+        let negated_pair = tables.negated_twins.iter().find(|pair| pair.contains(&opcode));
+        Box::new(Self {
+            opcode,
+            flags,
+            operand_count,
+            is_move,
+            has_formula: meaning.is_some_and(|meaning| !meaning.nodes.is_empty()) && !is_move,
+            has_tie: slots.iter().any(|slot| slot.tied.is_some()),
+            writes_exec: implied.iter().any(|it| it.is_def && is_part(it, roles.exec)),
+            implies_flag: implied.iter().any(|it| is_part(it, roles.condition) || is_part(it, roles.carry)),
+            implies_source: implied
+                .iter()
+                .any(|it| !it.is_def && (is_part(it, roles.carry) || is_part(it, roles.index))),
+            operation: meaning.and_then(Meaning::binary).map(|binary| binary.0),
+            negated_twin: negated_pair.map(|pair| pair[usize::from(pair[0] == opcode)]),
+            regular_count: if has_repeats || flags.contains(OpcodeFlags::CALL) { usize::MAX } else { operand_count },
+            values_end: values.last().map_or(0, |slot| usize::from(slot.position) + 1),
+            def_count: signature.defs,
+            roles: signature.roles,
+            fields: slots.iter().filter(|slot| slot.takes == Takes::Field).map(|slot| slot.position).collect(),
+            slot_names: slots.iter().map(|slot| tables.slot_names.name(slot.name).into()).collect(),
+            slots,
+            values,
+            implied,
+            reads: implicit.reads[..].into(),
+            writes: implicit.writes[..].into(),
+            meaning: meaning.cloned(),
+            families: Default::default(),
+            most_general: OnceLock::new(),
+            plainer: OnceLock::new(),
+        })
+    }
+
     /// Whether the opcode has any of the flags.
-    #[inline]
+    #[inline(always)]
     pub fn is(&self, flags: OpcodeFlags) -> bool {
         self.flags.intersects(flags)
     }
 
     /// The explicit operands, results first.
-    #[inline]
-    pub fn slots(&self) -> &'t [Slot] {
-        &self.signature.slots
+    #[inline(always)]
+    pub fn slots(&self) -> &[Slot] {
+        &self.slots
     }
 
-    #[inline]
+    /// The slots that are no fields.
+    #[inline(always)]
+    pub fn values(&self) -> &[Slot] {
+        &self.values
+    }
+
+    /// The positions of the fields.
+    #[inline(always)]
+    pub fn fields(&self) -> impl Iterator<Item = usize> {
+        self.fields.iter().map(|&position| position.into())
+    }
+
+    /// Whether an instruction with so many operands has the table's implicit ones and no others.
+    #[inline(always)]
+    pub fn is_regular(&self, operand_count: usize) -> bool {
+        operand_count == self.regular_count
+    }
+
+    /// Of so many operands, how many come before those that are only fields and the table's implicit ones.
+    #[inline(always)]
+    pub fn values_end(&self, operand_count: usize) -> usize {
+        if self.is_regular(operand_count) { self.values_end } else { operand_count }
+    }
+
+    #[inline(always)]
     pub fn def_count(&self) -> usize {
-        self.signature.defs.into()
+        self.def_count.into()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn position(&self, role: Role) -> Option<usize> {
-        self.signature.roles[role as usize].map(usize::from)
+        self.roles[role as usize].map(usize::from)
     }
 
     /// The position of the modifiers that belong to the operand at `position`.
-    #[inline]
+    #[inline(always)]
     pub fn modifiers_of(&self, position: usize) -> Option<usize> {
-        let source = Role::SOURCES.iter().position(|&role| self.position(role) == Some(position))?;
-        self.position(Role::MODIFIERS[source])
+        self.slots.get(position)?.modifiers.map(usize::from)
     }
 
     /// The operand's name in the table; empty if it has none.
-    pub fn slot_name(&self, position: usize) -> &'t str {
-        self.target.tables().slot_names.name(self.slots()[position].name)
+    pub fn slot_name(&self, position: usize) -> &str {
+        &self.slot_names[position]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn class(&self, position: usize) -> Option<ClassId> {
-        self.target.tables().slot_class(self.slots().get(position)?, self.target.limits().mode)
+        self.slots.get(position)?.class
     }
 
     /// Implicit reads as the table lists them; `Target::for_wave` gives the part that a wave uses.
-    #[inline]
-    pub fn reads(&self) -> &'t [PhysReg] {
-        &self.target.tables().implicits[usize::from(self.record.implicit)].reads
+    #[inline(always)]
+    pub fn reads(&self) -> &[PhysReg] {
+        &self.reads
     }
 
-    #[inline]
-    pub fn writes(&self) -> &'t [PhysReg] {
-        &self.target.tables().implicits[usize::from(self.record.implicit)].writes
+    #[inline(always)]
+    pub fn writes(&self) -> &[PhysReg] {
+        &self.writes
     }
 
-    #[inline]
-    pub fn meaning(&self) -> Option<&'t Meaning> {
-        self.record.meaning.map(|number| &self.target.tables().meanings[usize::from(number)])
+    /// The implicit operands, in the order in which they are printed.
+    #[inline(always)]
+    pub fn implied(&self) -> &[Implied] {
+        &self.implied
+    }
+
+    #[inline(always)]
+    pub fn meaning(&self) -> Option<&Meaning> {
+        self.meaning.as_ref()
+    }
+
+    /// Whether it is a move with no operands but its result and its source.
+    #[inline(always)]
+    pub fn is_bare_move(&self) -> bool {
+        self.is_move && self.slots.len() == 2
     }
 
     /// Whether a pass may turn another opcode into this one.
-    #[inline]
+    #[inline(always)]
     pub fn is_creatable(&self) -> bool {
-        self.is(OpcodeFlags::AVAILABLE) && !self.is(OpcodeFlags::NEVER_CREATED)
+        self.flags.is_creatable()
     }
 }
 
-/// An opcode that computes the same as another one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Twin {
-    pub opcode: Opcode,
-    /// The first two sources have to trade places.
-    pub swapped: bool,
+/// The description of each opcode that has been asked for.
+pub(super) struct Descriptions(Box<[OnceLock<Box<Description>>]>);
+
+impl Descriptions {
+    pub fn new(opcode_count: usize) -> Self {
+        Self((0..opcode_count).map(|_| OnceLock::new()).collect())
+    }
 }
 
 impl Target {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn desc(&self, opcode: Opcode) -> Desc<'_> {
-        let tables = self.tables();
-        let number = tables.record_of(opcode);
-        let record = &tables.records[number];
-        let signature = &tables.signatures[usize::from(record.signature)];
-        Desc { flags: self.0.flags[number], target: self, record, signature }
+        self.0.descriptions.0[usize::from(opcode.0)].get_or_init(|| Description::new(self, opcode))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn flags(&self, opcode: Opcode) -> OpcodeFlags {
-        self.0.flags[self.tables().record_of(opcode)]
-    }
-
-    pub(crate) fn opcodes(&self) -> impl Iterator<Item = Opcode> + use<> {
-        (0..self.tables().opcode_names.len() as u16).map(Opcode)
-    }
-
-    #[inline]
-    pub(crate) fn find_opcode(&self, name: &str) -> Option<Opcode> {
-        self.tables().opcode_names.find(name).map(Opcode)
-    }
-
-    pub(crate) fn opcode_name(&self, opcode: Opcode) -> &str {
-        self.tables().opcode_names.name(opcode.0)
-    }
-
-    #[inline]
-    pub(crate) fn write_opcode(&self, opcode: Opcode, out: &mut String) {
-        self.tables().opcode_names.write(opcode.0, out);
-    }
-
-    /// The other opcodes of this one's family, whether or not the CPU has them.
-    pub(crate) fn twins(&self, opcode: Opcode) -> impl Iterator<Item = Twin> {
-        let tables = self.tables();
-        let family = tables.family_of(opcode);
-        let members = family.map_or(&[][..], |family| &tables.families[family].0);
-        let own_mark = members.contains(&(opcode, true));
-        let others = members.iter().filter(move |member| member.0 != opcode);
-        others.map(move |&(opcode, mark)| Twin { opcode, swapped: mark != own_mark })
-    }
-
-    /// The opcode that computes the same when the second source is negated.
-    pub(crate) fn negated_twin(&self, opcode: Opcode) -> Option<Opcode> {
-        let pair = self.tables().negated_twins.iter().find(|pair| pair.contains(&opcode))?;
-        Some(pair[usize::from(pair[0] == opcode)])
-    }
-
-    pub(crate) fn scalar_address_twin(&self, opcode: Opcode) -> Option<Opcode> {
-        self.tables().scalar_address_twins.iter().find(|pair| pair[0] == opcode).map(|pair| pair[1])
-    }
-
-    /// The opcodes with a known value that this CPU has, best first.
-    pub(crate) fn creatable(&self) -> impl Iterator<Item = (Opcode, &Meaning)> {
-        let meanings = &self.tables().meanings;
-        self.0.creatable.iter().map(|&(opcode, number)| (opcode, &meanings[usize::from(number)]))
-    }
-
-    /// The moves among them.
-    pub(crate) fn moves(&self) -> &[Opcode] {
-        &self.0.moves
-    }
-
-    /// Those that do two operations.
-    #[inline]
-    pub(crate) fn fusions(&self) -> &[Fusion] {
-        &self.0.fusions
-    }
-
-    /// Tables name the full carry register, of which a narrow wave uses the low part.
-    #[inline]
-    pub(crate) fn for_wave(&self, listed: PhysReg) -> PhysReg {
-        self.roles().carry.filter(|_| Some(listed) == self.roles().listed_carry).unwrap_or(listed)
-    }
-
-    /// The way back from `for_wave`.
-    #[inline]
-    pub(crate) fn as_listed(&self, used: PhysReg) -> PhysReg {
-        self.roles().listed_carry.filter(|_| Some(used) == self.roles().carry).unwrap_or(used)
+        self.desc(opcode).flags
     }
 }

@@ -2,18 +2,23 @@
 
 mod classes;
 mod desc;
+mod family;
+mod opcodes;
 mod tables;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use classes::ClassCache;
-pub(crate) use desc::{Desc, Twin};
+use desc::Descriptions;
+pub(crate) use desc::{Desc, Slot};
+pub(crate) use family::{Conversion, Order, Origin};
+use opcodes::Repertoire;
 pub use tables::TableError;
 use tables::Tables;
 pub(crate) use tables::{
     Bank, Banks, Class, ClassId, Element, Float, FloatOp, Fusion, Limits, Meaning, Node, Op, Opcode, OpcodeFlags,
-    PhysReg, Registers, Role, Slot, SubReg, Takes,
+    PhysReg, Registers, Role, SubReg, Takes,
 };
 
 /// The opcodes, registers and CPUs of an architecture. Cloning is cheap.
@@ -160,12 +165,8 @@ struct Chosen {
     features: Vec<bool>,
     limits: Limits,
     roles: RoleRegisters,
-    /// Per record, with the conditions decided.
-    flags: Vec<OpcodeFlags>,
-    /// Each with the number of its meaning.
-    creatable: Vec<(Opcode, u16)>,
-    moves: Vec<Opcode>,
-    fusions: Vec<Fusion>,
+    descriptions: Descriptions,
+    repertoire: OnceLock<Repertoire>,
 }
 
 impl Target {
@@ -175,22 +176,6 @@ impl Target {
         for rule in tables.limit_rules.iter().filter(|rule| rule.when.holds(&features)) {
             rule.set.apply(&mut limits);
         }
-        let holds: Vec<bool> = tables.conditions.iter().map(|condition| condition.holds(&features)).collect();
-        let decide = |record: &tables::Record| {
-            let granted = record.conditional_flags.iter().filter(|entry| holds[usize::from(entry.0)]);
-            granted.fold(record.flags, |flags, entry| flags | entry.1)
-        };
-        let flags: Vec<OpcodeFlags> = tables.records.iter().map(decide).collect();
-        let is_creatable = |opcode: &Opcode| {
-            let flags = flags[tables.record_of(*opcode)];
-            flags.contains(OpcodeFlags::AVAILABLE) && !flags.contains(OpcodeFlags::NEVER_CREATED)
-        };
-        let with_meaning = |opcode: Opcode| Some((opcode, tables.records[tables.record_of(opcode)].meaning?));
-        let creatable: Vec<_> =
-            tables.creatable.iter().copied().filter(is_creatable).filter_map(with_meaning).collect();
-        let meanings = || creatable.iter().map(|&(opcode, number)| (opcode, &tables.meanings[usize::from(number)]));
-        let moves = meanings().filter_map(|(opcode, meaning)| meaning.is_move().then_some(opcode)).collect();
-        let fusions = meanings().filter_map(|(opcode, meaning)| meaning.fusion(opcode)).collect();
         let find = |name| tables.registers.find(name);
         let roles = RoleRegisters {
             exec: find(&limits.exec),
@@ -204,18 +189,8 @@ impl Target {
             narrow_only: find(&limits.narrow_only),
         };
         let (cpu, attributes) = (cpu.to_owned(), attributes.to_owned());
-        Self(Arc::new(Chosen {
-            architecture,
-            cpu,
-            attributes,
-            features,
-            limits,
-            roles,
-            flags,
-            creatable,
-            moves,
-            fusions,
-        }))
+        let (descriptions, repertoire) = (Descriptions::new(tables.opcode_names.len()), OnceLock::new());
+        Self(Arc::new(Chosen { architecture, cpu, attributes, features, limits, roles, descriptions, repertoire }))
     }
 
     /// The name of the CPU.
@@ -271,6 +246,18 @@ impl Target {
     #[inline]
     pub(crate) fn registers(&self) -> &Registers {
         &self.tables().registers
+    }
+
+    /// Tables name the full carry register, of which a narrow wave uses the low part.
+    #[inline]
+    pub(crate) fn for_wave(&self, listed: PhysReg) -> PhysReg {
+        self.roles().carry.filter(|_| Some(listed) == self.roles().listed_carry).unwrap_or(listed)
+    }
+
+    /// The way back from `for_wave`.
+    #[inline]
+    pub(crate) fn as_listed(&self, used: PhysReg) -> PhysReg {
+        self.roles().listed_carry.filter(|_| Some(used) == self.roles().carry).unwrap_or(used)
     }
 }
 

@@ -165,7 +165,7 @@ fn resolve_blocks(function: &mut Function, numbers: &HashMap<usize, Block>, inst
 fn check_classes(function: &Function) -> Result<(), Error> {
     let is_described = |vreg| {
         let info = &function.regs[vreg];
-        info.class.is_some()
+        info.class().is_some()
             || info.notes.as_ref().is_some_and(|notes| !(notes.bank.is_empty() && notes.low_level_type.is_empty()))
     };
     let Some(vreg) = function.regs.ids().find(|&vreg| !is_described(vreg)) else { return Ok(()) };

@@ -193,7 +193,7 @@ impl<'a> Printer<'a> {
     #[inline]
     fn class(&mut self, vreg: VReg) {
         let info = &self.function.regs[vreg];
-        match (info.class, &info.notes) {
+        match (info.class(), &info.notes) {
             (Some(class), _) => self.registers.class_names.write(class.0, self.out),
             (None, Some(notes)) if !notes.bank.is_empty() => self.out.push_str(self.function.text(notes.bank)),
             (None, _) => self.out.push('_'),

@@ -58,7 +58,7 @@ impl Names {
 
     #[inline]
     fn numbered(&mut self, function: &mut Function, number: u32) -> VReg {
-        let create = || function.regs.push(RegInfo { input_number: Some(number), ..RegInfo::default() });
+        let create = || function.regs.push(RegInfo::numbered(number));
         let index = number as usize;
         if index >= self.dense.len() {
             if index >= self.dense_limit {
@@ -213,7 +213,7 @@ pub(super) fn set_class(function: &mut Function, vreg: VReg, name: &str) -> Pars
         }
     }
     match registers.find_class(name) {
-        Some(class) if registers.class(class).allocatable => function.regs[vreg].class = Some(class),
+        Some(class) if registers.class(class).allocatable => function.set_class(vreg, class),
         Some(_) => return Err(format!("no virtual register can have class `{name}`")),
         None if BANK_NAMES.contains(&name) => notes(function, vreg).bank = function.keep_text(name),
         None => return Err(format!("unknown register class `{name}`")),

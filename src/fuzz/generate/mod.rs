@@ -207,7 +207,7 @@ impl<'m> Generator<'m> {
     /// Judges an instruction, and narrows the classes of a legal one's registers as it needs them.
     fn admit(&mut self, opcode: Opcode, operands: &[Operand]) -> Result<(), Illegal> {
         let encoding = legality::check(&self.function, opcode, &self.with_implicit(opcode, operands))?;
-        encoding.narrowings.iter().for_each(|&(vreg, class, _)| self.function.regs[vreg].class = Some(class));
+        encoding.narrowings.iter().for_each(|&(vreg, class, _)| self.function.set_class(vreg, class));
         Ok(())
     }
 

@@ -46,10 +46,10 @@ pub(super) fn shift_all(editor: &mut Editor, cfg: &Cfg, shift: Shift) -> Vec<Ins
     for seed in seeds {
         let web = survey.web(editor, seed, &mut seen);
         // The judge of legality reads classes from the function, so the web tries its new ones on.
-        web.iter().for_each(|member| editor.function.regs[member.vreg].class = Some(member.new_class));
+        web.iter().for_each(|member| editor.function.set_class(member.vreg, member.new_class));
         match Plan::new(editor, &survey, &web) {
             Some(plan) => copies.extend(rewrite::apply(editor, &survey, plan)),
-            None => web.iter().for_each(|member| editor.function.regs[member.vreg].class = Some(member.old_class)),
+            None => web.iter().for_each(|member| editor.function.set_class(member.vreg, member.old_class)),
         }
     }
     copies

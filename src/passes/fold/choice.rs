@@ -2,15 +2,15 @@
 
 use smallvec::SmallVec;
 
-use super::forms::{self, Family, Form, Literal};
+use super::forms::{self, Form, Literal};
 use super::map::Map;
 use super::offers::{Offer, Use};
 use super::{LiveFlags, Spot};
-use crate::mir::{Function, Operand, VReg};
+use crate::mir::{Function, Operand, VReg, has_blank_fields};
 use crate::passes::Rule;
 use crate::passes::draft::Draft;
 use crate::passes::editor::Editor;
-use crate::target::{Banks, OpcodeFlags, Role, Takes};
+use crate::target::{Banks, Desc, OpcodeFlags, Slot, Takes, Target};
 
 /// Sizes and gains are in sixteenths of a byte.
 const BYTE: i32 = 16;
@@ -22,148 +22,224 @@ const MASK_COPY: i32 = (INSTRUCTION + WORD) / 2;
 /// Of more operands, the rest wait until some of these are folded.
 pub(super) const MAX_WISHES: usize = 3;
 
+bitflags::bitflags! {
+    /// What decides the size of an instruction, and how it is encoded.
+    #[derive(Clone, Copy, Default)]
+    struct Traits: u8 {
+        /// The source is no vector register. These three are in the order of the sources.
+        const SCALAR_FIRST = 1;
+        const SCALAR_SECOND = 1 << 1;
+        const SCALAR_ADDEND = 1 << 2;
+        const NUMBER_ADDEND = 1 << 3;
+        /// One that the instruction lacks.
+        const NEW_LITERAL = 1 << 4;
+        const STAYS_LONG = 1 << 5;
+        const FRAME_INDEX = 1 << 6;
+    }
+}
+
+impl Traits {
+    #[inline(always)]
+    fn of_source(function: &Function, slot: &Slot, operand: &Operand) -> Self {
+        let is_vector = || operand.as_reg().is_some_and(|reg| function.banks(reg.reg) != Banks::SCALAR);
+        match slot.source {
+            Some(2) if slot.takes == Takes::Register => Self::empty(),
+            Some(2) if operand.as_imm().is_some() => Self::SCALAR_ADDEND | Self::NUMBER_ADDEND,
+            Some(source) if !is_vector() => Self::from_bits_retain(1 << source),
+            _ => Self::empty(),
+        }
+    }
+}
+
 /// An operand that has offers.
-pub(super) struct Wish {
-    position: usize,
-    pub vreg: VReg,
-    offers: SmallVec<[Offer; 2]>,
+#[derive(Clone, Copy)]
+struct Wish {
+    position: u8,
+    vreg: VReg,
+    /// The first is always there.
+    offers: [Option<Offer>; 2],
+    /// Of the operand as it is, and then of each offer.
+    traits: [Traits; 3],
 }
 
 /// For each wish, the number of the offer that is taken, counted from 1.
 type Picks = [u8; MAX_WISHES];
 
 /// An instruction in a form that can hold any offer, with what it could take.
-pub(super) struct Choice {
-    pub spot: Spot,
-    base: Draft,
-    family: Family,
-    pub wishes: SmallVec<[Wish; 2]>,
+pub(super) struct Choice<'t> {
+    spot: Spot,
+    own: Desc<'t>,
+    base: Desc<'t>,
+    /// The instruction in that form, where it has another.
+    general: Option<Box<Draft>>,
+    commutes: bool,
+    /// Of all but the wishes.
+    traits: Traits,
+    wishes: [Option<Wish>; MAX_WISHES],
 }
 
-impl Choice {
+impl<'t> Choice<'t> {
     /// `None` if no operand has an offer.
-    pub fn new(editor: &Editor, map: &Map, spot: Spot) -> Option<Self> {
+    #[inline(always)]
+    pub fn new(editor: &Editor, map: &Map, target: &'t Target, spot: Spot) -> Option<Self> {
         let function = &*editor.function;
         function.block_of(spot.inst)?;
-        let (target, reader, own) = (function.target(), spot.reader(function), function.desc(spot.inst));
-        let is_promising = |operand: &Operand| operand.used_vreg().is_some_and(|vreg| !map.is_opaque(vreg));
-        let mut slots = own.slots().iter().zip(function.operands(spot.inst));
-        let is_general =
-            own.is(OpcodeFlags::LONG) && !slots.any(|(slot, operand)| slot.tied.is_some() && is_promising(operand));
-        let base = if is_general { Draft::of(function, spot.inst) } else { forms::most_general(function, spot.inst) };
-        let (opcode, desc, operands) = (base.opcode, target.desc(base.opcode), &base.operands[..]);
-        let mut wishes = SmallVec::new();
-        for (position, (slot, operand)) in desc.slots().iter().zip(operands).enumerate() {
-            if is_promising(operand)
+        let (own, operands) = (target.desc(function.opcode(spot.inst)), function.operands(spot.inst));
+        let is_tied = |slot: &Slot| slot.tied.is_some() && map.is_promising(&operands[usize::from(slot.position)]);
+        let is_general = own.is(OpcodeFlags::LONG) && !(own.has_tie && own.values().iter().any(is_tied));
+        let general = if is_general { None } else { forms::more_general(function, spot.inst).map(Box::new) };
+        let (base, operands) =
+            general.as_ref().map_or((own, operands), |draft| (target.desc(draft.opcode), &draft.operands[..]));
+        let (reader, mut traits, mut wishes, mut count) = (spot.reader(own), Traits::empty(), [None; MAX_WISHES], 0);
+        for slot in &base.values()[base.def_count()..] {
+            let operand = &operands[usize::from(slot.position)];
+            let as_it_is = Traits::of_source(function, slot, operand);
+            if map.is_promising(operand)
                 && slot.takes != Takes::Anything
-                && wishes.len() < MAX_WISHES
+                && count < MAX_WISHES
                 && let Some((source, vreg)) = map.source(&editor.uses, operand, reader).zip(operand.vreg())
+                && let offers @ [Some(_), _] =
+                    (Use { desc: base, slot, operands, source: &source, reader }).offers(editor, map)
             {
-                let offers = Use { opcode, desc, operands, position, source: &source, reader }.offers(editor, map);
-                if !offers.is_empty() {
-                    wishes.push(Wish { position, vreg, offers });
-                }
+                let of = |offer: &Option<Offer>| {
+                    offer.as_ref().map_or(as_it_is, |it| offer_traits(function, slot, operands, it))
+                };
+                let traits = [as_it_is, of(&offers[0]), of(&offers[1])];
+                wishes[count] = Some(Wish { position: slot.position, vreg, offers, traits });
+                count += 1;
+            } else {
+                traits |= as_it_is;
             }
         }
-        (!wishes.is_empty()).then(|| Self {
-            spot,
-            family: Family::of(target, opcode, function.opcode(spot.inst)),
-            base,
-            wishes,
-        })
+        if count == 0 {
+            return None;
+        }
+        let family = target.family(base, own);
+        traits.set(Traits::STAYS_LONG, !(family.has_short && has_blank_fields(base, operands)));
+        Some(Self { spot, own, base, general, commutes: family.commutes, traits, wishes })
+    }
+
+    /// The registers that it could do without.
+    #[inline(always)]
+    pub fn wished(&self) -> [Option<VReg>; MAX_WISHES] {
+        std::array::from_fn(|index| self.wishes[index].as_ref().map(|wish| wish.vreg))
     }
 
     /// The least growth with which all uses of one register can be folded, the rest staying as it is.
     pub fn alone(&self, editor: &Editor, live: &LiveFlags, vreg: VReg) -> Option<i32> {
-        let function = &*editor.function;
-        (1..=2).find_map(|pick| {
+        for pick in 1..=2 {
             let mut picks = Picks::default();
-            for (index, wish) in self.wishes.iter().enumerate().filter(|(_, wish)| wish.vreg == vreg) {
-                picks[index] = pick.min(wish.offers.len() as u8);
+            for (own, wish) in picks.iter_mut().zip(&self.wishes) {
+                *own = wish.as_ref().filter(|wish| wish.vreg == vreg).map_or(0, |wish| pick.min(wish.offer_count()));
             }
             // Frame lowering may compute the address anew for each instruction that names it.
-            if !picks.contains(&pick) || self.taken(picks).any(|(_, offer)| offer.rule == Rule::FrameIndex) {
-                return None;
+            if !picks.contains(&pick) || self.traits(picks).contains(Traits::FRAME_INDEX) {
+                continue;
             }
-            let copy = if self.encode(editor, live, picks)?.mask_copy.is_some() { MASK_COPY } else { 0 };
-            Some(self.size(function, picks) + copy - self.size(function, Picks::default()))
-        })
+            if let Some(form) = self.encode(editor, live, picks, &mut self.draft(editor.function)) {
+                let copy = if form.mask_copy.is_some() { MASK_COPY } else { 0 };
+                return Some(self.size(picks) + copy - self.size(Picks::default()));
+            }
+        }
+        None
     }
 
     /// Takes the legal set of offers with the largest net gain, if any has one.
     pub fn take_best(&self, editor: &mut Editor, live: &LiveFlags, gains: [i32; MAX_WISHES]) -> Option<()> {
-        let own_size = self.size(editor.function, Picks::default());
+        let own_size = self.size(Picks::default());
+        let counts: Picks = std::array::from_fn(|index| self.wishes[index].as_ref().map_or(0, Wish::offer_count));
         let mut ranked: SmallVec<[(i32, Picks); 8]> = SmallVec::new();
         let mut picks = Picks::default();
         // Counts through every combination but the empty one.
-        while let Some(index) =
-            self.wishes.iter().zip(picks).position(|(wish, pick)| usize::from(pick) < wish.offers.len())
-        {
-            picks[..index].fill(0);
+        while let Some(index) = (0..MAX_WISHES).find(|&index| picks[index] < counts[index]) {
+            (0..MAX_WISHES).for_each(|earlier| picks[earlier] *= u8::from(earlier >= index));
             picks[index] += 1;
-            let gain: i32 = self.taken(picks).map(|(index, offer)| gains[index] + side_benefit(offer)).sum();
-            let net = gain - (self.size(editor.function, picks) - own_size);
+            let mut net = own_size - self.size(picks);
+            self.for_each_taken(picks, |index, _, offer| net += gains[index] + side_benefit(offer));
             if net > 0 {
                 ranked.push((-net, picks));
             }
         }
         ranked.sort_unstable();
-        let (picks, form) = ranked.iter().find_map(|&(_, picks)| Some((picks, self.encode(editor, live, picks)?)))?;
-        self.taken(picks).for_each(|(_, offer)| editor.report.fired(offer.rule));
-        form.commit(editor, self.spot.inst);
-        Some(())
+        for &(_, picks) in &ranked {
+            let mut draft = self.draft(editor.function);
+            if let Some(form) = self.encode(editor, live, picks, &mut draft) {
+                self.for_each_taken(picks, |_, _, offer| editor.report.fired(offer.rule));
+                form.commit(editor, self.spot.inst, &draft);
+                return Some(());
+            }
+        }
+        None
     }
 
-    #[inline]
-    fn taken(&self, picks: Picks) -> impl Iterator<Item = (usize, &Offer)> {
-        let wishes = self.wishes.iter().zip(picks).enumerate();
-        wishes.filter_map(|(index, (wish, pick))| Some((index, &wish.offers[usize::from(pick.checked_sub(1)?)])))
+    /// Visits the number and the position of each wish that is granted, with its offer.
+    #[inline(always)]
+    fn for_each_taken(&self, picks: Picks, mut visit: impl FnMut(usize, usize, &Offer)) {
+        for (index, (wish, pick)) in self.wishes.iter().zip(picks).enumerate() {
+            if let Some(wish) = wish.as_ref().filter(|_| pick > 0)
+                && let Some(offer) = &wish.offers[usize::from(pick > 1)]
+            {
+                visit(index, wish.position.into(), offer);
+            }
+        }
     }
 
-    #[inline]
-    fn literal(&self, picks: Picks) -> Literal {
-        let is_new = |(_, offer): (usize, &Offer)| offer.is_literal && !self.base.operands.contains(&offer.operand);
-        if self.taken(picks).any(is_new) { Literal::Added } else { Literal::Unchanged }
+    #[inline(always)]
+    fn traits(&self, picks: Picks) -> Traits {
+        let picked =
+            self.wishes.iter().zip(picks).filter_map(|(wish, pick)| wish.as_ref()?.traits.get(usize::from(pick)));
+        picked.fold(self.traits, |all, &traits| all | traits)
     }
 
-    fn encode(&self, editor: &Editor, live: &LiveFlags, picks: Picks) -> Option<Form> {
-        let (desc, mut draft) = (editor.function.target().desc(self.base.opcode), self.base.clone());
-        self.taken(picks)
-            .for_each(|(index, offer)| offer.apply(desc, self.wishes[index].position, &mut draft.operands));
+    #[inline(always)]
+    fn draft(&self, function: &Function) -> Draft {
+        self.general.as_deref().map_or_else(|| Draft::of(function, self.spot.inst), Draft::clone)
+    }
+
+    fn encode(&self, editor: &Editor, live: &LiveFlags, picks: Picks, draft: &mut Draft) -> Option<Form> {
+        self.for_each_taken(picks, |_, position, offer| offer.apply(self.base, position, &mut draft.operands));
         // A frame index may stand where no other literal can.
-        let is_index = |(_, offer): (usize, &Offer)| offer.rule == Rule::FrameIndex;
-        let literal = if self.taken(picks).any(is_index) { Literal::Unchanged } else { self.literal(picks) };
-        self.family.first_legal(editor, live, self.spot.inst, &draft, literal)
+        let traits = self.traits(picks);
+        let is_added = traits.contains(Traits::NEW_LITERAL) && !traits.contains(Traits::FRAME_INDEX);
+        let literal = if is_added { Literal::Added } else { Literal::Unchanged };
+        forms::first_legal(editor, live, self.spot.inst, self.own, draft, literal)
     }
 
     /// The likely size in the final code, leaving out a literal that was there already.
-    fn size(&self, function: &Function, picks: Picks) -> i32 {
-        let adds_literal = self.literal(picks) == Literal::Added;
-        let is_long = function.target().flags(self.base.opcode).contains(OpcodeFlags::LONG);
-        let is_short = !is_long || (self.family.has_short && self.may_shrink(function, picks, adds_literal));
-        WORD * (2 - i32::from(is_short) + i32::from(adds_literal))
-    }
-
-    fn may_shrink(&self, function: &Function, picks: Picks, adds_literal: bool) -> bool {
-        let desc = function.target().desc(self.base.opcode);
-        let operand = |position: usize| {
-            let offer = self.taken(picks).find(|&(index, _)| self.wishes[index].position == position);
-            offer.map_or(&self.base.operands[position], |(_, offer)| &offer.operand)
-        };
-        let is_vector =
-            |position| operand(position).as_reg().is_some_and(|reg| function.banks(reg.reg) != Banks::SCALAR);
-        let has_vector = |role| desc.position(role).is_none_or(is_vector);
-        let addend = desc.position(Role::Src2).filter(|&position| desc.slots()[position].takes != Takes::Register);
-        let mut slots = desc.slots().iter().zip(&self.base.operands);
-        slots.all(|(slot, operand)| slot.takes != Takes::Field || matches!(operand, Operand::Imm(0)))
-            && self.taken(picks).all(|(_, offer)| offer.modifiers.is_none_or(|bits| bits == 0))
-            && addend
-                .is_none_or(|position| is_vector(position) || (adds_literal && operand(position).as_imm().is_some()))
-            && (has_vector(Role::Src1) || (self.family.commutes && has_vector(Role::Src0)))
+    #[inline(always)]
+    fn size(&self, picks: Picks) -> i32 {
+        let traits = self.traits(picks);
+        let has = |wanted| traits.contains(wanted);
+        let may_shrink = !has(Traits::STAYS_LONG)
+            & (!has(Traits::SCALAR_ADDEND) | has(Traits::NEW_LITERAL | Traits::NUMBER_ADDEND))
+            & (!has(Traits::SCALAR_SECOND) | (self.commutes & !has(Traits::SCALAR_FIRST)));
+        let is_short = !self.base.is(OpcodeFlags::LONG) | may_shrink;
+        WORD * (2 - i32::from(is_short) + i32::from(has(Traits::NEW_LITERAL)))
     }
 }
 
+impl Wish {
+    #[inline(always)]
+    fn offer_count(&self) -> u8 {
+        1 + u8::from(self.offers[1].is_some())
+    }
+}
+
+#[inline(always)]
+fn offer_traits(function: &Function, slot: &Slot, operands: &[Operand], offer: &Offer) -> Traits {
+    let is_there = || match offer.operand {
+        Operand::Imm(number) => operands.iter().any(|operand| operand.as_imm() == Some(number)),
+        _ => operands.contains(&offer.operand),
+    };
+    let mut traits = Traits::of_source(function, slot, &offer.operand);
+    traits.set(Traits::NEW_LITERAL, offer.is_literal && !is_there());
+    traits.set(Traits::STAYS_LONG, offer.modifiers.is_some_and(|bits| bits != 0));
+    traits.set(Traits::FRAME_INDEX, offer.rule == Rule::FrameIndex);
+    traits
+}
+
 /// What an offer is worth though its register's definition stays: a shorter life for that register.
+#[inline(always)]
 fn side_benefit(offer: &Offer) -> i32 {
     match offer.rule {
         Rule::FrameIndex => -1,

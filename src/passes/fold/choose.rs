@@ -5,7 +5,7 @@
 
 use super::choice::{Choice, INSTRUCTION, MAX_WISHES, WORD};
 use super::map::Map;
-use super::{LiveFlags, Spot};
+use super::{Spot, Surroundings};
 use crate::mir::{IdVec, Inst, VReg};
 use crate::passes::editor::Editor;
 
@@ -30,8 +30,8 @@ struct Account {
 /// An instruction that has offers and has taken none yet.
 struct Contest {
     spot: Spot,
-    /// `None` once other edits may have outdated it.
-    choice: Option<Box<Choice>>,
+    /// Its place among the choices of this run, if it has been worked out in this run.
+    choice: Option<u32>,
     wishes: [Option<(VReg, Growth)>; MAX_WISHES],
     /// The gains with which it last found nothing to take.
     refused: Option<[i32; MAX_WISHES]>,
@@ -39,30 +39,43 @@ struct Contest {
     is_outdated: bool,
 }
 
-#[derive(Default)]
-pub(super) struct Chooser {
+pub(super) struct Chooser<'a> {
     accounts: IdVec<VReg, Account>,
     contests: Vec<Contest>,
+    choices: Choices<'a>,
     /// Instructions that were edited elsewhere.
     forgotten: Vec<Inst>,
 }
 
-impl Chooser {
+/// They last for one run, after which other edits may outdate them.
+struct Choices<'a> {
+    surroundings: &'a Surroundings<'a>,
+    list: Vec<Choice<'a>>,
+}
+
+impl<'a> Choices<'a> {
+    #[inline(never)]
+    fn add(&mut self, editor: &Editor, map: &Map, spot: Spot) -> Option<u32> {
+        self.list.push(Choice::new(editor, map, self.surroundings.target, spot)?);
+        Some(self.list.len() as u32 - 1)
+    }
+}
+
+impl<'a> Chooser<'a> {
+    pub fn new(surroundings: &'a Surroundings<'a>) -> Self {
+        let choices = Choices { surroundings, list: Vec::new() };
+        Self { accounts: IdVec::default(), contests: Vec::new(), choices, forgotten: Vec::new() }
+    }
+
     pub fn forget(&mut self, inst: Inst) {
         self.forgotten.push(inst);
     }
 
     /// Lets each instruction choose: the `new` ones, and earlier ones whose gains have changed since.
     /// Those that take something or are outdated leave, and are added to `edited`.
-    pub fn run(
-        &mut self,
-        editor: &mut Editor,
-        map: &Map,
-        live: &LiveFlags,
-        new: impl Iterator<Item = Spot>,
-        edited: &mut Vec<Spot>,
-    ) {
-        let Self { accounts, contests, forgotten } = self;
+    pub fn run(&mut self, editor: &mut Editor, map: &Map, new: &[Spot], edited: &mut Vec<Spot>) {
+        let Self { accounts, contests, choices, forgotten } = self;
+        let live = &choices.surroundings.live;
         forgotten.sort_unstable();
         contests.retain(|contest| {
             let stays = editor.function.block_of(contest.spot.inst).is_some()
@@ -70,17 +83,20 @@ impl Chooser {
             stays || contest.withdraw(accounts)
         });
         forgotten.clear();
-        contests.extend(new.filter_map(|spot| Contest::new(editor, map, spot)));
+        choices.list.clear();
+        choices.list.reserve(new.len());
+        contests.reserve(new.len());
+        contests.extend(new.iter().filter_map(|&spot| Contest::new(editor, map, choices, spot)));
         if contests.is_empty() {
             return;
         }
         accounts.grow(editor.function.regs.len(), Account::default());
-        contests.iter_mut().for_each(|contest| contest.report_growth(editor, map, live, accounts));
+        contests.iter_mut().for_each(|contest| contest.report_growth(editor, map, choices, accounts));
         contests.retain_mut(|contest| {
             let gains = contest.gains(editor, map, accounts).filter(|&gains| contest.refused != Some(gains));
             let took = gains.and_then(|gains| {
                 contest.refused = Some(gains);
-                contest.choice(editor, map)?.take_best(editor, live, gains)
+                contest.choice(editor, map, choices)?.take_best(editor, live, gains)
             });
             contest.choice = None;
             if took.is_none() && !contest.is_outdated {
@@ -93,31 +109,42 @@ impl Chooser {
 }
 
 impl Contest {
-    fn new(editor: &Editor, map: &Map, spot: Spot) -> Option<Self> {
-        let choice = Box::new(Choice::new(editor, map, spot)?);
-        let wishes = std::array::from_fn(|index| Some((choice.wishes.get(index)?.vreg, Growth::NotAsked)));
-        Some(Self { spot, choice: Some(choice), wishes, refused: None, is_outdated: false })
+    #[inline]
+    fn new(editor: &Editor, map: &Map, choices: &mut Choices, spot: Spot) -> Option<Self> {
+        let index = choices.add(editor, map, spot)?;
+        let wished = choices.list[index as usize].wished();
+        let wishes = std::array::from_fn(|index| Some((wished[index]?, Growth::NotAsked)));
+        Some(Self { spot, choice: Some(index), wishes, refused: None, is_outdated: false })
     }
 
     /// The choice as it is now, if it is still about the same registers.
-    fn choice(&mut self, editor: &Editor, map: &Map) -> Option<&Choice> {
+    #[inline]
+    fn choice<'c, 'a>(&mut self, editor: &Editor, map: &Map, choices: &'c mut Choices<'a>) -> Option<&'c Choice<'a>> {
         if self.choice.is_none() {
-            let wished = || self.wishes.iter().flatten().map(|wish| wish.0);
-            let is_alike = |choice: &Choice| choice.wishes.iter().map(|wish| wish.vreg).eq(wished());
-            self.choice = Choice::new(editor, map, self.spot).filter(is_alike).map(Box::new);
+            let wished = self.wishes.map(|wish| wish.map(|wish| wish.0));
+            self.choice =
+                choices.add(editor, map, self.spot).filter(|&at| choices.list[at as usize].wished() == wished);
             self.is_outdated = self.choice.is_none();
         }
-        self.choice.as_deref()
+        Some(&choices.list[self.choice? as usize])
     }
 
-    fn report_growth(&mut self, editor: &Editor, map: &Map, live: &LiveFlags, accounts: &mut IdVec<VReg, Account>) {
+    #[inline]
+    fn report_growth(
+        &mut self,
+        editor: &Editor,
+        map: &Map,
+        choices: &mut Choices,
+        accounts: &mut IdVec<VReg, Account>,
+    ) {
+        let live = &choices.surroundings.live;
         for index in 0..MAX_WISHES {
             let Some((vreg, Growth::NotAsked)) = self.wishes[index].filter(|wish| editor.uses.count(wish.0) > 1) else {
                 continue;
             };
             let sharers = self.wishes.iter().flatten().filter(|other| other.0 == vreg).count() as i32;
             let growth = self
-                .choice(editor, map)
+                .choice(editor, map, choices)
                 .and_then(|choice| choice.alone(editor, live, vreg))
                 .map(|growth| growth / sharers);
             self.wishes[index] = Some((vreg, growth.map_or(Growth::Stuck, Growth::By)));
@@ -139,21 +166,23 @@ impl Contest {
 
     /// What each wish gains when it is granted. `None` if all are stuck.
     fn gains(&self, editor: &Editor, map: &Map, accounts: &IdVec<VReg, Account>) -> Option<[i32; MAX_WISHES]> {
-        let gains = self.wishes.map(|wish| {
-            let (vreg, growth) = wish?;
+        let (mut gains, mut is_stuck) = ([0; MAX_WISHES], true);
+        for (gain, wish) in gains.iter_mut().zip(&self.wishes) {
+            let Some((vreg, growth)) = *wish else { break };
             let (count, account) = (editor.uses.count(vreg), accounts[vreg]);
             let entry = map.get(vreg).filter(|_| !editor.function.regs[vreg].tracked);
             // What is saved when the definition goes.
             let worth = entry.map_or(0, |entry| i32::from(entry.bits.div_ceil(32)) * (INSTRUCTION + WORD) + WORD);
-            match growth {
-                _ if count == 1 => Some(worth),
+            *gain = match growth {
+                _ if count == 1 => worth,
                 Growth::By(own) if account.foldable >= count && worth >= account.growth => {
-                    Some(own + (worth - account.growth) / count as i32 + 1)
+                    own + (worth - account.growth) / count as i32 + 1
                 }
-                Growth::By(_) => Some(0),
-                _ => None,
-            }
-        });
-        gains.iter().any(Option::is_some).then(|| gains.map(Option::unwrap_or_default))
+                Growth::By(_) => 0,
+                _ => continue,
+            };
+            is_stuck = false;
+        }
+        (!is_stuck).then_some(gains)
     }
 }

@@ -14,7 +14,7 @@ pub(super) struct Spelling {
 }
 
 /// `value` is what the source's register holds, and `modifiers` are the source's, if it has any.
-#[inline]
+#[inline(always)]
 pub(super) fn spell(
     target: &Target,
     desc: Desc,
@@ -42,13 +42,13 @@ pub(super) fn spell(
 }
 
 /// Whether neg and abs on a source of this type act on its top bit alone.
-#[inline]
+#[inline(always)]
 pub(super) fn has_sign_modifiers(desc: Desc, element: Element) -> bool {
     let selects = || desc.meaning().is_some_and(|meaning| meaning.value.is_some());
     desc.is(OpcodeFlags::SIGN_MODIFIERS) && (matches!(element, Element::F32 | Element::F64) || selects())
 }
 
-#[inline]
+#[inline(always)]
 fn as_it_is(target: &Target, element: Element, pattern: u64) -> Option<Spelling> {
     let limits = target.limits();
     let signed = canonical(pattern, element.bits());
@@ -60,6 +60,7 @@ fn as_it_is(target: &Target, element: Element, pattern: u64) -> Option<Spelling>
     (!is_doubtful).then_some(Spelling { value, modifiers: None, is_inline })
 }
 
+#[inline(never)]
 fn spell_packed(target: &Target, desc: Desc, element: Element, value: u64, modifiers: Option<i64>) -> Option<Spelling> {
     let half = element.bits() / 2;
     let may_select = desc.is(OpcodeFlags::PACKED_MODIFIERS)

@@ -2,81 +2,82 @@
 
 use super::formula::{Input, Terms};
 use super::known::{Known, ones};
-use super::map::{Holds, Lanes, Map, Part, Source};
+use super::map::{Holds, Lanes, Map, Source};
 use super::{SpecialRegisters, Spot};
-use crate::mir::{Operand, RegFlags, modifiers};
+use crate::mir::{Function, Operand, RegFlags, has_blank_fields, modifiers};
 use crate::passes::editor::Editor;
 use crate::passes::flags::is_volatile;
-use crate::target::{Desc, Meaning, Node, Op, OpcodeFlags, Role, Takes};
+use crate::target::{Desc, Element, Meaning, Node, Op, OpcodeFlags, Role};
 
 pub(super) struct Evaluation<'a> {
     pub meaning: &'a Meaning,
     pub terms: &'a Terms,
-    /// Each source's operand, unless a modifier changes it.
-    pub operands: [Option<Operand>; 3],
-    homes: [Option<Part>; 3],
+    sources: &'a Sources,
+    /// Where each source's operand is, unless a modifier changes it.
+    positions: [Option<u8>; 3],
 }
 
-/// `sources` are those at the opcode's first three roles. `None` where there is nothing to go on, or where
-/// a field such as clamp changes the result.
-#[inline]
+/// What an instruction reads at the opcode's first three roles.
+pub(super) type Sources = [Option<Source>; 3];
+
+/// `None` where there is nothing to go on, or where a field such as clamp changes the result.
+#[inline(always)]
 pub(super) fn evaluate<'a>(
     editor: &Editor,
     map: &Map,
     special: &SpecialRegisters,
     spot: Spot,
     desc: Desc<'a>,
-    sources: &[Option<Source>; 3],
+    sources: &'a Sources,
     terms: &'a mut Terms,
 ) -> Option<Evaluation<'a>> {
     let (function, meaning) = (&*editor.function, desc.meaning()?);
     let (target, all) = (function.target(), function.operands(spot.inst));
-    let positions = Role::SOURCES.map(|role| desc.position(role));
-    let mut is_modified = [false; 3];
-    for (position, slot) in desc.slots().iter().enumerate() {
-        if slot.takes == Takes::Field && all[position] != Operand::Imm(0) && !positions.contains(&Some(position)) {
-            let source = Role::MODIFIERS.iter().position(|&role| desc.position(role) == Some(position))?;
-            let only_signs = all[position].as_imm()? & !(modifiers::NEG | modifiers::ABS) == 0;
-            is_modified[source] = (only_signs && desc.is(OpcodeFlags::SIGN_MODIFIERS)).then_some(true)?;
+    let is_modified = if has_blank_fields(desc, all) { [false; 3] } else { modified_sources(desc, all)? };
+    let blank = |name| Input { known: Known::unknown(64), lanes: Lanes::Any, name };
+    let (mut inputs, mut positions) = ([blank(0), blank(1), blank(2)], [None; 3]);
+    // Most instructions read nothing but distinct values of which nothing is known.
+    let mut is_blank = desc.position(Role::Src0).is_some() && desc.def_count() < 2;
+    for index in 0..3 {
+        let Some(position) = desc.position(Role::SOURCES[index]) else { break };
+        if is_modified[index] {
+            is_blank &= sources[index].is_some_and(|source| source.bits >= 64);
+            continue;
         }
-    }
-
-    let mut inputs = [0, 1, 2].map(|name| Input { known: Known::unknown(64), lanes: Lanes::Any, name });
-    let (mut operands, mut homes) = ([None; 3], [None; 3]);
-    for index in (0..3).filter(|&index| !is_modified[index]) {
-        let Some(position) = positions[index] else { break };
-        let (operand, input) = (all[position], &mut inputs[index]);
-        let own_bits = desc.slots()[position].element.map(|element| element.bits());
-        match (&operand, &sources[index]) {
-            (_, Some(source)) => (input.known, input.lanes) = (source.certain(), map.lanes(source, spot.site)),
-            (&Operand::Imm(value), _) => input.known = Known::constant(value as u64),
-            (Operand::Reg(reg), _) if reg.is(RegFlags::UNDEF) => return None,
-            (Operand::Reg(reg), _) if reg.physical().is_some_and(|reg| is_volatile(target, reg)) => return None,
-            (Operand::Reg(reg), _) => {
-                (input.known, input.lanes) =
-                    reg.physical().map_or((input.known, Lanes::Any), |reg| special.value(target, reg));
+        let (operand, own_bits) = (&all[position], desc.slots()[position].element.map(Element::bits));
+        let (known, lanes) = match &sources[index] {
+            Some(source) => {
+                let known = source.certain().slice(0, own_bits.unwrap_or(source.bits));
+                let lanes = map.lanes(source, spot.site);
+                is_blank &= (known == Known::unknown(source.bits)) & (lanes == Lanes::Any);
+                (known, lanes)
             }
-            _ => {}
-        }
-        input.known = input.known.slice(0, own_bits.or(operand.as_reg().map(|reg| function.bits(reg))).unwrap_or(64));
-        let is_same = |other: usize| match (&sources[index], &sources[other]) {
+            None => {
+                is_blank = false;
+                unmapped(function, special, operand, own_bits)?
+            }
+        };
+        let is_same = |other: usize, at: u8| match (&sources[index], &sources[other]) {
             (Some(own), Some(other))
                 if (own.origin, own.bits) == (other.origin, other.bits) && own.is_written && other.is_written =>
             {
                 true
             }
-            _ => operands[other].is_some_and(|other: Operand| other.same_value(&operand)),
+            _ => all[usize::from(at)].same_value(operand),
         };
-        let known = input.known;
-        inputs[index].name = (0..index)
-            .find(|&other| !is_modified[other] && inputs[other].known == known && is_same(other))
-            .unwrap_or(index) as u8;
-        (operands[index], homes[index]) = (Some(operand), sources[index].map(|source| source.home));
+        let mut name = index;
+        for other in (0..index).rev() {
+            if positions[other].is_some_and(|at| inputs[other].known == known && is_same(other, at)) {
+                (name, is_blank) = (other, false);
+            }
+        }
+        (inputs[index], positions[index]) = (Input { known, lanes, name: name as u8 }, Some(position as u8));
     }
 
     let flag = if desc.is(OpcodeFlags::VECTOR) {
         // A vector formula's masks are data, of which a lane sees only its own bit.
-        let mask = if positions[2].is_some() { Some((inputs[2].known, inputs[2].lanes)) } else { special.carry };
+        let mask =
+            if desc.position(Role::Src2).is_some() { Some((inputs[2].known, inputs[2].lanes)) } else { special.carry };
         inputs.iter_mut().for_each(|input| input.lanes = Lanes::Any);
         mask.and_then(|(known, lanes)| match known.as_constant() {
             Some(0) => Some(false),
@@ -89,28 +90,71 @@ pub(super) fn evaluate<'a>(
     } else {
         special.carry.and_then(|(known, _)| (known.least() != 0 || known.most() == 0).then_some(known.least() != 0))
     };
-    // Most instructions read nothing but distinct values of which nothing is known.
-    let is_blank = |index: usize| {
-        let input = &inputs[index];
-        let is_unknown = sources[index].is_some_and(|source| input.known == Known::unknown(source.bits));
-        positions[index].is_none() || (is_unknown && usize::from(input.name) == index && input.lanes == Lanes::Any)
-    };
-    if flag.is_none() && positions[0].is_some() && desc.def_count() < 2 && (0..3).all(is_blank) {
+    if is_blank && flag.is_none() {
         return None;
     }
     terms.work_out(meaning, &inputs, flag);
-    Some(Evaluation { meaning, terms, operands, homes })
+    Some(Evaluation { meaning, terms, sources, positions })
+}
+
+/// Which sources have their sign changed. `None` if a field does anything else.
+#[inline(never)]
+fn modified_sources(desc: Desc, operands: &[Operand]) -> Option<[bool; 3]> {
+    let mut is_modified = [false; 3];
+    for position in desc.fields().filter(|&at| !operands[at].is_zero() && desc.slots()[at].source.is_none()) {
+        let source = Role::MODIFIERS.iter().position(|&role| desc.position(role) == Some(position))?;
+        let only_signs = operands[position].as_imm()? & !(modifiers::NEG | modifiers::ABS) == 0;
+        is_modified[source] = (only_signs && desc.is(OpcodeFlags::SIGN_MODIFIERS)).then_some(true)?;
+    }
+    Some(is_modified)
+}
+
+/// What is known of an operand that the map has no entry for. `None` if it need not be one value.
+#[inline(always)]
+fn unmapped(
+    function: &Function,
+    special: &SpecialRegisters,
+    operand: &Operand,
+    bits: Option<u16>,
+) -> Option<(Known, Lanes)> {
+    let target = function.target();
+    match operand {
+        &Operand::Imm(value) => Some((Known::constant(value as u64).slice(0, bits.unwrap_or(64)), Lanes::Any)),
+        Operand::Reg(reg) if reg.is(RegFlags::UNDEF) || reg.physical().is_some_and(|reg| is_volatile(target, reg)) => {
+            None
+        }
+        Operand::Reg(reg) => {
+            let (known, lanes) =
+                reg.physical().map_or((Known::unknown(64), Lanes::Any), |reg| special.value(target, reg));
+            Some((known.slice(0, bits.unwrap_or(function.bits(reg))), lanes))
+        }
+        _ => Some((Known::unknown(bits.unwrap_or(64)), Lanes::Any)),
+    }
 }
 
 impl Evaluation<'_> {
+    /// A source among the instruction's operands, unless a modifier changes it.
+    pub fn operand(&self, operands: &[Operand], source: u8) -> Option<Operand> {
+        self.positions[usize::from(source)].map(|position| operands[usize::from(position)])
+    }
+
+    /// Whether its value, or else its flag, has become simpler.
+    #[inline]
+    pub fn is_simpler(&self) -> bool {
+        self.meaning.value.or(self.meaning.flag).is_some_and(|node| self.terms.is_simpler(node))
+    }
+
+    #[inline]
     pub fn flag(&self) -> Option<bool> {
         self.decided(self.meaning.flag?)
     }
 
+    #[inline]
     pub fn taken(&self) -> Option<bool> {
         self.decided(self.meaning.taken?)
     }
 
+    #[inline]
     fn decided(&self, node: u8) -> Option<bool> {
         self.terms.get(node).known.as_constant().map(|value| value != 0)
     }
@@ -123,7 +167,7 @@ impl Evaluation<'_> {
         else {
             return None;
         };
-        [(left, right), (right, left)].into_iter().filter(|_| self.meaning.bits == 32).find_map(|(value, mask)| {
+        let signed = |value: u8, mask: u8| {
             let bits = match (op, self.terms.get(mask).known.as_constant()?) {
                 (Op::Xor, SIGN) => modifiers::NEG,
                 (Op::Or, SIGN) => modifiers::NEG | modifiers::ABS,
@@ -131,7 +175,9 @@ impl Evaluation<'_> {
                 _ => return None,
             };
             let Node::Source(source) = self.terms.get(value).node else { return None };
-            Some(Holds::Signed(self.homes[usize::from(source)]?, bits as u8))
-        })
+            let source = self.positions[usize::from(source)].and(self.sources[usize::from(source)].as_ref())?;
+            Some(Holds::Signed(source.home, bits as u8))
+        };
+        if self.meaning.bits == 32 { signed(left, right).or_else(|| signed(right, left)) } else { None }
     }
 }

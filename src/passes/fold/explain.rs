@@ -4,7 +4,7 @@ use super::choice::Choice;
 use super::forms;
 use super::map::{Holds, Map, Source};
 use super::offers::Use;
-use super::{LiveFlags, Spot, Surroundings, is_fixed};
+use super::{Spot, Surroundings, is_fixed};
 use crate::legality::Fault;
 use crate::mir::{Inst, Operand, Reg};
 use crate::passes::editor::Editor;
@@ -13,15 +13,15 @@ use crate::passes::{Leftover, dead_code};
 
 /// Of a function that folding changes no further, with its map.
 pub(super) fn leftovers(editor: &Editor, map: &Map, surroundings: &Surroundings) -> Vec<Leftover> {
-    let (cfg, live) = (surroundings.cfg, &surroundings.live);
-    let function = &*editor.function;
+    let (cfg, function) = (surroundings.cfg, &*editor.function);
     let mut leftovers = Vec::new();
     for &block in cfg.order() {
         let mut site = map.exec.entry(block);
         for inst in function.insts(block).filter(|&inst| !function.opcode(inst).is_debug()) {
             let spot = Spot { inst, site };
             for operand in function.operands(inst) {
-                let Some((source, vreg)) = map.source(&editor.uses, operand, spot.reader(function)).zip(operand.vreg())
+                let Some((source, vreg)) =
+                    map.source(&editor.uses, operand, spot.reader(function.desc(inst))).zip(operand.vreg())
                 else {
                     continue;
                 };
@@ -31,7 +31,7 @@ pub(super) fn leftovers(editor: &Editor, map: &Map, surroundings: &Surroundings)
                 let Some(def) = editor.uses.def(vreg).filter(is_foldable) else { continue };
                 let (code, reason) = match surroundings.is_illegal(inst) {
                     true => ("illegal-input", "its user is illegal in the input".to_owned()),
-                    false => reason(editor, map, live, spot, operand, &source),
+                    false => reason(editor, map, surroundings, spot, operand, &source),
                 };
                 let (definition_line, use_line) = (function.inst(def).line, function.inst(inst).line);
                 leftovers.push(Leftover {
@@ -55,7 +55,7 @@ pub(super) fn leftovers(editor: &Editor, map: &Map, surroundings: &Surroundings)
 fn reason(
     editor: &Editor,
     map: &Map,
-    live: &LiveFlags,
+    surroundings: &Surroundings,
     spot: Spot,
     operand: &Operand,
     source: &Source,
@@ -66,8 +66,9 @@ fn reason(
     if operand.is_implicit() || is_fixed(function, spot.inst) {
         return ("fixed-operand", format!("this operand of {name} is never rewritten"));
     }
-    let choice = Choice::new(editor, map, spot).filter(|choice| choice.wishes.iter().any(|wish| wish.vreg == vreg));
-    if choice.as_ref().is_some_and(|choice| choice.alone(editor, live, vreg).is_some()) {
+    let choice =
+        Choice::new(editor, map, surroundings.target, spot).filter(|choice| choice.wished().contains(&Some(vreg)));
+    if choice.as_ref().is_some_and(|choice| choice.alone(editor, &surroundings.live, vreg).is_some()) {
         return match editor.uses.count(vreg) {
             _ if function.regs[vreg].tracked => {
                 ("tracked", "it is tracked, so folding it would only add bytes".to_owned())
@@ -85,15 +86,9 @@ fn reason(
     let desc = function.target().desc(draft.opcode);
     let position = draft.operands.iter().position(|other| other == operand).filter(|&found| found < desc.slots().len());
     let offer = position.and_then(|position| {
-        let operand = Use {
-            opcode: draft.opcode,
-            desc,
-            operands: &draft.operands,
-            position,
-            source,
-            reader: spot.reader(function),
-        };
-        operand.offers(editor, map).first().copied().or_else(|| operand.constant(editor, map))
+        let (slot, reader) = (&desc.slots()[position], spot.reader(function.desc(spot.inst)));
+        let operand = Use { desc, slot, operands: &draft.operands, source, reader };
+        operand.offers(editor, map)[0].or_else(|| operand.constant(editor, map))
     });
     if let Some((position, offer)) = position.zip(offer) {
         offer.apply(desc, position, &mut draft.operands);

@@ -36,32 +36,53 @@ impl Terms {
     pub const EMPTY: Self =
         Self { terms: [UNKNOWN_FLAG; Meaning::MAX_NODES], reduced: [0; Meaning::MAX_NODES], first_simpler: u8::MAX };
 
-    #[inline]
+    #[inline(never)]
     pub fn work_out(&mut self, meaning: &Meaning, sources: &[Input; 3], flag: Option<bool>) {
         self.first_simpler = u8::MAX;
-        let mut named = [None; 3];
-        for (index, &node) in meaning.nodes.iter().enumerate() {
-            let mut term = Term { node, ..UNKNOWN_FLAG };
+        let (mut named, bits) = ([u8::MAX; 4], meaning.bits);
+        let cut = Known::unknown(bits);
+        for (index, node) in meaning.nodes.iter().take(Meaning::MAX_NODES).enumerate() {
             let mut reduced = index as u8;
-            match node {
+            let (known, lanes) = match *node {
                 Node::Source(source) => {
-                    let input = sources[usize::from(source)];
-                    (term.known, term.lanes) = (input.known.slice(0, meaning.bits), input.lanes);
-                    reduced = *named[usize::from(input.name)].get_or_insert(reduced);
+                    let input = &sources[usize::from(source)];
+                    let earliest = &mut named[usize::from(input.name % 4)];
+                    reduced = reduced.min(*earliest);
+                    *earliest = reduced;
+                    (input.known.cut_to(cut), input.lanes)
                 }
-                Node::Flag => term.known = flag.map_or(Known::BIT, |flag| Known::constant(flag.into())),
-                Node::Number(number) => term.known = Known::constant(number as u64 & ones(meaning.bits)),
-                Node::Apply(op, operands) => (term, reduced) = self.apply(op, operands, meaning.bits, reduced),
-            }
-            (self.terms[index], self.reduced[index]) = (term, reduced);
+                Node::Flag => (flag.map_or(Known::BIT, |flag| Known::constant(flag.into())), Lanes::Any),
+                Node::Number(number) => (Known::constant(number as u64).cut_to(cut), Lanes::Any),
+                Node::Apply(op, operands) => {
+                    // Each of the commonest operations gets code of its own, with its identities written out.
+                    match op {
+                        Op::And => self.apply(Op::And, operands, bits, index),
+                        Op::Or => self.apply(Op::Or, operands, bits, index),
+                        Op::Xor => self.apply(Op::Xor, operands, bits, index),
+                        Op::Add => self.apply(Op::Add, operands, bits, index),
+                        Op::Sub => self.apply(Op::Sub, operands, bits, index),
+                        Op::Shl => self.apply(Op::Shl, operands, bits, index),
+                        Op::Lshr => self.apply(Op::Lshr, operands, bits, index),
+                        Op::LtU => self.apply(Op::LtU, operands, bits, index),
+                        Op::Select => self.apply(Op::Select, operands, bits, index),
+                        _ => self.apply(op, operands, bits, index),
+                    }
+                    continue;
+                }
+            };
+            (self.terms[index], self.reduced[index]) = (Term { node: *node, known, lanes }, reduced);
         }
     }
 
-    #[inline]
-    fn apply(&mut self, op: Op, operands: [u8; 3], bits: u16, own_name: u8) -> (Term, u8) {
-        let names = operands.map(|operand| self.reduced[usize::from(operand)]);
-        let terms = names.map(|name| &self.terms[usize::from(name)]);
-        let (values, lanes) = (terms.map(|term| term.known), terms.map(|term| term.lanes));
+    #[inline(always)]
+    fn apply(&mut self, op: Op, [a, b, c]: [u8; 3], bits: u16, index: usize) {
+        let names = [self.reduced[usize::from(a)], self.reduced[usize::from(b)], self.reduced[usize::from(c)]];
+        let [a, b, c] = [
+            &self.terms[usize::from(names[0])],
+            &self.terms[usize::from(names[1])],
+            &self.terms[usize::from(names[2])],
+        ];
+        let (values, lanes) = ([a.known, b.known, c.known], [a.lanes, b.lanes, c.lanes]);
         let mut term = Term { node: Node::Apply(op, names), known: known::apply(op, values, bits), lanes: Lanes::Any };
         let gives = match (op, lanes) {
             (Op::And, [Lanes::AllActive, Lanes::Active | Lanes::AllActive, _]) => Some(Gives::Operand(1)),
@@ -81,12 +102,13 @@ impl Terms {
         }
         let is_constant = term.known.as_constant().is_some();
         if is_constant || gives.is_some() {
-            self.first_simpler = self.first_simpler.min(own_name);
+            self.first_simpler = self.first_simpler.min(index as u8);
         }
-        match gives {
-            Some(Gives::Operand(position)) if !is_constant => (term, names[position]),
-            _ => (term, own_name),
-        }
+        self.terms[index] = term;
+        self.reduced[index] = match gives {
+            Some(Gives::Operand(position)) if !is_constant => names[position],
+            _ => index as u8,
+        };
     }
 
     /// Whether the formula that ends at a node has become simpler. A value's nodes come before its flag's.

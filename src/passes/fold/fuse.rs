@@ -4,19 +4,16 @@ use super::map::Map;
 use super::simplify::replace;
 use super::{Spot, is_fixed};
 use crate::legality::check_as_it_is;
-use crate::mir::{Function, Inst, InstFlags, Operand, RegFlags};
+use crate::mir::{Function, Inst, InstFlags, Operand, RegFlags, has_blank_fields};
 use crate::passes::Rule;
 use crate::passes::draft::Draft;
 use crate::passes::editor::Editor;
-use crate::target::{Fusion, Op, OpcodeFlags, Role, Takes};
+use crate::target::{Fusion, Op, OpcodeFlags, Role};
 
 /// A quick test for the walk: whether some opcode does the work of both.
 #[inline]
 pub(super) fn is_candidate(function: &Function, outer: Op, producer: Inst) -> bool {
-    let inner = function.desc(producer).meaning().and_then(|meaning| meaning.binary());
-    inner.is_some_and(|(inner, _)| {
-        function.target().fusions().iter().any(|fusion| (fusion.outer, fusion.inner) == (outer, inner))
-    })
+    function.desc(producer).operation.is_some_and(|inner| function.target().fuses(outer, inner))
 }
 
 pub(super) fn fold(editor: &mut Editor, map: &Map, spot: Spot) -> Option<()> {
@@ -86,11 +83,12 @@ fn sole_producer(editor: &Editor, map: &Map, spot: Spot, operand: &Operand) -> O
 fn operation(function: &Function, inst: Inst) -> Option<(Op, [Operand; 2])> {
     let (desc, operands) = (function.desc(inst), function.operands(inst));
     let (op, sources) = desc.meaning().filter(|meaning| meaning.bits == 32)?.binary()?;
-    let is_plain = desc.slots().iter().zip(operands).all(|(slot, operand)| match operand {
-        Operand::Reg(reg) => reg.vreg().is_some(),
-        Operand::Imm(value) => slot.takes != Takes::Field || *value == 0,
-        _ => false,
-    });
+    let is_plain = has_blank_fields(desc, operands)
+        && desc
+            .values()
+            .iter()
+            .map(|slot| &operands[usize::from(slot.position)])
+            .all(|operand| operand.vreg().is_some() || operand.as_imm().is_some());
     let [first, second] = sources.map(|source| Some(operands[desc.position(Role::SOURCES[usize::from(source)])?]));
     (is_plain && desc.is(OpcodeFlags::VECTOR) && desc.def_count() == 1 && desc.writes().is_empty())
         .then_some((op, [first?, second?]))

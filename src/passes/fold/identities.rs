@@ -34,6 +34,7 @@ use When::{AtMost, Fits, Is, NoShift, NotZero, Same, SameArms, Within};
 
 /// Constants that follow from known bits, such as `x & 0`, need no line.
 #[rustfmt::skip]
+#[inline(always)]
 fn identities(op: Op) -> &'static [(When, Gives)] {
     match op {
         Op::And => &[(Same, Operand(0)), (Within(0, 1), Operand(0)), (Within(1, 0), Operand(1))],
@@ -59,12 +60,22 @@ fn identities(op: Op) -> &'static [(When, Gives)] {
 }
 
 /// Operands with equal `names` are one value.
-#[inline]
+#[inline(always)]
 pub(super) fn find(op: Op, names: [u8; 3], known: [Known; 3], bits: u16) -> Option<Gives> {
-    let holds = |when: When| match when {
+    for &(when, gives) in identities(op) {
+        if holds(when, names, known, bits) {
+            return Some(gives);
+        }
+    }
+    None
+}
+
+#[inline(always)]
+fn holds(when: When, names: [u8; 3], known: [Known; 3], bits: u16) -> bool {
+    match when {
         Same => names[0] == names[1],
         SameArms => names[1] == names[2],
-        Is(position, number) => known[position].as_constant() == Some(number as u64 & ones(bits)),
+        Is(position, number) => known[position] == Known::constant(number as u64 & ones(bits)),
         NotZero(position) => known[position].least() != 0,
         NoShift(position) => known[position].most() & u64::from(bits - 1) == 0,
         Within(inner, outer) => known[inner].most() & !known[outer].least() == 0,
@@ -73,6 +84,5 @@ pub(super) fn find(op: Op, names: [u8; 3], known: [Known; 3], bits: u16) -> Opti
             let needed = u64::from(64 - known[0].most().leading_zeros()) + spare;
             known[1].least() >= needed.min(bits.into())
         }
-    };
-    identities(op).iter().find(|identity| holds(identity.0)).map(|identity| identity.1)
+    }
 }

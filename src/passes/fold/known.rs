@@ -12,32 +12,32 @@ pub(super) struct Known {
 }
 
 /// The low `bits` bits.
-#[inline]
+#[inline(always)]
 pub(super) fn ones(bits: u16) -> u64 {
-    if bits >= 64 { u64::MAX } else { (1 << bits) - 1 }
+    u64::MAX.unbounded_shr(64 - u32::from(bits.min(64)))
 }
 
 impl Known {
     /// 0 or 1.
     pub const BIT: Self = Self { least: 0, most: 1 };
 
-    #[inline]
+    #[inline(always)]
     pub fn unknown(bits: u16) -> Self {
         Self { least: 0, most: ones(bits) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn constant(value: u64) -> Self {
         Self { least: value, most: value }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn as_constant(self) -> Option<u64> {
         (self.least == self.most).then_some(self.least)
     }
 
     /// Whether the low or the high half of a value of `bits` is known, as all of it must be for a constant part.
-    #[inline]
+    #[inline(always)]
     pub fn has_constant_half(self, bits: u16) -> bool {
         let (doubt, low) = (self.least ^ self.most, ones(bits.min(64) / 2));
         doubt & low == 0 || doubt & !low == 0
@@ -54,7 +54,7 @@ impl Known {
     }
 
     /// Nothing is known of bits from 64 on.
-    #[inline]
+    #[inline(always)]
     pub fn slice(self, offset: u16, bits: u16) -> Self {
         if offset + bits > 64 || bits == 0 {
             return Self::unknown(64);
@@ -62,8 +62,20 @@ impl Known {
         self.map(|word| (word >> offset) & ones(bits))
     }
 
+    /// `offset` is below 64.
+    #[inline(always)]
+    pub fn shifted_down(self, offset: u16) -> Self {
+        self.map(|word| word.wrapping_shr(offset.into()))
+    }
+
+    /// Its low bits, as many as `width` may have set.
+    #[inline(always)]
+    pub fn cut_to(self, width: Self) -> Self {
+        self.map(|word| word & width.most)
+    }
+
     /// With `part` in place of some bits below 64.
-    #[inline]
+    #[inline(always)]
     pub fn with_slice(self, offset: u16, bits: u16, part: Self) -> Self {
         let kept = !(ones(bits) << offset);
         Self {
@@ -73,23 +85,24 @@ impl Known {
     }
 
     /// What holds for both.
-    #[inline]
+    #[inline(always)]
     pub fn either(self, other: Self) -> Self {
         Self { least: self.least & other.least, most: self.most | other.most }
     }
 
     /// Joins two accounts of one value.
-    #[inline]
+    #[inline(always)]
     pub fn both(self, other: Self) -> Self {
         Self { least: self.least | other.least, most: self.most & other.most }
     }
 
-    #[inline]
+    #[inline(always)]
     fn map(self, move_bits: impl Fn(u64) -> u64) -> Self {
         Self { least: move_bits(self.least), most: move_bits(self.most) }
     }
 
     /// At most `limit`, with `zeros` low bits clear.
+    #[inline(always)]
     fn bounded(limit: u64, zeros: u32) -> Self {
         Self { least: 0, most: ones(64 - limit.leading_zeros() as u16) & !ones(zeros as u16) }
     }
@@ -99,13 +112,32 @@ impl Known {
     }
 
     /// With the sign bit flipped, which turns the signed order into the unsigned one.
+    #[inline(always)]
     fn biased(self, bits: u16) -> Self {
-        apply(Op::Xor, [self, Self::constant(1 << (bits - 1)), self], bits)
+        self.xor(Self::constant(1 << (bits - 1)))
+    }
+
+    #[inline(always)]
+    fn xor(self, other: Self) -> Self {
+        Self {
+            least: (self.least & !other.most) | (other.least & !self.most),
+            most: (self.most & !other.least) | (other.most & !self.least),
+        }
+    }
+
+    #[inline(always)]
+    fn below(self, other: Self) -> Self {
+        Self::decided(self.most < other.least, self.least >= other.most)
+    }
+
+    #[inline(always)]
+    fn at_most(self, other: Self) -> Self {
+        Self::decided(self.most <= other.least, self.least > other.most)
     }
 }
 
 /// An operation at a width of `bits`.
-#[inline]
+#[inline(always)]
 pub(super) fn apply(op: Op, [a, b, c]: [Known; 3], bits: u16) -> Known {
     if let (Some(a), Some(b), Some(c)) = (a.as_constant(), b.as_constant(), c.as_constant()) {
         return Known::constant(evaluate(op, [a, b, c], bits));
@@ -120,9 +152,7 @@ pub(super) fn apply(op: Op, [a, b, c]: [Known; 3], bits: u16) -> Known {
         Op::Not => Known { least: !a.most & all, most: !a.least & all },
         Op::And => Known { least: a.least & b.least, most: a.most & b.most },
         Op::Or => Known { least: a.least | b.least, most: a.most | b.most },
-        Op::Xor => {
-            Known { least: (a.least & !b.most) | (b.least & !a.most), most: (a.most & !b.least) | (b.most & !a.least) }
-        }
+        Op::Xor => a.xor(b),
         Op::Reverse => moved(0),
         Op::Shl | Op::Lshr | Op::Ashr => match count() {
             Some(count) => moved(count),
@@ -140,15 +170,15 @@ pub(super) fn apply(op: Op, [a, b, c]: [Known; 3], bits: u16) -> Known {
         Op::Select => b.either(c),
         Op::Eq => Known::decided(false, a.least & !b.most != 0 || b.least & !a.most != 0),
         Op::Ne => Known::decided(a.least & !b.most != 0 || b.least & !a.most != 0, false),
-        Op::LtU => Known::decided(a.most < b.least, a.least >= b.most),
-        Op::LeU => Known::decided(a.most <= b.least, a.least > b.most),
-        Op::LtI => apply(Op::LtU, [a.biased(bits), b.biased(bits), c], bits),
-        Op::LeI => apply(Op::LeU, [a.biased(bits), b.biased(bits), c], bits),
+        Op::LtU => a.below(b),
+        Op::LeU => a.at_most(b),
+        Op::LtI => a.biased(bits).below(b.biased(bits)),
+        Op::LeI => a.biased(bits).at_most(b.biased(bits)),
         Op::Sub | Op::MulHiI | Op::Funnel => Known::unknown(bits),
     }
 }
 
-#[inline]
+#[inline(always)]
 fn evaluate(op: Op, [a, b, c]: [u64; 3], bits: u16) -> u64 {
     let signed = |value| canonical(value, bits);
     let count = b & u64::from(bits - 1);

@@ -4,7 +4,7 @@
 //! chains cost nothing to follow; whether the link may be followed is decided where the value is read.
 
 use super::known::Known;
-use crate::mir::{Function, IdVec, Operand, Reg, RegFlags, RegOperand, Uses, VReg};
+use crate::mir::{Function, Id, IdVec, Operand, Reg, RegFlags, RegOperand, Uses, VReg};
 use crate::passes::exec::{Exec, Site};
 use crate::target::{Banks, SubReg};
 
@@ -25,18 +25,18 @@ impl Part {
     }
 
     /// The operand that reads `bits` of it, if there is one.
-    #[inline]
+    #[inline(always)]
     pub fn operand(self, function: &Function, mut bits: u16) -> Option<Operand> {
-        let class = function.target().class(function.class(self.reg)?);
-        if bits == 16 && class.banks == Banks::SCALAR {
+        let info = &function.regs[self.reg];
+        if bits == 16 && info.banks() == Banks::SCALAR {
             // A 16-bit operand names a scalar register whole, and reads its low half.
             bits = self.offset.is_multiple_of(32).then_some(32)?;
         }
-        if (self.offset, bits) == (0, class.bits) {
+        if (self.offset, bits) == (0, info.bits()) {
             return Some(Operand::read(self.reg, SubReg::WHOLE));
         }
         let sub = SubReg::new(self.offset, bits)
-            .filter(|&sub| function.target().registers().subregister_name(sub).is_some())?;
+            .filter(|&sub| function.target().registers().subregister_number(sub).is_some())?;
         Some(Operand::read(self.reg, sub))
     }
 }
@@ -90,9 +90,20 @@ pub(super) struct Entry {
     pub site: Site,
     pub bits: u16,
     pub banks: Banks,
+    /// Something could stand in for the register. `Map::set` works it out.
+    is_promising: bool,
 }
 
 impl Entry {
+    /// For a definition of which nothing is known yet. `None` for registers that are never looked through.
+    #[inline(always)]
+    pub fn blank(function: &Function, vreg: VReg, site: Site) -> Option<Self> {
+        let info = &function.regs[vreg];
+        let (bits, banks, known) = (info.bits(), info.banks(), Known::unknown(info.bits()));
+        let entry = Self { holds: Holds::Own, known, lanes: Lanes::Any, site, bits, banks, is_promising: false };
+        (!banks.is_empty() && !info.has_flags()).then_some(entry)
+    }
+
     /// Whether users that have seen the earlier entry for the register could gain from this one.
     pub fn may_say_more_than(&self, earlier: &Self) -> bool {
         self.known.both(earlier.known) != earlier.known
@@ -133,13 +144,13 @@ pub(super) struct Source {
 }
 
 impl Source {
-    #[inline]
+    #[inline(always)]
     pub fn constant(&self) -> Option<u64> {
         self.known.as_constant()
     }
 
     /// What holds in every lane though the operand stays as it is.
-    #[inline]
+    #[inline(always)]
     pub fn certain(&self) -> Known {
         if self.is_written { self.known } else { Known::unknown(self.bits) }
     }
@@ -148,6 +159,7 @@ impl Source {
 pub(super) struct Map {
     pub exec: Exec,
     pub has_accumulators: bool,
+    has_signed: bool,
     entries: IdVec<VReg, Option<Entry>>,
     pieces: Vec<Piece>,
     symbols: Vec<Operand>,
@@ -158,6 +170,7 @@ impl Map {
         Self {
             exec,
             has_accumulators: false,
+            has_signed: false,
             entries: IdVec::filled(function.regs.len(), None),
             pieces: Vec::new(),
             symbols: Vec::new(),
@@ -165,30 +178,43 @@ impl Map {
     }
 
     /// `None` before the definition is visited, and for registers that are never looked through.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, vreg: VReg) -> Option<&Entry> {
         self.entries.get(vreg)?.as_ref()
     }
 
-    /// Notes a definition of which nothing is known yet, and gives its entry to fill in.
+    /// Notes a definition of which nothing is known.
     #[inline(always)]
-    pub fn define(&mut self, function: &Function, vreg: VReg, site: Site) -> Option<&mut Entry> {
-        let info = &function.regs[vreg];
-        let class = function.target().class(info.class?);
-        if class.banks.is_empty() || info.notes.as_ref().is_some_and(|notes| !notes.flags.is_empty()) {
-            return None;
+    pub fn define(&mut self, function: &Function, vreg: VReg, site: Site) {
+        if let Some(entry) = Entry::blank(function, vreg, site) {
+            self.store(vreg, entry);
         }
-        if self.entries.get(vreg).is_none() {
-            self.entries.grow(function.regs.len(), None);
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, vreg: VReg, entry: Entry) {
+        let is_promising = !matches!(entry.holds, Holds::Own) || entry.known.has_constant_half(entry.bits);
+        self.has_signed |= matches!(entry.holds, Holds::Signed(..));
+        self.store(vreg, Entry { is_promising, ..entry });
+    }
+
+    #[inline(always)]
+    fn store(&mut self, vreg: VReg, entry: Entry) {
+        if vreg.index() >= self.entries.len() {
+            self.make_room(vreg);
         }
-        let (bits, banks) = (class.bits, class.banks);
-        self.has_accumulators |= banks == Banks::ACCUMULATOR;
-        let entry = Entry { holds: Holds::Own, known: Known::unknown(bits), lanes: Lanes::Any, site, bits, banks };
-        Some(self.entries[vreg].insert(entry))
+        self.has_accumulators |= entry.banks == Banks::ACCUMULATOR;
+        self.entries[vreg] = Some(entry);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn make_room(&mut self, vreg: VReg) {
+        self.entries.grow(vreg.index() + 1, None);
     }
 
     /// The link from a register of `banks` that copies the source.
-    #[inline]
+    #[inline(always)]
     pub fn link_to(&self, source: &Source, banks: Banks) -> Link {
         let is_alike = |part: &Part| self.get(part.reg).is_some_and(|entry| banks.contains(entry.banks));
         Link { origin: source.origin, home: Some(source.home).filter(is_alike) }
@@ -203,58 +229,58 @@ impl Map {
         Holds::Symbol(self.symbols.len() as u32 - 1)
     }
 
-    /// Notes a tuple from its parts, each with its offset.
-    pub fn define_tuple(&mut self, function: &Function, vreg: VReg, site: Site, parts: &[(u16, Source)]) {
-        let Some(&mut mut entry) = self.define(function, vreg, site) else { return };
-        let first = self.pieces.len() as u32;
-        for (offset, source) in parts {
-            let (offset, bits) = (*offset, source.bits);
-            if offset + bits <= 64 {
-                entry.known = entry.known.with_slice(offset, bits, source.certain());
-            }
-            self.pieces.push(Piece { offset, bits, known: source.certain(), link: self.link_to(source, entry.banks) });
-        }
-        entry.holds = Holds::Tuple(first, self.pieces.len() as u32);
-        self.entries[vreg] = Some(entry);
-    }
-
-    #[inline]
-    pub fn source(&self, uses: &Uses, operand: &Operand, reader: Reader) -> Option<Source> {
-        let &Operand::Reg(RegOperand { reg: Reg::Virtual(reg), sub, flags, .. }) = operand else { return None };
-        let entry = self.get(reg).filter(|_| !flags.intersects(RegFlags::UNDEF | RegFlags::DEF))?;
-        Some(self.part(uses, Part { reg, offset: sub.offset() }, sub.bits(entry.bits), reader))
-    }
-
-    /// Whether the map has nothing that could stand in for the register.
-    #[inline]
-    pub fn is_opaque(&self, vreg: VReg) -> bool {
-        self.get(vreg)
-            .is_none_or(|entry| matches!(entry.holds, Holds::Own) && !entry.known.has_constant_half(entry.bits))
+    /// Starts a tuple, to which `add_piece` adds before anything else is noted.
+    #[inline(always)]
+    pub fn start_tuple(&self, entry: Entry) -> Entry {
+        Entry { holds: Holds::Tuple(self.pieces.len() as u32, self.pieces.len() as u32), ..entry }
     }
 
     #[inline(always)]
-    pub fn part(&self, uses: &Uses, part: Part, bits: u16, reader: Reader) -> Source {
-        let known = Known::unknown(bits);
-        let source = Source { bits, known, home: part, origin: part, is_cut_off: false, is_written: true };
-        match self.get(part.reg) {
-            Some(entry @ Entry { holds: Holds::Own, .. }) if entry.bits == bits && bits <= 64 => {
-                Source { known: entry.known, is_written: self.is_written(entry, reader), ..source }
-            }
-            _ => self.follow(uses, source, reader),
+    pub fn add_piece(&mut self, tuple: &mut Entry, offset: u16, source: &Source) {
+        let (bits, known) = (source.bits, source.certain());
+        if offset + bits <= 64 {
+            tuple.known = tuple.known.with_slice(offset, bits, known);
+        }
+        self.pieces.push(Piece { offset, bits, known, link: self.link_to(source, tuple.banks) });
+        if let Holds::Tuple(_, end) = &mut tuple.holds {
+            *end += 1;
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn source(&self, uses: &Uses, operand: &Operand, reader: Reader) -> Option<Source> {
+        let &Operand::Reg(RegOperand { reg: Reg::Virtual(reg), sub, flags, .. }) = operand else { return None };
+        let entry = self.get(reg).filter(|_| !flags.intersects(RegFlags::UNDEF | RegFlags::DEF))?;
+        let part = Part { reg, offset: sub.offset() };
+        if sub.is_whole() && entry.bits <= 64 && matches!(entry.holds, Holds::Own) {
+            let (bits, known, is_written) = (entry.bits, entry.known, self.is_written(entry, reader));
+            return Some(Source { bits, known, home: part, origin: part, is_cut_off: false, is_written });
+        }
+        Some(self.part(uses, part, sub.bits(entry.bits), reader))
+    }
+
+    /// Whether the map may have something that could stand in for the operand.
+    #[inline(always)]
+    pub fn is_promising(&self, operand: &Operand) -> bool {
+        operand.vreg().and_then(|vreg| self.get(vreg)).is_some_and(|entry| entry.is_promising)
+    }
+
+    #[inline(always)]
     fn is_written(&self, entry: &Entry, reader: Reader) -> bool {
         self.exec.covers(entry.site, reader.site) || entry.banks == Banks::SCALAR
     }
 
-    fn follow(&self, uses: &Uses, mut source: Source, reader: Reader) -> Source {
-        let bits = source.bits;
+    /// Follows copies and tuples back from the part.
+    #[inline(never)]
+    pub fn part(&self, uses: &Uses, part: Part, bits: u16, reader: Reader) -> Source {
+        let width = Known::unknown(bits);
+        let mut source = Source { bits, known: width, home: part, origin: part, is_cut_off: false, is_written: true };
         for _ in 0..MAX_STEPS {
             let at = source.origin;
             let Some(entry) = self.get(at.reg) else { break };
-            source.known = source.known.both(entry.known.slice(at.offset, bits));
+            if at.offset + bits <= 64 {
+                source.known = source.known.both(entry.known.shifted_down(at.offset).cut_to(width));
+            }
             source.is_written &= self.is_written(entry, reader);
             let link = match entry.holds {
                 Holds::Copy(link) => {
@@ -268,23 +294,30 @@ impl Map {
                 }
                 _ => break,
             };
-            let reaches = |part: &Part| self.reaches(uses, part.reg, entry, reader);
-            let home = link.home.filter(reaches);
+            let home = link.home.filter(|home| self.reaches(uses, home.reg, entry, reader));
             if source.home == at {
                 source.home = home.unwrap_or(at);
             }
-            let origin = if home == Some(link.origin) { home } else { Some(link.origin).filter(reaches) };
-            source.is_cut_off |= origin.is_none();
-            let Some(next) = origin.or(home) else { break };
-            source.origin = next;
+            if home == Some(link.origin) || self.reaches(uses, link.origin.reg, entry, reader) {
+                source.origin = link.origin;
+            } else {
+                source.is_cut_off = true;
+                let Some(home) = home else { break };
+                source.origin = home;
+            }
         }
         source
     }
 
     /// Whether `earlier` still holds, for the reader, what it held when `copy` was made from it.
-    #[inline]
+    #[inline(always)]
     fn reaches(&self, uses: &Uses, earlier: VReg, copy: &Entry, reader: Reader) -> bool {
-        let Some(source) = self.get(earlier).filter(|_| uses.def(earlier).is_some()) else { return false };
+        uses.def(earlier).is_some() && (self.exec.is_plain || self.reaches_across_regions(earlier, copy, &reader))
+    }
+
+    #[inline(never)]
+    fn reaches_across_regions(&self, earlier: VReg, copy: &Entry, reader: &Reader) -> bool {
+        let Some(source) = self.get(earlier) else { return false };
         if copy.banks == Banks::SCALAR {
             true
         } else if reader.sees_inactive_lanes {
@@ -297,12 +330,12 @@ impl Map {
     }
 
     /// The entry of the source's origin, if the source is all of it.
-    #[inline]
+    #[inline(always)]
     fn whole_origin(&self, source: &Source) -> Option<&Entry> {
         self.get(source.origin.reg).filter(|entry| entry.bits == source.bits)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn symbol(&self, source: &Source) -> Option<Operand> {
         if let Holds::Symbol(index) = self.whole_origin(source)?.holds {
             Some(self.symbols[index as usize])
@@ -311,7 +344,7 @@ impl Map {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn lanes(&self, source: &Source, site: Site) -> Lanes {
         self.whole_origin(source)
             .filter(|entry| entry.site.region == site.region)
@@ -321,6 +354,9 @@ impl Map {
     /// The value that the source is with its sign changed, and the modifiers that change it so.
     #[inline]
     pub fn signed(&self, uses: &Uses, source: &Source, reader: Reader) -> Option<(Part, u8)> {
+        if !self.has_signed {
+            return None;
+        }
         let entry = self.get(source.origin.reg)?;
         match (entry.holds, source.bits) {
             (Holds::Signed(of, modifiers), 32) => self.reaches(uses, of.reg, entry, reader).then_some((of, modifiers)),
@@ -344,7 +380,7 @@ impl Map {
 }
 
 /// Adds what the pieces know of the source, and gives their link if they are one stretch of one register.
-#[inline]
+#[inline(always)]
 fn join(pieces: &[Piece], offset: u16, source: &mut Source) -> Option<Link> {
     let end = offset + source.bits;
     let (mut origin, mut home, mut covered) = (None, None, 0);

@@ -25,6 +25,7 @@ mod results;
 mod scratch;
 mod simplify;
 mod special;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -35,12 +36,13 @@ use super::editor::Editor;
 use super::exec::{Exec, Site};
 use super::flags::{Access, FlagLiveness, Flags};
 use super::{Leftover, Report, banks, dead_code};
-use crate::legality::illegal_instructions;
-use crate::mir::{Cfg, Function, Inst, InstFlags, Operand};
+use crate::legality::fault_at;
+use crate::mir::{Cfg, Error, Function, Inst, InstFlags, Operand};
 use crate::target::{Desc, Opcode, OpcodeFlags, Target};
 use choose::Chooser;
 use map::{Map, Reader};
 use special::SpecialRegisters;
+use survey::Survey;
 use walk::{Agenda, Walk};
 
 /// Real code settles in two or three. The bound keeps contrived code from taking quadratic time.
@@ -55,8 +57,8 @@ struct Spot {
 
 impl Spot {
     #[inline]
-    fn reader(self, function: &Function) -> Reader {
-        Reader { site: self.site, sees_inactive_lanes: function.is(self.inst, OpcodeFlags::CROSS_LANE) }
+    fn reader(self, desc: Desc) -> Reader {
+        Reader { site: self.site, sees_inactive_lanes: desc.is(OpcodeFlags::CROSS_LANE) }
     }
 }
 
@@ -100,32 +102,33 @@ impl<'a> Surroundings<'a> {
 
 /// Whether the instruction means more than its opcode's table says, so that it is left as it is.
 fn is_fixed(function: &Function, inst: Inst) -> bool {
-    is_fixed_as(function, inst, function.desc(inst))
+    is_fixed_as(function, function.desc(inst), function.inst(inst).flags, function.operands(inst))
 }
 
 #[inline(always)]
-fn is_fixed_as(function: &Function, inst: Inst, desc: Desc) -> bool {
-    let (data, operands) = (function.inst(inst), function.operands(inst));
+fn is_fixed_as(function: &Function, desc: Desc, flags: InstFlags, operands: &[Operand]) -> bool {
     let is_exec_read = |operand: &Operand| {
         operand.as_reg().is_some_and(|reg| !reg.is_def() && reg.physical() == function.target().roles().exec)
     };
-    let has_extras = match data.opcode {
+    let has_extras = || match desc.opcode {
         Opcode::PHI | Opcode::REG_SEQUENCE => operands.last().is_some_and(Operand::is_implicit),
         Opcode::COPY => !operands[2..].iter().all(is_exec_read),
-        _ => operands.len() != desc.slots().len() + desc.reads().len() + desc.writes().len(),
+        _ => true,
     };
-    has_extras || desc.is(OpcodeFlags::FIXED_OPERANDS) || data.flags.intersects(InstFlags::BUNDLED)
+    (operands.len() != desc.operand_count && has_extras())
+        || desc.is(OpcodeFlags::FIXED_OPERANDS)
+        || flags.intersects(InstFlags::BUNDLED)
 }
 
-pub(super) fn run(function: &mut Function, mut cfg: Cfg, report: &mut Report) {
-    let (mut illegal, warnings): (Vec<Inst>, Vec<_>) = illegal_instructions(function).unzip();
+pub(super) fn run(function: &mut Function, report: &mut Report) -> Result<(), Error> {
+    let Survey { mut cfg, exec, uses, mut illegal } = Survey::new(function)?;
+    report.warnings.extend(illegal.iter().filter_map(|&inst| fault_at(function, inst)));
     illegal.sort_unstable();
-    report.warnings.extend(warnings);
-    let target = function.target().clone();
-    let mut editor = Editor::new(function, report);
+    let (target, mut surveyed_exec) = (function.target().clone(), Some(exec));
+    let mut editor = Editor::with_uses(uses, function, report);
     for _ in 0..MAX_ROUNDS {
-        let edits = editor.edits;
-        let is_settled = match round(&mut editor, &Surroundings::new(&target, &cfg, &illegal)) {
+        let (edits, exec) = (editor.edits, surveyed_exec.take().unwrap_or_else(|| Exec::new(editor.function, &cfg)));
+        let is_settled = match round(&mut editor, exec, &Surroundings::new(&target, &cfg, &illegal)) {
             Ending::Settled => true,
             Ending::Unsettled => editor.edits == edits,
             Ending::NewGraph(new_cfg) => {
@@ -138,6 +141,7 @@ pub(super) fn run(function: &mut Function, mut cfg: Cfg, report: &mut Report) {
         }
     }
     editor.finish();
+    Ok(())
 }
 
 enum Ending {
@@ -147,9 +151,9 @@ enum Ending {
     NewGraph(Box<Cfg>),
 }
 
-fn round(editor: &mut Editor, surroundings: &Surroundings) -> Ending {
+fn round(editor: &mut Editor, exec: Exec, surroundings: &Surroundings) -> Ending {
     let (cfg, live, narrowings) = (surroundings.cfg, &surroundings.live, editor.bank_changes);
-    let (mut map, mut agenda) = (Map::new(editor.function, Exec::new(editor.function, cfg)), Agenda::default());
+    let (mut map, mut agenda) = (Map::new(editor.function, exec), Agenda::default());
     Walk::new(editor, &mut map, &mut agenda, surroundings).run();
     if agenda.removed_edges {
         let cfg = branches::prune(editor);
@@ -160,7 +164,7 @@ fn round(editor: &mut Editor, surroundings: &Surroundings) -> Ending {
     // Arbitrary exec writes, symbols and a third bank each let an edit open up folds far from it.
     agenda.is_stale |= !map.exec.is_structured() || map.has_symbols() || map.has_accumulators;
     let keeps_float_mode = OnceCell::new();
-    let (mut chooser, mut edited) = (Chooser::default(), Vec::new());
+    let (mut chooser, mut edited) = (Chooser::new(surroundings), Vec::new());
     for pass in 1.. {
         let edits = editor.edits;
         if !agenda.consumers.is_empty() && *keeps_float_mode.get_or_init(|| !writes_float_mode(editor.function)) {
@@ -172,7 +176,8 @@ fn round(editor: &mut Editor, surroundings: &Surroundings) -> Ending {
             return Ending::Unsettled;
         }
         agenda.open.retain(|&spot| scratch::fold_address(editor, &map, spot).map(|()| edited.push(spot)).is_none());
-        chooser.run(editor, &map, live, agenda.open.drain(..), &mut edited);
+        chooser.run(editor, &map, &agenda.open, &mut edited);
+        agenda.open.clear();
         remove_unused(editor, cfg, &mut agenda);
         leftover_copies::improve(editor, &map, live, &mut agenda, &mut edited);
         if edited.is_empty() {
@@ -224,15 +229,13 @@ fn writes_float_mode(function: &Function) -> bool {
 }
 
 /// Folds a copy of the function, and says what stays in it.
-pub(super) fn explain(function: &Function, cfg: Cfg) -> Vec<Leftover> {
+pub(super) fn explain(function: &Function) -> Result<Vec<Leftover>, Error> {
     let (mut folded, mut report) = (function.clone(), Report::default());
-    run(&mut folded, cfg, &mut report);
-    let (cfg, target) = (Cfg::new(&folded), function.target());
-    let mut illegal: Vec<Inst> = illegal_instructions(&folded).map(|entry| entry.0).collect();
+    run(&mut folded, &mut report)?;
+    let Survey { cfg, exec, uses, mut illegal } = Survey::new(&folded)?;
     illegal.sort_unstable();
-    let (mut map, surroundings) =
-        (Map::new(&folded, Exec::new(&folded, &cfg)), Surroundings::new(target, &cfg, &illegal));
-    let mut editor = Editor::new(&mut folded, &mut report);
+    let (mut map, surroundings) = (Map::new(&folded, exec), Surroundings::new(function.target(), &cfg, &illegal));
+    let mut editor = Editor::with_uses(uses, &mut folded, &mut report);
     Walk::new(&mut editor, &mut map, &mut Agenda::default(), &surroundings).run();
-    explain::leftovers(&editor, &map, &surroundings)
+    Ok(explain::leftovers(&editor, &map, &surroundings))
 }

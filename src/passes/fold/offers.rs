@@ -1,7 +1,5 @@
 //! What could stand in an operand in place of the register that it reads.
 
-use smallvec::SmallVec;
-
 use super::constants::{Spelling, has_sign_modifiers, spell};
 use super::map::{Map, Part, Reader, Source};
 use crate::legality::{Encoded, encode_constant};
@@ -9,18 +7,19 @@ use crate::mir::modifiers::{ABS, NEG};
 use crate::mir::{Function, Operand, Reg};
 use crate::passes::Rule;
 use crate::passes::editor::Editor;
-use crate::target::{Desc, Opcode, OpcodeFlags, Role, Slot, Twin};
+use crate::target::{Desc, Element, OpcodeFlags, Role, Slot};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Offer {
     pub operand: Operand,
-    /// The source's modifiers, where they change.
-    pub modifiers: Option<i64>,
+    /// The low byte of the source's modifiers, where they change.
+    pub modifiers: Option<u8>,
     pub rule: Rule,
     pub is_literal: bool,
 }
 
 impl Offer {
+    #[inline(always)]
     fn new(operand: Operand, rule: Rule) -> Self {
         Self { operand, modifiers: None, rule, is_literal: operand.as_reg().is_none() }
     }
@@ -29,79 +28,70 @@ impl Offer {
     pub fn apply(&self, desc: Desc, position: usize, operands: &mut [Operand]) {
         operands[position] = self.operand;
         if let Some((bits, position)) = self.modifiers.and_then(|bits| Some((bits, desc.modifiers_of(position)?))) {
-            operands[position] = Operand::Imm(bits);
+            operands[position] = Operand::Imm(operands[position].as_imm().unwrap_or(0) & !0xFF | i64::from(bits));
         }
     }
 }
 
 /// One operand of an instruction or a draft, and what it reads.
 pub(super) struct Use<'a> {
-    pub opcode: Opcode,
     pub desc: Desc<'a>,
+    pub slot: &'a Slot,
     pub operands: &'a [Operand],
-    pub position: usize,
     pub source: &'a Source,
     pub reader: Reader,
 }
 
 impl Use<'_> {
-    #[inline]
-    fn slot(&self) -> &Slot {
-        &self.desc.slots()[self.position]
-    }
-
-    #[inline]
+    #[inline(always)]
     fn modifiers(&self) -> Option<i64> {
-        self.operands[self.desc.modifiers_of(self.position)?].as_imm()
+        self.operands[usize::from(self.slot.modifiers?)].as_imm()
     }
 
-    /// All offers, the most wanted first. None of them is judged yet.
-    pub fn offers(&self, editor: &Editor, map: &Map) -> SmallVec<[Offer; 2]> {
-        let mut offers = SmallVec::new();
+    /// Up to two offers, the most wanted first. None of them is judged yet.
+    #[inline(always)]
+    pub fn offers(&self, editor: &Editor, map: &Map) -> [Option<Offer>; 2] {
         let constant = self.constant(editor, map);
-        offers.extend(constant.filter(|offer| !offer.is_literal));
-        if offers.is_empty() {
-            offers.extend(self.origin(editor.function).or_else(|| self.home(editor.function)));
-            let constant = constant.filter(|offer| self.may_take_literal(editor.function, offer));
-            offers.extend(constant.or_else(|| self.symbol(editor, map)).or_else(|| self.signed(editor, map)));
+        if constant.is_some_and(|offer| !offer.is_literal) {
+            return [constant, None];
         }
-        offers
+        let register = self.origin(editor.function).or_else(|| self.home(editor.function));
+        let literal = constant.filter(|offer| self.may_take_literal(editor.function, offer));
+        let other = literal.or_else(|| self.symbol(editor, map)).or_else(|| self.signed(editor, map));
+        if register.is_some() { [register, other] } else { [other, None] }
     }
 
     /// Rules out early the literals that no form can encode.
-    #[inline]
-    pub fn may_take_literal(&self, function: &Function, offer: &Offer) -> bool {
-        let (target, limits) = (function.target(), function.target().limits());
-        let encoded = self
-            .slot()
-            .element
-            .zip(offer.operand.as_imm())
-            .map(|(element, value)| encode_constant(limits, element, value));
-        let has_short_form = || {
-            let is_modified =
-                |role| self.desc.position(role).is_some_and(|position| self.operands[position] != Operand::Imm(0));
-            let is_short = |twin: Twin| target.flags(twin.opcode).contains(OpcodeFlags::SHORT | OpcodeFlags::AVAILABLE);
-            !Role::MODIFIERS.into_iter().any(is_modified) && target.twins(self.opcode).any(is_short)
+    #[inline(always)]
+    fn may_take_literal(&self, function: &Function, offer: &Offer) -> bool {
+        let (target, limits, desc) = (function.target(), function.target().limits(), self.desc);
+        let is_wide = |(element, value): (Element, i64)| {
+            element.bits() == 64 && encode_constant(limits, element, value) == Encoded::Wide
         };
-        (encoded != Some(Encoded::Wide) || limits.wide_literal || self.desc.is(OpcodeFlags::ANY_CONSTANT))
-            && (limits.long_literal || !self.desc.is(OpcodeFlags::LONG) || has_short_form())
+        let has_short_form = || {
+            let is_modified = |role| desc.position(role).is_some_and(|position| !self.operands[position].is_zero());
+            target.family(desc, desc).has_short_twin && !Role::MODIFIERS.into_iter().any(is_modified)
+        };
+        (!self.slot.element.zip(offer.operand.as_imm()).is_some_and(is_wide)
+            || limits.wide_literal
+            || desc.is(OpcodeFlags::ANY_CONSTANT))
+            && (limits.long_literal || !desc.is(OpcodeFlags::LONG) || has_short_form())
     }
 
     /// A quick test of whether there may be an offer besides `constant` and an earlier register of the same bank.
-    #[inline]
+    #[inline(always)]
     pub fn may_have_others(&self, editor: &Editor, map: &Map, constant: Option<Offer>) -> bool {
-        let source = self.source;
-        let is_source = || Role::SOURCES.iter().any(|&role| self.desc.position(role) == Some(self.position));
+        let (source, is_source) = (self.source, self.slot.source.is_some());
         source.origin != source.home
             || constant.is_some_and(|offer| !offer.is_literal || self.may_take_literal(editor.function, &offer))
-            || (self.slot().element.is_none() && source.constant().is_some() && is_source())
+            || (self.slot.element.is_none() && source.constant().is_some() && is_source)
             || map.symbol(source).is_some()
-            || (map.signed(&editor.uses, source, self.reader).is_some() && is_source())
+            || (is_source && map.signed(&editor.uses, source, self.reader).is_some())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn constant(&self, editor: &Editor, map: &Map) -> Option<Offer> {
-        let (target, source, element) = (editor.function.target(), self.source, self.slot().element?);
+        let (target, source, element) = (editor.function.target(), self.source, self.slot.element?);
         let is_accumulator = source.bits > element.bits().max(32);
         let value = if is_accumulator {
             let splat = map.splat(&editor.uses, source, element.bits().max(32), self.reader);
@@ -121,45 +111,41 @@ impl Use<'_> {
         };
         (is_inline || !is_accumulator).then_some(Offer {
             operand: Operand::Imm(value),
-            modifiers,
+            modifiers: modifiers.map(|bits| bits as u8),
             rule,
             is_literal: !is_inline,
         })
     }
 
     /// An earlier register of the same bank.
-    #[inline]
+    #[inline(always)]
     pub fn home(&self, function: &Function) -> Option<Offer> {
         self.register(function, self.source.home, Rule::Register)
     }
 
     /// An earlier register, by way of another bank.
+    #[inline(always)]
     fn origin(&self, function: &Function) -> Option<Offer> {
-        let banks = function.banks(Reg::Virtual(self.source.origin.reg));
-        let is_source = Role::SOURCES.iter().any(|&role| self.desc.position(role) == Some(self.position));
-        let may_fit = is_source
-            || self
-                .desc
-                .class(self.position)
-                .is_some_and(|class| function.target().class(class).banks.intersects(banks));
-        (may_fit && self.source.origin != self.source.home)
-            .then(|| self.register(function, self.source.origin, Rule::OtherBank))?
+        let origin = Some(self.source.origin).filter(|&origin| origin != self.source.home)?;
+        let may_fit =
+            self.slot.source.is_some() || self.slot.banks.intersects(function.banks(Reg::Virtual(origin.reg)));
+        may_fit.then(|| self.register(function, origin, Rule::OtherBank))?
     }
 
-    #[inline]
+    #[inline(always)]
     fn register(&self, function: &Function, part: Part, rule: Rule) -> Option<Offer> {
-        let own = self.operands[self.position].vreg();
+        let own = self.operands[usize::from(self.slot.position)].vreg();
         let operand = (Some(part.reg) != own).then(|| part.operand(function, self.source.bits))??;
         // A tied subregister would only be copied out again.
         let is_whole = operand.as_reg().is_some_and(|reg| reg.sub.is_whole());
-        (is_whole || self.slot().tied.is_none()).then_some(Offer::new(operand, rule))
+        (is_whole || self.slot.tied.is_none()).then_some(Offer::new(operand, rule))
     }
 
     fn symbol(&self, editor: &Editor, map: &Map) -> Option<Offer> {
         let (function, symbol) = (&*editor.function, map.symbol(self.source)?);
         let operand_at = |role| self.desc.position(role).map(|position| self.operands[position]);
         let is_plain =
-            self.slot().element.is_none_or(|element| element.bits() == self.source.bits && !element.is_packed());
+            self.slot.element.is_none_or(|element| element.bits() == self.source.bits && !element.is_packed());
         match symbol {
             Operand::Reg(_) => Some(Offer::new(symbol, Rule::OtherBank)),
             Operand::FrameIndex(_) if self.desc.is(OpcodeFlags::BUFFER | OpcodeFlags::SCRATCH) => {
@@ -169,7 +155,7 @@ impl Use<'_> {
                     true => {
                         stack.is_some() && resource == stack && operand_at(Role::ScalarOffset) == Some(Operand::Imm(0))
                     }
-                    false => self.desc.position(Role::ScalarAddress) == Some(self.position),
+                    false => self.desc.position(Role::ScalarAddress) == Some(self.slot.position.into()),
                 };
                 is_on_stack.then_some(Offer { is_literal: false, ..Offer::new(symbol, Rule::FrameAddress) })
             }
@@ -181,13 +167,13 @@ impl Use<'_> {
     }
 
     fn signed(&self, editor: &Editor, map: &Map) -> Option<Offer> {
-        let element = self.slot().element.filter(|element| element.bits() == self.source.bits)?;
+        let element = self.slot.element.filter(|element| element.bits() == self.source.bits)?;
         let own = self.modifiers().filter(|_| has_sign_modifiers(self.desc, element))?;
         let (part, inner) = map.signed(&editor.uses, self.source, self.reader)?;
         let inner = i64::from(inner);
         let modifiers = if own & ABS != 0 { own } else { (own ^ (inner & NEG)) | (inner & ABS) };
         Some(Offer {
-            modifiers: Some(modifiers),
+            modifiers: Some(modifiers as u8),
             ..Offer::new(part.operand(editor.function, self.source.bits)?, Rule::SignModifier)
         })
     }

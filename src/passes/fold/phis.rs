@@ -2,7 +2,7 @@
 
 use super::Spot;
 use super::known::Known;
-use super::map::{Holds, Map, Part, Reader, Source};
+use super::map::{Entry, Holds, Map, Part, Reader, Source};
 use crate::legality::check_as_it_is;
 use crate::mir::{Block, Cfg, Operand, RegFlags, VReg};
 use crate::passes::editor::Editor;
@@ -26,7 +26,9 @@ pub(super) fn record(
     result: VReg,
     is_live_edge: impl Fn(Block) -> bool,
 ) -> Found {
-    let Some(&mut mut entry) = map.define(editor.function, result, spot.site) else { return Found::default() };
+    let Some(mut entry) = Entry::blank(editor.function, result, spot.site) else { return Found::default() };
+    // An input may be the PHI itself.
+    map.set(result, entry);
     let mut has_unseen_input = false;
     let mut known: Option<Known> = None;
     let mut shared: Option<Option<Source>> = None;
@@ -58,7 +60,7 @@ pub(super) fn record(
     {
         entry.holds = Holds::Copy(map.link_to(&Source { origin: source.home, ..source }, entry.banks));
     }
-    map.define(editor.function, result, spot.site).into_iter().for_each(|slot| *slot = entry);
+    map.set(result, entry);
     Found { is_constant: entry.known.as_constant().is_some() && entry.bits <= 64, has_unseen_input }
 }
 
@@ -98,7 +100,6 @@ fn phi_input(
         let whole = operand.as_reg().filter(|reg| reg.sub.is_whole() && !reg.is(RegFlags::UNDEF));
         let Some(def) = whole.and_then(|reg| editor.uses.def(reg.vreg()?)) else { break };
         let (desc, operands) = (function.desc(def), function.operands(def));
-        let is_plain_move = desc.meaning().is_some_and(|meaning| meaning.is_move()) && desc.slots().len() == 2;
         let is_alike = |source: &Operand| {
             source.as_reg().zip(whole).is_some_and(|(source, copy)| {
                 function.banks(source.reg) == function.banks(copy.reg) && function.bits(source) == function.bits(copy)
@@ -107,7 +108,9 @@ fn phi_input(
         let is_covered =
             || map.exec.is_structured() || whole.is_some_and(|reg| function.banks(reg.reg) == Banks::SCALAR);
         match desc.position(Role::Src0).map(|position| operands[position]) {
-            Some(Operand::Imm(value)) if is_plain_move && is_covered() && check_as_it_is(function, def).is_ok() => {
+            Some(Operand::Imm(value))
+                if desc.is_bare_move() && is_covered() && check_as_it_is(function, def).is_ok() =>
+            {
                 return (Some(Known::constant(value as u64)), None);
             }
             None if function.opcode(def) == Opcode::COPY && is_alike(&operands[1]) => operand = operands[1],

@@ -2,13 +2,13 @@
 
 use super::evaluate::Evaluation;
 use super::known::Known;
-use super::map::{Holds, Lanes, Map};
+use super::map::{Entry, Holds, Lanes, Map};
 use super::{SpecialRegisters, Spot};
 use crate::mir::{Function, Operand, modifiers};
 use crate::target::{Desc, OpcodeFlags, Role};
 
 /// `after` gets what it is known to leave in special registers.
-#[inline]
+#[inline(always)]
 pub(super) fn record(
     function: &Function,
     map: &mut Map,
@@ -18,13 +18,24 @@ pub(super) fn record(
     after: &mut SpecialRegisters,
 ) {
     let operands = function.operands(spot.inst);
-    let has_facts = evaluation.is_some() || desc.is(OpcodeFlags::MASKS_RESULT | OpcodeFlags::ZEROES_HIGH_HALF);
-    if !has_facts {
-        return operands[..desc.def_count()]
-            .iter()
-            .filter_map(Operand::vreg)
-            .for_each(|vreg| _ = map.define(function, vreg, spot.site));
+    if evaluation.is_some() || desc.is(OpcodeFlags::MASKS_RESULT | OpcodeFlags::ZEROES_HIGH_HALF) {
+        return record_facts(function, map, spot, desc, evaluation, after);
     }
+    for vreg in operands[..desc.def_count()].iter().filter_map(Operand::vreg) {
+        map.define(function, vreg, spot.site);
+    }
+}
+
+#[inline(never)]
+fn record_facts(
+    function: &Function,
+    map: &mut Map,
+    spot: Spot,
+    desc: Desc,
+    evaluation: Option<&Evaluation>,
+    after: &mut SpecialRegisters,
+) {
+    let operands = function.operands(spot.inst);
     let flag = evaluation.and_then(Evaluation::flag);
     let wave = function.target().wave_size() as u16;
     let mask = match (flag, desc.is(OpcodeFlags::MASKS_RESULT)) {
@@ -35,18 +46,16 @@ pub(super) fn record(
     };
     let is_vector = desc.is(OpcodeFlags::VECTOR);
     let has_mask = is_vector && (flag.is_some() || desc.is(OpcodeFlags::MASKS_RESULT));
-    for (position, result) in operands
-        .iter()
-        .enumerate()
-        .filter_map(|(position, operand)| Some((position, operand.as_reg().filter(|reg| reg.is_def())?)))
-    {
+    let results = if desc.writes().is_empty() { &operands[..desc.def_count()] } else { operands };
+    for (position, result) in results.iter().enumerate() {
+        let Some(result) = result.as_reg().filter(|reg| reg.is_def()) else { continue };
         let Some(vreg) = result.vreg() else {
             let roles = function.target().roles();
             after.condition = after.condition.or(flag.filter(|_| !is_vector && result.physical() == roles.condition));
             after.carry = after.carry.or((has_mask && result.physical() == roles.carry).then_some(mask));
             continue;
         };
-        let Some(entry) = map.define(function, vreg, spot.site) else { continue };
+        let Some(mut entry) = Entry::blank(function, vreg, spot.site) else { continue };
         let value = evaluation
             .filter(|_| position == 0)
             .and_then(|evaluation| Some((evaluation, evaluation.terms.get(evaluation.meaning.value?))));
@@ -58,6 +67,7 @@ pub(super) fn record(
         } else if desc.is(OpcodeFlags::ZEROES_HIGH_HALF) && entry.bits == 32 && !selects_halves(desc, operands) {
             entry.known = Known::unknown(16);
         }
+        map.set(vreg, entry);
     }
 }
 

@@ -13,7 +13,8 @@ pub(super) fn fold_address(editor: &mut Editor, map: &Map, spot: Spot) -> Option
     let function = &*editor.function;
     function.block_of(spot.inst).filter(|_| function.is(spot.inst, OpcodeFlags::SCRATCH))?;
     let (target, position) = (function.target(), function.desc(spot.inst).position(Role::VectorAddress)?);
-    let source = map.source(&editor.uses, &function.operands(spot.inst)[position], spot.reader(function))?;
+    let source =
+        map.source(&editor.uses, &function.operands(spot.inst)[position], spot.reader(function.desc(spot.inst)))?;
     let index = map.symbol(&source).filter(|symbol| matches!(symbol, Operand::FrameIndex(_)))?;
     let opcode = target.scalar_address_twin(function.opcode(spot.inst))?;
     let mut draft = Draft { opcode, ..Draft::of(function, spot.inst) };

@@ -1,8 +1,8 @@
 //! Replaces an instruction by a move, a copy or a plainer opcode, where its formula comes to that.
 
 use super::constants::spell;
-use super::evaluate::Evaluation;
-use super::forms::{self, Family, Literal};
+use super::evaluate::{Evaluation, Sources};
+use super::forms::{self, Literal};
 use super::known::ones;
 use super::map::{Map, Reader, Source};
 use super::{LiveFlags, Spot};
@@ -32,7 +32,7 @@ pub(super) fn simplify(editor: &mut Editor, live: &LiveFlags, inst: Inst, evalua
         return Outcome::Unchanged;
     };
     let has_spare_carry = desc.def_count() == 2 && meaning.flag.is_some() && !meaning.nodes.contains(&Node::Flag);
-    let is_simpler = meaning.value.or(meaning.flag).is_some_and(|node| evaluation.terms.is_simpler(node));
+    let is_simpler = evaluation.is_simpler();
     if !is_simpler && !has_spare_carry {
         return Outcome::Unchanged;
     }
@@ -47,7 +47,8 @@ pub(super) fn simplify(editor: &mut Editor, live: &LiveFlags, inst: Inst, evalua
                 }
                 (None, Node::Source(source)) if !blocked => {
                     let is_select = matches!(meaning.nodes[usize::from(value)], Node::Apply(Op::Select, _));
-                    let copy = evaluation.operands[usize::from(source)]
+                    let copy = evaluation
+                        .operand(function.operands(inst), source)
                         .and_then(|source| copy_or_move(function, result, source));
                     with_rule(copy, if is_select { Rule::Select } else { Rule::Identity })
                 }
@@ -142,16 +143,13 @@ impl From<bool> for Needs {
 fn plainer_opcode(function: &Function, inst: Inst, evaluation: &Evaluation, needs: Needs) -> Option<(Draft, Encoding)> {
     let (target, desc, own) = (function.target(), function.desc(inst), evaluation.meaning);
     let (value, terms) = (own.value?, &evaluation.terms);
-    let unit = OpcodeFlags::SCALAR | OpcodeFlags::VECTOR;
-    let overwritten = Access::of(function, inst).overwrites;
-    let results = &function.operands(inst)[..desc.def_count()];
-    let candidates =
-        target.creatable().filter(|(_, other)| other.bits == own.bits && other.value <= own.value && !other.is_move());
-    candidates.filter(|&(opcode, _)| target.flags(opcode) & unit == desc.flags & unit).find_map(|(opcode, other)| {
+    let (overwritten, operands) = (Access::of(function, inst).overwrites, function.operands(inst));
+    let results = &operands[..desc.def_count()];
+    let last = if let Node::Apply(op, _) = terms.get(value).node { Some(op) } else { None };
+    let mut candidates = target.plainer_than(desc).iter().filter(|other| other.1.is_none() || other.1 == last);
+    candidates.find_map(|&(opcode, _)| {
         let (other_desc, mut nodes) = (target.desc(opcode), [None; 3]);
-        if (other.value, other_desc.def_count()) >= (own.value, desc.def_count()) {
-            return None;
-        }
+        let other = other_desc.meaning()?;
         let writes = other_desc.writes().iter().map(|&reg| Flags::overlapping(target, reg));
         let keeps_flag = match needs {
             Needs::Nothing => true,
@@ -169,7 +167,7 @@ fn plainer_opcode(function: &Function, inst: Inst, evaluation: &Evaluation, need
         }
         let sources =
             nodes.iter().zip(Role::SOURCES).map_while(|(node, role)| Some(((*node)?, other_desc.position(role)?)));
-        let sources = sources.map(|(node, position)| source_operand(evaluation, node, other_desc, position));
+        let sources = sources.map(|(node, position)| source_operand(evaluation, operands, node, other_desc, position));
         let mut draft = Draft::new(target, opcode, results, &sources.collect::<Option<Vec<_>>>()?)?;
         if let Needs::Nothing = needs {
             let implicit = draft.operands[other_desc.slots().len()..].iter_mut().filter_map(Operand::as_reg_mut);
@@ -181,7 +179,13 @@ fn plainer_opcode(function: &Function, inst: Inst, evaluation: &Evaluation, need
 }
 
 /// The operand for a node that is a source or a constant.
-fn source_operand(evaluation: &Evaluation, node: u8, desc: Desc, position: usize) -> Option<Operand> {
+fn source_operand(
+    evaluation: &Evaluation,
+    operands: &[Operand],
+    node: u8,
+    desc: Desc,
+    position: usize,
+) -> Option<Operand> {
     let term = evaluation.terms.get(node);
     let bits = desc.slots()[position].element.map_or(evaluation.meaning.bits, |element| element.bits());
     // A narrower source is zero-extended, and a wider one cut short.
@@ -189,8 +193,8 @@ fn source_operand(evaluation: &Evaluation, node: u8, desc: Desc, position: usize
         return None;
     }
     match (term.node, term.known.as_constant()) {
-        (Node::Source(source), _) if evaluation.operands[usize::from(source)]?.as_imm().is_none() => {
-            evaluation.operands[usize::from(source)]
+        (Node::Source(source), _) if evaluation.operand(operands, source)?.as_imm().is_none() => {
+            evaluation.operand(operands, source)
         }
         (_, number) => Some(Operand::Imm(canonical(number?, bits))),
     }
@@ -220,7 +224,7 @@ pub(super) fn negate_constant(
     live: &LiveFlags,
     inst: Inst,
     twin: Opcode,
-    sources: &[Option<Source>; 3],
+    sources: &Sources,
 ) -> Option<()> {
     let function = &*editor.function;
     let (target, desc) = (function.target(), function.desc(inst));
@@ -255,12 +259,11 @@ pub(super) fn negate_constant(
         .into_iter()
         .for_each(|(position, bits)| draft.operands[position] = Operand::Imm(bits));
     if index == 0 {
-        draft = forms::convert(function, &draft, draft.opcode, forms::Order::Swapped)?.draft;
+        draft = forms::swapped(function, &draft)?;
     }
     draft.opcode = twin;
-    let form = Family::of(target, twin, twin)
-        .first_legal(editor, live, inst, &draft, Literal::Unchanged)
-        .filter(|form| form.mask_copy.is_none())?;
-    replace(editor, inst, &form.draft, &form.encoding, Rule::NegatedConstant);
+    let form = forms::first_legal(editor, live, inst, target.desc(twin), &mut draft, Literal::Unchanged);
+    let form = form.filter(|form| form.mask_copy.is_none())?;
+    replace(editor, inst, &draft, &form.encoding, Rule::NegatedConstant);
     Some(())
 }

@@ -1,6 +1,6 @@
 //! The walk: visits each instruction once, simplifies it, takes the folds that cost nothing, and records its results.
 
-use super::evaluate::{Evaluation, evaluate};
+use super::evaluate::{Evaluation, Sources, evaluate};
 use super::formula::Terms;
 use super::known::{Known, ones};
 use super::leftover_copies::is_half_of_scalar;
@@ -8,12 +8,12 @@ use super::map::{Lanes, Map, Reader, Source};
 use super::simplify::{self, Outcome};
 use super::special::Identity;
 use super::{SpecialRegisters, Spot, Surroundings, branches, copies, free, fuse, is_fixed_as, output, phis, results};
-use crate::mir::{Block, Function, IdVec, Inst, Operand, RegFlags, VReg};
+use crate::mir::{Block, Function, IdVec, Inst, Operand, RegFlags, VReg, has_blank_fields};
 use crate::passes::editor::Editor;
 use crate::passes::exec::Region;
 use crate::passes::flags::{Access, Flags};
 use crate::passes::{Rule, dead_code};
-use crate::target::{Desc, Opcode, OpcodeFlags, Role, Takes, Target};
+use crate::target::{Desc, Opcode, OpcodeFlags, Role, Target};
 
 /// What the walk leaves for the steps that need use counts.
 #[derive(Default)]
@@ -43,6 +43,8 @@ pub(super) struct Walk<'a, 'f> {
     surroundings: &'a Surroundings<'a>,
     target: &'a Target,
     special: SpecialRegisters,
+    /// What the instruction at hand is known to leave in special registers.
+    after: SpecialRegisters,
     /// The blocks that control can still reach, of those visited. Empty until an edge is removed.
     reached: IdVec<Block, bool>,
     /// Whether an instruction got a plainer opcode.
@@ -57,7 +59,17 @@ impl<'a, 'f> Walk<'a, 'f> {
         surroundings: &'a Surroundings<'a>,
     ) -> Self {
         let (target, special) = (surroundings.target, SpecialRegisters::UNKNOWN);
-        Self { editor, map, agenda, surroundings, target, special, reached: IdVec::default(), simplified: false }
+        Self {
+            editor,
+            map,
+            agenda,
+            surroundings,
+            target,
+            special,
+            after: special,
+            reached: IdVec::default(),
+            simplified: false,
+        }
     }
 
     /// Visits instructions again after they were edited. Returns whether their users have to be visited too.
@@ -98,55 +110,79 @@ impl<'a, 'f> Walk<'a, 'f> {
     }
 
     /// Returns whether the instruction writes exec.
-    #[inline]
+    #[inline(never)]
     fn visit(&mut self, spot: Spot, terms: &mut Terms) -> bool {
         let (inst, function) = (spot.inst, &*self.editor.function);
-        let (opcode, operands) = (function.opcode(inst), function.operands(inst));
-        if opcode.is_debug() {
+        let (data, operands) = (function.inst(inst), function.operands(inst));
+        let mut desc = self.target.desc(data.opcode);
+        if is_fixed_as(function, desc, data.flags, operands) || self.surroundings.is_illegal(inst) {
+            return self.pass_over(spot);
+        }
+        if let [result, Operand::Imm(number), ..] = *operands
+            && let Some(result) = result.vreg().filter(|_| desc.is_bare_move() && desc.writes().is_empty())
+        {
+            if self.editor.uses.count(result) == 0 {
+                self.editor.unused.push(result);
+            }
+            copies::record_number(self.editor.function, self.map, spot, result, number);
             return false;
         }
-        let desc = self.target.desc(opcode);
-        if is_fixed_as(function, inst, desc) || self.surroundings.is_illegal(inst) {
-            self.define_results(spot);
-            return self.special.forget(self.editor.function, inst);
+        let writes_physical = !desc.writes().is_empty()
+            || desc.is(OpcodeFlags::CALL)
+            || operands[..desc.def_count()].iter().any(|result| result.vreg().is_none());
+        if writes_physical {
+            self.after = SpecialRegisters::UNKNOWN;
         }
-        let writes_physical =
-            !desc.writes().is_empty() || operands[..desc.def_count()].iter().any(|result| result.vreg().is_none());
-        let mut after = SpecialRegisters::UNKNOWN;
-        let mut outcome = self.visit_opcode(spot, desc, terms, &mut after);
         // Each rewrite leaves a plainer opcode, so this ends.
-        while outcome == Outcome::Rewritten {
+        while self.visit_opcode(spot, desc, terms) == Outcome::Rewritten {
             self.simplified = true;
-            outcome = self.visit_opcode(spot, self.target.desc(self.editor.function.opcode(inst)), terms, &mut after);
+            desc = self.target.desc(self.editor.function.opcode(inst));
         }
-        if !(writes_physical || desc.is(OpcodeFlags::CALL)) || self.editor.function.block_of(inst).is_none() {
+        writes_physical && self.note_physical_writes(inst)
+    }
+
+    /// For an instruction that is left as it is. Returns whether it writes exec.
+    #[inline(never)]
+    fn pass_over(&mut self, spot: Spot) -> bool {
+        let function = &*self.editor.function;
+        if function.opcode(spot.inst).is_debug() {
             return false;
         }
-        let writes_exec = self.special.forget(self.editor.function, inst);
+        for vreg in function.operands(spot.inst).iter().filter_map(Operand::defined_vreg) {
+            self.map.define(function, vreg, spot.site);
+        }
+        self.special.forget(function, spot.inst)
+    }
+
+    /// Returns whether they include exec.
+    #[inline(never)]
+    fn note_physical_writes(&mut self, inst: Inst) -> bool {
+        if self.editor.function.block_of(inst).is_none() {
+            return false;
+        }
+        let (writes_exec, after) = (self.special.forget(self.editor.function, inst), &self.after);
         self.special.condition = after.condition.or(self.special.condition);
         self.special.carry = after.carry.or(self.special.carry);
         self.special.index = after.index.or(self.special.index);
         writes_exec
     }
 
-    /// `after` gets what the instruction is known to leave in special registers.
-    fn visit_opcode(&mut self, spot: Spot, desc: Desc<'a>, terms: &mut Terms, after: &mut SpecialRegisters) -> Outcome {
-        let function = &*self.editor.function;
-        let result = || function.operands(spot.inst)[0].vreg();
-        match function.opcode(spot.inst) {
-            Opcode::COPY => self.visit_move(spot, 1, after),
-            Opcode::REG_SEQUENCE => {
-                result().into_iter().for_each(|result| copies::record_sequence(self.editor, self.map, spot, result))
-            }
-            Opcode::INSERT_SUBREG => {
-                result().into_iter().for_each(|result| copies::record_insertion(self.editor, self.map, spot, result))
-            }
-            Opcode::PHI => result().into_iter().for_each(|result| self.visit_phi(spot, result)),
-            _ => return self.visit_instruction(spot, desc, terms, after),
+    #[inline(always)]
+    fn visit_opcode(&mut self, spot: Spot, desc: Desc<'a>, terms: &mut Terms) -> Outcome {
+        if !desc.opcode.is_transfer() {
+            return self.visit_instruction(spot, desc, terms);
+        }
+        match (desc.opcode, self.editor.function.operands(spot.inst)[0].vreg()) {
+            (Opcode::COPY, _) => self.visit_move(spot, 1),
+            (Opcode::REG_SEQUENCE, Some(result)) => copies::record_sequence(self.editor, self.map, spot, result),
+            (Opcode::INSERT_SUBREG, Some(result)) => copies::record_insertion(self.editor, self.map, spot, result),
+            (Opcode::PHI, Some(result)) => self.visit_phi(spot, result),
+            _ => {}
         }
         Outcome::Unchanged
     }
 
+    #[inline(never)]
     fn visit_phi(&mut self, spot: Spot, result: VReg) {
         let (function, cfg, block) = (&*self.editor.function, self.surroundings.cfg, spot.site.block);
         let is_live = |from| {
@@ -157,8 +193,8 @@ impl<'a, 'f> Walk<'a, 'f> {
         self.agenda.loop_phis.extend(found.has_unseen_input.then_some(spot));
     }
 
-    #[inline]
-    fn visit_move(&mut self, spot: Spot, position: usize, after: &mut SpecialRegisters) {
+    #[inline(never)]
+    fn visit_move(&mut self, spot: Spot, position: usize) {
         let function = &*self.editor.function;
         let operands = function.operands(spot.inst);
         let (result, operand, is_copy) = (operands[0], operands[position], function.opcode(spot.inst) == Opcode::COPY);
@@ -169,30 +205,27 @@ impl<'a, 'f> Walk<'a, 'f> {
                 }
                 copies::record(self.editor, self.map, &self.special, spot, result, &operand)
             }
-            None => self.visit_physical_move(spot, &operand, after),
+            None => self.visit_physical_move(spot, &operand),
         };
-        let regs = result.as_reg().zip(operand.as_reg()).filter(|_| is_copy && source.is_none());
-        if regs.is_some_and(|(result, read)| is_half_of_scalar(self.editor.function, result, read)) {
-            self.agenda.copies.push(spot);
-        }
-        if let Some(source) = source.filter(|_| is_copy) {
-            copies::shorten(self.editor, spot, &source);
-            let changes_bank = result
-                .as_reg()
-                .zip(operand.as_reg())
-                .is_some_and(|(to, from)| self.editor.function.banks(to.reg) != self.editor.function.banks(from.reg));
-            if changes_bank
-                || source.origin != source.home
-                || source.constant().is_some()
-                || self.map.symbol(&source).is_some()
-            {
-                self.agenda.copies.push(spot);
+        let Some((to, from)) = result.as_reg().zip(operand.as_reg()).filter(|_| is_copy) else { return };
+        let may_improve = match &source {
+            None => is_half_of_scalar(self.editor.function, to, from),
+            Some(source) => {
+                copies::shorten(self.editor, spot, &operand, source);
+                self.editor.function.banks(to.reg) != self.editor.function.banks(from.reg)
+                    || source.origin != source.home
+                    || source.constant().is_some()
+                    || self.map.symbol(source).is_some()
             }
+        };
+        if may_improve {
+            self.agenda.copies.push(spot);
         }
     }
 
     /// Returns the source, unless the move is removed or is no plain transfer.
-    fn visit_physical_move(&mut self, spot: Spot, operand: &Operand, after: &mut SpecialRegisters) -> Option<Source> {
+    #[inline(never)]
+    fn visit_physical_move(&mut self, spot: Spot, operand: &Operand) -> Option<Source> {
         let result = *self.editor.function.operands(spot.inst)[0].as_reg()?;
         let (reg, roles) = (result.physical()?, self.target.roles());
         let source = self
@@ -204,12 +237,12 @@ impl<'a, 'f> Walk<'a, 'f> {
             .map(|value| value as u64 & ones(reg.bits()))
             .or(source.and_then(|source| source.constant()));
         if roles.carry == Some(reg) {
-            after.carry = number
+            self.after.carry = number
                 .map(|number| (Known::constant(number), Lanes::Any))
                 .or(source.map(|source| (source.known, self.map.lanes(&source, spot.site))));
         } else if roles.index == Some(reg) && !result.is(RegFlags::DEAD) {
-            after.index = number.map(Identity::Number).or(source.map(|source| Identity::Register(source.origin)));
-            if after.index.is_some() && after.index == self.special.index {
+            self.after.index = number.map(Identity::Number).or(source.map(|source| Identity::Register(source.origin)));
+            if self.after.index.is_some() && self.after.index == self.special.index {
                 self.editor.report.fired(Rule::RepeatedIndex);
                 self.editor.remove(spot.inst);
                 return None;
@@ -218,81 +251,85 @@ impl<'a, 'f> Walk<'a, 'f> {
         source.filter(|_| roles.condition != Some(reg))
     }
 
-    #[inline]
-    fn visit_instruction(
-        &mut self,
-        spot: Spot,
-        desc: Desc<'a>,
-        terms: &mut Terms,
-        after: &mut SpecialRegisters,
-    ) -> Outcome {
-        let (inst, meaning) = (spot.inst, desc.meaning());
-        let operands = &self.editor.function.operands(inst)[..desc.slots().len()];
-        let is_move = meaning.is_some_and(|meaning| meaning.is_move());
-        if is_move && matches!(operands, [_, Operand::Imm(_)]) {
-            self.visit_move(spot, 1, after);
-            return Outcome::Unchanged;
+    #[inline(always)]
+    fn visit_instruction(&mut self, spot: Spot, desc: Desc<'a>, terms: &mut Terms) -> Outcome {
+        if desc.has_formula || desc.is(OpcodeFlags::PACKED_MODIFIERS) {
+            return self.visit_arithmetic(spot, desc, terms);
         }
-        // The positions of the operands for which the map may have something else.
-        let mut promising = 0_u64;
-        for (position, operand) in operands.iter().enumerate().skip(desc.def_count()) {
-            promising |= u64::from(operand.vreg().is_some_and(|vreg| !self.map.is_opaque(vreg))) << position;
-        }
-        let has_formula = meaning.is_some_and(|meaning| !meaning.nodes.is_empty()) && !is_move;
-        let float_op = meaning.and_then(|meaning| meaning.float?.op);
-        let mut evaluation = None;
-        if has_formula || desc.is(OpcodeFlags::PACKED_MODIFIERS) {
-            let reader = Reader { site: spot.site, sees_inactive_lanes: desc.is(OpcodeFlags::CROSS_LANE) };
-            let sources =
-                Role::SOURCES.map(|role| self.map.source(&self.editor.uses, &operands[desc.position(role)?], reader));
-            if has_formula {
-                evaluation = evaluate(self.editor, self.map, &self.special, spot, desc, &sources, terms);
-            }
-            if self.simplify(spot, desc, evaluation.as_ref(), &sources) {
-                return if self.editor.function.block_of(inst).is_some() {
-                    Outcome::Rewritten
-                } else {
-                    Outcome::Unchanged
-                };
-            }
-        } else if meaning.is_some_and(|meaning| meaning.lane_read)
+        if desc.meaning().is_some_and(|meaning| meaning.lane_read)
             && simplify::lane_read(self.editor, self.map, spot, desc).is_some()
         {
             return Outcome::Rewritten;
         }
-        if promising != 0 {
-            let left = free::take(self.editor, self.map, spot, desc, promising);
-            self.agenda.open.extend(left.is_open.then_some(spot));
-            self.agenda.is_stale |= left.has_new_modifiers && has_formula;
-        }
-        self.agenda.fusions.extend(desc.is(OpcodeFlags::BYTE_OFFSET).then_some(spot));
-        if float_op.is_some_and(|op| output::is_candidate(self.editor.function, inst, desc, op)) {
-            self.agenda.consumers.push(spot);
-        }
-
-        let operands = self.editor.function.operands(inst);
-        let is_plain = || {
-            desc.slots()
-                .iter()
-                .zip(operands)
-                .all(|(slot, operand)| slot.takes != Takes::Field || *operand == Operand::Imm(0))
-        };
+        self.take_free_folds(spot, desc, None);
+        let operands = self.editor.function.operands(spot.inst);
         match desc.position(Role::Src0) {
-            Some(position) if is_move && is_plain() => self.visit_move(spot, position, after),
-            _ => results::record(self.editor.function, self.map, spot, desc, evaluation.as_ref(), after),
+            Some(position) if desc.is_move && has_blank_fields(desc, operands) => self.visit_move(spot, position),
+            _ => results::record(self.editor.function, self.map, spot, desc, None, &mut self.after),
         }
         Outcome::Unchanged
     }
 
+    /// For an instruction that the values of its sources may make simpler.
+    #[inline(never)]
+    fn visit_arithmetic(&mut self, spot: Spot, desc: Desc<'a>, terms: &mut Terms) -> Outcome {
+        let (inst, reader, mut sources) = (spot.inst, spot.reader(desc), [None; 3]);
+        let operands = self.editor.function.operands(inst);
+        for (source, role) in sources.iter_mut().zip(Role::SOURCES) {
+            if let Some(position) = desc.position(role) {
+                *source = self.map.source(&self.editor.uses, &operands[position], reader);
+            }
+        }
+        let evaluation = if desc.has_formula {
+            evaluate(self.editor, self.map, &self.special, spot, desc, &sources, terms)
+        } else {
+            None
+        };
+        let may_change = desc.negated_twin.is_some()
+            || evaluation
+                .as_ref()
+                .is_some_and(|it| it.is_simpler() || it.meaning.taken.is_some() || desc.def_count() == 2);
+        if may_change && self.simplify(spot, desc, evaluation.as_ref(), &sources) {
+            return if self.editor.function.block_of(inst).is_some() { Outcome::Rewritten } else { Outcome::Unchanged };
+        }
+        if let Some(op) = desc.operation.filter(|_| desc.is(OpcodeFlags::VECTOR)) {
+            let mut producers = sources.iter().flatten().filter_map(|source| self.editor.uses.def(source.origin.reg));
+            if producers.any(|producer| fuse::is_candidate(self.editor.function, op, producer)) {
+                self.agenda.fusions.push(spot);
+            }
+        }
+        self.take_free_folds(spot, desc, Some(&sources));
+        results::record(self.editor.function, self.map, spot, desc, evaluation.as_ref(), &mut self.after);
+        Outcome::Unchanged
+    }
+
+    /// Also notes the later steps that may have work on the instruction.
+    #[inline(always)]
+    fn take_free_folds(&mut self, spot: Spot, desc: Desc, sources: Option<&Sources>) {
+        let operands = self.editor.function.operands(spot.inst);
+        let mut promising = 0_u64;
+        for slot in &desc.values()[desc.def_count()..] {
+            promising |= u64::from(self.map.is_promising(&operands[usize::from(slot.position)])) << slot.position;
+        }
+        if promising != 0 {
+            let left = free::take(self.editor, self.map, spot, desc, promising, sources);
+            if left.is_open {
+                self.agenda.open.push(spot);
+            }
+            self.agenda.is_stale |= left.has_new_modifiers & desc.has_formula;
+        }
+        if desc.is(OpcodeFlags::BYTE_OFFSET) {
+            self.agenda.fusions.push(spot);
+        }
+        let float_op = desc.meaning().and_then(|meaning| meaning.float?.op);
+        if float_op.is_some_and(|op| output::is_candidate(self.editor.function, spot.inst, desc, op)) {
+            self.agenda.consumers.push(spot);
+        }
+    }
+
     /// Returns whether the instruction changed.
-    #[inline]
-    fn simplify(
-        &mut self,
-        spot: Spot,
-        desc: Desc,
-        evaluation: Option<&Evaluation>,
-        sources: &[Option<Source>; 3],
-    ) -> bool {
+    #[inline(never)]
+    fn simplify(&mut self, spot: Spot, desc: Desc, evaluation: Option<&Evaluation>, sources: &Sources) -> bool {
         let (edits, inst, live) = (self.editor.edits, spot.inst, &self.surroundings.live);
         let mut outcome = Outcome::Unchanged;
         let may_read_flags =
@@ -306,7 +343,7 @@ impl<'a, 'f> Walk<'a, 'f> {
             None => {}
         }
         if self.editor.edits == edits
-            && let Some(twin) = self.target.negated_twin(self.editor.function.opcode(inst))
+            && let Some(twin) = desc.negated_twin
             && simplify::negate_constant(self.editor, live, inst, twin, sources).is_none()
             && !desc.writes().is_empty()
         {
@@ -317,26 +354,12 @@ impl<'a, 'f> Walk<'a, 'f> {
             self.agenda.is_stale |= !reads.is_empty();
             return true;
         }
-        // Only a whole walk knows what the flags hold.
-        self.agenda.is_stale |= outcome == Outcome::Held && !reads.is_empty();
-        self.agenda.held.extend((outcome == Outcome::Held).then_some(spot));
-        if let Some((op, _)) =
-            desc.meaning().and_then(|meaning| meaning.binary()).filter(|_| desc.is(OpcodeFlags::VECTOR))
-        {
-            let mut producers = sources.iter().flatten().filter_map(|source| self.editor.uses.def(source.origin.reg));
-            self.agenda.fusions.extend(
-                producers.any(|producer| fuse::is_candidate(self.editor.function, op, producer)).then_some(spot),
-            );
+        if outcome == Outcome::Held {
+            // Only a whole walk knows what the flags hold.
+            self.agenda.is_stale |= !reads.is_empty();
+            self.agenda.held.push(spot);
         }
         false
-    }
-
-    #[inline]
-    fn define_results(&mut self, spot: Spot) {
-        let function = &*self.editor.function;
-        for vreg in function.operands(spot.inst).iter().filter_map(Operand::defined_vreg) {
-            self.map.define(function, vreg, spot.site);
-        }
     }
 }
 

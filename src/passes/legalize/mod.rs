@@ -30,7 +30,7 @@ pub(super) fn run(function: &mut Function, cfg: &Cfg, report: &mut Report) -> Re
         legalizer.editor.finish();
         outcome?;
     }
-    crate::legality::illegal_instructions(function).next().map_or(Ok(()), |(_, error)| Err(error))
+    crate::legality::illegal_instructions(function).next().map_or(Ok(()), Err)
 }
 
 struct Legalizer<'a> {

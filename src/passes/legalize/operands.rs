@@ -47,7 +47,7 @@ impl Legalizer<'_> {
         };
         let function = &mut *self.editor.function;
         let narrowed = function.target().constrain(function.class(vreg)?, SubReg::WHOLE, Some(choice.class))?;
-        function.regs[vreg].class = Some(narrowed);
+        function.set_class(vreg, narrowed);
         for position in choice.positions {
             self.editor.replace(inst, position, Operand::read(vreg, choice.sub));
         }

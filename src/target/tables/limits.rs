@@ -20,6 +20,47 @@ impl Condition {
     }
 }
 
+/// A few bit patterns, which most of the numbers that are looked up are not among.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<u64>", into = "Vec<u64>")]
+pub(crate) struct Patterns {
+    listed: Vec<u64>,
+    /// The `filter_bit` of each.
+    filter: u64,
+}
+
+impl Patterns {
+    #[inline(always)]
+    fn filter_bit(pattern: u64) -> u64 {
+        1 << (pattern.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 58)
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, pattern: &u64) -> bool {
+        self.filter & Self::filter_bit(*pattern) != 0 && self.listed.contains(pattern)
+    }
+}
+
+impl std::ops::Deref for Patterns {
+    type Target = [u64];
+
+    fn deref(&self) -> &[u64] {
+        &self.listed
+    }
+}
+
+impl From<Vec<u64>> for Patterns {
+    fn from(listed: Vec<u64>) -> Self {
+        Self { filter: listed.iter().fold(0, |filter, &pattern| filter | Self::filter_bit(pattern)), listed }
+    }
+}
+
+impl From<Patterns> for Vec<u64> {
+    fn from(patterns: Patterns) -> Self {
+        patterns.listed
+    }
+}
+
 /// Declares `Limits`, and `LimitChanges` with the same fields made optional.
 macro_rules! limits {
     ($($(#[$doc:meta])* $field:ident: $type:ty = $default:expr,)*) => {
@@ -57,10 +98,10 @@ limits! {
     /// How many scalar registers and literals one vector instruction may read.
     constant_bus: u8 = 1,
     inline_integers: [i64; 2] = [0, 0],
-    inline_f16: Vec<u64> = Vec::new(),
-    inline_bf16: Vec<u64> = Vec::new(),
-    inline_f32: Vec<u64> = Vec::new(),
-    inline_f64: Vec<u64> = Vec::new(),
+    inline_f16: Patterns = Patterns::default(),
+    inline_bf16: Patterns = Patterns::default(),
+    inline_f32: Patterns = Patterns::default(),
+    inline_f64: Patterns = Patterns::default(),
     /// An operand that is a 16-bit float may be an inline constant.
     inline_16_bit_floats: bool = true,
     /// A `long` encoding may carry a literal.

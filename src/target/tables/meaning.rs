@@ -73,6 +73,8 @@ const OPS: [(&str, Op, usize); 28] = [
 ];
 
 impl Op {
+    pub const COUNT: usize = OPS.len();
+
     pub fn commutes(self) -> bool {
         use Op::{Add, And, Eq, MaxI, MaxU, MinI, MinU, Mul, MulHiI, MulHiU, Ne, Or, Xor};
         matches!(self, And | Or | Xor | Add | Mul | MulHiU | MulHiI | MinU | MaxU | MinI | MaxI | Eq | Ne)

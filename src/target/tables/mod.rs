@@ -15,7 +15,7 @@ pub use load::TableError;
 pub(crate) use meaning::{Float, FloatOp, Fusion, Meaning, Node, Op};
 pub(crate) use names::Names;
 use numbers::Numbers;
-pub(crate) use opcode::{Element, Family, Implicit, Opcode, OpcodeFlags, Record, Role, Signature, Slot, Takes};
+pub(crate) use opcode::{Element, Family, Implicit, ListedSlot, Opcode, OpcodeFlags, Record, Role, Signature, Takes};
 pub(crate) use register::{Bank, Banks, Class, ClassId, PhysReg, Registers, SubReg};
 
 /// Slots number mode classes from here, above every plain class.
@@ -68,7 +68,7 @@ impl Tables {
     }
 
     /// The class of a slot's registers in a hardware mode. The last column stands for later modes.
-    pub fn slot_class(&self, slot: &Slot, mode: u8) -> Option<ClassId> {
+    pub fn slot_class(&self, slot: &ListedSlot, mode: u8) -> Option<ClassId> {
         let class = slot.class?;
         let Some(index) = class.checked_sub(FIRST_MODE_CLASS) else {
             return Some(ClassId(class));

@@ -29,6 +29,12 @@ impl<const WIDTH: usize> Numbers<WIDTH> {
         self.0.to_mut()[index * WIDTH..][..WIDTH].copy_from_slice(&number.to_le_bytes()[..WIDTH]);
     }
 
+    /// Adds zeros, up to the length.
+    pub fn grow(&mut self, len: usize) {
+        let bytes = self.0.len().max(len * WIDTH);
+        self.0.to_mut().resize(bytes, 0);
+    }
+
     pub fn push(&mut self, number: usize) {
         self.0.to_mut().extend(&number.to_le_bytes()[..WIDTH]);
     }

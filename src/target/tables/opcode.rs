@@ -26,6 +26,11 @@ impl Opcode {
         self <= Self::DBG_LABEL
     }
 
+    /// Whether it only passes values on: a copy, a PHI or a tuple.
+    pub fn is_transfer(self) -> bool {
+        self.0 <= Self::INSERT_SUBREG.0
+    }
+
     pub fn is_debug(self) -> bool {
         matches!(self, Self::DBG_VALUE | Self::DBG_VALUE_LIST | Self::DBG_INSTR_REF | Self::DBG_PHI | Self::DBG_LABEL)
     }
@@ -101,6 +106,14 @@ bitflags::bitflags! {
         const BYTE_OFFSET = 1 << 43;
         /// Set for the chosen CPU, never in a table.
         const AVAILABLE = 1 << 63;
+    }
+}
+
+impl OpcodeFlags {
+    /// Whether a pass may turn another opcode into one with these flags.
+    #[inline]
+    pub fn is_creatable(self) -> bool {
+        self & (Self::AVAILABLE | Self::NEVER_CREATED) == Self::AVAILABLE
     }
 }
 
@@ -203,9 +216,9 @@ impl Role {
     ];
 }
 
-/// One explicit operand of an opcode.
+/// One explicit operand of an opcode, before a CPU is chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Slot {
+pub(crate) struct ListedSlot {
     /// A number in `Tables::slot_names`; 0 for none.
     pub name: u16,
     /// A class, or past those an entry of `Tables::mode_classes`.
@@ -220,7 +233,7 @@ pub(crate) struct Slot {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Signature {
     /// Results first.
-    pub slots: Vec<Slot>,
+    pub slots: Vec<ListedSlot>,
     pub defs: u8,
     /// The slot of each `Role`.
     pub roles: [Option<u8>; Role::NAMES.len()],

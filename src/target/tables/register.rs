@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::Names;
+use super::{Names, Numbers};
 
 pub(crate) const UNIT_BITS: u16 = 16;
 
@@ -103,7 +103,7 @@ impl SubReg {
     }
 
     pub fn key(self) -> u16 {
-        u16::from_be_bytes([self.first, self.len])
+        u16::from_le_bytes([self.first, self.len])
     }
 }
 
@@ -198,8 +198,8 @@ pub(crate) struct Registers {
     pub first_specials: Vec<u16>,
     pub subregister_names: Names,
     pub subregisters: Vec<SubReg>,
-    /// Sorted, for the way from a part to its name.
-    pub subregister_numbers: Vec<(SubReg, u16)>,
+    /// For each `SubReg::key`, the number of its name plus one, or 0.
+    pub subregister_numbers: Numbers<2>,
     pub class_names: Names,
     pub classes: Vec<Class>,
 }
@@ -229,9 +229,15 @@ impl Registers {
         self.subregister_names.find(name).map(|number| self.subregisters[usize::from(number)])
     }
 
+    #[inline]
+    pub fn subregister_number(&self, sub: SubReg) -> Option<u16> {
+        let key = usize::from(sub.key());
+        (key < self.subregister_numbers.len()).then(|| self.subregister_numbers.get(key) as u16)?.checked_sub(1)
+    }
+
+    #[inline]
     pub fn subregister_name(&self, sub: SubReg) -> Option<&str> {
-        let index = self.subregister_numbers.binary_search_by_key(&sub, |entry| entry.0).ok()?;
-        Some(self.subregister_names.name(self.subregister_numbers[index].1))
+        self.subregister_number(sub).map(|number| self.subregister_names.name(number))
     }
 
     fn file_of(&self, reg: PhysReg) -> Option<&RegisterFile> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use super::super::{
-    Condition, FIRST_MODE_CLASS, Implicit, Opcode, OpcodeFlags, Record, Role, Signature, Slot, Tables, Takes,
+    Condition, FIRST_MODE_CLASS, Implicit, ListedSlot, Opcode, OpcodeFlags, Record, Role, Signature, Tables, Takes,
 };
 use super::patterns::Index;
 use super::schema::{Amendment, Opcodes, Operand, TableFile};
@@ -97,7 +97,7 @@ impl OpcodeLoader {
     }
 
     /// The width of a slot's registers in the first mode.
-    pub fn register_bits(&self, slot: &Slot) -> Option<u16> {
+    pub fn register_bits(&self, slot: &ListedSlot) -> Option<u16> {
         Some(self.tables.registers.class(self.tables.slot_class(slot, 0)?).bits)
     }
 
@@ -141,7 +141,7 @@ impl OpcodeLoader {
                 plain.or_else(|| self.mode_classes.get(name).copied()).ok_or_else(|| unknown("class", name))
             });
             let class = class.transpose()?;
-            slots.push(Slot {
+            slots.push(ListedSlot {
                 name: intern(&mut self.tables.slot_names, operand.name.as_deref().unwrap_or_default())?,
                 class,
                 takes: operand.takes.unwrap_or(if class.is_some() { Takes::Register } else { Takes::Field }),
@@ -153,7 +153,7 @@ impl OpcodeLoader {
         self.share_signature(owner, slots, defs as u8)
     }
 
-    fn share_signature(&mut self, owner: &str, slots: Vec<Slot>, defs: u8) -> Loaded<u16> {
+    fn share_signature(&mut self, owner: &str, slots: Vec<ListedSlot>, defs: u8) -> Loaded<u16> {
         for slot in &slots {
             if slot.tied.is_some_and(|result| result >= defs) {
                 return Err(mistake(owner, format!("`{owner}` ties an operand to one that is not a result")));

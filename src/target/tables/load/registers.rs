@@ -12,7 +12,6 @@ pub(super) fn add(registers: &mut Registers, file: &TableFile) -> Loaded {
     each("register_files", &file.register_files, |new| add_file(registers, new))?;
     each("special_registers", &file.special_registers, |special| add_special(registers, special))?;
     each("subregisters", &file.subregisters, |sub| add_subregister(registers, sub))?;
-    registers.subregister_numbers.sort_unstable();
     each("classes", &file.classes, |class| add_class(registers, class))
 }
 
@@ -38,7 +37,10 @@ fn add_subregister(registers: &mut Registers, sub: &schema::Subregister) -> Load
     let part = SubReg::new(sub.offset, sub.bits).filter(|_| sub.offset < MAX_BITS && sub.bits <= MAX_BITS);
     let part = part.ok_or_else(|| mistake(&sub.name, "offset and bits must be multiples of 16, up to 2048"))?;
     registers.subregisters.push(part);
-    registers.subregister_numbers.push((part, number));
+    if registers.subregister_number(part).is_none() {
+        registers.subregister_numbers.grow(usize::from(part.key()) + 1);
+        registers.subregister_numbers.set(part.key().into(), usize::from(number) + 1);
+    }
     Ok(())
 }
 

@@ -1,0 +1,127 @@
+//! Finds opcodes: by name, by what they compute, and by their relation to another one.
+
+use super::tables::Record;
+use super::{Desc, Fusion, Meaning, Node, Op, Opcode, OpcodeFlags, Target};
+
+/// An opcode that computes the same as another one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Twin {
+    pub opcode: Opcode,
+    /// The first two sources have to trade places.
+    pub swapped: bool,
+}
+
+/// The opcodes with a known value that a CPU has, best first.
+pub(super) struct Repertoire {
+    /// Each with the number of its meaning.
+    creatable: Vec<(Opcode, u16)>,
+    moves: Vec<Opcode>,
+    fusions: Vec<Fusion>,
+    /// For each outer operation, a bit for each inner one that it is fused with.
+    fused: [u32; Op::COUNT],
+}
+
+impl Repertoire {
+    #[cold]
+    fn new(target: &Target) -> Self {
+        let tables = target.tables();
+        let with_meaning = |&opcode: &Opcode| {
+            let record = &tables.records[tables.record_of(opcode)];
+            Some((opcode, record.meaning.filter(|_| target.flags_of(record).is_creatable())?))
+        };
+        let creatable: Vec<_> = tables.creatable.iter().filter_map(with_meaning).collect();
+        let meanings = || creatable.iter().map(|&(opcode, number)| (opcode, &tables.meanings[usize::from(number)]));
+        let moves = meanings().filter_map(|(opcode, meaning)| meaning.is_move().then_some(opcode)).collect();
+        let fusions: Vec<Fusion> = meanings().filter_map(|(opcode, meaning)| meaning.fusion(opcode)).collect();
+        let mut fused = [0; Op::COUNT];
+        fusions.iter().for_each(|fusion| fused[fusion.outer as usize] |= 1 << fusion.inner as u32);
+        Self { creatable, moves, fusions, fused }
+    }
+}
+
+impl Target {
+    pub(crate) fn opcodes(&self) -> impl Iterator<Item = Opcode> + use<> {
+        (0..self.tables().opcode_names.len() as u16).map(Opcode)
+    }
+
+    #[inline]
+    pub(crate) fn find_opcode(&self, name: &str) -> Option<Opcode> {
+        self.tables().opcode_names.find(name).map(Opcode)
+    }
+
+    pub(crate) fn opcode_name(&self, opcode: Opcode) -> &str {
+        self.tables().opcode_names.name(opcode.0)
+    }
+
+    #[inline]
+    pub(crate) fn write_opcode(&self, opcode: Opcode, out: &mut String) {
+        self.tables().opcode_names.write(opcode.0, out);
+    }
+
+    /// With the conditions decided for this CPU.
+    pub(super) fn flags_of(&self, record: &Record) -> OpcodeFlags {
+        let holds = |condition: u16| self.tables().conditions[usize::from(condition)].holds(&self.0.features);
+        let granted = record.conditional_flags.iter().filter(|entry| holds(entry.0));
+        granted.fold(record.flags, |flags, entry| flags | entry.1)
+    }
+
+    /// The other opcodes of this one's family, whether or not the CPU has them.
+    pub(crate) fn twins(&self, opcode: Opcode) -> impl Iterator<Item = Twin> {
+        let tables = self.tables();
+        let family = tables.family_of(opcode);
+        let members = family.map_or(&[][..], |family| &tables.families[family].0);
+        let own_mark = members.contains(&(opcode, true));
+        let others = members.iter().filter(move |member| member.0 != opcode);
+        others.map(move |&(opcode, mark)| Twin { opcode, swapped: mark != own_mark })
+    }
+
+    pub(crate) fn scalar_address_twin(&self, opcode: Opcode) -> Option<Opcode> {
+        self.tables().scalar_address_twins.iter().find(|pair| pair[0] == opcode).map(|pair| pair[1])
+    }
+
+    #[inline]
+    fn repertoire(&self) -> &Repertoire {
+        self.0.repertoire.get_or_init(|| Repertoire::new(self))
+    }
+
+    /// The opcodes with a known value that this CPU has, best first.
+    pub(crate) fn creatable(&self) -> impl Iterator<Item = (Opcode, &Meaning)> {
+        let meanings = &self.tables().meanings;
+        self.repertoire().creatable.iter().map(|&(opcode, number)| (opcode, &meanings[usize::from(number)]))
+    }
+
+    /// The moves among them.
+    pub(crate) fn moves(&self) -> &[Opcode] {
+        &self.repertoire().moves
+    }
+
+    /// Those that do two operations.
+    #[inline]
+    pub(crate) fn fusions(&self) -> &[Fusion] {
+        &self.repertoire().fusions
+    }
+
+    /// Whether one of those does these two.
+    #[inline]
+    pub(crate) fn fuses(&self, outer: Op, inner: Op) -> bool {
+        self.repertoire().fused[outer as usize] & 1 << inner as u32 != 0
+    }
+
+    /// Those of an opcode's unit and width with a shorter formula or fewer results, each with its last operation.
+    pub(crate) fn plainer_than<'t>(&'t self, own: Desc<'t>) -> &'t [(Opcode, Option<Op>)] {
+        own.plainer.get_or_init(|| {
+            let (tables, unit) = (self.tables(), OpcodeFlags::SCALAR | OpcodeFlags::VECTOR);
+            let plainer = self.creatable().filter_map(|(opcode, other)| {
+                let (record, meaning) = (&tables.records[tables.record_of(opcode)], own.meaning()?);
+                let results = usize::from(tables.signatures[usize::from(record.signature)].defs);
+                let is_plainer = (other.bits, self.flags_of(record) & unit) == (meaning.bits, own.flags & unit)
+                    && (other.value, results) < (meaning.value, own.def_count())
+                    && !other.is_move();
+                let last =
+                    if let Node::Apply(op, _) = other.nodes[usize::from(other.value?)] { Some(op) } else { None };
+                is_plainer.then_some((opcode, last))
+            });
+            plainer.collect()
+        })
+    }
+}
