@@ -67,7 +67,7 @@ struct Collector {
     output: Option<Output>,
     findings: Findings,
     next: usize,
-    waiting: BTreeMap<usize, (String, Result<Findings, Failure>)>,
+    waiting: BTreeMap<usize, (Vec<u8>, Result<Findings, Failure>)>,
     failure: Option<Failure>,
 }
 
@@ -121,7 +121,7 @@ impl Job<'_> {
     fn run_tasks(&self, collector: Collector) -> Result<Collector, Failure> {
         let tasks = self.tasks();
         let collector = Mutex::new(collector);
-        let run_task = |text: &mut String, (number, task): (usize, &Task)| {
+        let run_task = |text: &mut Vec<u8>, (number, task): (usize, &Task)| {
             text.clear();
             let result = self.run_task(task, text);
             let mut collector = collector.lock().unwrap_or_else(PoisonError::into_inner);
@@ -129,20 +129,24 @@ impl Job<'_> {
             collector.failure.is_none().then_some(())
         };
         if tasks.len() <= 2 || self.options.threads == Some(1) {
-            let mut text = String::new();
+            let mut text = Vec::new();
             tasks.iter().enumerate().try_for_each(|task| run_task(&mut text, task));
         } else {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(self.options.threads.unwrap_or(0).into()).build();
             let pool = pool.map_err(Failure::new)?;
-            pool.install(|| tasks.iter().enumerate().par_bridge().try_for_each_init(String::new, run_task));
+            pool.install(|| tasks.iter().enumerate().par_bridge().try_for_each_init(Vec::new, run_task));
         }
         Ok(collector.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
-    fn run_task(&self, task: &Task, text: &mut String) -> Result<Findings, Failure> {
+    fn run_task(&self, task: &Task, text: &mut Vec<u8>) -> Result<Findings, Failure> {
         let mut findings = Findings::default();
         match task.clone() {
-            Task::Module => self.file.write_module(text),
+            Task::Module => {
+                let mut module = String::new();
+                self.file.write_module(&mut module);
+                *text = module.into_bytes();
+            }
             Task::Functions(mut indexes) => {
                 let result = indexes.try_for_each(|index| self.run_function(index, text, &mut findings));
                 result.map_err(|error| Failure::at(self.input, &error))?;
@@ -151,7 +155,7 @@ impl Job<'_> {
         Ok(findings)
     }
 
-    fn run_function(&self, index: usize, text: &mut String, findings: &mut Findings) -> Result<(), Error> {
+    fn run_function(&self, index: usize, text: &mut Vec<u8>, findings: &mut Findings) -> Result<(), Error> {
         let (reports, verifies) = (&self.options.reports, self.options.verify_machineinstrs == Some(true));
         let mut function = self.file.function(index, self.target)?;
         if verifies && !self.options.run_pass.first().is_some_and(|pass| pass.legalizes()) {
@@ -177,13 +181,13 @@ impl Job<'_> {
                 findings.checks.check(&original, &function);
             }
         }
-        function.write_document(text);
+        function.write_bytes(text);
         Ok(())
     }
 }
 
 impl Collector {
-    fn accept(&mut self, number: usize, text: &mut String, result: Result<Findings, Failure>) {
+    fn accept(&mut self, number: usize, text: &mut Vec<u8>, result: Result<Findings, Failure>) {
         if number != self.next {
             self.waiting.insert(number, (std::mem::take(text), result));
             return;
@@ -194,11 +198,11 @@ impl Collector {
         }
     }
 
-    fn pass_on(&mut self, text: &str, result: Result<Findings, Failure>) {
+    fn pass_on(&mut self, text: &[u8], result: Result<Findings, Failure>) {
         self.next += 1;
         if self.failure.is_none() {
             let merged = result.map(|findings| self.findings.merge(findings));
-            let write = |()| self.output.as_mut().map_or(Ok(()), |output| output.write(text.as_bytes()));
+            let write = |()| self.output.as_mut().map_or(Ok(()), |output| output.write(text));
             self.failure = merged.and_then(write).err();
         }
     }

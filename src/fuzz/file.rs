@@ -50,6 +50,6 @@ pub(crate) fn write(functions: &[&Function]) -> String {
         text.push_str(if has_debug_values { DEBUG_INFO } else { "" });
         text.push_str("...\n");
     }
-    functions.iter().for_each(|function| function.write_document(&mut text));
+    text.extend(functions.iter().map(|function| function.to_string()));
     text
 }

@@ -83,12 +83,16 @@ impl Function {
     }
 
     /// The blocks that the block's instructions name, and the next one if control can reach it.
-    pub(crate) fn implied_successors(&self, block: Block) -> Vec<Block> {
+    pub(crate) fn named_or_next(&self, block: Block) -> impl Iterator<Item = Block> {
         let branches = self.insts(block).filter(|&inst| self.opcode(inst) != Opcode::PHI);
         let named = branches.flat_map(|inst| self.operands(inst)).filter_map(Operand::as_block);
-        let next = self.next_block(block).filter(|_| self.falls_through(block));
+        named.chain(self.next_block(block).filter(|_| self.falls_through(block)))
+    }
+
+    /// The same, each once.
+    pub(crate) fn implied_successors(&self, block: Block) -> Vec<Block> {
         let mut seen = hashbrown::HashSet::new();
-        named.chain(next).filter(|&successor| seen.insert(successor)).collect()
+        self.named_or_next(block).filter(|&successor| seen.insert(successor)).collect()
     }
 
     /// Gives the block its implied successors, all equally likely.

@@ -185,7 +185,7 @@ impl Function {
     }
 
     /// `operands` includes the implicit ones.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn insert(&mut self, place: Place, opcode: Opcode, operands: &[Operand]) -> Inst {
         let inst = self.insts.push(InstData {
             opcode,
@@ -227,7 +227,7 @@ impl Function {
     }
 
     /// Places an instruction that is in no block.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn attach(&mut self, inst: Inst, place: Place) {
         let (block, previous, next) = match place {
             Place::Before(next) => (self.block_of(next), self.previous(next), Some(next)),

@@ -28,10 +28,12 @@ pub(crate) struct Slot {
 }
 
 /// A register that an opcode reads or writes in passing, as wide as the wave has it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Implied {
     pub reg: PhysReg,
     pub is_def: bool,
+    /// As the table lists it.
+    pub name: Box<str>,
 }
 
 pub(crate) struct Description {
@@ -43,6 +45,7 @@ pub(crate) struct Description {
     /// It has a formula, and is no move.
     pub has_formula: bool,
     pub has_tie: bool,
+    pub has_early_clobber: bool,
     /// Among its implicit operands.
     pub writes_exec: bool,
     /// An implicit operand is part of the condition or the carry register.
@@ -105,8 +108,12 @@ impl Description {
         let slots: Box<[Slot]> = slots.collect();
         let values: Box<[Slot]> = slots.iter().filter(|slot| slot.takes != Takes::Field).copied().collect();
         let listed = implicit.writes.iter().map(|reg| (reg, true)).chain(implicit.reads.iter().map(|reg| (reg, false)));
-        let implied: Box<[Implied]> =
-            listed.map(|(&reg, is_def)| Implied { reg: target.for_wave(reg), is_def }).collect();
+        let implied = listed.map(|(&listed, is_def)| {
+            let (reg, mut name) = (target.for_wave(listed), String::new());
+            target.registers().write_name(target.as_listed(reg), &mut name);
+            Implied { reg, is_def, name: name.into() }
+        });
+        let implied: Box<[Implied]> = implied.collect();
         let is_part = |implied: &Implied, role: Option<PhysReg>| role.is_some_and(|role| role.overlaps(implied.reg));
         let has_repeats = (0..implied.len()).any(|index| implied[..index].contains(&implied[index]));
         let operand_count = slots.len() + implied.len();
@@ -120,6 +127,7 @@ impl Description {
             is_move,
             has_formula: meaning.is_some_and(|meaning| !meaning.nodes.is_empty()) && !is_move,
             has_tie: slots.iter().any(|slot| slot.tied.is_some()),
+            has_early_clobber: slots.iter().any(|slot| slot.early_clobber),
             writes_exec: implied.iter().any(|it| it.is_def && is_part(it, roles.exec)),
             implies_flag: implied.iter().any(|it| is_part(it, roles.condition) || is_part(it, roles.carry)),
             implies_source: implied

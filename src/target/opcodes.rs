@@ -45,7 +45,7 @@ impl Target {
     }
 
     #[inline]
-    pub(crate) fn find_opcode(&self, name: &str) -> Option<Opcode> {
+    pub(crate) fn find_opcode(&self, name: impl AsRef<[u8]>) -> Option<Opcode> {
         self.tables().opcode_names.find(name).map(Opcode)
     }
 
@@ -54,7 +54,7 @@ impl Target {
     }
 
     #[inline]
-    pub(crate) fn write_opcode(&self, opcode: Opcode, out: &mut String) {
+    pub(crate) fn write_opcode(&self, opcode: Opcode, out: &mut Vec<u8>) {
         self.tables().opcode_names.write(opcode.0, out);
     }
 

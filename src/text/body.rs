@@ -8,7 +8,7 @@ use super::registers::Names;
 use crate::mir::{Block, Edge, Error, Function, Id, IdVec, Inst, InstFlags, Operand, Reg, Text};
 
 pub(super) fn read_body(function: &mut Function, names: &mut Names, text: &str, first_line: u32) -> Result<(), Error> {
-    function.reserve(text.len() / 40, text.len() / 10);
+    function.reserve(text.len() / 48, text.len() / 12);
     let mut reader = BodyReader {
         instructions: InstructionReader::new(function, names),
         numbers: HashMap::new(),
@@ -18,7 +18,12 @@ pub(super) fn read_body(function: &mut Function, names: &mut Names, text: &str, 
     };
     let (mut cursor, mut line) = (Cursor::new(text), first_line);
     while !cursor.is_exhausted() {
-        reader.read_line(&mut cursor, line).map_err(|cause| Error::new(line, cause))?;
+        let block = reader.block.filter(|_| cursor.eat_str("    ") && !reader.in_bundle);
+        if !block.is_some_and(|block| reader.instructions.read_plain(&mut cursor, block, line)) {
+            let mut ahead = cursor;
+            reader.read_line(&mut ahead, line).map_err(|cause| Error::new(line, cause))?;
+            cursor = ahead;
+        }
         cursor.next_line();
         line += 1;
     }
@@ -43,9 +48,8 @@ struct BodyReader<'a> {
 }
 
 impl BodyReader<'_> {
-    #[inline]
+    #[inline(never)]
     fn read_line(&mut self, cursor: &mut Cursor, line: u32) -> Parsed<()> {
-        cursor.eat_str("    ");
         cursor.skip_space();
         match (cursor.peek(), self.block) {
             (b'\n' | b';' | b'#', _) => return Ok(()),

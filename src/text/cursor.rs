@@ -30,54 +30,69 @@ const KINDS: [u8; 256] = {
     kinds
 };
 
+/// A byte in each place of a word.
+const EACH: u64 = 0x0101_0101_0101_0101;
+
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
     text: &'a str,
-    at: usize,
+    /// The end of `text` that is still to be read.
+    ahead: &'a [u8],
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, at: 0 }
+        Self { text, ahead: text.as_bytes() }
+    }
+
+    #[inline(always)]
+    fn at(&self) -> usize {
+        self.text.len() - self.ahead.len()
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, bytes: usize) {
+        self.ahead = &self.ahead[bytes..];
     }
 
     /// The rest of the line.
     pub fn rest(&self) -> &'a str {
-        split_line(&self.text[self.at..]).0
+        split_line(&self.text[self.at()..]).0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_exhausted(&self) -> bool {
-        self.at == self.text.len()
+        self.ahead.is_empty()
     }
 
     #[inline]
     pub fn next_line(&mut self) {
         if self.peek() != b'\n' {
-            self.at += self.rest().len();
+            self.advance(self.rest().len());
         }
-        self.at = self.text.len().min(self.at + 1);
+        self.eat(b'\n');
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn starts_with(&self, prefix: &str) -> bool {
-        self.text.as_bytes()[self.at..].starts_with(prefix.as_bytes())
+        self.ahead.starts_with(prefix.as_bytes())
     }
 
     /// The text from an earlier position to this one.
+    #[inline]
     pub fn since(&self, earlier: Self) -> &'a str {
-        &self.text[earlier.at..self.at]
+        &self.text[earlier.at()..self.at()]
     }
 
     /// The next byte; a line end past the text.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&self) -> u8 {
         self.peek_at(0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn peek_at(&self, distance: usize) -> u8 {
-        self.text.as_bytes().get(self.at + distance).copied().unwrap_or(b'\n')
+        self.ahead.get(distance).copied().unwrap_or(b'\n')
     }
 
     /// Whether the line has no more than a comment left.
@@ -91,7 +106,7 @@ impl<'a> Cursor<'a> {
     pub fn skip_space(&mut self) {
         loop {
             match self.peek() {
-                b' ' | b'\t' => self.at += 1,
+                b' ' | b'\t' => self.advance(1),
                 b'/' if self.skip_comment() => {}
                 _ => return,
             }
@@ -100,28 +115,27 @@ impl<'a> Cursor<'a> {
 
     #[cold]
     fn skip_comment(&mut self) -> bool {
-        let inside = self.text[self.at..].strip_prefix("/*");
+        let inside = self.text[self.at()..].strip_prefix("/*");
         let length = inside.and_then(|inside| inside.find("*/").filter(|&end| !inside[..end].contains('\n')));
-        self.at += length.map_or(0, |length| length + 4);
+        self.advance(length.map_or(0, |length| length + 4));
         length.is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
-        let found = self.peek() == byte;
-        if found {
-            self.at += 1;
-        }
-        found
+        self.take(&[byte]).is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_str(&mut self, prefix: &str) -> bool {
-        let found = self.starts_with(prefix);
-        if found {
-            self.at += prefix.len();
-        }
-        found
+        self.take(prefix.as_bytes()).is_some()
+    }
+
+    /// The same, for a caller that gives up without it.
+    #[inline(always)]
+    pub fn take(&mut self, prefix: &[u8]) -> Option<()> {
+        self.ahead = self.ahead.strip_prefix(prefix)?;
+        Some(())
     }
 
     /// Takes the byte and the spaces around it, if it comes next.
@@ -135,10 +149,10 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     fn take_kind(&mut self, kind: u8) -> &'a str {
-        let start = self.at;
-        let bytes = &self.text.as_bytes()[start..];
-        self.at += bytes.iter().position(|&byte| KINDS[usize::from(byte)] & kind == 0).unwrap_or(bytes.len());
-        &self.text[start..self.at]
+        let start = *self;
+        let length = self.ahead.iter().position(|&byte| KINDS[usize::from(byte)] & kind == 0);
+        self.advance(length.unwrap_or(self.ahead.len()));
+        self.since(start)
     }
 
     /// A name without dots; may be empty.
@@ -147,17 +161,33 @@ impl<'a> Cursor<'a> {
         self.take_kind(WORD)
     }
 
+    /// Takes text up to a space, a line end or punctuation below `/`, eight bytes at a time. It is quicker than `word`,
+    /// for a caller that looks the name up. `None` near the end of the text.
+    #[inline(always)]
+    pub fn quick_word(&mut self) -> Option<&'a [u8]> {
+        let mut length = 0;
+        loop {
+            let bytes = u64::from_le_bytes(*self.ahead.get(length..)?.first_chunk()?);
+            let stops = bytes.wrapping_sub(EACH * u64::from(b'/')) & !bytes & (EACH * 0x80);
+            if stops != 0 {
+                let word;
+                (word, self.ahead) = self.ahead.split_at_checked(length + stops.trailing_zeros() as usize / 8)?;
+                return Some(word);
+            }
+            length += 8;
+        }
+    }
+
     /// Takes a number of one to seven digits, without a branch on how many.
-    #[inline]
+    #[inline(always)]
     pub fn short_number(&mut self) -> Option<u32> {
-        const EACH: u64 = 0x0101_0101_0101_0101;
-        let digits = u64::from_le_bytes(*self.text.as_bytes()[self.at..].first_chunk()?) ^ (EACH * 0x30);
+        let digits = u64::from_le_bytes(*self.ahead.first_chunk()?) ^ (EACH * 0x30);
         let others = (digits.wrapping_add(EACH * 0x76) | digits) & (EACH * 0x80);
         let count = others.trailing_zeros() / 8;
         if !(1..8).contains(&count) {
             return None;
         }
-        self.at += count as usize;
+        self.advance(count as usize);
         let digits = digits << (64 - 8 * count);
         let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
         let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
@@ -168,8 +198,7 @@ impl<'a> Cursor<'a> {
     pub fn symbol(&mut self) -> &'a str {
         let start = *self;
         if self.eat(b'"') {
-            let rest = &self.text.as_bytes()[self.at..];
-            self.at += memchr::memchr2(b'"', b'\n', rest).unwrap_or(rest.len());
+            self.advance(memchr::memchr2(b'"', b'\n', self.ahead).unwrap_or(self.ahead.len()));
             self.eat(b'"');
         }
         self.take_kind(LONG_WORD);
@@ -178,14 +207,15 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn unsigned(&mut self) -> Parsed<u64> {
-        let start = self.at;
-        let mut value = 0_u64;
+        let start = self.ahead.len();
+        // Seven digits cannot overflow.
+        let mut value = u64::from(self.short_number().unwrap_or(0));
         while let digit @ b'0'..=b'9' = self.peek() {
             let next = value.checked_mul(10).and_then(|value| value.checked_add(u64::from(digit - b'0')));
             value = next.ok_or("the number has more than 64 bits")?;
-            self.at += 1;
+            self.advance(1);
         }
-        if self.at == start { Err(self.expected("a number")) } else { Ok(value) }
+        if self.ahead.len() == start { Err(self.expected("a number")) } else { Ok(value) }
     }
 
     #[inline]
@@ -226,7 +256,7 @@ impl<'a> Cursor<'a> {
                 b')' if !quoted => depth = depth.checked_sub(1).ok_or("a `)` closes nothing")?,
                 _ => {}
             }
-            self.at += 1;
+            self.advance(1);
         }
         if depth > 0 || quoted {
             Err("a bracket or a quote is not closed".into())

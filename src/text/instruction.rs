@@ -1,7 +1,8 @@
-//! Reads one instruction.
+//! Reads one instruction, however it is spelt.
 
 use super::body::read_block_reference;
 use super::cursor::{Cursor, Parsed};
+use super::plain::{self, Head};
 use super::registers::{Names, notes, set_class};
 use crate::legality::check_shape;
 use crate::mir::{
@@ -42,8 +43,6 @@ pub(super) struct InstructionReader<'a> {
     /// The instructions with a block among their operands, each once.
     pub naming_blocks: Vec<Inst>,
     operands: Vec<Operand>,
-    /// Whether an operand of this instruction took the long way, as blocks and ties do.
-    has_rare_operand: bool,
 }
 
 #[inline]
@@ -88,15 +87,24 @@ fn ends_operand(cursor: &Cursor) -> bool {
 
 impl<'a> InstructionReader<'a> {
     pub fn new(function: &'a mut Function, names: &'a mut Names) -> Self {
-        Self { function, names, naming_blocks: Vec::new(), operands: Vec::new(), has_rare_operand: false }
+        Self { function, names, naming_blocks: Vec::new(), operands: Vec::new() }
     }
 
+    /// Reads an instruction that is spelt as llc spells it, or leaves everything as it was.
+    #[inline(always)]
+    pub fn read_plain(&mut self, cursor: &mut Cursor, block: Block, line: u32) -> bool {
+        self.operands.clear();
+        let mut ahead = *cursor;
+        let Some(head) = plain::read(self.function, self.names, &mut ahead, &mut self.operands) else { return false };
+        self.append(&head, block, line);
+        *cursor = ahead;
+        true
+    }
+
+    #[inline(never)]
     pub fn read(&mut self, cursor: &mut Cursor, block: Block, line: u32) -> Parsed<Inst> {
         self.operands.clear();
-        self.has_rare_operand = false;
-        if !(cursor.peek() == b'%' && self.read_plain_result(cursor)) {
-            self.read_results(cursor)?;
-        }
+        self.read_results(cursor)?;
         let (flags, opcode) = self.read_opcode(cursor)?;
         self.read_sources(cursor, opcode)?;
         let tail = if cursor.at_end() { "" } else { cursor.balanced(|cursor| cursor.peek() == b'{')? };
@@ -104,81 +112,34 @@ impl<'a> InstructionReader<'a> {
             return Err("an operand is missing before a comma".into());
         }
         self.apply_table(opcode)?;
-        let inst = self.function.insert(Place::End(block), opcode, &self.operands);
-        if self.has_rare_operand && self.operands.iter().any(|operand| operand.as_block().is_some()) {
+        let names_blocks = self.operands.iter().any(|operand| operand.as_block().is_some());
+        Ok(self.append(&Head { opcode, flags, tail, names_blocks }, block, line))
+    }
+
+    #[inline(always)]
+    fn append(&mut self, head: &Head, block: Block, line: u32) -> Inst {
+        let tail = if head.tail.is_empty() { Text::default() } else { self.function.keep_text(head.tail) };
+        let inst = self.function.insert(Place::End(block), head.opcode, &self.operands);
+        let data = self.function.inst_mut(inst);
+        (data.flags, data.tail, data.line) = (head.flags, tail, line);
+        if head.names_blocks {
             self.naming_blocks.push(inst);
         }
-        let tail = if tail.is_empty() { Text::default() } else { self.function.keep_text(tail) };
-        let data = self.function.inst_mut(inst);
-        (data.flags, data.tail, data.line) = (flags, tail, line);
-        Ok(inst)
+        inst
     }
 
-    /// Takes `%1:class = ` if the register has that class already. It is a quick way through `read_results`.
-    #[inline]
-    fn read_plain_result(&mut self, cursor: &mut Cursor) -> bool {
-        let mut ahead = *cursor;
-        let Some(vreg) = self.names.read_known(&mut ahead) else { return false };
-        let class = self.function.class(vreg).map(|class| self.function.target().registers().class_name(class));
-        let found = class.is_some_and(|class| ahead.eat(b':') && ahead.eat_str(class) && ahead.eat_str(" = "));
-        if found {
-            ahead.skip_space();
-            self.operands.push(Operand::def(vreg));
-            *cursor = ahead;
-        }
-        found
-    }
-
-    #[inline]
     fn read_sources(&mut self, cursor: &mut Cursor, opcode: Opcode) -> Parsed<()> {
-        cursor.eat(b' ');
         loop {
-            let mut ahead = *cursor;
-            while self.read_plain_source(&mut ahead) {
-                match ahead.peek() {
-                    b',' if ahead.eat_str(", ") => *cursor = ahead,
-                    b'\n' => {
-                        *cursor = ahead;
-                        return Ok(());
-                    }
-                    _ => {
-                        self.operands.pop();
-                        break;
-                    }
-                }
-            }
             cursor.skip_space();
             if cursor.at_end() || ends_operand(cursor) {
                 return Ok(());
             }
-            self.has_rare_operand = true;
             let Some(operand) = self.read_operand(cursor, opcode)? else { return Ok(()) };
             self.operands.push(operand);
             if !cursor.eat_token(b',') {
                 return if cursor.at_end() || ends_operand(cursor) { Ok(()) } else { Err(cursor.expected("a comma")) };
             }
         }
-    }
-
-    /// Adds an operand of the commonest kinds, which stands if nothing more of it follows. It is a quick way
-    /// through `read_operand`.
-    #[inline]
-    fn read_plain_source(&mut self, cursor: &mut Cursor) -> bool {
-        let registers = self.function.target().registers();
-        match cursor.peek() {
-            b'0'..=b'9' => cursor.short_number().map(|number| self.operands.push(Operand::Imm(number.into()))),
-            b'i' if cursor.eat_str("implicit $") => {
-                registers.find(cursor.word()).map(|reg| self.operands.push(Operand::physical(reg, RegFlags::IMPLICIT)))
-            }
-            _ => {
-                let flags = if cursor.eat_str("killed ") { RegFlags::KILLED } else { RegFlags::empty() };
-                let Some(vreg) = self.names.read_known(cursor) else { return false };
-                let sub =
-                    if cursor.eat(b'.') { registers.find_subregister(cursor.word()) } else { Some(SubReg::WHOLE) };
-                sub.map(|sub| self.operands.push(Operand::Reg(RegOperand::new(Reg::Virtual(vreg), sub, flags))))
-            }
-        }
-        .is_some()
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::de::DeserializeOwned;
 
 use super::cursor::Cursor;
-use super::scan::find_counting_lines;
+use super::scan::{find_counting_lines, has_pair};
 use crate::mir::Error;
 use crate::yaml;
 
@@ -133,9 +133,13 @@ impl<'a> Entry<'a> {
 
     /// Appends the entry without its indentation, its comments, trailing spaces and the quotes of its key.
     pub fn copy_to(&self, out: &mut String) {
-        let has_comments = memchr::memchr(b'#', self.value.as_bytes()).is_some();
         out.push_str(self.key);
         out.push(':');
+        let is_untidy = |byte: u8, next: u8| (byte == b'#') | ((byte <= b' ') & (next == b'\n'));
+        if self.indent == 0 && self.value.ends_with('\n') && !has_pair(self.value, is_untidy) {
+            return out.push_str(self.value);
+        }
+        let has_comments = memchr::memchr(b'#', self.value.as_bytes()).is_some();
         for (index, line) in lines(self.value).enumerate() {
             let line = if index == 0 { line } else { &line[indentation(line).min(self.indent)..] };
             let line = if has_comments { without_comment(line) } else { line }.trim_ascii_end();

@@ -6,6 +6,7 @@ mod document;
 mod instruction;
 mod mapping;
 mod module;
+mod plain;
 mod print;
 mod registers;
 mod scan;

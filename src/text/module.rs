@@ -70,7 +70,10 @@ impl Module {
     /// A function's CPU and features.
     pub fn attributes<'a>(&self, text: &'a str, function: &str) -> (Option<&'a str>, &'a str) {
         let attributes = self.attributes.get(function).map_or("", |range| &text[range.clone()]);
-        let value = |key: &str| attributes.split_once(key)?.1.split('"').next().filter(|value| !value.is_empty());
+        let value = |key: &str| {
+            let rest = &attributes[memmem::find(attributes.as_bytes(), key.as_bytes())? + key.len()..];
+            rest.split('"').next().filter(|value| !value.is_empty())
+        };
         (value("\"target-cpu\"=\""), value("\"target-features\"=\"").unwrap_or_default())
     }
 

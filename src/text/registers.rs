@@ -56,7 +56,7 @@ impl Names {
         Self { dense_limit: text_size / 8 + 64, ..Self::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn numbered(&mut self, function: &mut Function, number: u32) -> VReg {
         let create = || function.regs.push(RegInfo::numbered(number));
         let index = number as usize;
@@ -70,9 +70,10 @@ impl Names {
     }
 
     /// Reads a small-numbered register that the text has named before.
-    #[inline]
+    #[inline(always)]
     pub fn read_known(&self, cursor: &mut Cursor) -> Option<VReg> {
-        *self.dense.get(cursor.eat(b'%').then(|| cursor.short_number())?? as usize)?
+        cursor.take(b"%")?;
+        *self.dense.get(cursor.short_number()? as usize)?
     }
 
     /// Reads `%0`, `%name`, `$vgpr0`, `$noreg` or `_`.
@@ -132,15 +133,25 @@ impl Names {
     }
 
     /// Reads the list as llc writes it, or gives up.
+    #[inline(never)]
     fn read_plain_registers(&mut self, function: &mut Function, text: &str) -> Option<()> {
         function.regs.reserve(text.len() / 64);
-        let mut cursor = Cursor::new(text);
+        self.dense.resize((text.len() / 64).min(self.dense_limit), None);
+        let (mut cursor, target) = (Cursor::new(text), function.target().clone());
+        let registers = target.registers();
         while !cursor.is_exhausted() {
-            let number = cursor.eat_str("  - { id: ").then(|| cursor.short_number())??;
-            let class = cursor.eat_str(", class: ").then(|| cursor.word())?;
+            cursor.take(b"  - { id: ")?;
+            let number = cursor.short_number()?;
+            cursor.take(b", class: ")?;
+            let name = cursor.quick_word()?;
             let ends = cursor.eat_str(PLAIN_ENDING) || cursor.eat_str(WRAPPED_ENDING) || cursor.eat_str(OLD_ENDING);
             let vreg = ends.then(|| self.numbered(function, number))?;
-            set_class(function, vreg, class).ok()?;
+            match registers.find_class(name) {
+                Some(class) if registers.class(class).allocatable && function.class(vreg).is_none() => {
+                    function.set_class(vreg, class)
+                }
+                _ => set_class(function, vreg, str::from_utf8(name).ok()?).ok()?,
+            }
         }
         Some(())
     }

@@ -170,7 +170,7 @@ fn run_passes(
         if options.verify_machineinstrs {
             verify(&function).map_err(blame)?;
         }
-        function.write_document(&mut text);
+        text += &function.to_string();
     }
     Ok(text)
 }

@@ -25,7 +25,7 @@ impl Names {
         self.bounds.len().saturating_sub(1)
     }
 
-    #[inline]
+    #[inline(always)]
     fn range(&self, number: usize) -> Range<usize> {
         self.bounds.get(number)..self.bounds.get(number + 1)
     }
@@ -35,27 +35,29 @@ impl Names {
         &self.text[self.range(number.into())]
     }
 
+    #[inline(always)]
+    pub fn bytes(&self, number: u16) -> &[u8] {
+        &self.text.as_bytes()[self.range(number.into())]
+    }
+
     /// Copying a fixed length and cutting it back is quicker than copying the right one.
-    #[inline]
-    pub fn write(&self, number: u16, out: &mut String) {
+    #[inline(always)]
+    pub fn write(&self, number: u16, out: &mut Vec<u8>) {
         const LENGTH: usize = 32;
         let range = self.range(number.into());
-        match self.text.get(range.start..range.start + LENGTH) {
+        match self.text.as_bytes()[range.start..].first_chunk::<LENGTH>() {
             Some(longer) if range.len() <= LENGTH => {
                 let end = out.len() + range.len();
-                out.push_str(longer);
+                out.extend_from_slice(longer);
                 out.truncate(end);
             }
-            _ => out.push_str(&self.text[range]),
+            _ => out.extend_from_slice(&self.text.as_bytes()[range]),
         }
     }
 
-    #[inline]
-    pub fn find(&self, name: &str) -> Option<u16> {
-        if self.buckets.len() == 0 {
-            return None;
-        }
-        (self.buckets.get(self.bucket(name)) as u16).checked_sub(1)
+    #[inline(always)]
+    pub fn find(&self, name: impl AsRef<[u8]>) -> Option<u16> {
+        if self.buckets.len() == 0 { None } else { self.probe(name.as_ref()).1 }
     }
 
     /// The number of `name`, which is added if it is new. `None` when the table is full.
@@ -78,26 +80,26 @@ impl Names {
             unplaced = 0..count;
         }
         for number in unplaced {
-            self.buckets.set(self.bucket(self.name(number)), usize::from(number) + 1);
+            self.buckets.set(self.probe(self.bytes(number)).0, usize::from(number) + 1);
         }
         Some(count - 1)
     }
 
-    /// The bucket that holds `name`, or the empty one where it belongs.
-    #[inline]
-    fn bucket(&self, name: &str) -> usize {
+    /// The bucket that holds `name`, with its number, or the empty one where it belongs.
+    #[inline(always)]
+    fn probe(&self, name: &[u8]) -> (usize, Option<u16>) {
         let mask = self.buckets.len() - 1;
-        let mut bucket = hash(name.as_bytes()) & mask;
-        while let Some(number) = self.buckets.get(bucket).checked_sub(1)
-            && self.text.as_bytes()[self.range(number)] != *name.as_bytes()
-        {
-            bucket = (bucket + 1) & mask;
+        let mut bucket = hash(name) & mask;
+        loop {
+            match (self.buckets.get(bucket) as u16).checked_sub(1) {
+                Some(number) if self.bytes(number) != name => bucket = (bucket + 1) & mask,
+                found => return (bucket, found),
+            }
         }
-        bucket
     }
 }
 
-#[inline]
+#[inline(always)]
 fn hash(bytes: &[u8]) -> usize {
     let mix = |state: u64, word: u64| (state.rotate_left(23) ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     let state = bytes.as_chunks::<8>().0.iter().fold(0, |state, word| mix(state, u64::from_le_bytes(*word)));

@@ -221,11 +221,13 @@ impl Registers {
         self.class_names.name(id.0)
     }
 
-    pub fn find_class(&self, name: &str) -> Option<ClassId> {
+    #[inline]
+    pub fn find_class(&self, name: impl AsRef<[u8]>) -> Option<ClassId> {
         self.class_names.find(name).map(ClassId)
     }
 
-    pub fn find_subregister(&self, name: &str) -> Option<SubReg> {
+    #[inline]
+    pub fn find_subregister(&self, name: impl AsRef<[u8]>) -> Option<SubReg> {
         self.subregister_names.find(name).map(|number| self.subregisters[usize::from(number)])
     }
 
@@ -274,21 +276,23 @@ impl Registers {
     }
 
     pub fn write_name(&self, reg: PhysReg, out: &mut String) {
+        self.spell(reg, |piece| out.push_str(piece));
+    }
+
+    /// Gives the register's name piece by piece.
+    pub fn spell(&self, reg: PhysReg, mut write: impl FnMut(&str)) {
         let Some(file) = self.file_of(reg) else {
-            return match self.special_number(reg) {
-                Some(number) => self.special_names.write(number, out),
-                None => out.push_str("noreg"),
-            };
+            return write(self.special_number(reg).map_or("noreg", |number| self.special_names.name(number)));
         };
         let unit = reg.first - file.first_unit;
         for index in 0..reg.len.div_ceil(2) {
-            out.push_str(if index == 0 { "" } else { "_" });
-            out.push_str(&file.name);
-            out.push_str(itoa::Buffer::new().format(unit / 2 + index));
+            write(if index == 0 { "" } else { "_" });
+            write(&file.name);
+            write(itoa::Buffer::new().format(unit / 2 + index));
         }
         if reg.len == 1 {
-            out.push('_');
-            out.push_str(HALVES[usize::from(unit % 2)]);
+            write("_");
+            write(HALVES[usize::from(unit % 2)]);
         }
     }
 

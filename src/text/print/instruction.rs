@@ -1,0 +1,181 @@
+//! Prints one instruction.
+
+use super::Printer;
+use super::buffer::Buffer;
+use crate::mir::{Inst, Operand, Reg, RegFlags, RegOperand};
+use crate::target::SubReg;
+
+const FLAG_WORDS: [(RegFlags, &str); 6] = [
+    (RegFlags::INTERNAL, "internal "),
+    (RegFlags::DEAD, "dead "),
+    (RegFlags::KILLED, "killed "),
+    (RegFlags::UNDEF, "undef "),
+    (RegFlags::EARLY_CLOBBER, "early-clobber "),
+    (RegFlags::RENAMABLE, "renamable "),
+];
+
+/// Of the `=`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Side {
+    Left,
+    Right,
+}
+
+impl Printer<'_> {
+    #[inline(never)]
+    pub(super) fn instruction(&mut self, inst: Inst) {
+        let function = self.function;
+        let (data, desc, mut operands) = (function.inst(inst), function.desc(inst), function.operands(inst));
+        let count = operands.len();
+        while let [Operand::Reg(result), rest @ ..] = operands
+            && result.flags & (RegFlags::DEF | RegFlags::IMPLICIT) == RegFlags::DEF
+        {
+            if operands.len() < count {
+                self.out.text(", ");
+            }
+            self.result(result);
+            operands = rest;
+        }
+        if operands.len() < count {
+            self.out.text(" = ");
+        }
+        data.flags.words().for_each(|word| self.out.texts([word, " "]));
+        function.target().write_opcode(data.opcode, &mut self.out);
+        if !operands.is_empty() {
+            self.out.push(b' ');
+            let implied = if desc.is_regular(count) { desc.implied() } else { &[] };
+            let (explicit, implicit) = operands.split_at(operands.len() - implied.len());
+            explicit.iter().for_each(|operand| self.source(operand));
+            for (operand, implied) in implicit.iter().zip(implied) {
+                match operand {
+                    &Operand::Reg(RegOperand { reg, flags: RegFlags::IMPLICIT, tied: None, .. })
+                        if reg == Reg::Physical(implied.reg) =>
+                    {
+                        self.out.texts(["implicit $", &implied.name, ", "])
+                    }
+                    _ => self.rare_source(operand),
+                }
+            }
+            self.out.truncate(self.out.len() - ", ".len());
+        }
+        if !data.tail.is_empty() {
+            let tail = function.text(data.tail);
+            self.out.texts([if operands.is_empty() || tail.starts_with("::") { " " } else { ", " }, tail]);
+        }
+    }
+
+    #[inline(always)]
+    fn result(&mut self, result: &RegOperand) {
+        match *result {
+            RegOperand { reg: Reg::Virtual(vreg), sub: SubReg::WHOLE, flags: RegFlags::DEF, tied: None }
+                if !self.plain_numbers[vreg].is_empty() =>
+            {
+                self.out.push(b'%');
+                self.out.short(self.plain_numbers[vreg]);
+                self.out.push(b':');
+                self.class(vreg);
+            }
+            _ => self.register_operand(result, Side::Left),
+        }
+    }
+
+    /// With a comma after it.
+    #[inline(always)]
+    fn source(&mut self, operand: &Operand) {
+        match *operand {
+            Operand::Imm(value @ 0..=9) => self.out.extend_from_slice(&[b'0' + value as u8, b',', b' ']),
+            Operand::Reg(RegOperand { reg: Reg::Virtual(vreg), sub, flags, tied: None })
+                if RegFlags::KILLED.contains(flags) && !self.plain_numbers[vreg].is_empty() =>
+            {
+                let end = self.out.len() + if flags.is_empty() { 0 } else { "killed ".len() };
+                self.out.text("killed %");
+                self.out.truncate(end);
+                self.out.push(b'%');
+                self.out.short(self.plain_numbers[vreg]);
+                if !sub.is_whole() {
+                    self.out.push(b'.');
+                    self.subregister(sub);
+                }
+                self.out.text(", ");
+            }
+            _ => self.rare_source(operand),
+        }
+    }
+
+    /// The same for any operand.
+    #[inline(never)]
+    fn rare_source(&mut self, operand: &Operand) {
+        let function = self.function;
+        match *operand {
+            Operand::Reg(ref reg) => self.register_operand(reg, Side::Right),
+            Operand::Imm(value) => self.out.number(value),
+            Operand::FrameIndex(index) => {
+                self.out.text(if index.fixed { "%fixed-stack." } else { "%stack." });
+                self.out.number(index.id);
+                if let Some(&name) = function.frame_names.get(&index) {
+                    self.out.texts([".", function.text(name)]);
+                }
+            }
+            Operand::Global(id) => {
+                let global = function.global(id);
+                if !global.flags.is_empty() {
+                    self.out.texts(["target-flags(", &global.flags, ") "]);
+                }
+                self.out.text(&global.name);
+                if global.offset != 0 {
+                    self.out.text(if global.offset > 0 { " + " } else { " - " });
+                    self.out.number(global.offset.unsigned_abs());
+                }
+            }
+            Operand::Block(block) => {
+                self.out.text("%bb.");
+                self.out.id(self.block_numbers[block] as usize);
+            }
+            Operand::SubRegIndex(sub) => {
+                self.out.text("%subreg.");
+                self.subregister(sub);
+            }
+            Operand::Other(text) => self.out.text(function.text(text)),
+        }
+        self.out.text(", ");
+    }
+
+    #[inline]
+    fn subregister(&mut self, sub: SubReg) {
+        if let Some(number) = self.registers.subregister_number(sub) {
+            self.registers.subregister_names.write(number, &mut self.out);
+        }
+    }
+
+    #[inline(never)]
+    fn register_operand(&mut self, operand: &RegOperand, side: Side) {
+        let mut reg = operand.reg;
+        if operand.is(RegFlags::IMPLICIT) {
+            self.out.text(if operand.is_def() { "implicit-def " } else { "implicit " });
+            // llc reads an implicit carry register only by the name that its tables have.
+            if let Reg::Physical(physical) = &mut reg {
+                *physical = self.function.target().as_listed(*physical);
+            }
+        } else if operand.is_def() && side == Side::Right {
+            self.out.text("def ");
+        }
+        FLAG_WORDS.iter().filter(|entry| operand.is(entry.0)).for_each(|entry| self.out.text(entry.1));
+        self.register(reg);
+        if let Reg::Virtual(vreg) = reg {
+            if !operand.sub.is_whole() {
+                self.out.push(b'.');
+                self.subregister(operand.sub);
+            }
+            if side == Side::Left || !self.defined[vreg] {
+                self.out.push(b':');
+                self.class(vreg);
+            }
+        }
+        if let Some(result) = operand.tied {
+            self.out.formatted(format_args!("(tied-def {result})"));
+        }
+        if let Some(notes) = operand.vreg().and_then(|vreg| self.function.regs[vreg].notes.as_ref()) {
+            self.out.text(self.function.text(notes.low_level_type));
+        }
+    }
+}
