@@ -2,42 +2,47 @@
 
 use smallvec::SmallVec;
 
+use super::outline::Outline;
 use super::{Encoded, Fault, Illegal, canonical, encode_constant, generic};
 use crate::mir::{Function, Operand, Reg, RegOperand, VReg, modifiers};
-use crate::target::{
-    Banks, Class, ClassId, Desc, Element, Opcode, OpcodeFlags, PhysReg, Role, Slot, SubReg, Takes, Target,
-};
+use crate::target::{Banks, Class, ClassId, Desc, Element, Opcode, OpcodeFlags, PhysReg, Role, Slot, Takes, Target};
 
 /// What a legal instruction needs.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Encoding {
     /// Classes that registers have to be narrowed to, each with the position that asks for it.
     pub narrowings: SmallVec<[(VReg, ClassId, u32); 2]>,
-    pub literal_bytes: u8,
 }
 
 /// Judges an instruction whose operands have the opcode's shape.
-#[inline]
 pub(crate) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -> Result<Encoding, Illegal> {
-    let mut encoding = Encoding::default();
-    judge(function, function.target().desc(opcode), operands, &mut encoding).map(|()| encoding)
+    let desc = function.target().desc(opcode);
+    match Outline::of(function, desc, operands) {
+        Some(outline) if outline.is_legal(desc) => Ok(Encoding::default()),
+        outline => judge(function, desc, operands, outline),
+    }
 }
 
-/// The same for a caller that has the description, and an `encoding` that is still empty.
-pub(crate) fn judge(
-    function: &Function,
-    desc: Desc,
-    operands: &[Operand],
-    encoding: &mut Encoding,
-) -> Result<(), Illegal> {
-    let target = function.target();
+/// Whether an instruction has no explicit physical register, and is legal as it is, going by earlier verdicts alone.
+#[inline(always)]
+pub(crate) fn is_known_legal(function: &Function, desc: Desc, operands: &[Operand]) -> bool {
+    Outline::of(function, desc, operands).is_some_and(|outline| outline.is_legal(desc))
+}
+
+#[inline(never)]
+fn judge(function: &Function, desc: Desc, operands: &[Operand], outline: Option<Outline>) -> Result<Encoding, Illegal> {
+    let (target, encoding) = (function.target(), Encoding::default());
     let mut judge = Judge { function, target, desc, operands, encoding, literal: None, bus: [0; 4], bus_len: 0 };
     if desc.opcode.is_transfer() {
         generic::check(function, desc.opcode, operands)?;
-        judge.parts(0)
+        judge.parts(0)?;
     } else {
-        judge.instruction()
+        judge.instruction()?;
     }
+    if let Some(outline) = outline.filter(|_| judge.encoding.narrowings.is_empty()) {
+        outline.approve(desc, operands);
+    }
+    Ok(judge.encoding)
 }
 
 /// Whether a legal instruction stays so with any inline constant in the slot, whatever its other operands.
@@ -50,21 +55,17 @@ pub(crate) fn takes_any_inline(desc: Desc, slot: &Slot) -> bool {
 
 /// Whether a legal instruction stays so with another register in the slot, whatever its other operands.
 #[inline(always)]
-pub(crate) fn keeps_legal(
-    function: &Function,
-    desc: Desc,
-    slot: &Slot,
-    old: (VReg, SubReg),
-    new: (VReg, SubReg),
-) -> bool {
-    let (before, after) = (&function.regs[old.0], &function.regs[new.0]);
+pub(crate) fn keeps_legal(function: &Function, desc: Desc, slot: &Slot, old: &Operand, new: &Operand) -> bool {
+    let (Some((old, old_reg)), Some((new, new_reg))) = (old.as_virtual(), new.as_virtual()) else { return false };
+    let (before, after) = (&function.regs[old], &function.regs[new]);
     if after.banks() == Banks::SCALAR || desc.is(OpcodeFlags::REPEATED_SOURCE) {
         return false;
     }
-    let fits_as_it_is = |class| function.target().constrain(class, new.1, slot.class) == Some(class);
+    let fits_as_it_is = |class| function.target().constrain(class, new_reg.sub, slot.class) == Some(class);
     // No tuple's alignment is in doubt with a single word.
-    let is_word = after.banks() == before.banks() && new.1.bits(after.bits()) <= 32;
-    (after.class(), new.1) == (before.class(), old.1) || (is_word && after.class().is_some_and(fits_as_it_is))
+    let is_word = || after.banks() == before.banks() && new_reg.sub.bits(after.bits()) <= 32;
+    (after.class(), new_reg.sub) == (before.class(), old_reg.sub)
+        || (is_word() && after.class().is_some_and(fits_as_it_is))
 }
 
 struct Judge<'a> {
@@ -72,7 +73,7 @@ struct Judge<'a> {
     target: &'a Target,
     desc: Desc<'a>,
     operands: &'a [Operand],
-    encoding: &'a mut Encoding,
+    encoding: Encoding,
     /// Its position, and its bits if it is a number.
     literal: Option<(u32, Option<u64>)>,
     /// The positions of the operands on the constant bus.
@@ -300,7 +301,7 @@ impl Judge<'_> {
         let value = operand.as_imm();
         let encoded = value.map_or(Encoded::Literal(0), |value| encode_constant(limits, element, value));
         let wide_allowed = limits.wide_literal && desc.is(OpcodeFlags::SHORT);
-        let (bits, bytes) = match (slot.takes, encoded) {
+        let bits = match (slot.takes, encoded) {
             (Takes::InlineHalves, _) => {
                 let inline = |half| encode_constant(limits, Element::I32, canonical(half, 32)) == Encoded::Inline;
                 let both = value.is_some_and(|value| inline(value as u64) && inline(value as u64 >> 32));
@@ -312,12 +313,12 @@ impl Judge<'_> {
             (Takes::Embedded, _) if matches!(operand, Operand::FrameIndex(_) | Operand::Global(_)) => {
                 return Err(Fault::NeedsNumber);
             }
-            (Takes::Embedded, _) if element.bits() == 64 => (value.map(|value| value as u64), 8),
-            (Takes::Embedded, _) => (value.map(|value| value as u64 & (u64::MAX >> (64 - element.bits()))), 4),
+            (Takes::Embedded, _) if element.bits() == 64 => value.map(|value| value as u64),
+            (Takes::Embedded, _) => value.map(|value| value as u64 & (u64::MAX >> (64 - element.bits()))),
             (_, Encoded::Inline) => return Ok(()),
             (Takes::Inline | Takes::Accumulator, _) => return Err(Fault::NotInline),
-            (_, Encoded::Literal(bits)) => (value.map(|_| u64::from(bits)), 4),
-            (_, Encoded::Wide) if wide_allowed || desc.is(OpcodeFlags::ANY_CONSTANT) => (value.map(|v| v as u64), 8),
+            (_, Encoded::Literal(bits)) => value.map(|_| u64::from(bits)),
+            (_, Encoded::Wide) if wide_allowed || desc.is(OpcodeFlags::ANY_CONSTANT) => value.map(|v| v as u64),
             (_, Encoded::Wide) => return Err(Fault::TooWide),
         };
         if desc.is(OpcodeFlags::DPP) || (desc.is(OpcodeFlags::LONG) && !limits.long_literal) {
@@ -331,7 +332,6 @@ impl Judge<'_> {
             return if shared { Ok(()) } else { Err(Fault::LiteralTaken(holder)) };
         }
         self.literal = Some((position as u32, bits));
-        self.encoding.literal_bytes = bytes;
         if desc.is(OpcodeFlags::VECTOR) { self.use_bus(position) } else { Ok(()) }
     }
 

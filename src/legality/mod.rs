@@ -5,12 +5,13 @@ mod encoding;
 mod fault;
 mod generic;
 mod kills;
+mod outline;
 mod shape;
 mod ssa;
 mod verify;
 
 pub(crate) use constant::{Encoded, canonical, encode_constant};
-pub(crate) use encoding::{Encoding, check, judge, keeps_legal, takes_any_inline};
+pub(crate) use encoding::{Encoding, check, is_known_legal, keeps_legal, takes_any_inline};
 pub(crate) use fault::{Fault, Illegal};
 pub(crate) use shape::check_shape;
 pub(crate) use ssa::{check_ssa, survey_ssa};

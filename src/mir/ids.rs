@@ -107,6 +107,10 @@ impl<I: Id, T> IdVec<I, T> {
         (0..self.0.len()).map(I::new)
     }
 
+    pub fn values(&self) -> &[T] {
+        &self.0
+    }
+
     pub fn values_mut(&mut self) -> &mut [T] {
         &mut self.0
     }

@@ -181,7 +181,7 @@ impl Function {
 
     /// Whether it has, or once had, any.
     pub(crate) fn has_debug_insts(&self) -> bool {
-        self.insts.ids().any(|inst| self.opcode(inst).is_debug())
+        self.insts.values().iter().any(|data| data.opcode.is_debug())
     }
 
     /// `operands` includes the implicit ones.

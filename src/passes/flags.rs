@@ -1,7 +1,7 @@
 //! Liveness of the condition and carry registers (SCC and VCC), which instructions write in passing.
 
-use crate::mir::{Block, Cfg, Function, IdVec, Inst, Operand, RegFlags, leading_operands};
-use crate::target::{OpcodeFlags, PhysReg, Target};
+use crate::mir::{Block, Cfg, Function, IdVec, Inst, Operand, Reg, RegFlags, RegOperand, leading_operands};
+use crate::target::{Desc, OpcodeFlags, PhysReg, Target};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,15 +42,22 @@ pub(super) struct Access {
 }
 
 impl Access {
-    #[inline]
+    #[inline(always)]
     pub fn of(function: &Function, inst: Inst) -> Self {
-        let target = function.target();
-        let mut access = Self::default();
-        if function.opcode(inst).is_debug() {
-            return access;
-        }
         let (desc, operands) = (function.desc(inst), function.operands(inst));
-        let operands = if desc.implies_flag { operands } else { leading_operands(desc, operands) };
+        let is_physical = |operand: &Operand| matches!(operand, Operand::Reg(RegOperand { reg: Reg::Physical(_), .. }));
+        let may_touch =
+            desc.implies_flag || desc.is(OpcodeFlags::CALL) || leading_operands(desc, operands).iter().any(is_physical);
+        if may_touch && !desc.opcode.is_debug() {
+            Self::of_operands(function.target(), desc, operands)
+        } else {
+            Self::default()
+        }
+    }
+
+    #[inline(never)]
+    fn of_operands(target: &Target, desc: Desc, operands: &[Operand]) -> Self {
+        let mut access = Self::default();
         for operand in operands.iter().filter_map(Operand::as_reg) {
             let Some(reg) = operand.physical().filter(|&reg| target.registers().is_special(reg)) else { continue };
             let flags = Flags::overlapping(target, reg);

@@ -3,7 +3,8 @@
 use std::sync::OnceLock;
 
 use super::family::{Conversion, Family};
-use super::{Banks, ClassId, Element, Meaning, Op, Opcode, OpcodeFlags, PhysReg, Role, Takes, Target};
+use super::memo::Memo;
+use super::{Banks, ClassId, Element, Meaning, Op, Opcode, OpcodeFlags, PhysReg, Role, Step, Takes, Target};
 
 pub(crate) type Desc<'t> = &'t Description;
 
@@ -48,6 +49,7 @@ pub(crate) struct Description {
     pub has_early_clobber: bool,
     /// Among its implicit operands.
     pub writes_exec: bool,
+    pub writes_float_mode: bool,
     /// An implicit operand is part of the condition or the carry register.
     pub implies_flag: bool,
     /// An implicit read is part of the carry or the index register.
@@ -56,6 +58,10 @@ pub(crate) struct Description {
     pub operation: Option<Op>,
     /// The opcode that computes the same when the second source is negated.
     pub negated_twin: Option<Opcode>,
+    /// Its formula, where that is one operation of the vector unit and all that it does.
+    pub step: Option<Step>,
+    /// The outlines of instructions that were judged legal.
+    pub legal_outlines: Memo,
     /// An instruction with this many operands has no implicit ones but those of the table.
     regular_count: usize,
     /// One past the last slot that is no field.
@@ -129,12 +135,17 @@ impl Description {
             has_tie: slots.iter().any(|slot| slot.tied.is_some()),
             has_early_clobber: slots.iter().any(|slot| slot.early_clobber),
             writes_exec: implied.iter().any(|it| it.is_def && is_part(it, roles.exec)),
+            writes_float_mode: implied.iter().any(|it| it.is_def && Some(it.reg) == roles.float_mode),
             implies_flag: implied.iter().any(|it| is_part(it, roles.condition) || is_part(it, roles.carry)),
             implies_source: implied
                 .iter()
                 .any(|it| !it.is_def && (is_part(it, roles.carry) || is_part(it, roles.index))),
             operation: meaning.and_then(Meaning::binary).map(|binary| binary.0),
             negated_twin: negated_pair.map(|pair| pair[usize::from(pair[0] == opcode)]),
+            step: meaning
+                .and_then(Meaning::step)
+                .filter(|_| flags.contains(OpcodeFlags::VECTOR) && signature.defs == 1 && implicit.writes.is_empty()),
+            legal_outlines: Memo::default(),
             regular_count: if has_repeats || flags.contains(OpcodeFlags::CALL) { usize::MAX } else { operand_count },
             values_end: values.last().map_or(0, |slot| usize::from(slot.position) + 1),
             def_count: signature.defs,

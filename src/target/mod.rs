@@ -3,6 +3,7 @@
 mod classes;
 mod desc;
 mod family;
+mod memo;
 mod opcodes;
 mod tables;
 
@@ -18,7 +19,7 @@ pub use tables::TableError;
 use tables::Tables;
 pub(crate) use tables::{
     Bank, Banks, Class, ClassId, Element, Float, FloatOp, Fusion, Limits, Meaning, Node, Op, Opcode, OpcodeFlags,
-    PhysReg, Registers, Role, SubReg, Takes,
+    PhysReg, Registers, Role, Step, SubReg, Takes,
 };
 
 /// The opcodes, registers and CPUs of an architecture. Cloning is cheap.

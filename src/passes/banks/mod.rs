@@ -8,7 +8,7 @@ mod web;
 
 use super::editor::Editor;
 use super::{Report, dead_code};
-use crate::mir::{Cfg, Function, Reg};
+use crate::mir::{Cfg, Function};
 use crate::target::{Bank, Banks};
 
 /// Every round lowers the cost of copies. A second one seldom finds anything.
@@ -27,8 +27,7 @@ const TO_SCALAR: Shift = Shift { from: Bank::Vector, to: Bank::Scalar };
 
 /// The fold's share, which is to move values into accumulators. Returns whether the function changed.
 pub(super) fn run(editor: &mut Editor, cfg: &Cfg) -> bool {
-    let function = &*editor.function;
-    function.regs.ids().any(|vreg| function.banks(Reg::Virtual(vreg)) == Banks::ACCUMULATOR)
+    editor.function.regs.values().iter().any(|info| info.banks() == Banks::ACCUMULATOR)
         && settle(editor, cfg, &[TO_ACCUMULATOR])
 }
 

@@ -37,17 +37,17 @@ pub(super) fn fold(editor: &mut Editor, block: Block, branch: Inst, is_taken: bo
 
 /// After edges were removed: drops the blocks that can't be reached, and the PHI entries of lost edges.
 pub(super) fn prune(editor: &mut Editor) -> Cfg {
-    let cfg = Cfg::new(editor.function);
+    let mut cfg = Cfg::new(editor.function);
     let unreachable: Vec<Block> = editor.function.blocks().filter(|&block| !cfg.is_reachable(block)).collect();
-    if !unreachable.iter().any(|&block| is_pinned(editor.function, block)) {
+    if !unreachable.is_empty() && !unreachable.iter().any(|&block| is_pinned(editor.function, block)) {
         for block in unreachable {
             while let Some(inst) = editor.function.last(block) {
                 editor.remove(inst);
             }
             editor.function.remove_block(block);
         }
+        cfg = Cfg::new(editor.function);
     }
-    let cfg = Cfg::new(editor.function);
     let mut leads_to: IdVec<Block, Option<Block>> = IdVec::filled(editor.function.block_ids(), None);
     for block in editor.function.blocks().collect::<Vec<_>>() {
         cfg.predecessors(block).iter().for_each(|&from| leads_to[from] = Some(block));

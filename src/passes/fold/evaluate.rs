@@ -9,6 +9,9 @@ use crate::passes::editor::Editor;
 use crate::passes::flags::is_volatile;
 use crate::target::{Desc, Element, Meaning, Node, Op, OpcodeFlags, Role};
 
+/// Of a 32-bit float.
+pub(super) const SIGN: u64 = 1 << 31;
+
 pub(super) struct Evaluation<'a> {
     pub meaning: &'a Meaning,
     pub terms: &'a Terms,
@@ -21,7 +24,7 @@ pub(super) struct Evaluation<'a> {
 pub(super) type Sources = [Option<Source>; 3];
 
 /// `None` where there is nothing to go on, or where a field such as clamp changes the result.
-#[inline(always)]
+#[inline(never)]
 pub(super) fn evaluate<'a>(
     editor: &Editor,
     map: &Map,
@@ -49,7 +52,8 @@ pub(super) fn evaluate<'a>(
             Some(source) => {
                 let known = source.certain().slice(0, own_bits.unwrap_or(source.bits));
                 let lanes = map.lanes(source, spot.site);
-                is_blank &= (known == Known::unknown(source.bits)) & (lanes == Lanes::Any);
+                is_blank &=
+                    (known == Known::unknown(source.bits)) & (lanes == Lanes::Any || desc.is(OpcodeFlags::VECTOR));
                 (known, lanes)
             }
             None => {
@@ -162,7 +166,6 @@ impl Evaluation<'_> {
     /// What the first result holds, besides its known bits.
     #[inline]
     pub fn holds(&self) -> Option<Holds> {
-        const SIGN: u64 = 1 << 31;
         let Node::Apply(op @ (Op::And | Op::Or | Op::Xor), [left, right, _]) = self.terms.get(self.meaning.value?).node
         else {
             return None;

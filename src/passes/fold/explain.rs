@@ -13,7 +13,7 @@ use crate::passes::{Leftover, dead_code};
 
 /// Of a function that folding changes no further, with its map.
 pub(super) fn leftovers(editor: &Editor, map: &Map, surroundings: &Surroundings) -> Vec<Leftover> {
-    let (cfg, function) = (surroundings.cfg, &*editor.function);
+    let (cfg, function) = (&surroundings.survey.cfg, &*editor.function);
     let mut leftovers = Vec::new();
     for &block in cfg.order() {
         let mut site = map.exec.entry(block);
@@ -29,7 +29,7 @@ pub(super) fn leftovers(editor: &Editor, map: &Map, surroundings: &Surroundings)
                 let is_foldable =
                     |&def: &Inst| is_copy || source.constant().is_some() || dead_code::is_move(function, def);
                 let Some(def) = editor.uses.def(vreg).filter(is_foldable) else { continue };
-                let (code, reason) = match surroundings.is_illegal(inst) {
+                let (code, reason) = match surroundings.survey.is_illegal(inst) {
                     true => ("illegal-input", "its user is illegal in the input".to_owned()),
                     false => reason(editor, map, surroundings, spot, operand, &source),
                 };

@@ -54,19 +54,7 @@ impl Terms {
                 Node::Flag => (flag.map_or(Known::BIT, |flag| Known::constant(flag.into())), Lanes::Any),
                 Node::Number(number) => (Known::constant(number as u64).cut_to(cut), Lanes::Any),
                 Node::Apply(op, operands) => {
-                    // Each of the commonest operations gets code of its own, with its identities written out.
-                    match op {
-                        Op::And => self.apply(Op::And, operands, bits, index),
-                        Op::Or => self.apply(Op::Or, operands, bits, index),
-                        Op::Xor => self.apply(Op::Xor, operands, bits, index),
-                        Op::Add => self.apply(Op::Add, operands, bits, index),
-                        Op::Sub => self.apply(Op::Sub, operands, bits, index),
-                        Op::Shl => self.apply(Op::Shl, operands, bits, index),
-                        Op::Lshr => self.apply(Op::Lshr, operands, bits, index),
-                        Op::LtU => self.apply(Op::LtU, operands, bits, index),
-                        Op::Select => self.apply(Op::Select, operands, bits, index),
-                        _ => self.apply(op, operands, bits, index),
-                    }
+                    self.apply(op, operands, bits, index);
                     continue;
                 }
             };

@@ -1,28 +1,26 @@
 //! The folds that cost nothing, and so need no use counts.
 
-use smallvec::SmallVec;
-
 use super::Spot;
 use super::evaluate::Sources;
-use super::map::Map;
+use super::map::{Map, Source};
 use super::offers::{Offer, Use};
 use crate::legality::{keeps_legal, takes_any_inline};
 use crate::passes::draft::Draft;
 use crate::passes::editor::Editor;
-use crate::target::Desc;
+use crate::target::{Desc, Slot};
 
 /// What may be left to do for the instruction.
 #[derive(Default)]
 pub(super) struct Left {
     /// It may have other offers.
     pub is_open: bool,
-    /// Its formula may have become simpler.
-    pub has_new_modifiers: bool,
+    /// A constant may have taken the place of a source's modifiers, so that the formula can be worked out.
+    pub has_lost_modifiers: bool,
 }
 
 /// Takes inline constants and earlier registers of the same bank.
-/// `promising` has a bit for each position to look at.
-#[inline(never)]
+/// `promising` has a bit for each position to look at, and `sources` are those that were looked up already.
+#[inline(always)]
 pub(super) fn take(
     editor: &mut Editor,
     map: &Map,
@@ -30,51 +28,97 @@ pub(super) fn take(
     desc: Desc,
     mut promising: u64,
     sources: Option<&Sources>,
+    doubtful: &mut Vec<Doubtful>,
 ) -> Left {
-    let reader = spot.reader(desc);
-    let mut doubtful: SmallVec<[Doubtful; 3]> = SmallVec::new();
-    let mut left = Left::default();
+    let mut taker = Taker { editor, map, spot, desc, doubtful, left: Left::default() };
     while promising != 0 {
-        let position = promising.trailing_zeros() as usize;
+        let slot = &desc.slots()[promising.trailing_zeros() as usize];
         promising &= promising - 1;
-        let (function, slot) = (&*editor.function, &desc.slots()[position]);
-        let operands = function.operands(spot.inst);
-        let looked_up;
-        let source = match sources.zip(slot.source) {
-            Some((sources, index)) => &sources[usize::from(index)],
-            None => {
-                looked_up = map.source(&editor.uses, &operands[position], reader);
-                &looked_up
-            }
-        };
-        let Some(source) = source.as_ref().filter(|_| slot.class.is_some()) else { continue };
-        let operand = Use { desc, slot, operands, source, reader };
-        let constant = operand.constant(editor, map);
-        let inline = constant.filter(|offer| !offer.is_literal && slot.tied.is_none());
-        left.is_open |= inline.is_none() && operand.may_have_others(editor, map, constant);
-        let Some(offer) = inline.or_else(|| operand.home(function)) else { continue };
-        let is_surely_legal = match offer.operand.as_virtual().zip(operands[position].as_virtual()) {
-            Some(((new, new_reg), (old, old_reg))) => {
-                keeps_legal(function, desc, slot, (old, old_reg.sub), (new, new_reg.sub))
-            }
-            None => offer.modifiers.is_none() && takes_any_inline(desc, slot),
-        };
-        left.has_new_modifiers |= offer.modifiers.is_some();
-        if is_surely_legal {
-            editor.report.fired(offer.rule);
-            editor.replace(spot.inst, position, offer.operand);
-        } else {
-            doubtful.push(Doubtful { position, offer, fallback: inline.and_then(|_| operand.home(function)) });
+        match sources.zip(slot.source) {
+            Some((sources, index)) => sources[usize::from(index)].iter().for_each(|source| taker.take(slot, source)),
+            None => taker.look_up(slot),
         }
     }
-    if !doubtful.is_empty() {
-        left.is_open |= !judge_all(editor, spot, desc, &doubtful);
+    if !taker.doubtful.is_empty() {
+        taker.left.is_open |= !judge_all(taker.editor, spot, desc, taker.doubtful);
+        taker.doubtful.clear();
     }
-    left
+    taker.left
+}
+
+struct Taker<'a, 'f> {
+    editor: &'a mut Editor<'f>,
+    map: &'a Map<'a>,
+    spot: Spot,
+    desc: Desc<'a>,
+    doubtful: &'a mut Vec<Doubtful>,
+    left: Left,
+}
+
+impl Taker<'_, '_> {
+    #[inline(always)]
+    fn look_up(&mut self, slot: &Slot) {
+        let operand = &self.editor.function.operands(self.spot.inst)[usize::from(slot.position)];
+        if let Some(source) = &self.map.source(&self.editor.uses, operand, self.spot.reader(self.desc)) {
+            self.take(slot, source);
+        }
+    }
+
+    #[inline(always)]
+    fn take(&mut self, slot: &Slot, source: &Source) {
+        match slot.element {
+            _ if slot.class.is_none() => {}
+            Some(element) if source.constant().is_some() || source.bits > element.bits().max(32) => {
+                self.constant(slot, source)
+            }
+            _ => self.register(slot, source, None),
+        }
+    }
+
+    #[inline(always)]
+    fn operand<'s>(&'s self, slot: &'s Slot, source: &'s Source) -> Use<'s> {
+        let (desc, operands) = (self.desc, self.editor.function.operands(self.spot.inst));
+        Use { desc, slot, operands, source, reader: self.spot.reader(desc) }
+    }
+
+    /// For a source that may be a constant.
+    #[inline(never)]
+    fn constant(&mut self, slot: &Slot, source: &Source) {
+        let (operand, position) = (self.operand(slot, source), usize::from(slot.position));
+        let constant = operand.constant(self.editor, self.map);
+        let Some(offer) = constant.filter(|offer| !offer.is_literal && slot.tied.is_none()) else {
+            return self.register(slot, source, constant.as_ref());
+        };
+        if offer.modifiers.is_none() && takes_any_inline(self.desc, slot) {
+            self.editor.report.fired(offer.rule);
+            self.editor.replace(self.spot.inst, position, offer.operand);
+        } else {
+            let (fallback, had_modifiers) = (operand.home(self.editor.function), operand.modifiers() != Some(0));
+            self.doubtful.push(Doubtful { position, offer, fallback });
+            self.left.has_lost_modifiers |= had_modifiers && offer.modifiers.is_some();
+        }
+    }
+
+    /// For a source that is no inline constant.
+    #[inline(never)]
+    fn register(&mut self, slot: &Slot, source: &Source, constant: Option<&Offer>) {
+        let (function, operand, position) =
+            (&*self.editor.function, self.operand(slot, source), usize::from(slot.position));
+        let (is_open, home) = (operand.may_have_others(self.editor, self.map, constant), operand.home(function));
+        let old = operand.operands[position];
+        self.left.is_open |= is_open;
+        let Some(offer) = home else { return };
+        if keeps_legal(function, self.desc, slot, &old, &offer.operand) {
+            self.editor.report.fired(offer.rule);
+            self.editor.replace(self.spot.inst, position, offer.operand);
+        } else {
+            self.doubtful.push(Doubtful { position, offer, fallback: None });
+        }
+    }
 }
 
 /// An offer that has to be judged.
-struct Doubtful {
+pub(super) struct Doubtful {
     position: usize,
     offer: Offer,
     /// An earlier register, where a constant won't do.

@@ -14,7 +14,16 @@ pub(super) struct Known {
 /// The low `bits` bits.
 #[inline(always)]
 pub(super) fn ones(bits: u16) -> u64 {
-    u64::MAX.unbounded_shr(64 - u32::from(bits.min(64)))
+    // A load is quicker than a shift that may go past the word.
+    static ONES: [u64; 65] = {
+        let (mut table, mut bits) = ([0; 65], 1);
+        while bits <= 64 {
+            table[bits] = u64::MAX >> (64 - bits);
+            bits += 1;
+        }
+        table
+    };
+    ONES[usize::from(bits.min(64))]
 }
 
 impl Known {

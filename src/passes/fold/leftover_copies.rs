@@ -107,7 +107,7 @@ fn whole_scalar(editor: &Editor, spot: Spot, result: RegOperand) -> Replacement 
     if !is_half_of_scalar(function, &result, &read) {
         return None;
     }
-    draft.operands[1] = Part { reg: read.vreg()?, offset: read.sub.offset() }.operand(function, 16)?;
+    draft.operands[1] = Part::new(read.vreg()?, read.sub.offset()).operand(function, 16)?;
     let encoding = draft.check(function).ok()?;
     Some((draft, encoding, Rule::CopyOfCopy))
 }

@@ -15,13 +15,24 @@ const MAX_STEPS: usize = 32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Part {
     pub reg: VReg,
-    pub offset: u16,
+    /// Wider than it need be, so that a part has no padding and moves as one word.
+    offset: u32,
 }
 
 impl Part {
-    #[inline]
+    #[inline(always)]
+    pub fn new(reg: VReg, offset: u16) -> Self {
+        Self { reg, offset: offset.into() }
+    }
+
+    #[inline(always)]
+    fn offset(self) -> u16 {
+        self.offset as u16
+    }
+
+    #[inline(always)]
     pub fn plus(self, offset: u16) -> Self {
-        Self { offset: self.offset + offset, ..self }
+        Self { offset: self.offset + u32::from(offset), ..self }
     }
 
     /// The operand that reads `bits` of it, if there is one.
@@ -35,7 +46,7 @@ impl Part {
         if (self.offset, bits) == (0, info.bits()) {
             return Some(Operand::read(self.reg, SubReg::WHOLE));
         }
-        let sub = SubReg::new(self.offset, bits)
+        let sub = SubReg::new(self.offset(), bits)
             .filter(|&sub| function.target().registers().subregister_number(sub).is_some())?;
         Some(Operand::read(self.reg, sub))
     }
@@ -64,6 +75,8 @@ pub(super) struct Piece {
     offset: u16,
     bits: u16,
     known: Known,
+    /// Some of it may be.
+    is_constant: bool,
     link: Link,
 }
 
@@ -90,8 +103,19 @@ pub(super) struct Entry {
     pub site: Site,
     pub bits: u16,
     pub banks: Banks,
-    /// Something could stand in for the register. `Map::set` works it out.
-    is_promising: bool,
+    hints: Hints,
+}
+
+bitflags::bitflags! {
+    /// What the map works out once about an entry, to spare its readers the work.
+    #[derive(Clone, Copy, Debug)]
+    struct Hints: u8 {
+        /// Something may stand in for the register.
+        const PROMISING = 1;
+        const PROMISING_PART = 2;
+        /// Read whole, it leads to an earlier register or has more than 64 bits.
+        const INDIRECT = 4;
+    }
 }
 
 impl Entry {
@@ -100,7 +124,8 @@ impl Entry {
     pub fn blank(function: &Function, vreg: VReg, site: Site) -> Option<Self> {
         let info = &function.regs[vreg];
         let (bits, banks, known) = (info.bits(), info.banks(), Known::unknown(info.bits()));
-        let entry = Self { holds: Holds::Own, known, lanes: Lanes::Any, site, bits, banks, is_promising: false };
+        let hints = if bits > 64 { Hints::INDIRECT } else { Hints::empty() };
+        let entry = Self { holds: Holds::Own, known, lanes: Lanes::Any, site, bits, banks, hints };
         (!banks.is_empty() && !info.has_flags()).then_some(entry)
     }
 
@@ -156,8 +181,8 @@ impl Source {
     }
 }
 
-pub(super) struct Map {
-    pub exec: Exec,
+pub(super) struct Map<'e> {
+    pub exec: &'e Exec,
     pub has_accumulators: bool,
     has_signed: bool,
     entries: IdVec<VReg, Option<Entry>>,
@@ -165,8 +190,8 @@ pub(super) struct Map {
     symbols: Vec<Operand>,
 }
 
-impl Map {
-    pub fn new(function: &Function, exec: Exec) -> Self {
+impl<'e> Map<'e> {
+    pub fn new(function: &Function, exec: &'e Exec) -> Self {
         Self {
             exec,
             has_accumulators: false,
@@ -191,11 +216,36 @@ impl Map {
         }
     }
 
+    /// `entry` started out blank.
     #[inline(always)]
-    pub fn set(&mut self, vreg: VReg, entry: Entry) {
-        let is_promising = !matches!(entry.holds, Holds::Own) || entry.known.has_constant_half(entry.bits);
-        self.has_signed |= matches!(entry.holds, Holds::Signed(..));
-        self.store(vreg, Entry { is_promising, ..entry });
+    pub fn set(&mut self, vreg: VReg, mut entry: Entry) {
+        let promising = Hints::PROMISING | Hints::PROMISING_PART;
+        entry.hints |= match entry.holds {
+            Holds::Own if entry.known.has_constant_half(entry.bits) => promising,
+            Holds::Own => Hints::empty(),
+            Holds::Copy(_) => Hints::all(),
+            Holds::Tuple(first, end) => self.tuple_hints(&self.pieces[first as usize..end as usize], entry.bits),
+            Holds::Symbol(_) => promising,
+            Holds::Signed(..) => {
+                self.has_signed = true;
+                promising
+            }
+        };
+        self.store(vreg, entry);
+    }
+
+    #[inline(never)]
+    fn tuple_hints(&self, pieces: &[Piece], bits: u16) -> Hints {
+        let is_special = |piece: &Piece| {
+            piece.is_constant || self.get(piece.link.origin.reg).is_some_and(|it| matches!(it.holds, Holds::Signed(..)))
+        };
+        if join(pieces, 0, bits, &mut Known::unknown(bits)).is_some() {
+            Hints::all()
+        } else if pieces.iter().any(is_special) {
+            Hints::PROMISING | Hints::PROMISING_PART
+        } else {
+            Hints::PROMISING_PART
+        }
     }
 
     #[inline(always)]
@@ -241,7 +291,8 @@ impl Map {
         if offset + bits <= 64 {
             tuple.known = tuple.known.with_slice(offset, bits, known);
         }
-        self.pieces.push(Piece { offset, bits, known, link: self.link_to(source, tuple.banks) });
+        let is_constant = bits > 64 || source.known.has_constant_half(bits);
+        self.pieces.push(Piece { offset, bits, known, is_constant, link: self.link_to(source, tuple.banks) });
         if let Holds::Tuple(_, end) = &mut tuple.holds {
             *end += 1;
         }
@@ -251,8 +302,8 @@ impl Map {
     pub fn source(&self, uses: &Uses, operand: &Operand, reader: Reader) -> Option<Source> {
         let &Operand::Reg(RegOperand { reg: Reg::Virtual(reg), sub, flags, .. }) = operand else { return None };
         let entry = self.get(reg).filter(|_| !flags.intersects(RegFlags::UNDEF | RegFlags::DEF))?;
-        let part = Part { reg, offset: sub.offset() };
-        if sub.is_whole() && entry.bits <= 64 && matches!(entry.holds, Holds::Own) {
+        let part = Part::new(reg, sub.offset());
+        if sub.is_whole() && !entry.hints.contains(Hints::INDIRECT) {
             let (bits, known, is_written) = (entry.bits, entry.known, self.is_written(entry, reader));
             return Some(Source { bits, known, home: part, origin: part, is_cut_off: false, is_written });
         }
@@ -262,7 +313,9 @@ impl Map {
     /// Whether the map may have something that could stand in for the operand.
     #[inline(always)]
     pub fn is_promising(&self, operand: &Operand) -> bool {
-        operand.vreg().and_then(|vreg| self.get(vreg)).is_some_and(|entry| entry.is_promising)
+        let Some((vreg, reg)) = operand.as_virtual() else { return false };
+        let wanted = if reg.sub.is_whole() { Hints::PROMISING } else { Hints::PROMISING_PART };
+        self.get(vreg).is_some_and(|entry| entry.hints.intersects(wanted))
     }
 
     #[inline(always)]
@@ -278,16 +331,17 @@ impl Map {
         for _ in 0..MAX_STEPS {
             let at = source.origin;
             let Some(entry) = self.get(at.reg) else { break };
-            if at.offset + bits <= 64 {
-                source.known = source.known.both(entry.known.shifted_down(at.offset).cut_to(width));
+            if at.offset() + bits <= 64 {
+                source.known = source.known.both(entry.known.shifted_down(at.offset()).cut_to(width));
             }
             source.is_written &= self.is_written(entry, reader);
             let link = match entry.holds {
                 Holds::Copy(link) => {
-                    Link { origin: link.origin.plus(at.offset), home: link.home.map(|home| home.plus(at.offset)) }
+                    Link { origin: link.origin.plus(at.offset()), home: link.home.map(|home| home.plus(at.offset())) }
                 }
+                Holds::Tuple(..) if bits == entry.bits && !entry.hints.contains(Hints::PROMISING) => break,
                 Holds::Tuple(first, end) => {
-                    match join(&self.pieces[first as usize..end as usize], at.offset, &mut source) {
+                    match join(&self.pieces[first as usize..end as usize], at.offset(), bits, &mut source.known) {
                         Some(link) => link,
                         None => break,
                     }
@@ -352,11 +406,12 @@ impl Map {
     }
 
     /// The value that the source is with its sign changed, and the modifiers that change it so.
-    #[inline]
+    #[inline(always)]
     pub fn signed(&self, uses: &Uses, source: &Source, reader: Reader) -> Option<(Part, u8)> {
-        if !self.has_signed {
-            return None;
-        }
+        if self.has_signed { self.find_signed(uses, source, reader) } else { None }
+    }
+
+    fn find_signed(&self, uses: &Uses, source: &Source, reader: Reader) -> Option<(Part, u8)> {
         let entry = self.get(source.origin.reg)?;
         match (entry.holds, source.bits) {
             (Holds::Signed(of, modifiers), 32) => self.reaches(uses, of.reg, entry, reader).then_some((of, modifiers)),
@@ -379,28 +434,25 @@ impl Map {
     }
 }
 
-/// Adds what the pieces know of the source, and gives their link if they are one stretch of one register.
-#[inline(always)]
-fn join(pieces: &[Piece], offset: u16, source: &mut Source) -> Option<Link> {
-    let end = offset + source.bits;
+/// Adds what the pieces know of some bits, and gives their link if they are one stretch of one register.
+#[inline(never)]
+fn join(pieces: &[Piece], offset: u16, width: u16, known: &mut Known) -> Option<Link> {
+    let end = offset + width;
     let (mut origin, mut home, mut covered) = (None, None, 0);
     for piece in pieces.iter().filter(|piece| piece.offset < end && offset < piece.offset + piece.bits) {
         let start = piece.offset.max(offset);
         let bits = (piece.offset + piece.bits).min(end) - start;
-        if end > 64 && source.bits <= 64 {
-            let known = Known::unknown(source.bits).with_slice(
-                start - offset,
-                bits,
-                piece.known.slice(start - piece.offset, bits),
-            );
-            source.known = source.known.both(known);
+        if end > 64 && width <= 64 {
+            let part = piece.known.slice(start - piece.offset, bits);
+            *known = known.both(Known::unknown(width).with_slice(start - offset, bits, part));
         }
         // Where the source would start in the piece's register.
-        let base = |part: Part| Some(Part { offset: (part.offset + offset).checked_sub(piece.offset)?, ..part });
+        let base =
+            |part: Part| Some(Part { offset: part.plus(offset).offset.checked_sub(piece.offset.into())?, ..part });
         let bases = (base(piece.link.origin), piece.link.home.and_then(base));
         origin = bases.0.filter(|_| covered == 0 || bases.0 == origin);
         home = bases.1.filter(|_| covered == 0 || bases.1 == home);
         covered += bits;
     }
-    origin.or(home).filter(|_| covered == source.bits).map(|origin| Link { origin, home })
+    origin.or(home).filter(|_| covered == width).map(|origin| Link { origin, home })
 }

@@ -25,6 +25,7 @@ mod results;
 mod scratch;
 mod simplify;
 mod special;
+mod step;
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -41,6 +42,7 @@ use crate::mir::{Cfg, Error, Function, Inst, InstFlags, Operand};
 use crate::target::{Desc, Opcode, OpcodeFlags, Target};
 use choose::Chooser;
 use map::{Map, Reader};
+use output::Reach;
 use special::SpecialRegisters;
 use survey::Survey;
 use walk::{Agenda, Walk};
@@ -83,20 +85,13 @@ impl<'a> LiveFlags<'a> {
 /// What stays the same throughout a round.
 struct Surroundings<'a> {
     target: &'a Target,
-    cfg: &'a Cfg,
+    survey: &'a Survey,
     live: LiveFlags<'a>,
-    /// Sorted.
-    illegal: &'a [Inst],
 }
 
 impl<'a> Surroundings<'a> {
-    fn new(target: &'a Target, cfg: &'a Cfg, illegal: &'a [Inst]) -> Self {
-        Self { target, cfg, live: LiveFlags::new(cfg), illegal }
-    }
-
-    #[inline]
-    fn is_illegal(&self, inst: Inst) -> bool {
-        !self.illegal.is_empty() && self.illegal.binary_search(&inst).is_ok()
+    fn new(target: &'a Target, survey: &'a Survey) -> Self {
+        Self { target, survey, live: LiveFlags::new(&survey.cfg) }
     }
 }
 
@@ -121,22 +116,22 @@ fn is_fixed_as(function: &Function, desc: Desc, flags: InstFlags, operands: &[Op
 }
 
 pub(super) fn run(function: &mut Function, report: &mut Report) -> Result<(), Error> {
-    let Survey { mut cfg, exec, uses, mut illegal } = Survey::new(function)?;
-    report.warnings.extend(illegal.iter().filter_map(|&inst| fault_at(function, inst)));
-    illegal.sort_unstable();
-    let (target, mut surveyed_exec) = (function.target().clone(), Some(exec));
+    let (mut survey, uses) = Survey::new(function)?;
+    report.warnings.extend(survey.illegal.iter().filter_map(|&inst| fault_at(function, inst)));
+    let target = function.target().clone();
     let mut editor = Editor::with_uses(uses, function, report);
     for _ in 0..MAX_ROUNDS {
-        let (edits, exec) = (editor.edits, surveyed_exec.take().unwrap_or_else(|| Exec::new(editor.function, &cfg)));
-        let is_settled = match round(&mut editor, exec, &Surroundings::new(&target, &cfg, &illegal)) {
+        let edits = editor.edits;
+        let is_settled = match round(&mut editor, &Surroundings::new(&target, &survey)) {
             Ending::Settled => true,
             Ending::Unsettled => editor.edits == edits,
-            Ending::NewGraph(new_cfg) => {
-                cfg = *new_cfg;
+            Ending::NewGraph(cfg) => {
+                (survey.exec, survey.cfg) = (Exec::new(editor.function, &cfg), *cfg);
+                survey.writes_float_mode = survey.writes_float_mode && writes_float_mode(editor.function);
                 false
             }
         };
-        if is_settled && !banks::run(&mut editor, &cfg) {
+        if is_settled && !banks::run(&mut editor, &survey.cfg) {
             break;
         }
     }
@@ -151,9 +146,9 @@ enum Ending {
     NewGraph(Box<Cfg>),
 }
 
-fn round(editor: &mut Editor, exec: Exec, surroundings: &Surroundings) -> Ending {
-    let (cfg, live, narrowings) = (surroundings.cfg, &surroundings.live, editor.bank_changes);
-    let (mut map, mut agenda) = (Map::new(editor.function, exec), Agenda::default());
+fn round(editor: &mut Editor, surroundings: &Surroundings) -> Ending {
+    let (cfg, live, narrowings) = (&surroundings.survey.cfg, &surroundings.live, editor.bank_changes);
+    let (mut map, mut agenda) = (Map::new(editor.function, &surroundings.survey.exec), Agenda::default());
     Walk::new(editor, &mut map, &mut agenda, surroundings).run();
     if agenda.removed_edges {
         let cfg = branches::prune(editor);
@@ -163,16 +158,17 @@ fn round(editor: &mut Editor, exec: Exec, surroundings: &Surroundings) -> Ending
     remove_unused(editor, cfg, &mut agenda);
     // Arbitrary exec writes, symbols and a third bank each let an edit open up folds far from it.
     agenda.is_stale |= !map.exec.is_structured() || map.has_symbols() || map.has_accumulators;
-    let keeps_float_mode = OnceCell::new();
     let (mut chooser, mut edited) = (Chooser::new(surroundings), Vec::new());
     for pass in 1.. {
-        let edits = editor.edits;
-        if !agenda.consumers.is_empty() && *keeps_float_mode.get_or_init(|| !writes_float_mode(editor.function)) {
-            agenda.consumers.iter().for_each(|&spot| _ = output::fold(editor, &map, spot));
-        }
-        if editor.edits > edits || pass > MAX_ROUNDS {
-            // Definitions have moved, so the map is out of date.
+        let mut outdates_map = pass > MAX_ROUNDS;
+        if !agenda.consumers.is_empty() {
+            for &spot in &agenda.consumers {
+                // After the first pass, the producer may be in a contest.
+                outdates_map |= output::fold(editor, &map, spot).is_some_and(|reach| reach == Reach::Far || pass > 1);
+            }
             remove_unused(editor, cfg, &mut agenda);
+        }
+        if outdates_map {
             return Ending::Unsettled;
         }
         agenda.open.retain(|&spot| scratch::fold_address(editor, &map, spot).map(|()| edited.push(spot)).is_none());
@@ -232,9 +228,8 @@ fn writes_float_mode(function: &Function) -> bool {
 pub(super) fn explain(function: &Function) -> Result<Vec<Leftover>, Error> {
     let (mut folded, mut report) = (function.clone(), Report::default());
     run(&mut folded, &mut report)?;
-    let Survey { cfg, exec, uses, mut illegal } = Survey::new(&folded)?;
-    illegal.sort_unstable();
-    let (mut map, surroundings) = (Map::new(&folded, exec), Surroundings::new(function.target(), &cfg, &illegal));
+    let (survey, uses) = Survey::new(&folded)?;
+    let (mut map, surroundings) = (Map::new(&folded, &survey.exec), Surroundings::new(function.target(), &survey));
     let mut editor = Editor::with_uses(uses, &mut folded, &mut report);
     Walk::new(&mut editor, &mut map, &mut Agenda::default(), &surroundings).run();
     Ok(explain::leftovers(&editor, &map, &surroundings))

@@ -44,7 +44,7 @@ pub(super) struct Use<'a> {
 
 impl Use<'_> {
     #[inline(always)]
-    fn modifiers(&self) -> Option<i64> {
+    pub fn modifiers(&self) -> Option<i64> {
         self.operands[usize::from(self.slot.modifiers?)].as_imm()
     }
 
@@ -80,10 +80,10 @@ impl Use<'_> {
 
     /// A quick test of whether there may be an offer besides `constant` and an earlier register of the same bank.
     #[inline(always)]
-    pub fn may_have_others(&self, editor: &Editor, map: &Map, constant: Option<Offer>) -> bool {
+    pub fn may_have_others(&self, editor: &Editor, map: &Map, constant: Option<&Offer>) -> bool {
         let (source, is_source) = (self.source, self.slot.source.is_some());
         source.origin != source.home
-            || constant.is_some_and(|offer| !offer.is_literal || self.may_take_literal(editor.function, &offer))
+            || constant.is_some_and(|offer| !offer.is_literal || self.may_take_literal(editor.function, offer))
             || (self.slot.element.is_none() && source.constant().is_some() && is_source)
             || map.symbol(source).is_some()
             || (is_source && map.signed(&editor.uses, source, self.reader).is_some())

@@ -18,6 +18,10 @@ struct Effect {
     clamp: bool,
 }
 
+impl Effect {
+    const NONE: Self = Self { omod: 0, clamp: false };
+}
+
 /// A quick test for the walk: whether the instruction may be nothing but an effect on one value.
 #[inline]
 pub(super) fn is_candidate(function: &Function, inst: Inst, desc: Desc, op: FloatOp) -> bool {
@@ -31,33 +35,63 @@ pub(super) fn is_candidate(function: &Function, inst: Inst, desc: Desc, op: Floa
     }
 }
 
-/// Folds the instruction into the producer of its source. The function must not write the float mode.
-pub(super) fn fold(editor: &mut Editor, map: &Map, spot: Spot) -> Option<()> {
+/// What a fold changes besides its two instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reach {
+    Near,
+    /// The map is out of date, or the producer has to be looked at again.
+    Far,
+}
+
+/// An instruction that is nothing but an effect on the result of another.
+struct Consumer {
+    result: RegOperand,
+    float: Float,
+    effect: Effect,
+    value: VReg,
+    /// How many of its operands read the value.
+    reads: u32,
+    producer: Inst,
+    made: Float,
+}
+
+impl Consumer {
+    /// The function must not write the float mode.
+    fn at(editor: &Editor, map: &Map, spot: Spot) -> Option<Self> {
+        let function = &*editor.function;
+        function.block_of(spot.inst)?;
+        let float = function.desc(spot.inst).meaning()?.float?;
+        let (value, reads, effect) = effect(editor, map, spot, float)?;
+        let producer = editor.uses.def(value)?;
+        let (result, made) = (*function.operands(spot.inst)[0].as_reg()?, function.desc(producer).meaning()?.float?);
+        let (input_denormals, output_denormals) = denormals(function.mode, float.result);
+        let is_fixed = super::is_fixed(function, producer) || check_as_it_is(function, producer).is_err();
+        // Otherwise the consumer flushes what the producer leaves.
+        let keeps_denormals = input_denormals || !output_denormals;
+        let is_covered = map.exec.covers(map.get(value)?.site, spot.site);
+        (made.result == float.result && keeps_denormals && !is_fixed && !may_trap(function, spot.inst) && is_covered)
+            .then_some(Self { result, float, effect, value, reads, producer, made })
+    }
+}
+
+/// Makes a copy of a canonicalization whose source is canonical already. It needs no use counts.
+#[inline(never)]
+pub(super) fn drop_if_idle(editor: &mut Editor, map: &Map, spot: Spot) -> Option<()> {
+    let Consumer { result, value, producer, .. } =
+        Consumer::at(editor, map, spot).filter(|it| it.effect == Effect::NONE)?;
+    editor.function.is(producer, OpcodeFlags::CANONICAL_RESULT).then_some(())?;
+    let (draft, encoding) = copy_or_move(editor.function, result, Operand::read(value, Default::default()))?;
+    replace(editor, spot.inst, &draft, &encoding, Rule::Canonical);
+    Some(())
+}
+
+/// Folds the instruction into the producer of its source.
+pub(super) fn fold(editor: &mut Editor, map: &Map, spot: Spot) -> Option<Reach> {
+    let Consumer { result, float, effect, value, reads, producer, made } = Consumer::at(editor, map, spot)?;
+    if effect == Effect::NONE {
+        return drop_if_idle(editor, map, spot).map(|()| Reach::Far);
+    }
     let function = &*editor.function;
-    function.block_of(spot.inst)?;
-    let float = function.desc(spot.inst).meaning()?.float?;
-    let (value, reads, effect) = effect(editor, map, spot, float)?;
-    let producer = editor.uses.def(value)?;
-    let (result, made) = (*function.operands(spot.inst)[0].as_reg()?, function.desc(producer).meaning()?.float?);
-    let (input_denormals, output_denormals) = denormals(function.mode, float.result);
-    let is_fixed = super::is_fixed(function, producer) || check_as_it_is(function, producer).is_err();
-    // Otherwise the consumer flushes what the producer leaves.
-    if made.result != float.result
-        || (output_denormals && !input_denormals)
-        || is_fixed
-        || may_trap(function, spot.inst)
-    {
-        return None;
-    }
-    if !map.exec.covers(map.get(value)?.site, spot.site) {
-        return None;
-    }
-    if effect == (Effect { omod: 0, clamp: false }) {
-        let (draft, encoding) = copy_or_move(function, result, Operand::read(value, Default::default()))?;
-        return function
-            .is(producer, OpcodeFlags::CANONICAL_RESULT)
-            .then(|| replace(editor, spot.inst, &draft, &encoding, Rule::Canonical));
-    }
     let is_sole_use = editor.uses.count(value) == reads && !function.regs[value].tracked;
     if !is_sole_use || may_trap(function, producer) || !map.exec.vector_lasts(map.get(value)?.site, spot.site) {
         return None;
@@ -86,6 +120,11 @@ pub(super) fn fold(editor: &mut Editor, map: &Map, spot: Spot) -> Option<()> {
         .filter(|_| is_creatable && (zeroes(draft.opcode) || !zeroes(function.opcode(spot.inst))))?;
     let (class, final_result) = (function.class(value)?, result.vreg()?);
 
+    let stays_put = map.get(value)?.site == spot.site && draft.opcode == function.opcode(producer);
+    let is_near = stays_put
+        && !desc.is(OpcodeFlags::ZEROES_HIGH_HALF)
+        && !made.op.is_some_and(|op| is_candidate(function, producer, desc, op));
+
     // No register changes its value: the producer gets the consumer's result, or else a new one.
     let new_result = if function.class(final_result) == Some(class) { final_result } else { editor.new_vreg(class) };
     let flags = draft.operands[0].as_reg().map_or(RegFlags::DEF, |old| old.flags);
@@ -100,7 +139,7 @@ pub(super) fn fold(editor: &mut Editor, map: &Map, spot: Spot) -> Option<()> {
     }
     editor.commit(producer, &draft, &encoding, if effect.omod != 0 { Rule::OutputModifier } else { Rule::Clamp });
     forget_instruction_number(editor.function, producer);
-    Some(())
+    Some(if is_near && new_result == final_result { Reach::Near } else { Reach::Far })
 }
 
 /// The register that the instruction acts on, how many operands read it, and the effect.

@@ -37,7 +37,7 @@ pub(super) fn record(
         let (value, source) = phi_input(editor, map, spot, pair[0], from);
         has_unseen_input |= value.is_none() && source.is_none();
         let source = source.filter(|source| source.bits == entry.bits);
-        if source.is_some_and(|source| source.home == Part { reg: result, offset: 0 }) {
+        if source.is_some_and(|source| source.home == Part::new(result, 0)) {
             continue;
         }
         let value = source

@@ -26,6 +26,17 @@ pub(super) fn record(
     }
 }
 
+/// For an instruction with one result, which is a value of its own.
+#[inline(always)]
+pub(super) fn record_known(function: &Function, map: &mut Map, spot: Spot, known: Known) {
+    if let Some(vreg) = function.operands(spot.inst)[0].vreg()
+        && let Some(mut entry) = Entry::blank(function, vreg, spot.site)
+    {
+        entry.known = known;
+        map.set(vreg, entry);
+    }
+}
+
 #[inline(never)]
 fn record_facts(
     function: &Function,

@@ -218,6 +218,16 @@ pub(super) fn lane_read(editor: &mut Editor, map: &Map, spot: Spot, desc: Desc) 
     Some(())
 }
 
+/// A quick test of whether `negate_constant` may succeed, now or once a flag has lost its readers.
+#[inline(always)]
+pub(super) fn may_negate_constant(desc: Desc, operands: &[Operand], sources: &Sources) -> bool {
+    let is_constant = |index: usize| match &sources[index] {
+        Some(source) => source.constant().is_some(),
+        None => desc.position(Role::SOURCES[index]).is_some_and(|position| operands[position].as_imm().is_some()),
+    };
+    desc.negated_twin.is_some() && (is_constant(0) || is_constant(1) || !desc.writes().is_empty())
+}
+
 /// `x + -32` as `x - 32`, where only the negated constant is inline.
 pub(super) fn negate_constant(
     editor: &mut Editor,

@@ -32,6 +32,12 @@ impl SpecialRegisters {
         condition.into_iter().chain(self.carry_writer.filter(|_| flags.contains(Flags::CARRY)))
     }
 
+    /// Whether something is known of what one of the flags holds.
+    pub fn knows_any(&self, flags: Flags) -> bool {
+        (flags.contains(Flags::CONDITION) && self.condition.is_some())
+            || (flags.contains(Flags::CARRY) && self.carry.is_some())
+    }
+
     pub fn carry_is_written(&self) -> bool {
         self.carry_writer.is_some()
     }

@@ -7,7 +7,9 @@ use super::leftover_copies::is_half_of_scalar;
 use super::map::{Lanes, Map, Reader, Source};
 use super::simplify::{self, Outcome};
 use super::special::Identity;
-use super::{SpecialRegisters, Spot, Surroundings, branches, copies, free, fuse, is_fixed_as, output, phis, results};
+use super::{
+    SpecialRegisters, Spot, Surroundings, branches, copies, free, fuse, is_fixed_as, output, phis, results, step,
+};
 use crate::mir::{Block, Function, IdVec, Inst, Operand, RegFlags, VReg, has_blank_fields};
 use crate::passes::editor::Editor;
 use crate::passes::exec::Region;
@@ -36,25 +38,27 @@ pub(super) struct Agenda {
     pub is_stale: bool,
 }
 
-pub(super) struct Walk<'a, 'f> {
+pub(super) struct Walk<'a, 'f, 'e> {
     editor: &'a mut Editor<'f>,
-    map: &'a mut Map,
+    map: &'a mut Map<'e>,
     agenda: &'a mut Agenda,
     surroundings: &'a Surroundings<'a>,
     target: &'a Target,
     special: SpecialRegisters,
     /// What the instruction at hand is known to leave in special registers.
     after: SpecialRegisters,
+    /// Room for `free` to work in.
+    doubtful: Vec<free::Doubtful>,
     /// The blocks that control can still reach, of those visited. Empty until an edge is removed.
     reached: IdVec<Block, bool>,
     /// Whether an instruction got a plainer opcode.
     simplified: bool,
 }
 
-impl<'a, 'f> Walk<'a, 'f> {
+impl<'a, 'f, 'e> Walk<'a, 'f, 'e> {
     pub fn new(
         editor: &'a mut Editor<'f>,
-        map: &'a mut Map,
+        map: &'a mut Map<'e>,
         agenda: &'a mut Agenda,
         surroundings: &'a Surroundings<'a>,
     ) -> Self {
@@ -67,6 +71,7 @@ impl<'a, 'f> Walk<'a, 'f> {
             target,
             special,
             after: special,
+            doubtful: Vec::new(),
             reached: IdVec::default(),
             simplified: false,
         }
@@ -89,7 +94,7 @@ impl<'a, 'f> Walk<'a, 'f> {
     }
 
     pub fn run(mut self) {
-        let (cfg, mut terms) = (self.surroundings.cfg, Terms::EMPTY);
+        let (cfg, mut terms) = (&self.surroundings.survey.cfg, Terms::EMPTY);
         for &block in cfg.order() {
             if self.agenda.removed_edges && !self.map.exec.loops.is_irreducible() {
                 self.reached.grow(self.editor.function.block_ids(), true);
@@ -115,7 +120,7 @@ impl<'a, 'f> Walk<'a, 'f> {
         let (inst, function) = (spot.inst, &*self.editor.function);
         let (data, operands) = (function.inst(inst), function.operands(inst));
         let mut desc = self.target.desc(data.opcode);
-        if is_fixed_as(function, desc, data.flags, operands) || self.surroundings.is_illegal(inst) {
+        if is_fixed_as(function, desc, data.flags, operands) || self.surroundings.survey.is_illegal(inst) {
             return self.pass_over(spot);
         }
         if let [result, Operand::Imm(number), ..] = *operands
@@ -184,7 +189,7 @@ impl<'a, 'f> Walk<'a, 'f> {
 
     #[inline(never)]
     fn visit_phi(&mut self, spot: Spot, result: VReg) {
-        let (function, cfg, block) = (&*self.editor.function, self.surroundings.cfg, spot.site.block);
+        let (function, cfg, block) = (&*self.editor.function, &self.surroundings.survey.cfg, spot.site.block);
         let is_live = |from| {
             cfg.is_reachable(from) && (!self.agenda.removed_edges || is_live_edge(function, &self.reached, from, block))
         };
@@ -262,6 +267,9 @@ impl<'a, 'f> Walk<'a, 'f> {
             return Outcome::Rewritten;
         }
         self.take_free_folds(spot, desc, None);
+        if self.visit_consumer(spot, desc) == Outcome::Rewritten {
+            return Outcome::Rewritten;
+        }
         let operands = self.editor.function.operands(spot.inst);
         match desc.position(Role::Src0) {
             Some(position) if desc.is_move && has_blank_fields(desc, operands) => self.visit_move(spot, position),
@@ -280,12 +288,12 @@ impl<'a, 'f> Walk<'a, 'f> {
                 *source = self.map.source(&self.editor.uses, &operands[position], reader);
             }
         }
-        let evaluation = if desc.has_formula {
-            evaluate(self.editor, self.map, &self.special, spot, desc, &sources, terms)
-        } else {
-            None
+        let known = desc.step.and_then(|step| step::result(self.map, spot.site, desc, step, operands, &sources));
+        let evaluation = match known {
+            None if desc.has_formula => evaluate(self.editor, self.map, &self.special, spot, desc, &sources, terms),
+            _ => None,
         };
-        let may_change = desc.negated_twin.is_some()
+        let may_change = simplify::may_negate_constant(desc, operands, &sources)
             || evaluation
                 .as_ref()
                 .is_some_and(|it| it.is_simpler() || it.meaning.taken.is_some() || desc.def_count() == 2);
@@ -299,7 +307,28 @@ impl<'a, 'f> Walk<'a, 'f> {
             }
         }
         self.take_free_folds(spot, desc, Some(&sources));
-        results::record(self.editor.function, self.map, spot, desc, evaluation.as_ref(), &mut self.after);
+        if self.visit_consumer(spot, desc) == Outcome::Rewritten {
+            return Outcome::Rewritten;
+        }
+        match known.filter(|_| desc.step.is_some_and(|step| step.is_value)) {
+            Some(known) => results::record_known(self.editor.function, self.map, spot, known),
+            None => results::record(self.editor.function, self.map, spot, desc, evaluation.as_ref(), &mut self.after),
+        }
+        Outcome::Unchanged
+    }
+
+    /// For an instruction that may be no more than an effect on its source.
+    #[inline(always)]
+    fn visit_consumer(&mut self, spot: Spot, desc: Desc) -> Outcome {
+        let float_op = desc.meaning().and_then(|meaning| meaning.float?.op);
+        if float_op.is_some_and(|op| output::is_candidate(self.editor.function, spot.inst, desc, op))
+            && !self.surroundings.survey.writes_float_mode
+        {
+            if output::drop_if_idle(self.editor, self.map, spot).is_some() {
+                return Outcome::Rewritten;
+            }
+            self.agenda.consumers.push(spot);
+        }
         Outcome::Unchanged
     }
 
@@ -309,21 +338,19 @@ impl<'a, 'f> Walk<'a, 'f> {
         let operands = self.editor.function.operands(spot.inst);
         let mut promising = 0_u64;
         for slot in &desc.values()[desc.def_count()..] {
-            promising |= u64::from(self.map.is_promising(&operands[usize::from(slot.position)])) << slot.position;
+            if self.map.is_promising(&operands[usize::from(slot.position)]) {
+                promising |= 1 << slot.position;
+            }
         }
         if promising != 0 {
-            let left = free::take(self.editor, self.map, spot, desc, promising, sources);
+            let left = free::take(self.editor, self.map, spot, desc, promising, sources, &mut self.doubtful);
             if left.is_open {
                 self.agenda.open.push(spot);
             }
-            self.agenda.is_stale |= left.has_new_modifiers & desc.has_formula;
+            self.agenda.is_stale |= left.has_lost_modifiers & desc.has_formula;
         }
         if desc.is(OpcodeFlags::BYTE_OFFSET) {
             self.agenda.fusions.push(spot);
-        }
-        let float_op = desc.meaning().and_then(|meaning| meaning.float?.op);
-        if float_op.is_some_and(|op| output::is_candidate(self.editor.function, spot.inst, desc, op)) {
-            self.agenda.consumers.push(spot);
         }
     }
 
@@ -356,7 +383,7 @@ impl<'a, 'f> Walk<'a, 'f> {
         }
         if outcome == Outcome::Held {
             // Only a whole walk knows what the flags hold.
-            self.agenda.is_stale |= !reads.is_empty();
+            self.agenda.is_stale |= self.special.knows_any(reads);
             self.agenda.held.push(spot);
         }
         false

@@ -93,6 +93,17 @@ pub(crate) struct Fusion {
     pub sources: [u8; 3],
 }
 
+/// A formula that is one operation on two sources, or a choice between them by the flag.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Step {
+    pub op: Op,
+    pub bits: u16,
+    /// Whether the second source is the first operand.
+    pub is_reversed: bool,
+    /// It gives the value, and not the flag.
+    pub is_value: bool,
+}
+
 /// A step of a formula. Operands are the positions of earlier nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Node {
@@ -162,6 +173,18 @@ impl Meaning {
     #[inline]
     fn source_at(&self, node: u8) -> Option<u8> {
         if let Node::Source(source) = self.nodes[usize::from(node)] { Some(source) } else { None }
+    }
+
+    pub fn step(&self) -> Option<Step> {
+        let last = self.value.xor(self.flag).filter(|_| self.bits >= 32 && self.taken.is_none())?;
+        let (op, sources) = match self.nodes[usize::from(last)] {
+            Node::Apply(Op::Select, [flag, first, second]) if self.nodes[usize::from(flag)] == Node::Flag => {
+                (Op::Select, [self.source_at(first)?, self.source_at(second)?])
+            }
+            _ => self.binary_at(last).filter(|binary| !matches!(binary.0, Op::Select | Op::Funnel))?,
+        };
+        let step = Step { op, bits: self.bits, is_reversed: sources[0] == 1, is_value: self.value.is_some() };
+        matches!(sources, [0, 1] | [1, 0]).then_some(step)
     }
 
     /// The value as one operation on the result of another and a third source, if it is that.

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use limits::{Condition, Cpu, FeatureId, LimitRule, Limits};
 pub use load::TableError;
-pub(crate) use meaning::{Float, FloatOp, Fusion, Meaning, Node, Op};
+pub(crate) use meaning::{Float, FloatOp, Fusion, Meaning, Node, Op, Step};
 pub(crate) use names::Names;
 use numbers::Numbers;
 pub(crate) use opcode::{Element, Family, Implicit, ListedSlot, Opcode, OpcodeFlags, Record, Role, Signature, Takes};
