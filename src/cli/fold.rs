@@ -161,7 +161,8 @@ impl Job<'_> {
         if verifies && !self.options.run_pass.first().is_some_and(|pass| pass.legalizes()) {
             verify(&function)?;
         }
-        let original = (reports.any() || self.options.check).then(|| function.clone());
+        let count = reports.any().then(|| function.instruction_count());
+        let original = (reports.diff || self.options.check).then(|| function.clone());
         for &pass in &self.options.run_pass {
             if reports.explain && pass == Pass::FoldOperands {
                 findings.add_leftovers(&function, explain(&function)?);
@@ -175,12 +176,9 @@ impl Job<'_> {
                 verify(&function).map_err(|error| Error::new(error.line().unwrap_or(0) as u32, blame(error)))?;
             }
         }
-        if let Some(original) = original {
-            findings.compare(reports, &original, &function);
-            if self.options.check {
-                findings.checks.check(&original, &function);
-            }
-        }
+        count.into_iter().for_each(|before| findings.count(before, &function));
+        original.iter().filter(|_| reports.diff).for_each(|original| findings.add_diff(original, &function));
+        original.iter().filter(|_| self.options.check).for_each(|original| findings.checks.check(original, &function));
         function.write_bytes(text);
         Ok(())
     }

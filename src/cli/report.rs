@@ -22,7 +22,7 @@ pub(super) struct ReportOptions {
     stats: bool,
     /// Show each function before and after
     #[arg(long)]
-    diff: bool,
+    pub diff: bool,
     /// Say why each constant or copy that stays was not folded
     #[arg(long)]
     pub explain: bool,
@@ -58,19 +58,18 @@ impl Findings {
         self.leftovers.extend(leftovers.into_iter().map(|leftover| (function.name().to_owned(), leftover)));
     }
 
-    pub fn compare(&mut self, options: &ReportOptions, before: &Function, after: &Function) {
+    /// `before` is how many instructions the function had.
+    pub fn count(&mut self, before: usize, after: &Function) {
         self.functions += 1;
-        self.instructions_before += before.instruction_count();
+        self.instructions_before += before;
         self.instructions_after += after.instruction_count();
-        if options.diff {
-            let (old, new) = (before.body_text(), after.body_text());
-            let diff = similar::TextDiff::configure()
-                .timeout(DIFF_TIME_LIMIT)
-                .diff_lines(&old, &new)
-                .unified_diff()
-                .to_string();
-            self.diffs.extend((!diff.is_empty()).then(|| (before.name().to_owned(), diff)));
-        }
+    }
+
+    pub fn add_diff(&mut self, before: &Function, after: &Function) {
+        let (old, new) = (before.body_text(), after.body_text());
+        let diff =
+            similar::TextDiff::configure().timeout(DIFF_TIME_LIMIT).diff_lines(&old, &new).unified_diff().to_string();
+        self.diffs.extend((!diff.is_empty()).then(|| (before.name().to_owned(), diff)));
     }
 
     pub fn merge(&mut self, other: Self) {

@@ -162,8 +162,11 @@ impl<'a> Editor<'a> {
             return;
         }
         for operand in self.function.all_operands_mut() {
-            if let Operand::Reg(RegOperand { reg: Reg::Virtual(vreg), flags, .. }) = operand {
-                *flags -= RegFlags::from_bits_retain((self.marks[*vreg] & Marks::EXTENDED).bits());
+            // An operand that is no longer in any instruction may name a register that is gone.
+            if let Operand::Reg(RegOperand { reg: Reg::Virtual(vreg), flags, .. }) = operand
+                && let Some(&marks) = self.marks.get(*vreg)
+            {
+                *flags -= RegFlags::from_bits_retain((marks & Marks::EXTENDED).bits());
             }
         }
         debug_values::mend(self.function, &self.uses);

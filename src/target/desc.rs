@@ -86,9 +86,9 @@ impl Description {
     #[cold]
     fn new(target: &Target, opcode: Opcode) -> Box<Self> {
         let (tables, roles) = (target.tables(), target.roles());
-        let record = &tables.records[tables.record_of(opcode)];
-        let signature = &tables.signatures[usize::from(record.signature)];
-        let implicit = &tables.implicits[usize::from(record.implicit)];
+        let record = &tables.record(opcode);
+        let signature = tables.signatures.item(record.signature.into());
+        let implicit = tables.implicits.item(record.implicit.into());
         let flags = target.flags_of(record);
         let slots = signature.slots.iter().zip(0..).map(|(listed, position)| {
             let class = tables.slot_class(listed, target.limits().mode);

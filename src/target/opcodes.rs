@@ -13,12 +13,18 @@ pub(crate) struct Twin {
 
 /// The opcodes with a known value that a CPU has, best first.
 pub(super) struct Repertoire {
-    /// Each with the number of its meaning.
-    creatable: Vec<(Opcode, u16)>,
+    creatable: Vec<Creatable>,
     moves: Vec<Opcode>,
     fusions: Vec<Fusion>,
     /// For each outer operation, a bit for each inner one that it is fused with.
     fused: [u32; Op::COUNT],
+}
+
+struct Creatable {
+    opcode: Opcode,
+    flags: OpcodeFlags,
+    meaning: u16,
+    results: usize,
 }
 
 impl Repertoire {
@@ -26,11 +32,13 @@ impl Repertoire {
     fn new(target: &Target) -> Self {
         let tables = target.tables();
         let with_meaning = |&opcode: &Opcode| {
-            let record = &tables.records[tables.record_of(opcode)];
-            Some((opcode, record.meaning.filter(|_| target.flags_of(record).is_creatable())?))
+            let record = &tables.record(opcode);
+            let flags = Some(target.flags_of(record)).filter(|flags| flags.is_creatable())?;
+            let results = tables.signatures.item(record.signature.into()).defs.into();
+            Some(Creatable { opcode, flags, meaning: record.meaning?, results })
         };
         let creatable: Vec<_> = tables.creatable.iter().filter_map(with_meaning).collect();
-        let meanings = || creatable.iter().map(|&(opcode, number)| (opcode, &tables.meanings[usize::from(number)]));
+        let meanings = || creatable.iter().map(|entry| (entry.opcode, &tables.meanings[usize::from(entry.meaning)]));
         let moves = meanings().filter_map(|(opcode, meaning)| meaning.is_move().then_some(opcode)).collect();
         let fusions: Vec<Fusion> = meanings().filter_map(|(opcode, meaning)| meaning.fusion(opcode)).collect();
         let mut fused = [0; Op::COUNT];
@@ -69,10 +77,10 @@ impl Target {
     pub(crate) fn twins(&self, opcode: Opcode) -> impl Iterator<Item = Twin> {
         let tables = self.tables();
         let family = tables.family_of(opcode);
-        let members = family.map_or(&[][..], |family| &tables.families[family].0);
+        let members = family.map(|family| tables.families.item(family).into_owned().0).unwrap_or_default();
         let own_mark = members.contains(&(opcode, true));
-        let others = members.iter().filter(move |member| member.0 != opcode);
-        others.map(move |&(opcode, mark)| Twin { opcode, swapped: mark != own_mark })
+        let others = members.into_iter().filter(move |member| member.0 != opcode);
+        others.map(move |(opcode, mark)| Twin { opcode, swapped: mark != own_mark })
     }
 
     pub(crate) fn scalar_address_twin(&self, opcode: Opcode) -> Option<Opcode> {
@@ -87,7 +95,7 @@ impl Target {
     /// The opcodes with a known value that this CPU has, best first.
     pub(crate) fn creatable(&self) -> impl Iterator<Item = (Opcode, &Meaning)> {
         let meanings = &self.tables().meanings;
-        self.repertoire().creatable.iter().map(|&(opcode, number)| (opcode, &meanings[usize::from(number)]))
+        self.repertoire().creatable.iter().map(|entry| (entry.opcode, &meanings[usize::from(entry.meaning)]))
     }
 
     /// The moves among them.
@@ -110,16 +118,15 @@ impl Target {
     /// Those of an opcode's unit and width with a shorter formula or fewer results, each with its last operation.
     pub(crate) fn plainer_than<'t>(&'t self, own: Desc<'t>) -> &'t [(Opcode, Option<Op>)] {
         own.plainer.get_or_init(|| {
-            let (tables, unit) = (self.tables(), OpcodeFlags::SCALAR | OpcodeFlags::VECTOR);
-            let plainer = self.creatable().filter_map(|(opcode, other)| {
-                let (record, meaning) = (&tables.records[tables.record_of(opcode)], own.meaning()?);
-                let results = usize::from(tables.signatures[usize::from(record.signature)].defs);
-                let is_plainer = (other.bits, self.flags_of(record) & unit) == (meaning.bits, own.flags & unit)
-                    && (other.value, results) < (meaning.value, own.def_count())
+            let unit = OpcodeFlags::SCALAR | OpcodeFlags::VECTOR;
+            let plainer = self.repertoire().creatable.iter().filter_map(|entry| {
+                let (meaning, other) = (own.meaning()?, &self.tables().meanings[usize::from(entry.meaning)]);
+                let is_plainer = (other.bits, entry.flags & unit) == (meaning.bits, own.flags & unit)
+                    && (other.value, entry.results) < (meaning.value, own.def_count())
                     && !other.is_move();
                 let last =
                     if let Node::Apply(op, _) = other.nodes[usize::from(other.value?)] { Some(op) } else { None };
-                is_plainer.then_some((opcode, last))
+                is_plainer.then_some((entry.opcode, last))
             });
             plainer.collect()
         })

@@ -6,7 +6,10 @@ mod meaning;
 mod names;
 mod numbers;
 mod opcode;
+mod packed;
 mod register;
+
+use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +19,7 @@ pub(crate) use meaning::{Float, FloatOp, Fusion, Meaning, Node, Op, Step};
 pub(crate) use names::Names;
 use numbers::Numbers;
 pub(crate) use opcode::{Element, Family, Implicit, ListedSlot, Opcode, OpcodeFlags, Record, Role, Signature, Takes};
+use packed::Packed;
 pub(crate) use register::{Bank, Banks, Class, ClassId, PhysReg, Registers, SubReg};
 
 /// Slots number mode classes from here, above every plain class.
@@ -40,13 +44,13 @@ pub(crate) struct Tables {
     opcode_records: Numbers<2>,
     /// For each opcode, the number of its family plus one, or 0.
     opcode_families: Numbers<2>,
-    pub records: Vec<Record>,
-    pub signatures: Vec<Signature>,
-    pub implicits: Vec<Implicit>,
+    pub records: Packed<Record>,
+    pub signatures: Packed<Signature>,
+    pub implicits: Packed<Implicit>,
     pub slot_names: Names,
     /// Classes that depend on the hardware mode.
     pub mode_classes: Vec<Vec<ClassId>>,
-    pub families: Vec<Family>,
+    pub families: Packed<Family>,
     /// Pairs that compute the same when the second source is negated.
     pub negated_twins: Vec<[Opcode; 2]>,
     /// A memory opcode with a per-lane address, and its twin with a scalar one.
@@ -60,6 +64,10 @@ impl Tables {
     #[inline]
     pub fn record_of(&self, opcode: Opcode) -> usize {
         self.opcode_records.get(opcode.0.into())
+    }
+
+    pub fn record(&self, opcode: Opcode) -> Cow<'_, Record> {
+        self.records.item(self.record_of(opcode))
     }
 
     #[inline]

@@ -158,12 +158,17 @@ pub(crate) enum Element {
 }
 
 impl Element {
+    /// A table, since a `match` becomes a jump that is often mispredicted.
+    #[inline(always)]
     pub fn bits(self) -> u16 {
-        match self {
-            Self::I16 | Self::F16 | Self::Bf16 => 16,
-            Self::I32 | Self::F32 | Self::V2i16 | Self::V2f16 | Self::V2f16Splat | Self::V2bf16 => 32,
-            Self::I64 | Self::F64 | Self::V2i32 | Self::V2f32 => 64,
-        }
+        const BITS: [u8; Element::V2f32 as usize + 1] = {
+            let mut bits = [32; Element::V2f32 as usize + 1];
+            (bits[Element::I16 as usize], bits[Element::F16 as usize], bits[Element::Bf16 as usize]) = (16, 16, 16);
+            (bits[Element::I64 as usize], bits[Element::F64 as usize]) = (64, 64);
+            (bits[Element::V2i32 as usize], bits[Element::V2f32 as usize]) = (64, 64);
+            bits
+        };
+        BITS[self as usize].into()
     }
 
     pub fn is_packed(self) -> bool {

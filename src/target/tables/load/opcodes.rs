@@ -76,9 +76,9 @@ impl OpcodeLoader {
             self.tables.default_cpu = first_cpu.name.clone();
         }
         Ok(Tables {
-            records: records.items,
-            signatures: self.signatures.items,
-            implicits: self.implicits.items,
+            records: records.items.into(),
+            signatures: self.signatures.items.into(),
+            implicits: self.implicits.items.into(),
             conditions: self.conditions.items,
             ..self.tables
         })
