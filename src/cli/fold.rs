@@ -51,7 +51,8 @@ pub(super) struct Options {
 
 #[derive(Clone)]
 enum Task {
-    Module,
+    /// A piece of the IR.
+    Module(Range<usize>),
     Functions(Range<usize>),
 }
 
@@ -63,11 +64,14 @@ struct Job<'a> {
 }
 
 /// Takes the results of tasks as they come, and passes them on in order.
+#[derive(Default)]
 struct Collector {
     output: Option<Output>,
     findings: Findings,
     next: usize,
     waiting: BTreeMap<usize, (Vec<u8>, Result<Findings, Failure>)>,
+    /// Buffers to use again, since fresh memory is slow.
+    spare: Vec<Vec<u8>>,
     failure: Option<Failure>,
 }
 
@@ -82,8 +86,7 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     output.iter().for_each(|output| output.make_room_for(&input));
 
     let job = Job { options, input: &input, file: &file, target: &target };
-    let collector =
-        Collector { output, findings: Findings::default(), next: 0, waiting: BTreeMap::new(), failure: None };
+    let collector = Collector { output, ..Collector::default() };
     let Collector { output, findings, failure, .. } = job.run_tasks(collector)?;
     failure.map_or(Ok(()), Err)?;
 
@@ -106,7 +109,7 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
 
 impl Job<'_> {
     fn tasks(&self) -> Vec<Task> {
-        let mut tasks = vec![Task::Module];
+        let mut tasks: Vec<Task> = self.file.module_pieces(BATCH_BYTES).into_iter().map(Task::Module).collect();
         let (mut start, mut bytes) = (0, 0);
         for index in 0..self.file.function_count() {
             bytes += self.file.function_size(index);
@@ -128,7 +131,8 @@ impl Job<'_> {
             collector.accept(number, text, result);
             collector.failure.is_none().then_some(())
         };
-        if tasks.len() <= 2 || self.options.threads == Some(1) {
+        let is_small = tasks.iter().filter(|task| matches!(task, Task::Functions(_))).count() < 2;
+        if is_small || self.options.threads == Some(1) {
             let mut text = Vec::new();
             tasks.iter().enumerate().try_for_each(|task| run_task(&mut text, task));
         } else {
@@ -142,12 +146,14 @@ impl Job<'_> {
     fn run_task(&self, task: &Task, text: &mut Vec<u8>) -> Result<Findings, Failure> {
         let mut findings = Findings::default();
         match task.clone() {
-            Task::Module => {
-                let mut module = String::new();
-                self.file.write_module(&mut module);
+            Task::Module(piece) => {
+                // The buffer is empty, and is lent for its room.
+                let mut module = String::from_utf8(std::mem::take(text)).unwrap_or_default();
+                self.file.write_module_piece(piece, &mut module);
                 *text = module.into_bytes();
             }
             Task::Functions(mut indexes) => {
+                text.reserve(indexes.clone().map(|index| self.file.function_size(index)).sum());
                 let result = indexes.try_for_each(|index| self.run_function(index, text, &mut findings));
                 result.map_err(|error| Failure::at(self.input, &error))?;
             }
@@ -187,12 +193,13 @@ impl Job<'_> {
 impl Collector {
     fn accept(&mut self, number: usize, text: &mut Vec<u8>, result: Result<Findings, Failure>) {
         if number != self.next {
-            self.waiting.insert(number, (std::mem::take(text), result));
+            self.waiting.insert(number, (std::mem::replace(text, self.spare.pop().unwrap_or_default()), result));
             return;
         }
         self.pass_on(text, result);
         while let Some((text, result)) = self.waiting.remove(&self.next) {
             self.pass_on(&text, result);
+            self.spare.push(text);
         }
     }
 

@@ -18,7 +18,10 @@ pub(crate) struct Encoding {
 pub(crate) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -> Result<Encoding, Illegal> {
     let desc = function.target().desc(opcode);
     match Outline::of(function, desc, operands) {
-        Some(outline) if outline.is_legal(desc) => Ok(Encoding::default()),
+        Some(outline) if outline.is_legal(desc) => {
+            debug_assert!(judge(function, desc, operands, None).is_ok_and(|encoding| encoding.narrowings.is_empty()));
+            Ok(Encoding::default())
+        }
         outline => judge(function, desc, operands, outline),
     }
 }

@@ -1,6 +1,8 @@
 //! Checks that `killed` and `dead` flags tell the truth.
 
-use crate::mir::{Block, Cfg, Error, Function, Groups, IdVec, Inst, InstFlags, Operand, Reg, RegFlags, Uses, VReg};
+use crate::mir::{
+    Block, Cfg, Error, Function, Groups, IdVec, Inst, InstFlags, Loops, Operand, Reg, RegFlags, Uses, VReg,
+};
 use crate::target::{Opcode, PhysReg};
 
 pub(super) fn check_kills(function: &Function, cfg: &Cfg) -> Result<(), Error> {
@@ -58,10 +60,17 @@ pub(super) fn check_kills(function: &Function, cfg: &Cfg) -> Result<(), Error> {
     let (ends, reads) = (Groups::new(function.regs.len(), &ends), Groups::new(function.regs.len(), &reads));
     let mut walk =
         Walk { ends: IdVec::filled(function.block_ids(), None), seen: IdVec::filled(function.block_ids(), None) };
+    let loops = Loops::new(function, cfg);
     for vreg in function.regs.ids().filter(|&vreg| !ends[vreg].is_empty()) {
         let home = uses.def(vreg).and_then(|def| function.block_of(def));
         ends[vreg].iter().for_each(|&block| walk.ends[block] = Some(vreg));
-        if let Some(read) = reads[vreg].iter().find(|read| walk.passes_an_end(cfg, vreg, home, read)) {
+        // Only round a loop that lacks the definition does a path lead to earlier blocks without passing it.
+        let goes_back =
+            |block| loops.innermost(block).is_some_and(|header| !home.is_some_and(|it| loops.contains(header, it)));
+        let earliest = |&block: &Block| if loops.is_irreducible() || goes_back(block) { 0 } else { cfg.rank(block) };
+        let leads_on = |&&block: &&Block| function.successors(block).next().is_some();
+        let Some(first_rank) = ends[vreg].iter().filter(leads_on).map(earliest).min() else { continue };
+        if let Some(read) = reads[vreg].iter().find(|read| walk.passes_an_end(cfg, vreg, home, first_rank, read)) {
             return Err(stale(read.inst, Reg::Virtual(vreg)));
         }
     }
@@ -84,7 +93,8 @@ struct Walk {
 
 impl Walk {
     /// Whether some path from the definition in `home` to the read leaves a block that ends the register.
-    fn passes_an_end(&mut self, cfg: &Cfg, vreg: VReg, home: Option<Block>, read: &Read) -> bool {
+    /// From such a block on, it has none before `first_rank`.
+    fn passes_an_end(&mut self, cfg: &Cfg, vreg: VReg, home: Option<Block>, first_rank: u32, read: &Read) -> bool {
         let mut work = match read.from {
             Some(from) => vec![from],
             None if home == Some(read.block) => return false,
@@ -94,7 +104,7 @@ impl Walk {
             if self.ends[block] == Some(vreg) {
                 return true;
             }
-            if self.seen[block].replace(vreg) != Some(vreg) && home != Some(block) {
+            if self.seen[block].replace(vreg) != Some(vreg) && home != Some(block) && cfg.rank(block) >= first_rank {
                 work.extend(cfg.predecessors(block));
             }
         }

@@ -261,19 +261,37 @@ impl Description {
     }
 }
 
-/// The description of each opcode that has been asked for.
-pub(super) struct Descriptions(Box<[OnceLock<Box<Description>>]>);
+const PAGE_SIZE: usize = 64;
 
-impl Descriptions {
-    pub fn new(opcode_count: usize) -> Self {
-        Self((0..opcode_count).map(|_| OnceLock::new()).collect())
+type Page = [OnceLock<Box<Description>>; PAGE_SIZE];
+
+/// The description of each opcode that has been asked for. A run uses few, so their pages are made on demand too.
+pub(super) struct Descriptions([OnceLock<Box<Page>>; (1 << u16::BITS) / PAGE_SIZE]);
+
+impl Default for Descriptions {
+    fn default() -> Self {
+        Self([const { OnceLock::new() }; (1 << u16::BITS) / PAGE_SIZE])
     }
 }
 
 impl Target {
     #[inline(always)]
     pub(crate) fn desc(&self, opcode: Opcode) -> Desc<'_> {
-        self.0.descriptions.0[usize::from(opcode.0)].get_or_init(|| Description::new(self, opcode))
+        let number = usize::from(opcode.0);
+        let page = self.0.descriptions.0[number / PAGE_SIZE].get();
+        match page.and_then(|page| page[number % PAGE_SIZE].get()) {
+            Some(desc) => desc,
+            None => self.describe(opcode),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn describe(&self, opcode: Opcode) -> Desc<'_> {
+        let number = usize::from(opcode.0);
+        let page =
+            self.0.descriptions.0[number / PAGE_SIZE].get_or_init(|| Box::new([const { OnceLock::new() }; PAGE_SIZE]));
+        page[number % PAGE_SIZE].get_or_init(|| Description::new(self, opcode))
     }
 
     #[inline(always)]

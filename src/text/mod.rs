@@ -13,6 +13,7 @@ mod scan;
 mod stream;
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use crate::mir::{Error, Function};
@@ -136,7 +137,16 @@ impl<'a> MirFile<'a> {
         r#"assert!(out.contains("define void @add_seven()") && !out.contains("bb.0"));"#
     )]
     pub fn write_module(&self, out: &mut String) {
-        self.module.write(&self.text, out);
+        self.module_pieces(MAX_FILE_BYTES).into_iter().for_each(|piece| self.write_module_piece(piece, out));
+    }
+
+    /// Cuts that document into pieces of about `size` bytes, which can be written apart.
+    pub(crate) fn module_pieces(&self, size: usize) -> Vec<Range<usize>> {
+        self.module.pieces(&self.text, size)
+    }
+
+    pub(crate) fn write_module_piece(&self, piece: Range<usize>, out: &mut String) {
+        self.module.write(&self.text, piece, out);
     }
 
     /// The size of a function's text, in bytes.

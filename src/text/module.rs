@@ -12,6 +12,8 @@ use super::stream::Document;
 pub(super) struct Module {
     /// The lines of IR.
     range: Option<Range<usize>>,
+    /// The indentation of the first of them.
+    margin: usize,
     /// As the triple names it.
     pub cpu: Option<String>,
     /// For each function, the text that holds its attributes.
@@ -60,6 +62,7 @@ impl Module {
         let triple = lines_after("target triple").next().and_then(|(rest, _)| rest.split('"').nth(1));
         Some(Self {
             range: Some(start..document.range.end),
+            margin: lines(ir).find(|line| !line.trim_ascii().is_empty()).map_or(0, indentation),
             cpu: triple.and_then(cpu_of_triple),
             attributes: functions.collect(),
             compiled_count,
@@ -77,15 +80,28 @@ impl Module {
         (value("\"target-cpu\"=\""), value("\"target-features\"=\"").unwrap_or_default())
     }
 
-    /// Writes the IR indented by two spaces, without comments and trailing spaces.
-    pub fn write(&self, text: &str, out: &mut String) {
+    /// Cuts the IR after whole lines, into pieces of at least `size` bytes but for the last. Without IR there are none.
+    pub fn pieces(&self, text: &str, size: usize) -> Vec<Range<usize>> {
+        let (mut pieces, mut rest) = (Vec::new(), self.range.clone());
+        while let Some(Range { start, end }) = rest {
+            let beyond = text.as_bytes()[start..end].get(size..).and_then(|beyond| memchr::memchr(b'\n', beyond));
+            let cut = beyond.map_or(end, |distance| start + size + distance + 1);
+            pieces.push(start..cut);
+            rest = (cut < end).then_some(cut..end);
+        }
+        pieces
+    }
+
+    /// Writes a piece indented by two spaces, without comments and trailing spaces.
+    pub fn write(&self, text: &str, piece: Range<usize>, out: &mut String) {
         let Some(range) = self.range.clone() else { return };
-        let ir = &text[range];
+        let (whole, ir) = (&text[range.clone()], &text[piece.clone()]);
         out.reserve(ir.len() + 16);
-        // The first line sets the block's indentation, so there has to be one that is not indented further.
-        let first = if self.is_generated { split_line(ir.trim_ascii_start()).0.trim_ascii_end() } else { ";" };
-        out.extend(["--- |\n  ", first, "\n"]);
-        let margin = lines(ir).find(|line| !line.trim_ascii().is_empty()).map_or(0, indentation);
+        if piece.start == range.start {
+            // The first line sets the block's indentation, so there has to be one that is not indented further.
+            let first = if self.is_generated { split_line(whole.trim_ascii_start()).0.trim_ascii_end() } else { ";" };
+            out.extend(["--- |\n  ", first, "\n"]);
+        }
         let mut semicolons = memchr::memchr_iter(b';', ir.as_bytes()).peekable();
         let mut end = 0;
         for line in lines(ir) {
@@ -94,11 +110,11 @@ impl Module {
             let code = if has_semicolon { without_ir_comment(line) } else { line }.trim_ascii_end();
             let indent = indentation(code);
             // A `#` left of the margin starts a YAML comment.
-            if !code.is_empty() && (indent >= margin || !is_blank(code)) {
-                out.extend(["  ", &code[indent.min(margin)..], "\n"]);
+            if !code.is_empty() && (indent >= self.margin || !is_blank(code)) {
+                out.extend(["  ", &code[indent.min(self.margin)..], "\n"]);
             }
         }
-        out.push_str("...\n");
+        out.push_str(if piece.end == range.end { "...\n" } else { "" });
     }
 }
 

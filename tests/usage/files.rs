@@ -39,6 +39,13 @@ fn the_number_of_threads_does_not_change_the_output() {
 }
 
 #[test]
+fn a_long_ir_module_is_written_whole_and_once() {
+    let globals: String = (0..30_000).map(|number| format!("  @global{number} = global i32 {number}\n")).collect();
+    let output = folded(&format!("--- |\n{}...\n{TYPED}", globals.replace('\n', " ; a comment\n")));
+    assert!(output == format!("--- |\n  ;\n{globals}...\n{}", folded(TYPED)));
+}
+
+#[test]
 fn a_large_file_gives_what_a_stream_does() {
     let directory = tempfile::tempdir().unwrap();
     let [input, output] = ["in.mir", "out.mir"].map(|name| directory.path().join(name));

@@ -4,6 +4,7 @@ mod builder;
 mod checking;
 mod damage;
 mod files;
+mod kill_flags;
 mod layouts;
 mod prepass;
 mod refusals;
