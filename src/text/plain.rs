@@ -17,11 +17,12 @@ pub(super) struct Head<'a> {
     pub names_blocks: bool,
 }
 
-/// Reads an instruction up to the end of its line, and adds its operands. After `None`, both are of no use.
+/// Reads an instruction up to the end of its line, and adds its operands. After `None`, both are of no use,
+/// and registers are declared only as the general reader would declare them.
 #[inline(always)]
 pub(super) fn read<'a>(
-    function: &Function,
-    names: &Names,
+    function: &mut Function,
+    names: &mut Names,
     cursor: &mut Cursor<'a>,
     operands: &mut Vec<Operand>,
 ) -> Option<Head<'a>> {
@@ -49,15 +50,29 @@ pub(super) fn read<'a>(
 }
 
 #[inline(always)]
-fn read_results(function: &Function, names: &Names, cursor: &mut Cursor, operands: &mut Vec<Operand>) -> Option<()> {
+fn read_results(
+    function: &mut Function,
+    names: &mut Names,
+    cursor: &mut Cursor,
+    operands: &mut Vec<Operand>,
+) -> Option<()> {
     let mut flags = RegFlags::DEF;
     loop {
         let reg = if cursor.peek() == b'$' {
             read_physical(function, cursor)?
         } else {
-            let vreg = names.read_known(cursor)?;
+            cursor.take(b"%")?;
+            let vreg = names.numbered(function, cursor.short_number()?);
             cursor.take(b":")?;
-            cursor.take(function.target().registers().class_names.bytes(function.class(vreg)?.0))?;
+            let registers = function.target().registers();
+            match function.class(vreg) {
+                Some(class) => cursor.take(registers.class_names.bytes(class.0))?,
+                None => {
+                    let class =
+                        registers.find_class(cursor.quick_word()?).filter(|&it| registers.class(it).allocatable)?;
+                    matches!(cursor.peek(), b' ' | b',').then(|| function.set_class(vreg, class))?;
+                }
+            }
             Reg::Virtual(vreg)
         };
         operands.push(Operand::Reg(RegOperand::new(reg, SubReg::WHOLE, flags)));

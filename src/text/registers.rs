@@ -57,7 +57,7 @@ impl Names {
     }
 
     #[inline(always)]
-    fn numbered(&mut self, function: &mut Function, number: u32) -> VReg {
+    pub fn numbered(&mut self, function: &mut Function, number: u32) -> VReg {
         let create = || function.regs.push(RegInfo::numbered(number));
         let index = number as usize;
         if index >= self.dense.len() {

@@ -82,14 +82,13 @@ fn sole_producer(editor: &Editor, map: &Map, spot: Spot, operand: &Operand) -> O
 /// The operation and its operands, if the instruction is a 32-bit vector one that does nothing else.
 fn operation(function: &Function, inst: Inst) -> Option<(Op, [Operand; 2])> {
     let (desc, operands) = (function.desc(inst), function.operands(inst));
-    let (op, sources) = desc.meaning().filter(|meaning| meaning.bits == 32)?.binary()?;
+    let step = desc.step.filter(|step| step.bits == 32 && desc.operation.is_some())?;
     let is_plain = has_blank_fields(desc, operands)
         && desc
             .values()
             .iter()
             .map(|slot| &operands[usize::from(slot.position)])
             .all(|operand| operand.vreg().is_some() || operand.as_imm().is_some());
-    let [first, second] = sources.map(|source| Some(operands[desc.position(Role::SOURCES[usize::from(source)])?]));
-    (is_plain && desc.is(OpcodeFlags::VECTOR) && desc.def_count() == 1 && desc.writes().is_empty())
-        .then_some((op, [first?, second?]))
+    let (first, second) = (operands[desc.position(Role::Src0)?], operands[desc.position(Role::Src1)?]);
+    is_plain.then_some((step.op, if step.is_reversed { [second, first] } else { [first, second] }))
 }
