@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::family::{Conversion, Family};
 use super::memo::Memo;
-use super::{Banks, ClassId, Element, Meaning, Op, Opcode, OpcodeFlags, PhysReg, Role, Step, Takes, Target};
+use super::{Banks, ClassId, Element, FloatOp, Meaning, Op, Opcode, OpcodeFlags, PhysReg, Role, Step, Takes, Target};
 
 pub(crate) type Desc<'t> = &'t Description;
 
@@ -37,12 +37,23 @@ pub(crate) struct Implied {
     pub name: Box<str>,
 }
 
+/// What nearly every step asks for comes first, where it shares two lines of the cache.
+#[repr(C, align(64))]
 pub(crate) struct Description {
-    pub opcode: Opcode,
     pub flags: OpcodeFlags,
     /// Explicit and implicit.
     pub operand_count: usize,
+    /// An instruction with this many operands has no implicit ones but those of the table.
+    regular_count: usize,
+    values: Box<[Slot]>,
+    pub opcode: Opcode,
+    /// The opcode that computes the same when the second source is negated.
+    pub negated_twin: Option<Opcode>,
+    /// One past the last slot that is no field.
+    values_end: u8,
+    def_count: u8,
     pub is_move: bool,
+    pub is_lane_read: bool,
     /// It has a formula, and is no move.
     pub has_formula: bool,
     pub has_tie: bool,
@@ -54,28 +65,19 @@ pub(crate) struct Description {
     pub implies_flag: bool,
     /// An implicit read is part of the carry or the index register.
     pub implies_source: bool,
-    /// Its value, where that is one operation on two sources.
-    pub operation: Option<Op>,
-    /// The opcode that computes the same when the second source is negated.
-    pub negated_twin: Option<Opcode>,
+    pub float_op: Option<FloatOp>,
     /// Its formula, where that is one operation of the vector unit and all that it does.
     pub step: Option<Step>,
+    slots: Box<[Slot]>,
+    fields: Box<[u8]>,
+    writes: Box<[PhysReg]>,
+    implied: Box<[Implied]>,
+    roles: [Option<u8>; Role::NAMES.len()],
+    reads: Box<[PhysReg]>,
+    meaning: Option<Meaning>,
     /// The outlines of instructions that were judged legal.
     pub legal_outlines: Memo,
-    /// An instruction with this many operands has no implicit ones but those of the table.
-    regular_count: usize,
-    /// One past the last slot that is no field.
-    values_end: usize,
-    def_count: u8,
-    roles: [Option<u8>; Role::NAMES.len()],
-    slots: Box<[Slot]>,
-    values: Box<[Slot]>,
-    fields: Box<[u8]>,
-    implied: Box<[Implied]>,
-    reads: Box<[PhysReg]>,
-    writes: Box<[PhysReg]>,
     slot_names: Box<[Box<str>]>,
-    meaning: Option<Meaning>,
     /// These need the descriptions of other opcodes, and so come later.
     pub(super) families: [OnceLock<Family>; 2],
     pub(super) most_general: OnceLock<Option<Conversion>>,
@@ -140,14 +142,15 @@ impl Description {
             implies_source: implied
                 .iter()
                 .any(|it| !it.is_def && (is_part(it, roles.carry) || is_part(it, roles.index))),
-            operation: meaning.and_then(Meaning::binary).map(|binary| binary.0),
+            is_lane_read: meaning.is_some_and(|meaning| meaning.lane_read),
+            float_op: meaning.and_then(|meaning| meaning.float?.op),
             negated_twin: negated_pair.map(|pair| pair[usize::from(pair[0] == opcode)]),
             step: meaning
                 .and_then(Meaning::step)
                 .filter(|_| flags.contains(OpcodeFlags::VECTOR) && signature.defs == 1 && implicit.writes.is_empty()),
             legal_outlines: Memo::default(),
             regular_count: if has_repeats || flags.contains(OpcodeFlags::CALL) { usize::MAX } else { operand_count },
-            values_end: values.last().map_or(0, |slot| usize::from(slot.position) + 1),
+            values_end: values.last().map_or(0, |slot| slot.position + 1),
             def_count: signature.defs,
             roles: signature.roles,
             fields: slots.iter().filter(|slot| slot.takes == Takes::Field).map(|slot| slot.position).collect(),
@@ -197,7 +200,7 @@ impl Description {
     /// Of so many operands, how many come before those that are only fields and the table's implicit ones.
     #[inline(always)]
     pub fn values_end(&self, operand_count: usize) -> usize {
-        if self.is_regular(operand_count) { self.values_end } else { operand_count }
+        if self.is_regular(operand_count) { self.values_end.into() } else { operand_count }
     }
 
     #[inline(always)]
@@ -246,6 +249,12 @@ impl Description {
     #[inline(always)]
     pub fn meaning(&self) -> Option<&Meaning> {
         self.meaning.as_ref()
+    }
+
+    /// Its value, where that is one operation of the vector unit on two sources, and all that it does.
+    #[inline(always)]
+    pub fn operation(&self) -> Option<Step> {
+        self.step.filter(|step| step.is_value && step.op != Op::Select)
     }
 
     /// Whether it is a move with no operands but its result and its source.

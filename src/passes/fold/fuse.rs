@@ -13,7 +13,7 @@ use crate::target::{Fusion, Op, OpcodeFlags, Role};
 /// A quick test for the walk: whether some opcode does the work of both.
 #[inline]
 pub(super) fn is_candidate(function: &Function, outer: Op, producer: Inst) -> bool {
-    function.desc(producer).operation.is_some_and(|inner| function.target().fuses(outer, inner))
+    function.desc(producer).operation().is_some_and(|inner| function.target().fuses(outer, inner.op))
 }
 
 pub(super) fn fold(editor: &mut Editor, map: &Map, spot: Spot) -> Option<()> {
@@ -82,7 +82,7 @@ fn sole_producer(editor: &Editor, map: &Map, spot: Spot, operand: &Operand) -> O
 /// The operation and its operands, if the instruction is a 32-bit vector one that does nothing else.
 fn operation(function: &Function, inst: Inst) -> Option<(Op, [Operand; 2])> {
     let (desc, operands) = (function.desc(inst), function.operands(inst));
-    let step = desc.step.filter(|step| step.bits == 32 && desc.operation.is_some())?;
+    let step = desc.operation().filter(|step| step.bits == 32)?;
     let is_plain = has_blank_fields(desc, operands)
         && desc
             .values()

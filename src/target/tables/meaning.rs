@@ -158,12 +158,7 @@ impl Meaning {
         self.taken == Some(0) && self.nodes == [Node::Number(1)]
     }
 
-    /// The operation and the numbers of its sources, if the value is one operation on two sources.
-    #[inline]
-    pub fn binary(&self) -> Option<(Op, [u8; 2])> {
-        self.binary_at(self.value?)
-    }
-
+    /// The operation and the numbers of its sources, if the node is one operation on two sources.
     #[inline]
     fn binary_at(&self, node: u8) -> Option<(Op, [u8; 2])> {
         let Node::Apply(op, [left, right, last]) = self.nodes[usize::from(node)] else { return None };

@@ -7,7 +7,7 @@ use crate::passes::fold::evaluate::{Evaluation, Sources, evaluate};
 use crate::passes::fold::formula::Terms;
 use crate::passes::fold::simplify::{self, Outcome};
 use crate::passes::fold::{Spot, branches, free, fuse, output, results, step};
-use crate::target::{Desc, OpcodeFlags, Role};
+use crate::target::{Desc, OpcodeFlags, Role, Step};
 
 impl<'a> Walk<'a, '_, '_> {
     #[inline(always)]
@@ -15,9 +15,7 @@ impl<'a> Walk<'a, '_, '_> {
         if desc.has_formula || desc.is(OpcodeFlags::PACKED_MODIFIERS) {
             return self.visit_arithmetic(spot, desc, terms);
         }
-        if desc.meaning().is_some_and(|meaning| meaning.lane_read)
-            && simplify::lane_read(self.editor, self.map, spot, desc).is_some()
-        {
+        if desc.is_lane_read && simplify::lane_read(self.editor, self.map, spot, desc).is_some() {
             return Outcome::Rewritten;
         }
         self.take_free_folds(spot, desc, None);
@@ -54,7 +52,7 @@ impl<'a> Walk<'a, '_, '_> {
         if may_change && self.simplify(spot, desc, evaluation.as_ref(), &sources) {
             return if self.editor.function.block_of(inst).is_some() { Outcome::Rewritten } else { Outcome::Unchanged };
         }
-        if let Some(op) = desc.operation.filter(|_| desc.is(OpcodeFlags::VECTOR)) {
+        if let Some(Step { op, .. }) = desc.operation() {
             let mut producers = sources.iter().flatten().filter_map(|source| self.editor.uses.def(source.origin.reg));
             if producers.any(|producer| fuse::is_candidate(self.editor.function, op, producer)) {
                 self.agenda.fusions.push(spot);
@@ -74,8 +72,7 @@ impl<'a> Walk<'a, '_, '_> {
     /// For an instruction that may be no more than an effect on its source.
     #[inline(always)]
     fn visit_consumer(&mut self, spot: Spot, desc: Desc) -> Outcome {
-        let float_op = desc.meaning().and_then(|meaning| meaning.float?.op);
-        if float_op.is_some_and(|op| output::is_candidate(self.editor.function, spot.inst, desc, op))
+        if desc.float_op.is_some_and(|op| output::is_candidate(self.editor.function, spot.inst, desc, op))
             && !self.surroundings.survey.writes_float_mode
         {
             if output::drop_if_idle(self.editor, self.map, spot).is_some() {
