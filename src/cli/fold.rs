@@ -182,9 +182,15 @@ impl Job<'_> {
                 verify(&function).map_err(|error| Error::new(error.line().unwrap_or(0) as u32, blame(error)))?;
             }
         }
-        count.into_iter().for_each(|before| findings.count(before, &function));
-        original.iter().filter(|_| reports.diff).for_each(|original| findings.add_diff(original, &function));
-        original.iter().filter(|_| self.options.check).for_each(|original| findings.checks.check(original, &function));
+        if let Some(before) = count {
+            findings.count(before, &function);
+        }
+        if let Some(original) = original.as_ref().filter(|_| reports.diff) {
+            findings.add_diff(original, &function);
+        }
+        if let Some(original) = original.as_ref().filter(|_| self.options.check) {
+            findings.checks.check(original, &function);
+        }
         function.write_bytes(text);
         Ok(())
     }

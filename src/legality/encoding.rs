@@ -18,10 +18,7 @@ pub(crate) struct Encoding {
 pub(crate) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -> Result<Encoding, Illegal> {
     let desc = function.target().desc(opcode);
     match Outline::of(function, desc, operands) {
-        Some(outline) if outline.is_legal(desc) => {
-            debug_assert!(judge(function, desc, operands, None).is_ok_and(|encoding| encoding.narrowings.is_empty()));
-            Ok(Encoding::default())
-        }
+        Some(outline) if was_approved(function, desc, operands, outline) => Ok(Encoding::default()),
         outline => judge(function, desc, operands, outline),
     }
 }
@@ -29,7 +26,14 @@ pub(crate) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -
 /// Whether an instruction has no explicit physical register, and is legal as it is, going by earlier verdicts alone.
 #[inline(always)]
 pub(crate) fn is_known_legal(function: &Function, desc: Desc, operands: &[Operand]) -> bool {
-    Outline::of(function, desc, operands).is_some_and(|outline| outline.is_legal(desc))
+    Outline::of(function, desc, operands).is_some_and(|outline| was_approved(function, desc, operands, outline))
+}
+
+#[inline(always)]
+fn was_approved(function: &Function, desc: Desc, operands: &[Operand], outline: Outline) -> bool {
+    let is_legal = outline.is_legal(desc);
+    debug_assert!(!is_legal || judge(function, desc, operands, None).is_ok_and(|it| it.narrowings.is_empty()));
+    is_legal
 }
 
 #[inline(never)]

@@ -16,12 +16,13 @@ pub(crate) fn survey_ssa(
     cfg: &Cfg,
     mut visit: impl FnMut(Inst, Desc, &[Operand]),
 ) -> Result<Uses, Error> {
-    let mut survey = Survey { function, cfg, uses: Uses::none(function), early: Vec::new(), entries: IdVec::default() };
+    let mut checker =
+        Checker { function, cfg, uses: Uses::none(function), early: Vec::new(), entries: IdVec::default() };
     let mut has_bundle_headers = false;
     for block in function.blocks() {
         let mut cursor = function.first(block);
         while let Some(phi) = cursor.filter(|&inst| function.opcode(inst) == Opcode::PHI) {
-            survey.phi(phi, block)?;
+            checker.phi(phi, block)?;
             visit(phi, function.desc(phi), function.operands(phi));
             cursor = function.next(phi);
         }
@@ -38,14 +39,14 @@ pub(crate) fn survey_ssa(
             if data.flags.contains(InstFlags::STARTS_BUNDLE) && operands.iter().all(Operand::is_implicit) {
                 has_bundle_headers = true;
             } else {
-                survey.operands(inst, block, leading_operands(desc, operands))?;
+                checker.operands(inst, block, leading_operands(desc, operands))?;
             }
             visit(inst, desc, operands);
         }
     }
-    survey.check_early_uses()?;
+    checker.check_early_uses()?;
     // A header repeats the operands of its bundle, which are no second definitions but do count as uses.
-    Ok(if has_bundle_headers { Uses::new(function) } else { survey.uses })
+    Ok(if has_bundle_headers { Uses::new(function) } else { checker.uses })
 }
 
 /// A use whose definition was not found above it.
@@ -57,7 +58,7 @@ struct EarlyUse {
     is_at_end: bool,
 }
 
-struct Survey<'a> {
+struct Checker<'a> {
     function: &'a Function,
     cfg: &'a Cfg,
     uses: Uses,
@@ -66,7 +67,7 @@ struct Survey<'a> {
     entries: IdVec<Block, Option<(Inst, bool)>>,
 }
 
-impl Survey<'_> {
+impl Checker<'_> {
     #[inline(always)]
     fn operands(&mut self, inst: Inst, block: Block, operands: &[Operand]) -> Result<(), Error> {
         for (vreg, reg) in operands.iter().filter_map(Operand::as_virtual) {

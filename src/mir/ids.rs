@@ -16,12 +16,12 @@ macro_rules! ids {
         $visibility struct $name(NonZeroU32);
 
         impl Id for $name {
-            #[inline(always)]
+            #[inline]
             fn new(index: usize) -> Self {
                 Self(NonZeroU32::MIN.saturating_add(index as u32))
             }
 
-            #[inline(always)]
+            #[inline]
             fn index(self) -> usize {
                 self.0.get() as usize - 1
             }
@@ -83,12 +83,12 @@ impl<I: Id, T> IdVec<I, T> {
         self.0.reserve(more);
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn push(&mut self, value: T) -> I {
         self.0.push(value);
         I::new(self.0.len() - 1)
@@ -98,7 +98,7 @@ impl<I: Id, T> IdVec<I, T> {
         self.0.pop()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn get(&self, id: I) -> Option<&T> {
         self.0.get(id.index())
     }
@@ -125,14 +125,14 @@ impl<I, T> FromIterator<T> for IdVec<I, T> {
 impl<I: Id, T> Index<I> for IdVec<I, T> {
     type Output = T;
 
-    #[inline(always)]
+    #[inline]
     fn index(&self, id: I) -> &T {
         &self.0[id.index()]
     }
 }
 
 impl<I: Id, T> IndexMut<I> for IdVec<I, T> {
-    #[inline(always)]
+    #[inline]
     fn index_mut(&mut self, id: I) -> &mut T {
         &mut self.0[id.index()]
     }
@@ -167,7 +167,7 @@ impl<I: Id, T: Copy> Groups<I, T> {
 impl<I: Id, T> Index<I> for Groups<I, T> {
     type Output = [T];
 
-    #[inline(always)]
+    #[inline]
     fn index(&self, id: I) -> &[T] {
         &self.items[self.starts[id.index()] as usize..self.starts[id.index() + 1] as usize]
     }

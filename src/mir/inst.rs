@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use super::{Block, Function, Inst, Operand, RegFlags, RegOperand, Text};
-use crate::target::{Desc, Opcode, OpcodeFlags, Target};
+use crate::target::{Desc, Opcode, OpcodeFlags, PhysReg, Target};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -253,14 +253,17 @@ impl Function {
         }
     }
 
+    /// Whether it writes any part of the register, which a target may lack.
+    #[inline]
+    pub(crate) fn writes(&self, inst: Inst, register: Option<PhysReg>) -> bool {
+        let results = self.operands(inst).iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def());
+        results.filter_map(RegOperand::physical).any(|written| register.is_some_and(|it| it.overlaps(written)))
+    }
+
     /// Whether it writes any part of the mask of active lanes.
     #[inline]
     pub(crate) fn writes_exec(&self, inst: Inst) -> bool {
-        let Some(exec) = self.target().roles().exec else { return false };
-        let (desc, operands) = (self.desc(inst), self.operands(inst));
-        let is_write = |reg: &RegOperand| reg.physical().is_some_and(|written| reg.is_def() && written.overlaps(exec));
-        (desc.writes_exec && desc.is_regular(operands.len()))
-            || leading_operands(desc, operands).iter().any(|operand| operand.as_reg().is_some_and(is_write))
+        self.writes(inst, self.target().roles().exec)
     }
 }
 

@@ -1,9 +1,9 @@
 //! Each virtual register's definition and number of uses.
 
-use super::{Function, IdVec, Inst, Operand, Place, VReg, leading_operands};
+use super::{Function, IdVec, Inst, Operand, Place, RegOperand, VReg, leading_operands};
 use crate::target::{ClassId, Opcode};
 
-/// Debug instructions are no uses. Edits made through this keep it right.
+/// Debug instructions are no uses. An edit is made through this, or else reported to it.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Uses(IdVec<VReg, Entry>);
 
@@ -27,13 +27,13 @@ impl Uses {
     }
 
     /// Returns the definition that was noted before.
-    #[inline(always)]
+    #[inline]
     pub fn note_def(&mut self, vreg: VReg, inst: Inst) -> Option<Inst> {
         self.0[vreg].def.replace(inst)
     }
 
     /// Returns the definition, if it was noted.
-    #[inline(always)]
+    #[inline]
     pub fn note_use(&mut self, vreg: VReg) -> Option<Inst> {
         let entry = &mut self.0[vreg];
         entry.count += 1;
@@ -41,7 +41,7 @@ impl Uses {
     }
 
     /// Returns how many uses are left.
-    #[inline(always)]
+    #[inline]
     pub fn forget_use(&mut self, vreg: VReg) -> u32 {
         let entry = &mut self.0[vreg];
         entry.count -= 1;
@@ -49,18 +49,18 @@ impl Uses {
     }
 
     /// Unless another instruction defines the register by now.
-    #[inline(always)]
+    #[inline]
     pub fn forget_def(&mut self, vreg: VReg, inst: Inst) {
         self.0[vreg].def.take_if(|def| *def == inst);
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn def(&self, vreg: VReg) -> Option<Inst> {
         self.0[vreg].def
     }
 
     /// How many operands read the register.
-    #[inline(always)]
+    #[inline]
     pub fn count(&self, vreg: VReg) -> u32 {
         self.0[vreg].count
     }
@@ -76,31 +76,23 @@ impl Uses {
         inst
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn remove(&mut self, function: &mut Function, inst: Inst) {
-        self.subtract(function, inst);
+        for (vreg, reg) in counted(function, inst) {
+            if reg.is_def() { self.forget_def(vreg, inst) } else { _ = self.forget_use(vreg) }
+        }
         function.remove(inst);
     }
 
-    #[inline(always)]
     fn add(&mut self, function: &Function, inst: Inst) {
-        self.visit(function, inst, |entry| entry.def = Some(inst), |entry| entry.count += 1);
-    }
-
-    #[inline(always)]
-    fn subtract(&mut self, function: &Function, inst: Inst) {
-        self.visit(function, inst, |entry| _ = entry.def.take_if(|def| *def == inst), |entry| entry.count -= 1);
-    }
-
-    #[inline(always)]
-    fn visit(&mut self, function: &Function, inst: Inst, def: impl Fn(&mut Entry), read: impl Fn(&mut Entry)) {
-        if function.opcode(inst).is_debug() {
-            return;
-        }
-        for (vreg, reg) in
-            leading_operands(function.desc(inst), function.operands(inst)).iter().filter_map(Operand::as_virtual)
-        {
-            if reg.is_def() { def(&mut self.0[vreg]) } else { read(&mut self.0[vreg]) }
+        for (vreg, reg) in counted(function, inst) {
+            _ = if reg.is_def() { self.note_def(vreg, inst) } else { self.note_use(vreg) };
         }
     }
+}
+
+#[inline]
+fn counted(function: &Function, inst: Inst) -> impl Iterator<Item = (VReg, &RegOperand)> {
+    let operands = leading_operands(function.desc(inst), function.operands(inst));
+    if function.opcode(inst).is_debug() { &[] } else { operands }.iter().filter_map(Operand::as_virtual)
 }

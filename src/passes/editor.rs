@@ -9,10 +9,10 @@ use crate::target::ClassId;
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default)]
     struct Marks: u8 {
-        /// It is read somewhere new, so its kill flags may be wrong. It has the bits of those flags.
-        const EXTENDED = RegFlags::KILLED.union(RegFlags::DEAD).bits();
+        /// It is read somewhere new, so its kill flags may be wrong.
+        const EXTENDED = 1;
         /// An edit took one of its uses.
-        const ABANDONED = 1;
+        const ABANDONED = 2;
     }
 }
 
@@ -103,12 +103,7 @@ impl<'a> Editor<'a> {
             self.uses.note_use(vreg);
             self.extend(vreg);
         }
-        if let Some(vreg) = before {
-            self.marks[vreg] |= Marks::ABANDONED;
-            if self.uses.forget_use(vreg) == 0 {
-                self.unused.push(vreg);
-            }
-        }
+        before.into_iter().for_each(|vreg| self.abandon(vreg));
         self.edits += 1;
     }
 
@@ -125,14 +120,11 @@ impl<'a> Editor<'a> {
     #[inline]
     pub fn remove(&mut self, inst: Inst) {
         if !self.function.opcode(inst).is_debug() {
-            for (vreg, reg) in self.function.operands(inst).iter().filter_map(Operand::as_virtual) {
-                if reg.is_def() {
-                    self.uses.forget_def(vreg, inst);
-                    continue;
-                }
-                self.marks[vreg] |= Marks::ABANDONED;
-                if self.uses.forget_use(vreg) == 0 {
-                    self.unused.push(vreg);
+            for position in 0..self.function.operands(inst).len() {
+                match self.function.operands(inst)[position].as_virtual() {
+                    Some((vreg, reg)) if reg.is_def() => self.uses.forget_def(vreg, inst),
+                    Some((vreg, _)) => self.abandon(vreg),
+                    None => {}
                 }
             }
         }
@@ -147,6 +139,15 @@ impl<'a> Editor<'a> {
         self.edits += 1;
     }
 
+    /// Takes away one use.
+    #[inline(always)]
+    fn abandon(&mut self, vreg: VReg) {
+        self.marks[vreg] |= Marks::ABANDONED;
+        if self.uses.forget_use(vreg) == 0 {
+            self.unused.push(vreg);
+        }
+    }
+
     #[inline]
     fn narrow(&mut self, encoding: &Encoding) {
         for &(vreg, class, _) in &encoding.narrowings {
@@ -158,6 +159,7 @@ impl<'a> Editor<'a> {
 
     /// Drops the flags that edits made doubtful, and mends debug values of registers that are gone.
     pub fn finish(self) {
+        debug_assert!(self.uses == Uses::new(self.function), "an edit lost count of uses");
         if self.edits == 0 {
             return;
         }
@@ -166,7 +168,8 @@ impl<'a> Editor<'a> {
             if let Operand::Reg(RegOperand { reg: Reg::Virtual(vreg), flags, .. }) = operand
                 && let Some(&marks) = self.marks.get(*vreg)
             {
-                *flags -= RegFlags::from_bits_retain((marks & Marks::EXTENDED).bits());
+                *flags -=
+                    if marks.contains(Marks::EXTENDED) { RegFlags::KILLED | RegFlags::DEAD } else { RegFlags::empty() };
             }
         }
         debug_values::mend(self.function, &self.uses);

@@ -58,9 +58,8 @@ pub(crate) struct Description {
     pub has_formula: bool,
     pub has_tie: bool,
     pub has_early_clobber: bool,
-    /// Among its implicit operands.
-    pub writes_exec: bool,
-    pub writes_float_mode: bool,
+    /// An implicit result is part of exec or of the float mode.
+    pub writes_state: bool,
     /// An implicit operand is part of the condition or the carry register.
     pub implies_flag: bool,
     /// An implicit read is part of the carry or the index register.
@@ -136,8 +135,9 @@ impl Description {
             has_formula: meaning.is_some_and(|meaning| !meaning.nodes.is_empty()) && !is_move,
             has_tie: slots.iter().any(|slot| slot.tied.is_some()),
             has_early_clobber: slots.iter().any(|slot| slot.early_clobber),
-            writes_exec: implied.iter().any(|it| it.is_def && is_part(it, roles.exec)),
-            writes_float_mode: implied.iter().any(|it| it.is_def && Some(it.reg) == roles.float_mode),
+            writes_state: implied
+                .iter()
+                .any(|it| it.is_def && (is_part(it, roles.exec) || is_part(it, roles.float_mode))),
             implies_flag: implied.iter().any(|it| is_part(it, roles.condition) || is_part(it, roles.carry)),
             implies_source: implied
                 .iter()
@@ -168,53 +168,53 @@ impl Description {
     }
 
     /// Whether the opcode has any of the flags.
-    #[inline(always)]
+    #[inline]
     pub fn is(&self, flags: OpcodeFlags) -> bool {
         self.flags.intersects(flags)
     }
 
     /// The explicit operands, results first.
-    #[inline(always)]
+    #[inline]
     pub fn slots(&self) -> &[Slot] {
         &self.slots
     }
 
     /// The slots that are no fields.
-    #[inline(always)]
+    #[inline]
     pub fn values(&self) -> &[Slot] {
         &self.values
     }
 
     /// The positions of the fields.
-    #[inline(always)]
+    #[inline]
     pub fn fields(&self) -> impl Iterator<Item = usize> {
         self.fields.iter().map(|&position| position.into())
     }
 
     /// Whether an instruction with so many operands has the table's implicit ones and no others.
-    #[inline(always)]
+    #[inline]
     pub fn is_regular(&self, operand_count: usize) -> bool {
         operand_count == self.regular_count
     }
 
     /// Of so many operands, how many come before those that are only fields and the table's implicit ones.
-    #[inline(always)]
+    #[inline]
     pub fn values_end(&self, operand_count: usize) -> usize {
         if self.is_regular(operand_count) { self.values_end.into() } else { operand_count }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn def_count(&self) -> usize {
         self.def_count.into()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn position(&self, role: Role) -> Option<usize> {
         self.roles[role as usize].map(usize::from)
     }
 
     /// The position of the modifiers that belong to the operand at `position`.
-    #[inline(always)]
+    #[inline]
     pub fn modifiers_of(&self, position: usize) -> Option<usize> {
         self.slots.get(position)?.modifiers.map(usize::from)
     }
@@ -224,47 +224,47 @@ impl Description {
         &self.slot_names[position]
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn class(&self, position: usize) -> Option<ClassId> {
         self.slots.get(position)?.class
     }
 
     /// Implicit reads as the table lists them; `Target::for_wave` gives the part that a wave uses.
-    #[inline(always)]
+    #[inline]
     pub fn reads(&self) -> &[PhysReg] {
         &self.reads
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn writes(&self) -> &[PhysReg] {
         &self.writes
     }
 
     /// The implicit operands, in the order in which they are printed.
-    #[inline(always)]
+    #[inline]
     pub fn implied(&self) -> &[Implied] {
         &self.implied
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn meaning(&self) -> Option<&Meaning> {
         self.meaning.as_ref()
     }
 
     /// Its value, where that is one operation of the vector unit on two sources, and all that it does.
-    #[inline(always)]
+    #[inline]
     pub fn operation(&self) -> Option<Step> {
         self.step.filter(|step| step.is_value && step.op != Op::Select)
     }
 
     /// Whether it is a move with no operands but its result and its source.
-    #[inline(always)]
+    #[inline]
     pub fn is_bare_move(&self) -> bool {
         self.is_move && self.slots.len() == 2
     }
 
     /// Whether a pass may turn another opcode into this one.
-    #[inline(always)]
+    #[inline]
     pub fn is_creatable(&self) -> bool {
         self.flags.is_creatable()
     }
@@ -284,7 +284,7 @@ impl Default for Descriptions {
 }
 
 impl Target {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn desc(&self, opcode: Opcode) -> Desc<'_> {
         let number = usize::from(opcode.0);
         let page = self.0.descriptions.0[number / PAGE_SIZE].get();
@@ -303,7 +303,7 @@ impl Target {
         page[number % PAGE_SIZE].get_or_init(|| Description::new(self, opcode))
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn flags(&self, opcode: Opcode) -> OpcodeFlags {
         self.desc(opcode).flags
     }

@@ -8,13 +8,13 @@ const PLACE_BITS: u32 = 5;
 pub(crate) struct Memo([AtomicU64; 1 << PLACE_BITS]);
 
 impl Memo {
-    #[inline(always)]
+    #[inline]
     fn place(&self, number: u64) -> &AtomicU64 {
         &self.0[(number.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - PLACE_BITS)) as usize]
     }
 
     /// `number` is not 0.
-    #[inline(always)]
+    #[inline]
     pub fn contains(&self, number: u64) -> bool {
         self.place(number).load(Ordering::Relaxed) == number
     }

@@ -20,6 +20,8 @@ pub(super) struct Repertoire {
     fused: [u32; Op::COUNT],
 }
 
+const _: () = assert!(Op::COUNT <= u32::BITS as usize);
+
 struct Creatable {
     opcode: Opcode,
     flags: OpcodeFlags,

@@ -6,6 +6,7 @@
 use super::body::read_block_reference;
 use super::cursor::Cursor;
 use super::registers::Names;
+use crate::legality::check_shape;
 use crate::mir::{Function, InstFlags, Operand, Reg, RegFlags, RegOperand};
 use crate::target::{Desc, Opcode, OpcodeFlags, SubReg, Takes};
 
@@ -45,7 +46,9 @@ pub(super) fn read<'a>(
         _ if desc.is(OpcodeFlags::VARIADIC | OpcodeFlags::CALL) => return None,
         _ => read_sources(function, names, cursor, desc, operands)?,
     };
-    let tail = if cursor.peek() == b'\n' { "" } else { read_tail(cursor)? };
+    let has_sources = operands.len() > desc.def_count();
+    let tail = if cursor.peek() == b'\n' { "" } else { has_sources.then(|| read_tail(cursor))?? };
+    debug_assert_eq!(check_shape(function.target(), desc.opcode, operands), Ok(()));
     Some(Head { opcode: desc.opcode, flags, tail, names_blocks })
 }
 
@@ -177,7 +180,7 @@ fn read_physical(function: &Function, cursor: &mut Cursor) -> Option<Reg> {
         .map(Reg::Physical)
 }
 
-/// Reads memory operands or a debug location.
+/// Reads the memory operands or the debug location after a source.
 #[inline(always)]
 fn read_tail<'a>(cursor: &mut Cursor<'a>) -> Option<&'a str> {
     let skipped =

@@ -7,6 +7,7 @@ fn a_fault_is_named_with_its_line() {
     let cases = [
         ("S_MOV_B32", "S_MOVE", "14: unknown opcode `S_MOVE`"),
         ("S_MOV_B32 7", "S_MOV_B32 7 8", "14: expected a comma, not `8`"),
+        ("S_MOV_B32 7", "IMPLICIT_DEF, debug-location !1", "14: an operand is missing before a comma"),
         ("S_MOV_B32 7", "S_MOV_B32 seven", "14: expected an operand, not `seven`"),
         ("S_MOV_B32 7", "S_MOV_B32 0x10", "14: expected a comma"),
         ("S_MOV_B32 7", "S_MOV_B32 18446744073709551616", "14: the number has more than 64 bits"),

@@ -4,7 +4,7 @@ use super::Spot;
 use super::evaluate::Sources;
 use super::map::{Map, Source};
 use super::offers::{Offer, Use};
-use crate::legality::{keeps_legal, takes_any_inline};
+use crate::legality::{check_as_it_is, keeps_legal, takes_any_inline};
 use crate::passes::draft::Draft;
 use crate::passes::editor::Editor;
 use crate::target::{Desc, Slot};
@@ -43,6 +43,7 @@ pub(super) fn take(
         taker.left.is_open |= !judge_all(taker.editor, spot, desc, taker.doubtful);
         taker.doubtful.clear();
     }
+    debug_assert!(check_as_it_is(taker.editor.function, spot.inst).is_ok());
     taker.left
 }
 

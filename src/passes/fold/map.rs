@@ -112,6 +112,7 @@ bitflags::bitflags! {
     struct Hints: u8 {
         /// Something may stand in for the register.
         const PROMISING = 1;
+        /// The same for one of its subregisters.
         const PROMISING_PART = 2;
         /// Read whole, it leads to an earlier register or has more than 64 bits.
         const INDIRECT = 4;
@@ -216,7 +217,6 @@ impl<'e> Map<'e> {
         }
     }
 
-    /// `entry` started out blank.
     #[inline(always)]
     pub fn set(&mut self, vreg: VReg, mut entry: Entry) {
         let promising = Hints::PROMISING | Hints::PROMISING_PART;

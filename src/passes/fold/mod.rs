@@ -34,7 +34,7 @@ mod walk;
 use std::cell::OnceCell;
 
 use super::editor::Editor;
-use super::exec::{Exec, Site};
+use super::exec::Site;
 use super::flags::{Access, FlagLiveness, Flags};
 use super::{Leftover, Report, banks, dead_code};
 use crate::legality::fault_at;
@@ -126,8 +126,7 @@ pub(super) fn run(function: &mut Function, report: &mut Report) -> Result<(), Er
             Ending::Settled => true,
             Ending::Unsettled => editor.edits == edits,
             Ending::NewGraph(cfg) => {
-                (survey.exec, survey.cfg) = (Exec::new(editor.function, &cfg), *cfg);
-                survey.writes_float_mode = survey.writes_float_mode && writes_float_mode(editor.function);
+                survey.follow_graph(editor.function, *cfg);
                 false
             }
         };
@@ -214,14 +213,6 @@ fn remove_unused(editor: &mut Editor, cfg: &Cfg, agenda: &mut Agenda) {
         (0..MAX_ROUNDS).all(|_| dead_code::sweep(editor, cfg, is_wanted));
     }
     agenda.is_stale |= touches_flags;
-}
-
-fn writes_float_mode(function: &Function) -> bool {
-    let mode = function.target().roles().float_mode;
-    let writes = |operand: &Operand| {
-        operand.as_reg().is_some_and(|reg| reg.is_def() && reg.physical().is_some_and(|reg| Some(reg) == mode))
-    };
-    function.all_insts().any(|inst| function.operands(inst).iter().any(writes))
 }
 
 /// Folds a copy of the function, and says what stays in it.

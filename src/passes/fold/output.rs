@@ -77,8 +77,10 @@ impl Consumer {
 /// Makes a copy of a canonicalization whose source is canonical already. It needs no use counts.
 #[inline(never)]
 pub(super) fn drop_if_idle(editor: &mut Editor, map: &Map, spot: Spot) -> Option<()> {
-    let Consumer { result, value, producer, .. } =
-        Consumer::at(editor, map, spot).filter(|it| it.effect == Effect::NONE)?;
+    drop_idle(editor, spot, &Consumer::at(editor, map, spot).filter(|it| it.effect == Effect::NONE)?)
+}
+
+fn drop_idle(editor: &mut Editor, spot: Spot, &Consumer { result, value, producer, .. }: &Consumer) -> Option<()> {
     editor.function.is(producer, OpcodeFlags::CANONICAL_RESULT).then_some(())?;
     let (draft, encoding) = copy_or_move(editor.function, result, Operand::read(value, Default::default()))?;
     replace(editor, spot.inst, &draft, &encoding, Rule::Canonical);
@@ -87,9 +89,9 @@ pub(super) fn drop_if_idle(editor: &mut Editor, map: &Map, spot: Spot) -> Option
 
 /// Folds the instruction into the producer of its source.
 pub(super) fn fold(editor: &mut Editor, map: &Map, spot: Spot) -> Option<Reach> {
-    let Consumer { result, float, effect, value, reads, producer, made } = Consumer::at(editor, map, spot)?;
+    let consumer @ Consumer { result, float, effect, value, reads, producer, made } = Consumer::at(editor, map, spot)?;
     if effect == Effect::NONE {
-        return drop_if_idle(editor, map, spot).map(|()| Reach::Far);
+        return drop_idle(editor, spot, &consumer).map(|()| Reach::Far);
     }
     let function = &*editor.function;
     let is_sole_use = editor.uses.count(value) == reads && !function.regs[value].tracked;

@@ -107,13 +107,14 @@ fn phi_input(
         };
         let is_covered =
             || map.exec.is_structured() || whole.is_some_and(|reg| function.banks(reg.reg) == Banks::SCALAR);
+        let is_legal = || check_as_it_is(function, def).is_ok();
         match desc.position(Role::Src0).map(|position| operands[position]) {
-            Some(Operand::Imm(value))
-                if desc.is_bare_move() && is_covered() && check_as_it_is(function, def).is_ok() =>
-            {
+            Some(Operand::Imm(value)) if desc.is_bare_move() && is_covered() && is_legal() => {
                 return (Some(Known::constant(value as u64)), None);
             }
-            None if function.opcode(def) == Opcode::COPY && is_alike(&operands[1]) => operand = operands[1],
+            None if function.opcode(def) == Opcode::COPY && is_alike(&operands[1]) && is_legal() => {
+                operand = operands[1]
+            }
             _ => break,
         }
     }

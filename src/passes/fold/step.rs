@@ -1,6 +1,6 @@
 //! A short way through `evaluate.rs` for a vector instruction that is one operation, and stays what it is.
 
-use super::evaluate::{SIGN, Sources};
+use super::evaluate::{Evaluation, SIGN, Sources};
 use super::identities;
 use super::known::{self, Known};
 use super::map::{Lanes, Map, Source};
@@ -52,6 +52,12 @@ pub(super) fn result(
         op => apply_any(op, a, b, step.bits),
     };
     known.filter(|known| known.as_constant().is_none())
+}
+
+/// Whether the full evaluation finds just what `result` did.
+pub(super) fn agrees(known: Known, full: &Evaluation) -> bool {
+    let last = full.meaning.value.or(full.meaning.flag);
+    !full.is_simpler() && full.holds().is_none() && last.is_some_and(|node| full.terms.get(node).known == known)
 }
 
 #[inline(always)]

@@ -1,7 +1,7 @@
 //! What the fold learns of its input before it changes anything, in the walk that checks SSA form.
 
 use crate::legality::{check_as_it_is, is_known_legal, survey_ssa};
-use crate::mir::{Cfg, Error, Function, Inst, Operand, Uses};
+use crate::mir::{Cfg, Error, Function, Inst, Uses};
 use crate::passes::exec::Exec;
 
 pub(super) struct Survey {
@@ -27,7 +27,7 @@ impl Survey {
             &cfg,
             #[inline(always)]
             |inst, desc, operands| {
-                if desc.writes_exec || desc.writes_float_mode || !is_known_legal(function, desc, operands) {
+                if desc.writes_state || !is_known_legal(function, desc, operands) {
                     findings.add(function, inst);
                 }
             },
@@ -37,6 +37,13 @@ impl Survey {
         let is_reachable = |&inst: &Inst| function.block_of(inst).is_some_and(|block| cfg.is_reachable(block));
         let exec = Exec::with_writers(function, &cfg, exec_writers.into_iter().filter(is_reachable));
         Ok((Self { cfg, exec, illegal, writes_float_mode }, uses))
+    }
+
+    /// After edges or blocks were removed.
+    pub fn follow_graph(&mut self, function: &Function, cfg: Cfg) {
+        let mode = function.target().roles().float_mode;
+        self.writes_float_mode = self.writes_float_mode && function.all_insts().any(|inst| function.writes(inst, mode));
+        (self.exec, self.cfg) = (Exec::new(function, &cfg), cfg);
     }
 
     #[inline]
@@ -51,14 +58,8 @@ impl Findings {
         if check_as_it_is(function, inst).is_err() {
             self.illegal.push(inst);
         }
-        let roles = function.target().roles();
-        let results = function.operands(inst).iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def());
-        let mut writes_exec = false;
-        for reg in results.filter_map(|reg| reg.physical()) {
-            writes_exec |= roles.exec.is_some_and(|exec| exec.overlaps(reg));
-            self.writes_float_mode |= roles.float_mode == Some(reg);
-        }
-        if writes_exec {
+        self.writes_float_mode |= function.writes(inst, function.target().roles().float_mode);
+        if function.writes_exec(inst) {
             self.exec_writers.push(inst);
         }
     }

@@ -87,8 +87,9 @@ impl Printer<'_> {
             Operand::Reg(RegOperand { reg: Reg::Virtual(vreg), sub, flags, tied: None })
                 if RegFlags::KILLED.contains(flags) && !self.plain_numbers[vreg].is_empty() =>
             {
+                // Written and cut off again, since a branch on the flag is often mispredicted.
                 let end = self.out.len() + if flags.is_empty() { 0 } else { "killed ".len() };
-                self.out.text("killed %");
+                self.out.text("killed ");
                 self.out.truncate(end);
                 self.out.push(b'%');
                 self.out.short(self.plain_numbers[vreg]);

@@ -6,7 +6,7 @@ mod instruction;
 use std::fmt;
 
 use super::registers::{OLD_ENDING, PLAIN_ENDING};
-use crate::mir::{Block, FloatMode, Function, Id, IdVec, Inst, InstFlags, Operand, Reg, VReg};
+use crate::mir::{Block, FloatMode, Function, Id, IdVec, Inst, InstFlags, Operand, Reg, VReg, leading_operands};
 use crate::target::{PhysReg, Registers};
 use crate::yaml;
 use buffer::{Buffer, Short};
@@ -61,9 +61,8 @@ impl<'a> Printer<'a> {
         for (block, number) in function.blocks().zip(0..) {
             block_numbers[block] = number;
             for inst in function.insts(block) {
-                let (desc, operands) = (function.desc(inst), function.operands(inst));
-                let results = if desc.is_regular(operands.len()) { &operands[..desc.def_count()] } else { operands };
-                for vreg in results.iter().filter_map(Operand::defined_vreg) {
+                let operands = leading_operands(function.desc(inst), function.operands(inst));
+                for vreg in operands.iter().filter_map(Operand::defined_vreg) {
                     defined[vreg] = true;
                     if function.regs[vreg].notes.is_none() {
                         plain_numbers[vreg] = Short::decimal(vreg.index()).unwrap_or_default();

@@ -41,6 +41,10 @@ impl<'a> Walk<'a, '_, '_> {
             }
         }
         let known = desc.step.and_then(|step| step::result(self.map, spot.site, desc, step, operands, &sources));
+        debug_assert!(known.is_none_or(|known| {
+            let full = evaluate(self.editor, self.map, &self.special, spot, desc, &sources, terms);
+            full.is_none_or(|full| step::agrees(known, &full))
+        }));
         let evaluation = match known {
             None if desc.has_formula => evaluate(self.editor, self.map, &self.special, spot, desc, &sources, terms),
             _ => None,
