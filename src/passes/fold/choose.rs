@@ -45,6 +45,8 @@ pub(super) struct Chooser<'a> {
     choices: Choices<'a>,
     /// Instructions that were edited elsewhere.
     forgotten: Vec<Inst>,
+    /// Registers whose definitions were, so that their readers may have other offers.
+    redefined: Vec<VReg>,
 }
 
 /// They last for one run, after which other edits may outdate them.
@@ -64,29 +66,38 @@ impl<'a> Choices<'a> {
 impl<'a> Chooser<'a> {
     pub fn new(surroundings: &'a Surroundings<'a>) -> Self {
         let choices = Choices { surroundings, list: Vec::new() };
-        Self { accounts: IdVec::default(), contests: Vec::new(), choices, forgotten: Vec::new() }
+        Self { accounts: IdVec::default(), contests: Vec::new(), choices, forgotten: Vec::new(), redefined: Vec::new() }
     }
 
     pub fn forget(&mut self, inst: Inst) {
         self.forgotten.push(inst);
     }
 
+    pub fn reconsider(&mut self, vregs: impl Iterator<Item = VReg>) {
+        self.redefined.extend(vregs);
+    }
+
     /// Lets each instruction choose: the `new` ones, and earlier ones whose gains have changed since.
     /// Those that take something or are outdated leave, and are added to `edited`.
-    pub fn run(&mut self, editor: &mut Editor, map: &Map, new: &[Spot], edited: &mut Vec<Spot>) {
-        let Self { accounts, contests, choices, forgotten } = self;
+    pub fn run(&mut self, editor: &mut Editor, map: &Map, new: &mut Vec<Spot>, edited: &mut Vec<Spot>) {
+        let Self { accounts, contests, choices, forgotten, redefined } = self;
         let live = &choices.surroundings.live;
         forgotten.sort_unstable();
+        redefined.sort_unstable();
         contests.retain(|contest| {
             let stays = editor.function.block_of(contest.spot.inst).is_some()
                 && forgotten.binary_search(&contest.spot.inst).is_err();
-            stays || contest.withdraw(accounts)
+            let starts_anew =
+                stays && contest.wishes.iter().flatten().any(|wish| redefined.binary_search(&wish.0).is_ok());
+            new.extend(starts_anew.then_some(contest.spot));
+            (stays && !starts_anew) || contest.withdraw(accounts)
         });
         forgotten.clear();
+        redefined.clear();
         choices.list.clear();
         choices.list.reserve(new.len());
         contests.reserve(new.len());
-        contests.extend(new.iter().filter_map(|&spot| Contest::new(editor, map, choices, spot)));
+        contests.extend(new.drain(..).filter_map(|spot| Contest::new(editor, map, choices, spot)));
         if contests.is_empty() {
             return;
         }

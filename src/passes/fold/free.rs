@@ -14,8 +14,8 @@ use crate::target::{Desc, Slot};
 pub(super) struct Left {
     /// It may have other offers.
     pub is_open: bool,
-    /// A constant may have taken the place of a source's modifiers, so that the formula can be worked out.
-    pub has_lost_modifiers: bool,
+    /// Only another round would see all that it can take.
+    pub is_unsettled: bool,
 }
 
 /// Takes inline constants and earlier registers of the same bank.
@@ -96,7 +96,10 @@ impl Taker<'_, '_> {
         } else {
             let (fallback, had_modifiers) = (operand.home(self.editor.function), operand.modifiers() != Some(0));
             self.doubtful.push(Doubtful { position, offer, fallback });
-            self.left.has_lost_modifiers |= had_modifiers && offer.modifiers.is_some();
+            // Without its modifiers it may have a short form, or a formula that can be worked out.
+            let may_lose_modifiers = had_modifiers && offer.modifiers.is_some();
+            self.left.is_open |= may_lose_modifiers;
+            self.left.is_unsettled |= may_lose_modifiers && self.desc.has_formula;
         }
     }
 
@@ -108,13 +111,16 @@ impl Taker<'_, '_> {
         let (is_open, home) = (operand.may_have_others(self.editor, self.map, constant), operand.home(function));
         let old = operand.operands[position];
         self.left.is_open |= is_open;
-        let Some(offer) = home else { return };
-        if keeps_legal(function, self.desc, slot, &old, &offer.operand) {
-            self.editor.report.fired(offer.rule);
-            self.editor.replace(self.spot.inst, position, offer.operand);
-        } else {
-            self.doubtful.push(Doubtful { position, offer, fallback: None });
+        match home {
+            Some(offer) if keeps_legal(function, self.desc, slot, &old, &offer.operand) => {
+                self.editor.report.fired(offer.rule);
+                return self.editor.replace(self.spot.inst, position, offer.operand);
+            }
+            Some(offer) => self.doubtful.push(Doubtful { position, offer, fallback: None }),
+            None => {}
         }
+        // A contest is offered the origin in place of the home, until the origin is gone.
+        self.left.is_unsettled |= source.origin != source.home && old.vreg() != Some(source.home.reg);
     }
 }
 

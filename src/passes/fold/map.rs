@@ -352,7 +352,11 @@ impl<'e> Map<'e> {
             if source.home == at {
                 source.home = home.unwrap_or(at);
             }
-            if home == Some(link.origin) || self.reaches(uses, link.origin.reg, entry, reader) {
+            let is_tuple = |home: &Part| self.get(home.reg).is_some_and(|it| matches!(it.holds, Holds::Tuple(..)));
+            if let Some(home) = home.filter(|home| *home != link.origin && bits < entry.bits && is_tuple(home)) {
+                // One of its pieces may have an earlier home than the whole has.
+                source.origin = home;
+            } else if home == Some(link.origin) || self.reaches(uses, link.origin.reg, entry, reader) {
                 source.origin = link.origin;
             } else {
                 source.is_cut_off = true;

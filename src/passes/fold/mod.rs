@@ -171,10 +171,11 @@ fn round(editor: &mut Editor, surroundings: &Surroundings) -> Ending {
             return Ending::Unsettled;
         }
         agenda.open.retain(|&spot| scratch::fold_address(editor, &map, spot).map(|()| edited.push(spot)).is_none());
-        chooser.run(editor, &map, &agenda.open, &mut edited);
-        agenda.open.clear();
+        chooser.run(editor, &map, &mut agenda.open, &mut edited);
         remove_unused(editor, cfg, &mut agenda);
+        let chosen = edited.len();
         leftover_copies::improve(editor, &map, live, &mut agenda, &mut edited);
+        chooser.reconsider(edited[chosen..].iter().filter_map(|copy| editor.function.operands(copy.inst)[0].vreg()));
         if edited.is_empty() {
             agenda.fusions.retain(|&spot| fuse::fold(editor, &map, spot).map(|()| edited.push(spot)).is_none());
             edited.iter().for_each(|spot| chooser.forget(spot.inst));

@@ -102,7 +102,7 @@ impl<'a> Walk<'a, '_, '_> {
             if left.is_open {
                 self.agenda.open.push(spot);
             }
-            self.agenda.is_stale |= left.has_lost_modifiers & desc.has_formula;
+            self.agenda.is_stale |= left.is_unsettled;
         }
         if desc.is(OpcodeFlags::BYTE_OFFSET) {
             self.agenda.fusions.push(spot);
