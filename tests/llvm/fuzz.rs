@@ -10,23 +10,37 @@ fn sample_size() -> u32 {
     std::env::var("MIRFOLD_FUZZ_SAMPLE").map_or(400, |size| size.parse().expect("the sample's size is a number"))
 }
 
-fn assert_verifies(file: &Path) {
+/// llc is far slower on one large file than on several small ones.
+const BATCH: u32 = 200;
+
+/// What llc has against a file, without its listing of the function.
+fn objection(file: &Path) -> Option<String> {
     let flags = ["-mtriple=amdgcn-amd-amdhsa", "-run-pass=none", "-verify-machineinstrs", "-filetype=null"];
-    stdout(llvm("llc").args(flags).arg(file));
+    let run = output(llvm("llc").args(flags).arg(file));
+    let text = String::from_utf8_lossy(&run.stderr);
+    let lines = text[text.find("*** Bad machine code").unwrap_or(0)..].lines().take(6);
+    (!run.status.success()).then(|| lines.collect::<Vec<_>>().join("\n"))
 }
 
 /// The file names each function's CPU, so neither program needs `-mcpu` to read it.
 fn check_sample(target: &[&str], pass: &str, count: u32) {
     let directory = tempfile::tempdir().unwrap();
     let [inputs, outputs] = ["inputs.mir", "outputs.mir"].map(|name| directory.path().join(name));
-    let (run_pass, size) = (format!("-run-pass={pass}"), format!("--count={count}"));
-    stdout(Command::new(MIRFOLD).args(["fuzz", &run_pass, &size]).args(target).arg("--write-inputs").arg(&inputs));
-    stdout(Command::new(MIRFOLD).arg(run_pass).arg(&inputs).arg("-o").arg(&outputs));
-    assert_eq!(std::fs::read_to_string(&outputs).unwrap().matches("\nbody:").count(), count as usize);
-    if pass == "si-fold-operands" {
-        assert_verifies(&inputs);
+    let (run_pass, mut objections) = (format!("-run-pass={pass}"), Vec::new());
+    for seed in 0..count.div_ceil(BATCH) {
+        let size = BATCH.min(count - seed * BATCH);
+        let batch = [format!("--seed={seed}"), format!("--count={size}")];
+        stdout(
+            Command::new(MIRFOLD).args(["fuzz", &run_pass]).args(batch).args(target).arg("--write-inputs").arg(&inputs),
+        );
+        stdout(Command::new(MIRFOLD).arg(&run_pass).arg(&inputs).arg("-o").arg(&outputs));
+        assert_eq!(std::fs::read_to_string(&outputs).unwrap().matches("\nbody:").count(), size as usize);
+        // The inputs of the other passes are illegal on purpose.
+        let of_input = (pass == "si-fold-operands").then(|| objection(&inputs)).flatten();
+        let found = of_input.map(|text| ("input", text)).or_else(|| Some(("output", objection(&outputs)?)));
+        objections.extend(found.map(|(side, text)| format!("an {side} of seed {seed}: {text}")));
     }
-    assert_verifies(&outputs);
+    assert!(objections.is_empty(), "{}", objections.join("\n\n"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The opcodes of one CPU that the generator uses, sorted by what its tables say about them.
 
-use crate::target::{Bank, ClassId, Desc, Opcode, OpcodeFlags, PhysReg, Role, Takes, Target};
+use crate::target::{Bank, Banks, ClassId, Desc, Opcode, OpcodeFlags, PhysReg, Role, Takes, Target};
 
 pub(in crate::fuzz) struct Menu {
     pub target: Target,
@@ -97,8 +97,8 @@ impl Menu {
                 desc.is(OpcodeFlags::VECTOR) && name.contains("16_") && !name.starts_with("V_CMP")
             }),
             // DPP on 64 bits has controls of its own.
-            extended: all(&|desc, name| {
-                is_extended(desc) && !(desc.is(OpcodeFlags::DPP) && name.replace("_e64", "").contains("64"))
+            extended: all(&|desc, _| {
+                is_extended(desc) && !(desc.is(OpcodeFlags::DPP) && has_wide_vector(target, desc))
             }),
             arithmetic: plain(&|_, _| true),
         })
@@ -120,6 +120,12 @@ impl Menu {
             (Bank::Accumulator, _) => format!("areg_{bits}{alignment}"),
         })
     }
+}
+
+fn has_wide_vector(target: &Target, desc: Desc) -> bool {
+    let mut classes =
+        (0..desc.slots().len()).filter_map(|position| desc.class(position)).map(|class| target.class(class));
+    classes.any(|class| class.bits > 32 && class.banks.contains(Banks::VECTOR))
 }
 
 /// The tables list both 16-bit families for a CPU that can have either.
