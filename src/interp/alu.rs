@@ -1,12 +1,16 @@
 //! Applies an operation to each active lane, and tracks what is undefined in its results.
 
 use super::hash::{combine, mix};
-use super::inputs::{Input, Inputs, Role, moderate_float};
+use super::inputs::{Input, Inputs, Role};
+use super::kinds::moderate_float;
 use super::lanes::{Partial, Value, lanes_of, ones};
-use super::machine::Machine;
+use super::ledger::Computation;
+use super::machine::{Machine, Side};
 use super::program::{Compute, Flag, Place, Shape, Source, Unknown};
 use super::semantics::{Format, Kernel, Lane, Mode};
 use super::steering::Route;
+use super::usage::{Usage, place_of};
+use crate::mir::Inst;
 
 fn is_per_lane<T>(flag: &Option<Flag<T>>) -> bool {
     matches!(flag, Some(Flag::PerLane(_)))
@@ -45,7 +49,7 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn compute(&mut self, step: &Compute) {
+    pub(super) fn compute(&mut self, step: &Compute, inst: Option<Inst>, inputs: &Inputs) {
         let per_lane = step.result.is_some_and(|place| place.per_lane)
             || is_per_lane(&step.flag_out)
             || step.sources.iter().any(Source::is_per_lane);
@@ -58,10 +62,40 @@ impl Machine<'_> {
         }
         let flag_in = self.read_flag(&step.flag_in);
         let flag_out = evaluate(step, self.mode, &self.operands, flag_in, mask, &mut self.result);
+        if step.operation.is_some() && mask != 0 {
+            let operands = &self.operands[..step.sources.len()];
+            let (setting, outcome) =
+                (u64::from(step.saturate), step.operation.map(|operation| (operation, &self.result)));
+            self.watchers
+                .observe(self.side, Computation { inst, operands, setting, flags: flag_in.bits & mask, mask, outcome });
+        }
+        if step.is_comparison() && mask != 0 {
+            self.compared(step, inst, inputs, flag_out.bits, mask);
+        }
         if let Some(place) = step.result {
             self.registers.write(place, &self.result, mask);
         }
         self.write_flag(step.flag_out, flag_out, mask);
+    }
+
+    /// Notes how a comparison came out, and which inputs would make its sides equal in its first lane.
+    fn compared(&mut self, step: &Compute, inst: Option<Inst>, inputs: &Inputs, outcome: u64, mask: u64) {
+        if self.side == Side::After {
+            let holds =
+                if matches!(step.flag_out, Some(Flag::Scalar(_))) { (outcome & 1).wrapping_neg() } else { outcome };
+            return self.watchers.probe.iter_mut().for_each(|probe| probe.compared(inst, holds, self.exec));
+        }
+        let lane = mask.trailing_zeros() as usize;
+        for (side, source) in step.sources.iter().enumerate() {
+            for (shift, word) in [0, 32].into_iter().zip(place_of(source).into_iter().flat_map(Place::words)) {
+                let Some(input) = self.origins[self.program.usages.root(word)] else { continue };
+                let [own, other] = [side, 1 - side].map(|side| self.operands[side].bits.get(lane) >> shift & ones(32));
+                let input = input.in_lane(lane);
+                if inputs.value(input) & !source.clear == own {
+                    self.route.suggest(input, other);
+                }
+            }
+        }
     }
 
     pub(super) fn unknown(&mut self, step: &Unknown, inputs: &Inputs) {
@@ -92,7 +126,9 @@ impl Machine<'_> {
             self.result.bits.assign(&hash.bits, mask, |hash| match step.shape {
                 Shape::Bits => combine(hash, number),
                 Shape::Float(format) => mode.output(format, arbitrary_float(format, mix(hash))),
-                Shape::Data => inputs.value(Input { source: hash, word: number, role: Role::Data }),
+                Shape::Data => {
+                    inputs.value(Input { source: hash, word: number, role: Role::Data, usage: Usage::Unknown })
+                }
             });
             self.registers.write(place, &self.result, mask);
         }

@@ -1,13 +1,17 @@
 //! Runs two functions on the same inputs, steering towards blocks that no run has reached.
 
+use std::mem::swap;
+
 use super::decode::{WideConstants, decode};
 use super::difference::{self, Difference};
 use super::hash::{combine, mix};
-use super::inputs::{Constants, InputId, Inputs};
-use super::lanes::ones;
-use super::ledger::Ledger;
+use super::inputs::{Hints, Inputs};
+use super::lanes::{lanes_of, ones};
+use super::ledger::{Ledger, Occasion, Watchers};
 use super::machine::{Machine, Side};
+use super::probe::Probe;
 use super::program::{Effect, Shown};
+use super::pursuit::Pursuit;
 use super::steering::Steering;
 use super::trace::End;
 use crate::mir::{Function, Inst, VReg};
@@ -19,9 +23,14 @@ const RESUMED_RUNS: usize = 3;
 /// A quick comparison, with fewer runs than this, has no long ones.
 const RUNS_BEFORE_RESUMING: u32 = 16;
 /// How many times the usual number of inputs are tried to make a new value show.
-const PURSUIT: u32 = 8;
+const PURSUIT: u32 = 24;
 /// The steps that this may take, for each of the usual inputs.
-const PURSUIT_STEPS: u64 = 8000;
+const PURSUIT_STEPS: u64 = 120_000;
+/// Sound folds give doubts too, so doubts alone get this many times fewer steps.
+const DOUBT_DISCOUNT: u64 = 16;
+const MAX_LEADS: usize = 16;
+/// Doubts take time to find and show on most inputs, so the search for them ends once all blocks are reached.
+const SURVEY_RUNS: u32 = 12;
 
 /// What to make of a value that only the second function computes, and that changes no side effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,18 +76,21 @@ pub(crate) enum Verdict {
 
 struct Search<'a> {
     options: &'a CompareOptions,
-    constants: &'a Constants,
+    hints: &'a Hints,
     before: Machine<'a>,
     after: Machine<'a>,
     steering: Steering<'a>,
     /// How many runs of both functions there have been.
     runs: u32,
-    /// It goes to each machine in turn.
-    ledger: Option<Ledger>,
-    /// The latest inputs on which the second function computed a new value, and where it did.
-    suspicion: Option<(Inputs<'a>, Option<Inst>)>,
-    /// How many more steps to spend, counted from the first suspicion.
-    patience: u64,
+    /// How many steps the first function has taken in all.
+    steps: u64,
+    watchers: Watchers,
+    /// Where the second function first computed a new value.
+    suspicion: Option<Occasion>,
+    /// Its operations with operands that the first function didn't have.
+    doubted: Vec<Option<Inst>>,
+    /// Inputs that showed one or the other, and the steps that they took.
+    leads: Vec<(Inputs<'a>, u64)>,
     /// Inputs that used up their ration.
     unfinished: Vec<Inputs<'a>>,
     any_ended: bool,
@@ -101,14 +113,19 @@ pub(crate) fn compare(before: &Function, after: &Function, options: &CompareOpti
     let programs = [before, after].map(|function| decode(function, options.new_values, wide_constants));
     let mut search = Search {
         options,
-        constants: &Constants::of(&[&programs[0], &programs[1]]),
+        hints: &Hints::of(&[&programs[0], &programs[1]]),
         before: Machine::new(before, &programs[0], Side::Before),
         after: Machine::new(after, &programs[1], Side::After),
         steering: Steering::new(before),
         runs: 0,
-        ledger: (options.new_values == NewValues::Pursue).then(Ledger::default),
+        steps: 0,
+        watchers: Watchers {
+            ledger: (options.new_values == NewValues::Pursue).then(Ledger::default),
+            ..Watchers::default()
+        },
         suspicion: None,
-        patience: u64::from(options.runs) * PURSUIT_STEPS,
+        doubted: Vec::new(),
+        leads: Vec::new(),
         unfinished: Vec::new(),
         any_ended: false,
         obstacle: End::OutOfFuel,
@@ -122,6 +139,7 @@ pub(crate) fn compare(before: &Function, after: &Function, options: &CompareOpti
 fn exec_mask(run: u32, random: u64, wave_size: u32) -> u64 {
     let (one_lane, wave) = (1 << (mix(random) % u64::from(wave_size)), ones(wave_size));
     match run % 4 {
+        _ if run % 16 == 6 => 1,
         0 => wave,
         1 => random & wave | one_lane,
         2 => random & 0xFF | 1,
@@ -135,55 +153,73 @@ impl<'a> Search<'a> {
         let ration = fuel.min(8 * self.before.program.step_count as u64 + 2000);
         let unsteered = if self.before.function.blocks().nth(1).is_some() { runs - runs / 3 } else { runs };
         for run in 0..runs {
-            if self.patience == 0 {
-                return Ok(());
-            }
             let seed = combine(seed, run.into());
             if run == unsteered {
-                self.scout(seed, ration)?;
+                self.scout(seed, ration, u64::from(runs) * ration)?;
             }
             let exec = exec_mask(run, mix(seed), self.before.function.target().wave_size());
             let steered = (run >= unsteered).then(|| self.steering.revisit(seed)).flatten();
-            self.run_both(&steered.unwrap_or_else(|| Inputs::new(self.constants, seed, exec)), ration)?;
+            let inputs = steered.unwrap_or_else(|| Inputs::new(self.hints, seed, exec));
+            self.run_both(&inputs, ration)?;
         }
         for run in 0..LONG_RUNS {
             if !self.any_ended && self.unsupported.is_none() {
-                self.run_both(&Inputs::tame(self.constants, combine(!seed, run.into()), 0b11), fuel)?;
+                self.run_both(&Inputs::tame(self.hints, combine(!seed, run.into()), 0b11), fuel)?;
             }
         }
-        // Code behind a loop with a fixed, large trip count is out of reach on a ration.
-        let blocks = self.before.function.blocks().count();
-        for inputs in std::mem::take(&mut self.unfinished) {
-            if self.patience > 0 && 10 * self.steering.blocks_reached() < 9 * blocks {
-                self.run_both(&inputs, fuel / 10)?;
-            }
-        }
+        self.resume(!seed, ration)?;
         self.pursue(mix(seed), ration)
     }
 
-    /// Looks for inputs on which a new value makes a difference, near those that gave one and afresh.
-    fn pursue(&mut self, seed: u64, ration: u64) -> Result<(), Difference> {
-        for attempt in 0..self.options.runs.saturating_mul(PURSUIT) {
-            let Some((suspect, _)) = self.suspicion.as_ref().filter(|_| self.patience > 0) else { break };
-            let (seed, wave) = (combine(seed, attempt.into()), ones(self.before.function.target().wave_size()));
-            let mut inputs = if attempt % 2 == 0 { suspect.clone() } else { Inputs::new(self.constants, seed, wave) };
-            if attempt % 2 == 0 {
-                inputs.vary(InputId::DATA, seed);
-                inputs.steer(self.before.route.any_input(seed), mix(seed));
-                inputs.vary(self.before.route.any_input(seed >> 32), mix(!seed));
+    /// Code behind a loop with a fixed, large trip count is out of reach on a ration.
+    fn resume(&mut self, seed: u64, ration: u64) -> Result<(), Difference> {
+        let (blocks, fuel) = (self.before.function.blocks().count(), self.options.fuel);
+        for inputs in std::mem::take(&mut self.unfinished) {
+            let reached = self.steering.blocks_reached();
+            if 10 * reached < 9 * blocks
+                && self.run_both(&inputs, fuel / 10)? == End::Returned
+                && self.steering.blocks_reached() > reached
+            {
+                return self.scout(seed, ration.max(2 * self.before.steps).min(fuel), fuel / 2);
             }
-            self.run_both(&inputs, ration)?;
+        }
+        Ok(())
+    }
+
+    /// Looks for inputs on which a new value or a doubted operation makes a difference.
+    fn pursue(&mut self, seed: u64, ration: u64) -> Result<(), Difference> {
+        if self.leads.is_empty() {
+            return Ok(());
+        }
+        let (mut pursuit, start) = (Pursuit::new(&self.before), self.steps);
+        let wave = ones(self.before.function.target().wave_size());
+        self.watchers.probe = Some(Probe::new(self.before.program.words, self.doubted.clone()));
+        for attempt in 0..self.options.runs.saturating_mul(PURSUIT) {
+            let discount = if self.suspicion.is_some() { 1 } else { DOUBT_DISCOUNT };
+            if self.steps - start >= u64::from(self.options.runs) * PURSUIT_STEPS / discount {
+                break;
+            }
+            let (seed, lead) = (combine(seed, attempt.into()), self.leads.pop());
+            let is_lead = lead.is_some();
+            let chosen = lead.or_else(|| match attempt % 16 {
+                0 => self.steering.scout(seed).map(|inputs| (inputs, 0)),
+                8 => None,
+                _ => pursuit.breed(seed),
+            });
+            let (inputs, steps) = chosen.unwrap_or_else(|| (Inputs::new(self.hints, seed, wave), 0));
+            let end = self.run_both(&inputs, ration.max(steps).min(self.options.fuel))?;
+            if let Some(probe) = self.watchers.probe.as_ref().filter(|_| is_lead || end == End::Returned) {
+                pursuit.learn(&inputs, &self.before, &probe.features);
+            }
         }
         Ok(())
     }
 
     /// Runs the first function alone, and the second too where that reaches a rare block.
-    fn scout(&mut self, seed: u64, ration: u64) -> Result<(), Difference> {
+    fn scout(&mut self, seed: u64, ration: u64, mut budget: u64) -> Result<(), Difference> {
         let runs = u64::from(self.options.runs);
-        let mut budget = runs * ration;
         for attempt in 0..(runs * runs / 4).min(16 * runs) {
-            let Some(inputs) = self.steering.scout(combine(seed, attempt)).filter(|_| budget > 0 && self.patience > 0)
-            else {
+            let Some(inputs) = self.steering.scout(combine(seed, attempt)).filter(|_| budget > 0) else {
                 break;
             };
             let end = self.run_before(&inputs, ration);
@@ -197,29 +233,51 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn run_both(&mut self, inputs: &Inputs<'a>, fuel: u64) -> Result<(), Difference> {
-        self.before.ledger = self.ledger.take();
-        self.before.ledger.iter_mut().for_each(Ledger::reset);
+    /// Returns how the first function ended.
+    fn run_both(&mut self, inputs: &Inputs<'a>, fuel: u64) -> Result<End, Difference> {
+        self.watchers.reset();
+        let is_surveyed =
+            self.runs >= SURVEY_RUNS && self.steering.blocks_reached() == self.before.function.blocks().count();
+        self.watchers.seeks_doubts = !is_surveyed;
+        swap(&mut self.watchers, &mut self.before.watchers);
         let end = self.run_before(inputs, fuel);
         if end == End::OutOfFuel && self.unfinished.len() < RESUMED_RUNS && self.runs >= RUNS_BEFORE_RESUMING {
-            self.unfinished.push(inputs.clone());
+            // Few lanes make a long run quick.
+            let exec = lanes_of(self.before.exec & inputs.exec).take(2).fold(0, |exec, lane| exec | 1 << lane);
+            self.unfinished.extend((exec != 0).then(|| inputs.with_exec(exec)));
         }
-        self.after.ledger = self.before.ledger.take();
+        swap(&mut self.before.watchers, &mut self.after.watchers);
         self.run_after(inputs, end)?;
-        self.ledger = self.after.ledger.take();
-        let new = self.ledger.as_ref().and_then(|ledger| ledger.first_new);
-        if let Some(new) = new.filter(|new| end == End::Returned || new.progress < self.before.progress) {
-            self.suspicion = Some((inputs.clone(), new.inst));
+        swap(&mut self.after.watchers, &mut self.watchers);
+        self.read_ledger(inputs, end)?;
+        Ok(end)
+    }
+
+    fn read_ledger(&mut self, inputs: &Inputs<'a>, end: End) -> Result<(), Difference> {
+        let Some(ledger) = &self.watchers.ledger else { return Ok(()) };
+        if let Some(load) = ledger.stray_load.filter(|_| end == End::Returned) {
+            return Err(Difference::stray([&self.before, &self.after], load, inputs, self.runs));
         }
+        let counts = |occasion: &&Occasion| end == End::Returned || occasion.progress < self.before.progress;
+        let (new, known) = (ledger.first_new.as_ref().filter(counts), self.doubted.len());
+        for doubt in ledger.doubts.iter().filter(counts) {
+            if !self.doubted.contains(&doubt.inst) && self.doubted.len() < MAX_LEADS {
+                self.doubted.push(doubt.inst);
+            }
+        }
+        let is_first = new.is_some() && self.suspicion.is_none();
+        let has_room = self.watchers.probe.is_none() && self.leads.len() < MAX_LEADS;
+        if is_first || self.doubted.len() > known || (new.is_some() && has_room) {
+            self.leads.push((inputs.clone(), self.before.steps));
+        }
+        self.suspicion = self.suspicion.or(new.copied());
         Ok(())
     }
 
     fn run_before(&mut self, inputs: &Inputs, fuel: u64) -> End {
         self.before.reset(inputs);
         let end = self.before.run(inputs, fuel);
-        if self.suspicion.is_some() {
-            self.patience = self.patience.saturating_sub(self.before.steps);
-        }
+        self.steps += self.before.steps;
         end
     }
 
@@ -258,7 +316,7 @@ impl<'a> Search<'a> {
     }
 
     fn verdict(&self) -> Verdict {
-        if let Some((_, inst)) = self.suspicion {
+        if let Some(Occasion { inst, .. }) = self.suspicion {
             let inst = quote(self.after.function, inst);
             return Verdict::Undecided(format!("{inst} computes a new value, but no input made that matter"));
         }

@@ -6,6 +6,7 @@ use super::blame::blame;
 use super::compare::quote;
 use super::inputs::Inputs;
 use super::lanes::{Partial, lanes_of, ones};
+use super::ledger::StrayLoad;
 use super::machine::{Machine, value_on_entry};
 use super::program::Shown;
 use super::trace::{End, Event};
@@ -99,17 +100,22 @@ impl Difference {
         let [first_value, second_value] =
             values.map_or_else(Default::default, |values| values.map(|value| value + " at "));
         let mut text = format!("{summary}\n  before: {first_value}{first}\n  after:  {second_value}{second}\n");
-        _ = write!(
-            text,
-            "  inputs: run {run}, exec={:#x}; in lane {lane}:{}",
-            inputs.exec,
-            live_ins(before, inputs, lane)
-        );
+        text += &describe(before, inputs, run, lane);
         if blamed.is_some() {
             _ = write!(text, "\n  likely cause: {}", quote(before.function, blamed));
         }
         Self { text }
     }
+
+    pub(super) fn stray([before, after]: [&Machine; 2], load: StrayLoad, inputs: &Inputs, run: u32) -> Self {
+        let (inst, inputs) = (quote(after.function, load.inst), describe(before, inputs, run, load.lane));
+        let summary = "the second function reads memory that the first doesn't";
+        Self { text: format!("{summary}\n  after:  address {:#x} at {inst}\n{inputs}", load.address) }
+    }
+}
+
+fn describe(machine: &Machine, inputs: &Inputs, run: u32, lane: usize) -> String {
+    format!("  inputs: run {run}, exec={:#x}; in lane {lane}:{}", inputs.exec, live_ins(machine, inputs, lane))
 }
 
 impl fmt::Display for Difference {
@@ -143,12 +149,14 @@ pub(super) fn label(machine: &Machine, event: Option<&Event>, shown: Shown) -> S
 
 fn live_ins(machine: &Machine, inputs: &Inputs, lane: usize) -> String {
     let function = machine.function;
-    let registers = machine.program.physicals.iter().map(|entry| entry.0);
+    let registers = machine.program.physicals.iter();
     let mut text = String::new();
-    for register in registers.filter(|&register| !function.target().registers().is_special(register)).take(SHOWN_INPUTS)
+    for &(register, place) in
+        registers.filter(|entry| !function.target().registers().is_special(entry.0)).take(SHOWN_INPUTS)
     {
         let name = function.describe(Reg::Physical(register));
-        _ = write!(text, " {}={:#x}", &name[1..], value_on_entry(function, inputs, register, lane));
+        let value = value_on_entry(function, inputs, register, machine.program.usages.of(place), lane);
+        _ = write!(text, " {}={value:#x}", &name[1..]);
     }
     text
 }

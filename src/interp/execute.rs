@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::compare::{NewValues, quote};
 use super::decode::{WideConstants, decode};
 use super::difference::{hexadecimal, label};
-use super::inputs::{Constants, Inputs};
+use super::inputs::{Hints, Inputs};
 use super::lanes::{Value, ones};
 use super::machine::{Machine, Side};
 use super::trace::End;
@@ -37,8 +37,8 @@ pub(crate) struct Execution {
 
 pub(crate) fn execute(function: &Function, options: &RunOptions) -> Execution {
     let program = decode(function, NewValues::Ignore, WideConstants::AsEncoded);
-    let constants = Constants::of(&[&program]);
-    let inputs = Inputs::tame(&constants, super::hash::mix(options.seed), options.exec);
+    let hints = Hints::of(&[&program]);
+    let inputs = Inputs::tame(&hints, super::hash::mix(options.seed), options.exec);
     let mut machine = Machine::new(function, &program, Side::Before);
     machine.reset(&inputs);
     options.assignments.iter().for_each(|assignment| assign(&mut machine, assignment));

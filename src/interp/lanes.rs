@@ -51,6 +51,12 @@ impl Lanes {
         self.same.unwrap_or_else(|| self.each[lane])
     }
 
+    /// The lanes, unless they are held once.
+    #[inline]
+    pub fn varied(&self) -> Option<&[u64]> {
+        self.same.is_none().then_some(&self.each)
+    }
+
     #[inline]
     pub fn fill(&mut self, value: u64) {
         self.same = Some(value);

@@ -5,13 +5,14 @@ use std::ops::ControlFlow;
 use super::hash::combine;
 use super::inputs::{Input, Inputs, Role};
 use super::lanes::{Partial, Value, lanes_of, ones, signed};
-use super::ledger::{Ledger, NewValue};
+use super::ledger::{Computation, Watchers};
 use super::memory::{Memory, input_at};
 use super::program::{Access, Effect, Extend, Note, Place, Program, Shuffle, Source, Space, Step};
 use super::registers::Registers;
 use super::semantics::{Mode, finish, source_lane};
 use super::steering::Route;
 use super::trace::{End, Trace};
+use super::usage::Usage;
 use crate::Function;
 use crate::mir::{Block, Inst};
 use crate::target::{Bank, PhysReg};
@@ -34,7 +35,7 @@ enum Exit {
 pub(super) struct Machine<'a> {
     pub function: &'a Function,
     pub program: &'a Program,
-    side: Side,
+    pub side: Side,
     pub registers: Registers,
     memory: Memory,
     pub mode: Mode,
@@ -49,9 +50,10 @@ pub(super) struct Machine<'a> {
     /// How many blocks the run has entered, and how many it may.
     pub progress: u64,
     pub progress_limit: u64,
-    pub ledger: Option<Ledger>,
+    pub watchers: Watchers,
     pub route: Route,
-    block: Option<Block>,
+    /// For the words that hold an input, that of their first active lane.
+    pub origins: Vec<Option<Input>>,
 }
 
 impl<'a> Machine<'a> {
@@ -71,29 +73,38 @@ impl<'a> Machine<'a> {
             steps: 0,
             progress: 0,
             progress_limit: u64::MAX,
-            ledger: None,
+            watchers: Watchers::default(),
             route: Route::new(function),
-            block: None,
+            origins: vec![None; program.words],
         }
     }
 
     /// Puts the wave at the function's entry.
     pub fn reset(&mut self, inputs: &Inputs) {
         self.registers.reset(self.program.words, combine(inputs.seed, self.side as u64));
+        if self.side == Side::Before {
+            inputs.begin_run();
+            self.origins.fill(None);
+        }
         self.memory.reset();
         self.trace.reset();
         self.route.reset();
         (self.steps, self.progress, self.exec) = (0, 0, inputs.exec);
         self.mode = Mode::on_entry(self.function);
         for &(register, place) in &self.program.physicals {
-            self.registers.influence = self.route.read(register_input(register, Role::Uniform).id());
+            let (role, usage) =
+                (if place.per_lane { Role::Argument(0) } else { Role::Uniform }, self.program.usages.of(place));
+            let input = register_input(register, role, usage);
+            self.origins[place.word()] = Some(input);
+            self.registers.influence = self.route.read(input.id());
             if place.per_lane {
                 self.result.undefined.fill(0);
                 let (each, function) = (self.result.bits.overwrite(), self.function);
-                lanes_of(self.wave).for_each(|lane| each[lane] = value_on_entry(function, inputs, register, lane));
+                lanes_of(self.wave)
+                    .for_each(|lane| each[lane] = value_on_entry(function, inputs, register, usage, lane));
                 self.registers.write(place, &self.result, self.wave);
             } else {
-                self.registers.write_scalar(place, value_on_entry(self.function, inputs, register, 0).into());
+                self.registers.write_scalar(place, value_on_entry(self.function, inputs, register, usage, 0).into());
             }
         }
         self.registers.influence = 0;
@@ -107,7 +118,7 @@ impl<'a> Machine<'a> {
             let code = &program.blocks[block];
             self.progress += 1;
             self.route.enter(block);
-            self.block = Some(block);
+            self.watchers.progress = self.progress;
             self.steps += code.steps.len() as u64;
             match code.steps.iter().try_for_each(|(step, inst)| self.step(step, *inst, inputs)) {
                 ControlFlow::Break(Exit::To(next)) => block = next,
@@ -129,16 +140,22 @@ impl<'a> Machine<'a> {
             Step::Move(place, source) => self.copy(*place, source, self.exec),
             Step::MoveAll(place, source) => self.copy(*place, source, self.wave),
             Step::Transfer { to, from } => self.registers.transfer(*to, *from),
-            Step::Compute(compute) => self.compute(compute),
+            Step::Compute(compute) => self.compute(compute, inst, inputs),
             Step::Unknown(unknown) => self.unknown(unknown, inputs),
             Step::Finish(place, how) => {
                 let (mask, mode) = (if place.per_lane { self.exec } else { 1 }, self.mode);
                 self.registers.read(&(*place).into(), mask, &mut self.result);
+                if mask != 0 && (how.clamp || how.omod != 0) {
+                    let (operands, setting) =
+                        (std::slice::from_ref(&self.result), u64::from(how.omod) << 1 | u64::from(how.clamp));
+                    self.watchers
+                        .observe(self.side, Computation { inst, operands, setting, flags: 0, mask, outcome: None });
+                }
                 self.result.bits.map(mask, |bits| finish(*how, mode, bits));
                 self.registers.write(*place, &self.result, mask);
             }
             Step::Effect(effect) => self.show(effect, inst),
-            Step::Load(place, extend, access) => self.load(*place, *extend, access, inputs),
+            Step::Load(place, extend, access) => self.load(*place, *extend, access, inst, inputs),
             Step::Store(data, access) => self.store(data, access, inputs),
             Step::Shuffle(shuffle) => self.shuffle(shuffle),
             Step::ReadLane { to, from, lane } => self.read_lane(*to, from, lane.as_deref()),
@@ -167,9 +184,7 @@ impl<'a> Machine<'a> {
     /// Reads a scalar on which the course of the run depends.
     fn decisive(&mut self, source: &Source, inst: Option<Inst>) -> ControlFlow<Exit, u64> {
         let value = self.registers.read_scalar(source);
-        if let Some(block) = self.block {
-            self.route.decide(block, self.registers.influence);
-        }
+        self.route.decide(self.registers.influence);
         if value.undefined != 0 && self.side == Side::Before {
             return ControlFlow::Break(Exit::End(End::Undefined(inst)));
         }
@@ -200,25 +215,31 @@ impl<'a> Machine<'a> {
 
     fn note(&mut self, note: &Note, inst: Option<Inst>) {
         let mask = if note.place.per_lane { self.exec } else { 1 };
-        let Some(ledger) = self.ledger.as_mut().filter(|_| mask != 0) else { return };
-        let value = self.registers.word(note.place, mask);
-        match self.side {
-            Side::Before => ledger.record(note, value, mask),
-            Side::After => ledger.judge(note, value, mask, NewValue { inst, progress: self.progress }),
+        if mask != 0 {
+            let value = self.registers.word(note.place, mask);
+            self.watchers.note(self.side, note, inst, value, self.exec);
         }
     }
 
-    fn load(&mut self, place: Place, extend: Extend, access: &Access, inputs: &Inputs) {
+    fn load(&mut self, place: Place, extend: Extend, access: &Access, inst: Option<Inst>, inputs: &Inputs) {
         let mask = if place.per_lane { self.exec } else { 1 };
         let [address, ..] = &mut self.operands;
         self.registers.read(&access.address, mask, address);
         if access.space == Space::Constant {
             self.route.pin(self.registers.influence);
         }
-        self.registers.influence =
-            self.route.read(input_at(access, address.bits.get(mask.trailing_zeros() as usize % 64)).id());
+        let (first, usage) = (mask.trailing_zeros() as usize % 64, self.program.usages.of(place));
+        let input = input_at(access, first, address.bits.get(first), usage);
+        if let Some(origin) = self.origins.get_mut(place.word()) {
+            *origin = Some(input);
+        }
+        self.registers.influence = self.route.read(input.id());
+        if input.role == Role::Data {
+            self.route.loaded = Some(input);
+        }
+        self.watchers.load(self.side, inst, access, address, mask);
         let fetch = |lane| {
-            let found = self.memory.load(inputs, access, lane, address.get(lane));
+            let found = self.memory.load(inputs, access, lane, address.get(lane), usage);
             let widen = |bits| if extend == Extend::Sign { signed(bits, 8 * access.bytes) as u64 } else { bits };
             Partial { bits: widen(found.bits), undefined: widen(found.undefined) }
         };
@@ -275,21 +296,27 @@ impl<'a> Machine<'a> {
     }
 }
 
-fn register_input(register: PhysReg, role: Role) -> Input {
-    Input { source: 0, word: (register.first / 2).into(), role }
+pub(super) fn register_input(register: PhysReg, role: Role, usage: Usage) -> Input {
+    Input { source: 0, word: (register.first / 2).into(), role, usage }
 }
 
 /// What a lane of a 32-bit physical register holds when the function starts.
-pub(super) fn value_on_entry(function: &Function, inputs: &Inputs, register: PhysReg, lane: usize) -> u64 {
+pub(super) fn value_on_entry(
+    function: &Function,
+    inputs: &Inputs,
+    register: PhysReg,
+    usage: Usage,
+    lane: usize,
+) -> u64 {
     let target = function.target();
     let (roles, word) = (target.roles(), u64::from(register.first / 2));
     let is = |role: Option<PhysReg>| role.is_some_and(|role| role.overlaps(register));
     match target.registers().bank(register) {
-        Bank::Vector | Bank::Accumulator => inputs.value(register_input(register, Role::Argument(lane))),
+        Bank::Vector | Bank::Accumulator => inputs.value(register_input(register, Role::Argument(lane), usage)),
         _ if is(roles.condition) => inputs.seed & 1,
         _ if is(roles.carry) => combine(inputs.seed, word) & ones(32),
         // The high half is 0 on a narrow wave.
         _ if is(target.registers().find("exec")) => 0,
-        Bank::Scalar => inputs.value(register_input(register, Role::Uniform)),
+        Bank::Scalar => inputs.value(register_input(register, Role::Uniform, usage)),
     }
 }

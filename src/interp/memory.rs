@@ -2,10 +2,11 @@
 
 use hashbrown::HashMap;
 
-use super::hash::mix;
+use super::hash::combine;
 use super::inputs::{Input, Inputs, Role};
 use super::lanes::{Partial, ones};
 use super::program::{Access, Space};
+use super::usage::Usage;
 
 /// Its space, the lane that owns it, and its address.
 type Cell = (Space, u8, u64);
@@ -32,13 +33,14 @@ fn locate(access: &Access, lane: usize, address: u64) -> (Cell, u64) {
 }
 
 /// The input that a cell holds until something is stored in it.
-fn contents((space, owner, address): Cell) -> Input {
+fn contents((space, owner, address): Cell, policy: u64, usage: Usage) -> Input {
     let role = if space == Space::Constant { Role::Uniform } else { Role::Data };
-    Input { source: mix((space as u64) << 16 | u64::from(owner) << 8 | address & 3), word: address >> 2, role }
+    let source = combine(policy, (space as u64) << 16 | u64::from(owner) << 8 | address & 3);
+    Input { source, word: address >> 2, role, usage }
 }
 
-pub(super) fn input_at(access: &Access, address: u64) -> Input {
-    contents(locate(access, 0, address).0)
+pub(super) fn input_at(access: &Access, lane: usize, address: u64, usage: Usage) -> Input {
+    contents(locate(access, lane, address).0, access.policy, usage)
 }
 
 impl Memory {
@@ -47,13 +49,13 @@ impl Memory {
         self.spoiled = false;
     }
 
-    fn cell(&self, inputs: &Inputs, cell: Cell) -> Partial {
-        self.cells.get(&cell).copied().unwrap_or_else(|| inputs.value(contents(cell)).into())
+    fn cell(&self, inputs: &Inputs, cell: Cell, policy: u64, usage: Usage) -> Partial {
+        self.cells.get(&cell).copied().unwrap_or_else(|| inputs.value(contents(cell, policy, usage)).into())
     }
 
-    pub fn load(&self, inputs: &Inputs, access: &Access, lane: usize, address: Partial) -> Partial {
+    pub fn load(&self, inputs: &Inputs, access: &Access, lane: usize, address: Partial, usage: Usage) -> Partial {
         let (cell, shift) = locate(access, lane, address.bits);
-        let (found, field) = (self.cell(inputs, cell), ones(8 * access.bytes));
+        let (found, field) = (self.cell(inputs, cell, access.policy, usage), ones(8 * access.bytes));
         let unknown = address.undefined != 0 || (self.spoiled && access.space != Space::Constant);
         Partial {
             bits: found.bits >> shift & field,
@@ -63,7 +65,8 @@ impl Memory {
 
     pub fn store(&mut self, inputs: &Inputs, access: &Access, lane: usize, address: Partial, data: Partial) {
         let (cell, shift) = locate(access, lane, address.bits);
-        let old = if access.bytes < 4 { self.cell(inputs, cell) } else { Partial::default() };
+        let old =
+            if access.bytes < 4 { self.cell(inputs, cell, access.policy, Usage::Unknown) } else { Partial::default() };
         let field = ones(8 * access.bytes) << shift & ones(32);
         let join = |old: u64, new: u64| old & !field | new << shift & field;
         self.cells

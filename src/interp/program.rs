@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::semantics::{Format, Kernel, Type};
+use super::usage::Usages;
 use crate::mir::{Block, IdVec, Inst, VReg};
 use crate::target::PhysReg;
 
@@ -113,6 +114,14 @@ pub(super) struct Compute {
     pub flag_in: Option<Flag<Source>>,
     pub result: Option<Place>,
     pub flag_out: Option<Flag<Place>>,
+    /// A key for an instruction's own arithmetic. Moves, addresses and control flow have none.
+    pub operation: Option<u64>,
+}
+
+impl Compute {
+    pub fn is_comparison(&self) -> bool {
+        self.operation.is_some() && self.result.is_none() && self.sources.len() == 2
+    }
 }
 
 /// What an unknown function's results look like.
@@ -131,6 +140,7 @@ pub(super) struct Unknown {
     /// Each with a number for its role. Sources of one role may trade places.
     pub sources: Vec<(u64, Source)>,
     pub flag_in: Option<Flag<Source>>,
+    pub source_format: Option<Format>,
     pub shape: Shape,
     pub results: SmallVec<[Place; 2]>,
     pub flag_out: Option<Flag<Place>>,
@@ -171,6 +181,8 @@ pub(super) struct Access {
     pub address: Source,
     pub offset: u64,
     pub bytes: u32,
+    /// The cache policy, which decides what a load sees of other waves' stores.
+    pub policy: u64,
 }
 
 /// The lane movement of a DPP instruction.
@@ -197,6 +209,8 @@ pub(super) struct Note {
     pub is_computed: bool,
     /// Real code leaves high words and carries undefined, where it needs only the low word.
     pub is_low_word: bool,
+    /// It has clamp or omod, which may have come from an instruction that fewer lanes reach, or none.
+    pub is_modified: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -261,4 +275,5 @@ pub(super) struct Program {
     pub exec: Place,
     /// Every constant that the function holds.
     pub constants: Vec<u64>,
+    pub usages: Usages,
 }

@@ -122,6 +122,60 @@ fn steering_passes_nested_conditions() {
 }
 
 #[test]
+fn a_load_keeps_its_cache_policy_and_its_address() {
+    let load = |rest| format!("%p:vreg_64 = COPY $vgpr2_vgpr3; %x:vgpr_32 = GLOBAL_LOAD_DWORD %p, {rest}");
+    let shown = load("8, 0!; %r:vgpr_32 = COPY %x");
+    tells_apart(&shown, &shown, &edited(&shown, "8, 0", "8, 1"));
+
+    let unused = load("8, 0!; %r:vgpr_32 = COPY %a");
+    tells_apart(&unused, "%r:vgpr_32 = COPY %a", &edited(&unused, "8, 0", "12, 0"));
+    let pair = [function("%r:vgpr_32 = COPY %a"), function(&unused)];
+    assert_outcome(&["check"], &[&pair[0], &pair[1]], 1, "reads memory that the first doesn't");
+    assert_outcome(&["check", "--allow-new-values"], &[&pair[0], &pair[1]], 0, "1 equal");
+}
+
+#[test]
+fn a_threshold_that_moves_a_little_is_found() {
+    let below = |comparison| {
+        format!(
+            "%x:vgpr_32 = V_MUL_F32_e32 1078530011, %a!!; {comparison}, %x, implicit-def $vcc!!
+            %r:vgpr_32 = V_CNDMASK_B32_e32 0, %b, implicit $vcc!"
+        )
+    };
+    let [before, right, wrong] =
+        ["V_CMP_GT_F32_e32 1234567890", "V_CMP_GE_F32_e32 1234567889", "V_CMP_GT_F32_e32 1234567990"].map(below);
+    tells_apart(&before, &right, &wrong);
+}
+
+#[test]
+fn a_hash_that_is_only_compared_with_an_input_is_found() {
+    let matches = |sources| {
+        format!(
+            "%k:sreg_32 = S_MOV_B32 123456789; %o:vgpr_32 = V_OR_B32_e32 1, %a!; %h:vgpr_32 = V_MUL_LO_U32_e64 %o, %k!
+            %x:vgpr_32 = {sources}!; %m:sreg_64 = V_CMP_EQ_U32_e64 %s, %x!
+            %r:vgpr_32 = V_CNDMASK_B32_e64 0, 0, 0, 1, %m!"
+        )
+    };
+    let [before, right, wrong] =
+        ["V_MUL_LO_U32_e64 %h, %k", "V_MUL_LO_U32_e64 %k, %h", "V_MUL_LO_U32_e64 %h, %h"].map(matches);
+    tells_apart(&before, &right, &wrong);
+}
+
+#[test]
+fn steering_meets_a_condition_on_memory() {
+    let guarded = |value: u32| {
+        function(&format!(
+            "%p:vreg_64 = COPY $sgpr6_sgpr7; %x:vgpr_32 = GLOBAL_LOAD_DWORD %p, 0, 0!
+            %h:sreg_32 = S_MUL_I32 %s, 987654321; %o:sreg_32 = S_XOR_B32 %h, 123456789, implicit-def $scc
+            %m:sreg_64 = V_CMP_EQ_U32_e64 %o, %x!; $vcc = COPY %m; S_CBRANCH_VCCZ %bb.2, implicit $vcc
+            bb.1:; S_NOP {value}; bb.2:; %r:vgpr_32 = COPY %a"
+        ))
+    };
+    assert_outcome(&["check"], &[&guarded(0), &guarded(0)], 0, "reached 3 of 3 blocks");
+    assert_outcome(&["check"], &[&guarded(0), &guarded(1)], 1, "the side effects differ");
+}
+
+#[test]
 fn what_is_not_decided_is_not_called_equal() {
     let endless = function("%r:vgpr_32 = COPY %a; bb.1:; S_BRANCH %bb.1; bb.2:").replace(", implicit %r", "");
     assert_outcome(&["check", "--fuel=5000"], &[&endless, &endless], 3, "no run got to the end within 5000 steps");

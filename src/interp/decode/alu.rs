@@ -256,8 +256,17 @@ impl Decoder<'_> {
             let (sources, result) =
                 (arguments.iter().map(|argument| argument.parts[0]).collect(), results.first().copied());
             let source_type = name.source_type();
-            let compute =
-                Compute { kernel, result_type, source_type, saturate: clamp, sources, flag_in, result, flag_out };
+            let compute = Compute {
+                kernel,
+                result_type,
+                source_type,
+                saturate: clamp,
+                sources,
+                flag_in,
+                result,
+                flag_out,
+                operation: (!inst.is_move()).then_some(name.key),
+            };
             self.emit(Step::Compute(Box::new(compute)));
         } else {
             let (shape, results) = match format {
@@ -269,6 +278,7 @@ impl Decoder<'_> {
                 key: combine(key, unexplained),
                 sources,
                 flag_in,
+                source_format: name.source_type().format(),
                 shape,
                 results,
                 flag_out,

@@ -100,7 +100,8 @@ impl Decoder<'_> {
             // An atomic returns what a load would, so that a loop around a compare-and-swap ends.
             (_, Some((space, address)), Some(result)) if inst.name.operation.contains("RTN") => {
                 for (offset, word) in (0..).step_by(4).zip(result.words()) {
-                    self.emit(Step::Load(word, Extend::Zero, Box::new(Access { space, address, offset, bytes: 4 })));
+                    let access = Access { space, address, offset, bytes: 4, policy: 0 };
+                    self.emit(Step::Load(word, Extend::Zero, Box::new(access)));
                 }
             }
             _ => self.unknown_results(inst, key, sources),
@@ -178,11 +179,12 @@ impl Decoder<'_> {
     }
 
     fn transfer(&mut self, inst: Instruction, transfer: &Transfer, (space, address): (Space, Source)) {
+        let policy = inst.field("cpol") as u64;
         let access = |element: usize, word: usize| {
             let start = transfer.stride.map_or(0, |stride| {
                 u64::from(inst.field(["offset0", "offset1"][element % 2]) as u8) * u64::from(stride)
             });
-            Box::new(Access { space, address, offset: start + 4 * word as u64, bytes: transfer.bytes })
+            Box::new(Access { space, address, offset: start + 4 * word as u64, bytes: transfer.bytes, policy })
         };
         if inst.desc.def_count() > 0 {
             let mut result = self.place(&inst.operands[0]);
@@ -221,7 +223,15 @@ impl Decoder<'_> {
         results.extend(kept.into_iter().flat_map(Place::words));
         if !places.is_empty() {
             let shape = if inst.desc.is(OpcodeFlags::MAY_LOAD) && kept.is_none() { Shape::Data } else { Shape::Bits };
-            self.emit(Step::Unknown(Box::new(Unknown { key, sources, flag_in: None, shape, results, flag_out })));
+            self.emit(Step::Unknown(Box::new(Unknown {
+                key,
+                sources,
+                flag_in: None,
+                source_format: None,
+                shape,
+                results,
+                flag_out,
+            })));
         }
         if let Some(kept) = kept {
             self.apply(Kernel::AND, exec, &[exec.into(), kept.into()]);

@@ -15,6 +15,7 @@ use super::NewValues;
 use super::hash::combine;
 use super::program::{BlockCode, Compute, Flag, Note, Place, Program, Source, Step};
 use super::semantics::{Kernel, Name, Type, Unit};
+use super::usage::Usages;
 use crate::Function;
 use crate::legality::check_shape;
 use crate::mir::{Cfg, IdVec, Inst, Operand, RegFlags, RegOperand, Uses};
@@ -66,6 +67,10 @@ impl Instruction<'_> {
         position.and_then(|position| self.operands[position].as_imm()).unwrap_or(0)
     }
 
+    fn is_move(&self) -> bool {
+        matches!(self.name.first_word(), "MOV" | "MOVK" | "ACCVGPR")
+    }
+
     fn defs(&self) -> impl Iterator<Item = &RegOperand> {
         self.operands.iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def())
     }
@@ -94,7 +99,8 @@ pub(super) fn decode(function: &Function, new_values: NewValues, wide_constants:
         blocks[block] = std::mem::take(&mut decoder.code);
     }
     let Decoder { layout: Layout { words, virtuals, physicals, exec, .. }, constants, .. } = decoder;
-    Program { entry: function.blocks().next(), blocks, step_count, words, virtuals, physicals, exec, constants }
+    let usages = Usages::new(cfg.order().iter().map(|&block| &blocks[block]), words, physicals.len());
+    Program { entry: function.blocks().next(), blocks, step_count, words, virtuals, physicals, exec, constants, usages }
 }
 
 /// Whether the opcode computes its real result, as opposed to an unknown function of its operands.
@@ -140,15 +146,15 @@ impl Decoder<'_> {
 
     fn note_results(&mut self, inst: Instruction) {
         let Some(uses) = &self.uses else { return };
-        let moves = control::is_modelled(inst.name) || matches!(inst.name.first_word(), "MOV" | "MOVK" | "ACCVGPR");
-        // An output modifier may have come from an instruction that fewer lanes reach, or none.
-        let is_judged = !moves && inst.role(Role::Clamp) == 0 && inst.role(Role::Omod) == 0;
+        let moves = control::is_modelled(inst.name) || inst.is_move();
+        let is_modified = inst.role(Role::Clamp) != 0 || inst.role(Role::Omod) != 0;
         for (number, def) in inst.defs().filter(|def| def.physical() != self.target.roles().condition).enumerate() {
             let is_used = def.vreg().map_or(!def.is(RegFlags::DEAD), |vreg| uses.count(vreg) > 0);
             for (word, place) in (0..).zip(self.layout.place(def).words()) {
                 let operation = combine(inst.name.key, 2 * word + u64::from(place.per_lane));
-                let (is_computed, is_low_word) = (is_used && is_judged, number == 0 && word == 0);
-                self.code.steps.push((Step::Note(Note { place, operation, is_computed, is_low_word }), self.inst));
+                let (is_computed, is_low_word) = (is_used && !moves, number == 0 && word == 0);
+                let note = Note { place, operation, is_computed, is_low_word, is_modified };
+                self.code.steps.push((Step::Note(note), self.inst));
             }
         }
     }
@@ -180,6 +186,7 @@ fn plain(kernel: Kernel, result: Place, sources: &[Source]) -> Compute {
         flag_in: None,
         result: Some(result),
         flag_out: None,
+        operation: None,
     }
 }
 

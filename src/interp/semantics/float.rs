@@ -109,7 +109,16 @@ impl Lane {
     #[inline]
     fn fused(&self) -> u64 {
         let format = self.format();
-        self.mode.output(format, format.fused([self.a, self.b, self.c].map(|bits| self.mode.input(format, bits))))
+        let fused = |format: Format| {
+            let input = |bits| self.mode.input(format, bits);
+            self.mode.output(format, format.fused([input(self.a), input(self.b), input(self.c)]))
+        };
+        // With the format a constant, the common cases compile to a few instructions.
+        match format {
+            Format::F32 => fused(Format::F32),
+            Format::F64 => fused(Format::F64),
+            _ => fused(format),
+        }
     }
 
     /// MAD rounds its product, and flushes denormals in every mode.

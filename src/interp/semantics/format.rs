@@ -121,7 +121,7 @@ impl Format {
             let [a, b, c] = operands.map(|bits| F::from_bits((bits & ones(16)).into()));
             a.mul_add(b, c).value.to_bits() as u64
         }
-        let [x, y, z] = [a, b, c].map(|bits| self.value(bits));
+        let (x, y, z) = (self.value(a), self.value(b), self.value(c));
         let sum = x * y + z;
         match self {
             Self::F64 => self.round(x.mul_add(y, z)),
