@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use super::family::{Conversion, Family};
 use super::memo::Memo;
+use super::opcodes::Plainer;
 use super::{Banks, ClassId, Element, FloatOp, Meaning, Op, Opcode, OpcodeFlags, PhysReg, Role, Step, Takes, Target};
 
 pub(crate) type Desc<'t> = &'t Description;
@@ -80,7 +81,7 @@ pub(crate) struct Description {
     /// These need the descriptions of other opcodes, and so come later.
     pub(super) families: [OnceLock<Family>; 2],
     pub(super) most_general: OnceLock<Option<Conversion>>,
-    pub(super) plainer: OnceLock<Box<[(Opcode, Option<Op>)]>>,
+    pub(super) plainer: OnceLock<Box<[Plainer]>>,
 }
 
 impl Description {

@@ -11,6 +11,9 @@ pub(crate) struct Twin {
     pub swapped: bool,
 }
 
+/// An opcode, and the last operation of its formula.
+pub(crate) type Plainer = (Opcode, Option<Op>);
+
 /// The opcodes with a known value that a CPU has, best first.
 pub(super) struct Repertoire {
     creatable: Vec<Creatable>,
@@ -117,8 +120,8 @@ impl Target {
         self.repertoire().fused[outer as usize] & 1 << inner as u32 != 0
     }
 
-    /// Those of an opcode's unit and width with a shorter formula or fewer results, each with its last operation.
-    pub(crate) fn plainer_than<'t>(&'t self, own: Desc<'t>) -> &'t [(Opcode, Option<Op>)] {
+    /// Those of an opcode's unit and width with a shorter formula or fewer results.
+    pub(crate) fn plainer_than<'t>(&'t self, own: Desc<'t>) -> &'t [Plainer] {
         own.plainer.get_or_init(|| {
             let unit = OpcodeFlags::SCALAR | OpcodeFlags::VECTOR;
             let plainer = self.repertoire().creatable.iter().filter_map(|entry| {
