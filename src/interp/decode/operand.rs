@@ -108,11 +108,13 @@ impl Decoder<'_> {
 
     /// The width of an operand, or of the register that could stand in its place.
     pub(super) fn width(&self, inst: Instruction, position: usize) -> u32 {
+        let class = inst.desc.class(position).map(|class| self.target.class(class).bits);
+        let element = inst.desc.slots().get(position).and_then(|slot| slot.element);
         match &inst.operands[position] {
+            // A slot for a half alone reads the low one of a whole word, as the copy that legalizes it does.
+            Operand::Reg(reg) if (class, element) == (Some(16), None) => self.layout.place(reg).bits.min(16),
             Operand::Reg(reg) => self.layout.place(reg).bits,
             _ => {
-                let class = inst.desc.class(position).map(|class| self.target.class(class).bits);
-                let element = inst.desc.slots().get(position).and_then(|slot| slot.element);
                 // A typed 16-bit slot may select either half of a word.
                 let least = if element.is_some() { 32 } else { 0 };
                 class.or(element.map(Element::bits)).map_or(64, |bits| u32::from(bits).max(least))

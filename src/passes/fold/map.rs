@@ -68,6 +68,8 @@ pub(super) struct Link {
     origin: Part,
     /// The earliest register on the way there that needs no move to another bank.
     home: Option<Part>,
+    /// Every lane that took the value had it written, on the whole way from there.
+    is_written: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -267,7 +269,7 @@ impl<'e> Map<'e> {
     #[inline(always)]
     pub fn link_to(&self, source: &Source, banks: Banks) -> Link {
         let is_alike = |part: &Part| self.get(part.reg).is_some_and(|entry| banks.contains(entry.banks));
-        Link { origin: source.origin, home: Some(source.home).filter(is_alike) }
+        Link { origin: source.origin, home: Some(source.home).filter(is_alike), is_written: source.is_written }
     }
 
     pub fn has_symbols(&self) -> bool {
@@ -336,9 +338,11 @@ impl<'e> Map<'e> {
             }
             source.is_written &= self.is_written(entry, reader);
             let link = match entry.holds {
-                Holds::Copy(link) => {
-                    Link { origin: link.origin.plus(at.offset()), home: link.home.map(|home| home.plus(at.offset())) }
-                }
+                Holds::Copy(link) => Link {
+                    origin: link.origin.plus(at.offset()),
+                    home: link.home.map(|home| home.plus(at.offset())),
+                    ..link
+                },
                 Holds::Tuple(..) if bits == entry.bits && !entry.hints.contains(Hints::PROMISING) => break,
                 Holds::Tuple(first, end) => {
                     match join(&self.pieces[first as usize..end as usize], at.offset(), bits, &mut source.known) {
@@ -348,6 +352,7 @@ impl<'e> Map<'e> {
                 }
                 _ => break,
             };
+            source.is_written &= link.is_written;
             let home = link.home.filter(|home| self.reaches(uses, home.reg, entry, reader));
             if source.home == at {
                 source.home = home.unwrap_or(at);
@@ -442,7 +447,7 @@ impl<'e> Map<'e> {
 #[inline(never)]
 fn join(pieces: &[Piece], offset: u16, width: u16, known: &mut Known) -> Option<Link> {
     let end = offset + width;
-    let (mut origin, mut home, mut covered) = (None, None, 0);
+    let (mut origin, mut home, mut covered, mut is_written) = (None, None, 0, true);
     for piece in pieces.iter().filter(|piece| piece.offset < end && offset < piece.offset + piece.bits) {
         let start = piece.offset.max(offset);
         let bits = (piece.offset + piece.bits).min(end) - start;
@@ -457,6 +462,7 @@ fn join(pieces: &[Piece], offset: u16, width: u16, known: &mut Known) -> Option<
         origin = bases.0.filter(|_| covered == 0 || bases.0 == origin);
         home = bases.1.filter(|_| covered == 0 || bases.1 == home);
         covered += bits;
+        is_written &= piece.link.is_written;
     }
-    origin.or(home).filter(|_| covered == width).map(|origin| Link { origin, home })
+    origin.or(home).filter(|_| covered == width).map(|origin| Link { origin, home, is_written })
 }
