@@ -45,7 +45,7 @@ fn changed_operations(input: &Function, output: Option<&Function>) -> Vec<Inst> 
     let kept: BTreeSet<String> = output.iter().flat_map(|it| it.all_insts().map(|inst| essence(it, inst))).collect();
     let is_arithmetic = |&inst: &Inst| {
         let desc = input.desc(inst);
-        desc.position(Role::Src0).is_some() && !desc.meaning().is_some_and(|meaning| meaning.is_move())
+        desc.position(Role::Src0).is_some() && !desc.is_move
     };
     input.all_insts().filter(is_arithmetic).filter(|&inst| !kept.contains(&essence(input, inst))).collect()
 }

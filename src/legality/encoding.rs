@@ -40,7 +40,7 @@ fn was_approved(function: &Function, desc: Desc, operands: &[Operand], outline: 
 fn judge(function: &Function, desc: Desc, operands: &[Operand], outline: Option<Outline>) -> Result<Encoding, Illegal> {
     let (target, encoding) = (function.target(), Encoding::default());
     let mut judge = Judge { function, target, desc, operands, encoding, literal: None, bus: [0; 4], bus_len: 0 };
-    if desc.opcode.is_transfer() {
+    if desc.opcode.passes_values_on() {
         generic::check(function, desc.opcode, operands)?;
         judge.parts(0)?;
     } else {

@@ -4,7 +4,7 @@ use super::{Fault, Illegal};
 use crate::mir::{Function, Operand, RegFlags, RegOperand};
 use crate::target::{Banks, Opcode, SubReg};
 
-/// Judges the sources of an opcode that is a transfer.
+/// Judges the sources of an opcode that only passes values on.
 #[inline(always)]
 pub(super) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -> Result<(), Illegal> {
     let Operand::Reg(result) = &operands[0] else { return Ok(()) };

@@ -19,7 +19,7 @@ pub(super) fn moved_source(function: &Function, inst: Inst) -> Option<Operand> {
     let exec = function.target().roles().exec;
     let is_idle = |operand: &Operand| match operand {
         Operand::Reg(reg) => !reg.is_def() && reg.physical().zip(exec).is_some_and(|(reg, exec)| reg.overlaps(exec)),
-        _ => *operand == Operand::Imm(0),
+        _ => operand.is_zero(),
     };
     let is_plain = (1..operands.len()).all(|other| other == position || is_idle(&operands[other]));
     (is_plain && !function.inst(inst).flags.intersects(InstFlags::BUNDLED)).then_some(operands[position])

@@ -71,8 +71,7 @@ fn read_results(
             match function.class(vreg) {
                 Some(class) => cursor.take(registers.class_names.bytes(class.0))?,
                 None => {
-                    let class =
-                        registers.find_class(cursor.quick_word()?).filter(|&it| registers.class(it).allocatable)?;
+                    let class = registers.find_allocatable_class(cursor.quick_word()?)?;
                     matches!(cursor.peek(), b' ' | b',').then(|| function.set_class(vreg, class))?;
                 }
             }

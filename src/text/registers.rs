@@ -146,10 +146,8 @@ impl Names {
             let name = cursor.quick_word()?;
             let ends = cursor.eat_str(PLAIN_ENDING) || cursor.eat_str(WRAPPED_ENDING) || cursor.eat_str(OLD_ENDING);
             let vreg = ends.then(|| self.numbered(function, number))?;
-            match registers.find_class(name) {
-                Some(class) if registers.class(class).allocatable && function.class(vreg).is_none() => {
-                    function.set_class(vreg, class)
-                }
+            match registers.find_allocatable_class(name) {
+                Some(class) if function.class(vreg).is_none() => function.set_class(vreg, class),
                 _ => set_class(function, vreg, str::from_utf8(name).ok()?).ok()?,
             }
         }
@@ -223,9 +221,11 @@ pub(super) fn set_class(function: &mut Function, vreg: VReg, name: &str) -> Pars
             return Err(format!("{} has class {known} already, not {name}", function.describe(Reg::Virtual(vreg))));
         }
     }
-    match registers.find_class(name) {
-        Some(class) if registers.class(class).allocatable => function.set_class(vreg, class),
-        Some(_) => return Err(format!("no virtual register can have class `{name}`")),
+    match registers.find_allocatable_class(name) {
+        Some(class) => function.set_class(vreg, class),
+        None if registers.find_class(name).is_some() => {
+            return Err(format!("no virtual register can have class `{name}`"));
+        }
         None if BANK_NAMES.contains(&name) => notes(function, vreg).bank = function.keep_text(name),
         None => return Err(format!("unknown register class `{name}`")),
     }

@@ -254,7 +254,7 @@ pub(super) fn negate_constant(
     };
     let inline = |value| spell(target, desc, element, value, bits).filter(|spelling| spelling.is_inline);
     let spelling = inline(negated).filter(|_| inline(value).is_none())?;
-    let is_clamped = desc.position(Role::Clamp).is_some_and(|clamp| function.operands(inst)[clamp] != Operand::Imm(0));
+    let is_clamped = desc.position(Role::Clamp).is_some_and(|clamp| !function.operands(inst)[clamp].is_zero());
     if is_clamped
         || bits.is_some_and(|bits| bits & 3 != 0)
         || !target.desc(twin).is_creatable()

@@ -26,8 +26,8 @@ impl Opcode {
         self <= Self::DBG_LABEL
     }
 
-    /// Whether it only passes values on: a copy, a PHI or a tuple.
-    pub fn is_transfer(self) -> bool {
+    /// Whether it is a copy, a PHI, a tuple or an insertion into one.
+    pub fn passes_values_on(self) -> bool {
         self.0 <= Self::INSERT_SUBREG.0
     }
 

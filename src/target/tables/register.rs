@@ -226,6 +226,12 @@ impl Registers {
         self.class_names.find(name).map(ClassId)
     }
 
+    /// The same, if a virtual register may have it.
+    #[inline]
+    pub fn find_allocatable_class(&self, name: impl AsRef<[u8]>) -> Option<ClassId> {
+        self.find_class(name).filter(|&id| self.class(id).allocatable)
+    }
+
     #[inline]
     pub fn find_subregister(&self, name: impl AsRef<[u8]>) -> Option<SubReg> {
         self.subregister_names.find(name).map(|number| self.subregisters[usize::from(number)])

@@ -169,7 +169,7 @@ impl<'a, 'f, 'e> Walk<'a, 'f, 'e> {
 
     #[inline(always)]
     fn visit_opcode(&mut self, spot: Spot, desc: Desc<'a>, terms: &mut Terms) -> Outcome {
-        if !desc.opcode.is_transfer() {
+        if !desc.opcode.passes_values_on() {
             return self.visit_instruction(spot, desc, terms);
         }
         match (desc.opcode, self.editor.function.operands(spot.inst)[0].vreg()) {

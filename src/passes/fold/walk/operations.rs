@@ -7,7 +7,7 @@ use crate::passes::fold::evaluate::{Evaluation, Sources, evaluate};
 use crate::passes::fold::formula::Terms;
 use crate::passes::fold::simplify::{self, Outcome};
 use crate::passes::fold::{Spot, branches, free, fuse, output, results, step};
-use crate::target::{Desc, OpcodeFlags, Role, Step};
+use crate::target::{Desc, FloatOp, OpcodeFlags, Role, Step};
 
 impl<'a> Walk<'a, '_, '_> {
     #[inline(always)]
@@ -79,7 +79,8 @@ impl<'a> Walk<'a, '_, '_> {
         if desc.float_op.is_some_and(|op| output::is_candidate(self.editor.function, spot.inst, desc, op))
             && !self.surroundings.survey.writes_float_mode
         {
-            if output::drop_if_idle(self.editor, self.map, spot).is_some() {
+            // Any other operation scales or clamps.
+            if desc.float_op == Some(FloatOp::Max) && output::drop_if_idle(self.editor, self.map, spot).is_some() {
                 return Outcome::Rewritten;
             }
             self.agenda.consumers.push(spot);
