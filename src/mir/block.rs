@@ -82,23 +82,32 @@ impl Function {
         last.is_none_or(|inst| !self.is(inst, OpcodeFlags::BARRIER))
     }
 
-    /// The blocks that the block's instructions name, and the next one if control can reach it.
-    pub(crate) fn named_or_next(&self, block: Block) -> impl Iterator<Item = Block> {
-        let branches = self.insts(block).filter(|&inst| self.opcode(inst) != Opcode::PHI);
-        let named = branches.flat_map(|inst| self.operands(inst)).filter_map(Operand::as_block);
-        named.chain(self.next_block(block).filter(|_| self.falls_through(block)))
+    /// The next block, if control can run into it.
+    pub(crate) fn fallthrough(&self, block: Block) -> Option<Block> {
+        self.next_block(block).filter(|_| self.falls_through(block))
     }
 
-    /// The same, each once.
+    /// The blocks that the block's instructions name, and its fallthrough, each once.
     pub(crate) fn implied_successors(&self, block: Block) -> Vec<Block> {
+        self.successors_by(block, self.insts(block))
+    }
+
+    fn successors_by(&self, block: Block, insts: impl Iterator<Item = Inst>) -> Vec<Block> {
+        let branches = insts.filter(|&inst| self.opcode(inst) != Opcode::PHI);
+        let named = branches.flat_map(|inst| self.operands(inst)).filter_map(Operand::as_block);
         let mut seen = hashbrown::HashSet::new();
-        self.named_or_next(block).filter(|&successor| seen.insert(successor)).collect()
+        named.chain(self.fallthrough(block)).filter(|&successor| seen.insert(successor)).collect()
     }
 
     /// Gives the block its implied successors, all equally likely.
     pub(crate) fn infer_successors(&mut self, block: Block) {
-        let edges = self.implied_successors(block).into_iter().map(|to| Edge { to, probability: 0 });
-        self.blocks[block].successors = edges.collect();
+        self.infer_successors_from(block, &self.insts(block).collect::<Vec<_>>());
+    }
+
+    /// The same, where no other instruction of the block names one.
+    pub(crate) fn infer_successors_from(&mut self, block: Block, insts: &[Inst]) {
+        let successors = self.successors_by(block, insts.iter().copied());
+        self.blocks[block].successors = successors.into_iter().map(|to| Edge { to, probability: 0 }).collect();
         self.normalize_probabilities(block);
     }
 

@@ -19,7 +19,7 @@ pub use tables::TableError;
 use tables::Tables;
 pub(crate) use tables::{
     Bank, Banks, Class, ClassId, Element, Float, FloatOp, Fusion, Limits, Meaning, Node, Op, Opcode, OpcodeFlags,
-    PhysReg, Registers, Role, Step, SubReg, Takes,
+    PhysReg, Registers, Role, Step, SubReg, Takes, is_same_name,
 };
 
 /// The opcodes, registers and CPUs of an architecture. Cloning is cheap.

@@ -20,9 +20,7 @@ pub(super) fn read_body(function: &mut Function, names: &mut Names, text: &str, 
     while !cursor.is_exhausted() {
         let block = reader.block.filter(|_| cursor.eat_str("    ") && !reader.in_bundle);
         if !block.is_some_and(|block| reader.instructions.read_plain(&mut cursor, block, line)) {
-            let mut ahead = cursor;
-            reader.read_line(&mut ahead, line).map_err(|cause| Error::new(line, cause))?;
-            cursor = ahead;
+            cursor.aside(|cursor| reader.read_line(cursor, line)).map_err(|cause| Error::new(line, cause))?;
         }
         cursor.next_line();
         line += 1;
@@ -32,8 +30,15 @@ pub(super) fn read_body(function: &mut Function, names: &mut Names, text: &str, 
     }
     let BodyReader { numbers, lists_successors, instructions: InstructionReader { naming_blocks, .. }, .. } = reader;
     resolve_blocks(function, &numbers, &naming_blocks)?;
+    let mut later = &naming_blocks[..];
     for block in lists_successors.ids() {
-        if lists_successors[block] { function.normalize_probabilities(block) } else { function.infer_successors(block) }
+        let own = later.iter().take_while(|&&inst| function.block_of(inst) == Some(block)).count();
+        if lists_successors[block] {
+            function.normalize_probabilities(block);
+        } else {
+            function.infer_successors_from(block, &later[..own]);
+        }
+        later = &later[own..];
     }
     check_classes(function)
 }

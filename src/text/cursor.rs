@@ -1,6 +1,7 @@
 //! A position in a body, and the tokens that can be taken from its line.
 
 use super::mapping::split_line;
+use crate::target::is_same_name;
 
 /// What a step of parsing gives. The caller knows the line.
 pub(super) type Parsed<T> = Result<T, String>;
@@ -51,7 +52,7 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline(always)]
-    fn advance(&mut self, bytes: usize) {
+    pub fn advance(&mut self, bytes: usize) {
         self.ahead = &self.ahead[bytes..];
     }
 
@@ -65,17 +66,22 @@ impl<'a> Cursor<'a> {
         self.ahead.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn next_line(&mut self) {
-        if self.peek() != b'\n' {
-            self.advance(self.rest().len());
+        if !self.eat(b'\n') {
+            self.advance(memchr::memchr(b'\n', self.ahead).map_or(self.ahead.len(), |end| end + 1));
         }
-        self.eat(b'\n');
     }
 
     #[inline(always)]
     pub fn starts_with(&self, prefix: &str) -> bool {
         self.ahead.starts_with(prefix.as_bytes())
+    }
+
+    /// All that is still to be read.
+    #[inline(always)]
+    pub fn ahead(&self) -> &'a [u8] {
+        self.ahead
     }
 
     /// The text from an earlier position to this one.
@@ -136,6 +142,22 @@ impl<'a> Cursor<'a> {
     pub fn take(&mut self, prefix: &[u8]) -> Option<()> {
         self.ahead = self.ahead.strip_prefix(prefix)?;
         Some(())
+    }
+
+    /// The same for a prefix whose length varies.
+    #[inline(always)]
+    pub fn take_name(&mut self, name: &[u8]) -> Option<()> {
+        let (start, rest) = self.ahead.split_at_checked(name.len())?;
+        is_same_name(start, name).then(|| self.ahead = rest)
+    }
+
+    /// Lets `read` move a copy. A cursor that is lent to a call has to stay in memory, which slows down all its steps.
+    #[inline(always)]
+    pub fn aside<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let mut copy = *self;
+        let result = read(&mut copy);
+        self.ahead = copy.ahead;
+        result
     }
 
     /// Takes the byte and the spaces around it, if it comes next.

@@ -1,10 +1,7 @@
 //! Reads the document of one function: the few fields that matter, and the rest as text.
 
-use std::collections::BTreeMap;
-
-use serde::Deserialize;
-
 use super::body::read_body;
+use super::info::read_info;
 use super::mapping::{Entry, entries, lines};
 use super::registers::Names;
 use crate::mir::{Error, Function, KeptFields};
@@ -12,6 +9,8 @@ use crate::target::Target;
 use crate::yaml;
 
 const LLVM_IR_STARTS: [&str; 4] = ["; ModuleID", "source_filename", "target ", "define "];
+/// Room for the fields that llc writes after the register lists.
+const KEPT_BYTES: usize = 2560;
 
 /// Chooses the target of a function by its name.
 type ChooseTarget<'a> = &'a dyn Fn(&str) -> Result<Target, String>;
@@ -34,29 +33,23 @@ pub(super) fn read(text: &str, line: u32, choose_target: ChooseTarget) -> Result
 }
 
 fn read_fields(fields: &[Entry], line: u32, choose_target: ChooseTarget) -> Result<Function, Error> {
-    let field = |key: &str| {
-        let mut found = fields.iter().filter(|field| field.key == key);
-        match (found.next(), found.next()) {
-            (_, Some(second)) => Err(Error::new(second.line, format!("`{key}` is given twice; is a `---` missing?"))),
-            (first, None) => Ok(first),
-        }
-    };
-    let required = |key: &str| field(key)?.ok_or_else(|| Error::new(line, format!("the function has no `{key}`")));
-    let name_field = required("name")?;
+    let [name, body, registers, live_ins, info] = read_keys(fields)?;
+    let missing = |key: &str| Error::new(line, format!("the function has no `{key}`"));
+    let name_field = name.ok_or_else(|| missing("name"))?;
     let name = name_field.scalar()?;
     let target = choose_target(&name).map_err(|cause| Error::new(name_field.line, cause))?;
     let mut function = Function::new(&name, &target);
     function.line = name_field.line;
 
-    let body = required("body")?;
+    let body = body.ok_or_else(|| missing("body"))?;
     let mut names = Names::new(fields.iter().map(|field| field.text.len()).sum());
-    if let Some(registers) = field("registers")? {
+    if let Some(registers) = registers {
         names.read_registers(&mut function, registers)?;
     }
-    if let Some(live_ins) = field("liveins")? {
+    if let Some(live_ins) = live_ins {
         names.read_live_ins(&mut function, live_ins)?;
     }
-    if let Some(info) = field("machineFunctionInfo")? {
+    if let Some(info) = info {
         read_info(&mut function, info)?;
     }
     match body.literal_block() {
@@ -64,7 +57,8 @@ fn read_fields(fields: &[Entry], line: u32, choose_target: ChooseTarget) -> Resu
         None => read_body(&mut function, &mut names, &body.parse::<Option<String>>()?.unwrap_or_default(), body.line)?,
     }
 
-    let mut kept = KeptFields { omits_flags: names.omits_flags, ..KeptFields::default() };
+    let [before, after] = [KEPT_BYTES / 4, KEPT_BYTES].map(String::with_capacity);
+    let mut kept = KeptFields { before, after, omits_flags: names.omits_flags };
     let mut out = &mut kept.before;
     for field in fields {
         match field.key {
@@ -81,43 +75,14 @@ fn read_fields(fields: &[Entry], line: u32, choose_target: ChooseTarget) -> Resu
     Ok(function)
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Info {
-    mode: Option<BTreeMap<String, bool>>,
-    #[serde(rename = "scratchRSrcReg")]
-    scratch_resource: Option<String>,
-}
-
-fn read_info(function: &mut Function, field: &Entry) -> Result<(), Error> {
-    let info = match read_plain_info(field) {
-        Some(info) => info,
-        None => field.parse::<Option<Info>>()?.unwrap_or_default(),
-    };
-    let mut mode = info.mode.unwrap_or_default();
-    for (key, is_on) in function.mode.settings() {
-        *is_on = mode.remove(key).unwrap_or(true);
-    }
-    if let Some(key) = mode.keys().next() {
-        let line = lines(field.text).zip(field.line..).find(|(text, _)| text.contains(key));
-        return Err(Error::new(line.map_or(field.line, |found| found.1), format!("unknown mode setting `{key}`")));
-    }
-    let resource = info.scratch_resource.as_deref().and_then(|name| name.strip_prefix('$'));
-    function.scratch_resource = resource.and_then(|name| function.target().registers().find(name));
-    Ok(())
-}
-
-/// Reads the layout that llc writes, or gives up.
-fn read_plain_info(field: &Entry) -> Option<Info> {
-    let mut info = Info::default();
-    for entry in entries(field.value, field.line).ok()? {
-        if entry.key == "scratchRSrcReg" {
-            info.scratch_resource = Some(entry.scalar().ok()?.into_owned());
-        } else if entry.key == "mode" {
-            let settings = entries(entry.value, entry.line).ok()?.into_iter();
-            let setting = |entry: Entry| Some((entry.key.to_owned(), entry.value.trim_ascii().parse().ok()?));
-            info.mode = Some(settings.map(setting).collect::<Option<_>>()?);
+/// Finds the fields that are read.
+fn read_keys<'f, 'a>(fields: &'f [Entry<'a>]) -> Result<[Option<&'f Entry<'a>>; 5], Error> {
+    let mut found = [None; 5];
+    for field in fields {
+        let keys = ["name", "body", "registers", "liveins", "machineFunctionInfo"];
+        if keys.iter().position(|&key| key == field.key).is_some_and(|index| found[index].replace(field).is_some()) {
+            return Err(Error::new(field.line, format!("`{}` is given twice; is a `---` missing?", field.key)));
         }
     }
-    Some(info)
+    Ok(found)
 }

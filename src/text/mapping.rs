@@ -66,7 +66,7 @@ pub(super) fn without_comment(line: &str) -> &str {
 
 /// The entries, or the number of the first line that doesn't fit a block mapping.
 pub(super) fn entries(text: &str, first_line: u32) -> Result<Vec<Entry<'_>>, u32> {
-    let mut entries: Vec<Entry> = Vec::new();
+    let mut entries: Vec<Entry> = Vec::with_capacity((text.len() / 16).min(64));
     let (mut key_indent, mut entry_start, mut value_start) = (usize::MAX, 0, 0);
     let (mut next_start, mut next_line) = (0, first_line);
     while next_start < text.len() {

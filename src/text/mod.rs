@@ -3,6 +3,7 @@
 mod body;
 mod cursor;
 mod document;
+mod info;
 mod instruction;
 mod mapping;
 mod module;

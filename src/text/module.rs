@@ -102,19 +102,33 @@ impl Module {
             let first = if self.is_generated { split_line(whole.trim_ascii_start()).0.trim_ascii_end() } else { ";" };
             out.extend(["--- |\n  ", first, "\n"]);
         }
-        let mut semicolons = memchr::memchr_iter(b';', ir.as_bytes()).peekable();
-        let mut end = 0;
-        for line in lines(ir) {
-            end += line.len() + 1;
-            let has_semicolon = std::iter::from_fn(|| semicolons.next_if(|&at| at < end)).count() > 0;
-            let code = if has_semicolon { without_ir_comment(line) } else { line }.trim_ascii_end();
-            let indent = indentation(code);
-            // A `#` left of the margin starts a YAML comment.
-            if !code.is_empty() && (indent >= self.margin || !is_blank(code)) {
-                out.extend(["  ", &code[indent.min(self.margin)..], "\n"]);
+        // Lines from `copied` on are as they should be, and are written together.
+        let (mut copied, mut start, mut has_semicolon) = (0, 0, false);
+        for end in memchr::memchr2_iter(b'\n', b';', ir.as_bytes()).chain([ir.len()]) {
+            if ir.as_bytes().get(end) == Some(&b';') {
+                has_semicolon = true;
+                continue;
             }
+            let line = &ir[start..end];
+            let is_tidy =
+                matches!(line.as_bytes(), [b' ', b' ', .., b'!'..=u8::MAX]) && self.margin == 2 && end < ir.len();
+            if has_semicolon || !is_tidy {
+                out.push_str(&ir[copied..start]);
+                self.write_line(if has_semicolon { without_ir_comment(line) } else { line }, out);
+                copied = end + 1;
+            }
+            (start, has_semicolon) = (end + 1, false);
         }
         out.push_str(if piece.end == range.end { "...\n" } else { "" });
+    }
+
+    fn write_line(&self, line: &str, out: &mut String) {
+        let code = line.trim_ascii_end();
+        let indent = indentation(code);
+        // A `#` left of the margin starts a YAML comment.
+        if !code.is_empty() && (indent >= self.margin || !is_blank(code)) {
+            out.extend(["  ", &code[indent.min(self.margin)..], "\n"]);
+        }
     }
 }
 

@@ -32,8 +32,7 @@ pub(super) fn read<'a>(
     }
     let mut flags = InstFlags::empty();
     while cursor.peek().is_ascii_lowercase() {
-        flags |=
-            if cursor.eat_str("nofpexcept") { InstFlags::NO_FP_EXCEPT } else { InstFlags::from_word(cursor.word())? };
+        flags |= if cursor.eat_str("nofpexcept") { InstFlags::NO_FP_EXCEPT } else { cursor.aside(read_flag)? };
         cursor.take(b" ")?;
     }
     let desc = function.target().desc(function.target().find_opcode(cursor.quick_word()?)?);
@@ -47,9 +46,14 @@ pub(super) fn read<'a>(
         _ => read_sources(function, names, cursor, desc, operands)?,
     };
     let has_sources = operands.len() > desc.def_count();
-    let tail = if cursor.peek() == b'\n' { "" } else { has_sources.then(|| read_tail(cursor))?? };
+    let tail = if cursor.peek() == b'\n' { "" } else { cursor.aside(read_tail).filter(|_| has_sources)? };
     debug_assert_eq!(check_shape(function.target(), desc.opcode, operands), Ok(()));
     Some(Head { opcode: desc.opcode, flags, tail, names_blocks })
+}
+
+#[inline(never)]
+fn read_flag(cursor: &mut Cursor) -> Option<InstFlags> {
+    InstFlags::from_word(cursor.word())
 }
 
 #[inline(always)]
@@ -62,14 +66,14 @@ fn read_results(
     let mut flags = RegFlags::DEF;
     loop {
         let reg = if cursor.peek() == b'$' {
-            read_physical(function, cursor)?
+            cursor.aside(|cursor| read_physical(function, cursor))?
         } else {
             cursor.take(b"%")?;
             let vreg = names.numbered(function, cursor.short_number()?);
             cursor.take(b":")?;
             let registers = function.target().registers();
             match function.class(vreg) {
-                Some(class) => cursor.take(registers.class_names.bytes(class.0))?,
+                Some(class) => cursor.take_name(registers.class_names.bytes(class.0))?,
                 None => {
                     let class = registers.find_allocatable_class(cursor.quick_word()?)?;
                     matches!(cursor.peek(), b' ' | b',').then(|| function.set_class(vreg, class))?;
@@ -95,19 +99,17 @@ fn read_sources(
     desc: Desc,
     operands: &mut Vec<Operand>,
 ) -> Option<bool> {
-    let (mut names_blocks, mut is_first) = (false, true);
-    let mut separate =
-        |cursor: &mut Cursor| if std::mem::take(&mut is_first) { cursor.take(b" ") } else { cursor.take(b", ") };
+    let mut names_blocks = false;
     for slot in &desc.slots()[desc.def_count()..] {
-        separate(cursor)?;
-        if cursor.peek() == b'0' && !cursor.peek_at(1).is_ascii_digit() {
-            cursor.eat(b'0');
-            operands.push(Operand::Imm(0));
+        take_separator(cursor, operands.len() == desc.def_count())?;
+        if cursor.peek().is_ascii_digit() && !cursor.peek_at(1).is_ascii_digit() {
+            operands.push(Operand::Imm((cursor.peek() - b'0').into()));
+            cursor.advance(1);
         } else if matches!(cursor.peek(), b'0'..=b'9' | b'-') {
-            operands.push(Operand::Imm(cursor.integer().ok()?));
+            operands.push(Operand::Imm(cursor.aside(Cursor::integer).ok()?));
         } else if slot.class.is_none() && !desc.opcode.is_generic() && cursor.eat_str("%bb.") {
             names_blocks = true;
-            operands.push(Operand::Block(read_block_reference(cursor).ok()?));
+            operands.push(Operand::Block(cursor.aside(read_block_reference).ok()?));
         } else if slot.takes != Takes::Field {
             operands.push(read_register(function, names, cursor)?);
         } else {
@@ -115,7 +117,7 @@ fn read_sources(
         }
     }
     for implied in desc.implied() {
-        separate(cursor)?;
+        take_separator(cursor, operands.len() == desc.def_count())?;
         let mut flags = RegFlags::IMPLICIT;
         if implied.is_def {
             cursor.take(b"implicit-def ")?;
@@ -124,10 +126,15 @@ fn read_sources(
         } else {
             cursor.take(b"implicit $")?;
         }
-        cursor.take(implied.name.as_bytes())?;
+        cursor.take_name(implied.name.as_bytes())?;
         operands.push(Operand::physical(implied.reg, flags));
     }
     Some(names_blocks)
+}
+
+#[inline(always)]
+fn take_separator(cursor: &mut Cursor, is_first: bool) -> Option<()> {
+    if is_first { cursor.take(b" ") } else { cursor.take(b", ") }
 }
 
 /// Reads the inputs of a PHI or a tuple, and returns whether they name blocks.
@@ -144,7 +151,7 @@ fn read_pairs(
         operands.push(read_register(function, names, cursor)?);
         if desc.opcode == Opcode::PHI {
             cursor.take(b", %bb.")?;
-            operands.push(Operand::Block(read_block_reference(cursor).ok()?));
+            operands.push(Operand::Block(cursor.aside(read_block_reference).ok()?));
         } else {
             cursor.take(b", %subreg.")?;
             operands.push(Operand::SubRegIndex(function.target().registers().find_subregister(cursor.quick_word()?)?));
@@ -159,7 +166,8 @@ fn read_pairs(
 fn read_register(function: &Function, names: &Names, cursor: &mut Cursor) -> Option<Operand> {
     let flags = if cursor.eat_str("killed ") { RegFlags::KILLED } else { RegFlags::empty() };
     if cursor.peek() == b'$' {
-        return Some(Operand::Reg(RegOperand::new(read_physical(function, cursor)?, SubReg::WHOLE, flags)));
+        let reg = cursor.aside(|cursor| read_physical(function, cursor))?;
+        return Some(Operand::Reg(RegOperand::new(reg, SubReg::WHOLE, flags)));
     }
     let vreg = names.read_known(cursor)?;
     let sub = if cursor.eat(b'.') {
@@ -170,7 +178,7 @@ fn read_register(function: &Function, names: &Names, cursor: &mut Cursor) -> Opt
     Some(Operand::Reg(RegOperand::new(Reg::Virtual(vreg), sub, flags)))
 }
 
-#[inline(always)]
+#[inline(never)]
 fn read_physical(function: &Function, cursor: &mut Cursor) -> Option<Reg> {
     cursor.take(b"$")?;
     Some(cursor.word())
@@ -180,13 +188,10 @@ fn read_physical(function: &Function, cursor: &mut Cursor) -> Option<Reg> {
 }
 
 /// Reads the memory operands or the debug location after a source.
-#[inline(always)]
+#[inline(never)]
 fn read_tail<'a>(cursor: &mut Cursor<'a>) -> Option<&'a str> {
     let skipped =
         if cursor.starts_with(", debug-location ") { ", " } else { cursor.starts_with(" :: ").then_some(" ")? };
-    let mut ahead = *cursor;
-    ahead.eat_str(skipped);
-    let tail = ahead.balanced(|cursor| cursor.peek() == b'{').ok().filter(|_| ahead.peek() == b'\n')?;
-    *cursor = ahead;
-    Some(tail)
+    cursor.eat_str(skipped);
+    cursor.balanced(|cursor| cursor.peek() == b'{').ok().filter(|_| cursor.peek() == b'\n')
 }

@@ -2,21 +2,24 @@
 //!
 //! As in llc, registers are numbered afresh in the order in which the text first names them.
 
+use std::borrow::Cow;
+
 use hashbrown::HashMap;
 use serde::Deserialize;
 
 use super::cursor::{Cursor, Parsed};
-use super::mapping::{Entry, split_line};
+use super::mapping::{self, Entry, split_line};
 use crate::mir::{Error, Function, Reg, RegInfo, RegNotes, VReg};
 use crate::target::PhysReg;
 
 /// What generic registers have in place of a class.
 const BANK_NAMES: [&str; 5] = ["_", "sgpr", "vgpr", "agpr", "vcc"];
 /// How llc ends the entry of a register that has no hint and no flags.
-pub(super) const PLAIN_ENDING: &str = ", preferred-register: '', flags: [  ] }\n";
+const PLAIN_ENDING: &str = ", preferred-register: '', flags: [  ] }\n";
 const WRAPPED_ENDING: &str = ", preferred-register: '', \n      flags: [  ] }\n";
 /// The same up to LLVM 19.
-pub(super) const OLD_ENDING: &str = ", preferred-register: '' }\n";
+const OLD_ENDING: &str = ", preferred-register: '' }\n";
+const SEEN_BITS: u32 = 6;
 
 #[derive(Default)]
 pub(super) struct Names {
@@ -41,10 +44,10 @@ struct Declaration {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct LiveIn {
-    reg: String,
+struct LiveIn<'a> {
+    reg: Cow<'a, str>,
     #[serde(default, rename = "virtual-reg")]
-    vreg: String,
+    vreg: Cow<'a, str>,
 }
 
 pub(super) fn notes(function: &mut Function, vreg: VReg) -> &mut RegNotes {
@@ -137,18 +140,23 @@ impl Names {
     fn read_plain_registers(&mut self, function: &mut Function, text: &str) -> Option<()> {
         function.regs.reserve(text.len() / 64);
         self.dense.resize((text.len() / 64).min(self.dense_limit), None);
-        let (mut cursor, target) = (Cursor::new(text), function.target().clone());
-        let registers = target.registers();
+        // Few entries differ in more than their id, so the rest is compared with an earlier one that starts alike.
+        let (mut cursor, mut seen) = (Cursor::new(text), [None; 1 << SEEN_BITS]);
         while !cursor.is_exhausted() {
             cursor.take(b"  - { id: ")?;
             let number = cursor.short_number()?;
             cursor.take(b", class: ")?;
-            let name = cursor.quick_word()?;
-            let ends = cursor.eat_str(PLAIN_ENDING) || cursor.eat_str(WRAPPED_ENDING) || cursor.eat_str(OLD_ENDING);
-            let vreg = ends.then(|| self.numbered(function, number))?;
-            match registers.find_allocatable_class(name) {
-                Some(class) if function.class(vreg).is_none() => function.set_class(vreg, class),
-                _ => set_class(function, vreg, str::from_utf8(name).ok()?).ok()?,
+            let start = u128::from_le_bytes(*cursor.ahead().first_chunk()?);
+            let hash = ((start >> 61) as u64 ^ start as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+            let (vreg, seen) = (self.numbered(function, number), &mut seen[(hash >> (64 - SEEN_BITS)) as usize]);
+            match *seen {
+                Some((rest, class)) if function.class(vreg).is_none() && cursor.take(rest).is_some() => {
+                    function.set_class(vreg, class)
+                }
+                _ => {
+                    let rest = cursor.aside(|cursor| read_plain_class(function, vreg, cursor))?;
+                    *seen = function.class(vreg).map(|class| (rest.as_bytes(), class));
+                }
             }
         }
         Some(())
@@ -171,12 +179,8 @@ impl Names {
 
     pub fn read_live_ins(&mut self, function: &mut Function, field: &Entry) -> Result<(), Error> {
         let (header, lines) = split_line(field.value);
-        let plain = |line: &str| {
-            let (reg, rest) = line.strip_prefix("  - { reg: '")?.split_once("', virtual-reg: '")?;
-            Some(LiveIn { reg: reg.to_owned(), vreg: rest.strip_suffix("' }")?.to_owned() })
-        };
         let is_block = matches!((header.trim_ascii(), lines), ("", _) | ("[]", ""));
-        let quickly_read = is_block.then(|| lines.lines().map(plain).collect());
+        let quickly_read = is_block.then(|| mapping::lines(lines).map(plain_live_in).collect());
         let entries: Vec<LiveIn> = match quickly_read.flatten() {
             Some(entries) => entries,
             None => field.parse::<Option<_>>()?.unwrap_or_default(),
@@ -201,6 +205,21 @@ impl Names {
         function.regs[vreg].tracked = true;
         Ok((reg, Some(vreg)))
     }
+}
+
+/// Reads an entry from its class on and returns that text, or gives up.
+#[inline(never)]
+fn read_plain_class<'a>(function: &mut Function, vreg: VReg, cursor: &mut Cursor<'a>) -> Option<&'a str> {
+    let (start, name) = (*cursor, cursor.word());
+    [PLAIN_ENDING, WRAPPED_ENDING, OLD_ENDING].into_iter().find(|ending| cursor.eat_str(ending))?;
+    set_class(function, vreg, name).ok()?;
+    Some(cursor.since(start))
+}
+
+fn plain_live_in(line: &str) -> Option<LiveIn<'_>> {
+    let rest = line.strip_prefix("  - { reg: '")?.strip_suffix("' }")?;
+    let (reg, rest) = rest.split_at(rest.bytes().position(|byte| byte == b'\'')?);
+    Some(LiveIn { reg: reg.into(), vreg: rest.strip_prefix("', virtual-reg: '")?.into() })
 }
 
 /// The line of a list's item, where each starts one.

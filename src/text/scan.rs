@@ -1,8 +1,10 @@
 //! Runs over long stretches of text at the speed of memory.
 
+use multiversion::multiversion;
+
 /// Finds the first byte from `start` on for which `stops` holds, given that byte and the next; and counts the line
 /// ends before it. Without one, the position is the text's end. `stops` should have no branches.
-#[inline]
+#[multiversion(targets("x86_64+avx2"))]
 pub(super) fn find_counting_lines(text: &str, start: usize, stops: impl Fn(u8, u8) -> bool) -> (usize, u32) {
     let bytes = text.as_bytes();
     let (at, lines) = skip_blocks::<128>(bytes, (start, 0), &stops);
@@ -27,11 +29,13 @@ fn skip_blocks<const SIZE: usize>(
     (mut at, mut lines): (usize, u32),
     stops: impl Fn(u8, u8) -> bool,
 ) -> (usize, u32) {
-    while let Some(block) = bytes[at..].get(..SIZE + 1) {
-        // The compiler turns this into vector instructions.
+    // Where the compiler sees that the two overlap, it shuffles bytes about in place of loading them twice.
+    let following = std::hint::black_box(bytes.get(1..).unwrap_or_default());
+    while let Some((block, next)) = block_at::<SIZE>(bytes, at).zip(block_at::<SIZE>(following, at)) {
+        // This turns into vector instructions.
         let (mut found, mut count) = (0_u8, 0_u8);
         for index in 0..SIZE {
-            found |= u8::from(stops(block[index], block[index + 1]));
+            found |= u8::from(stops(block[index], next[index]));
             count += u8::from(block[index] == b'\n');
         }
         if found != 0 {
@@ -40,4 +44,9 @@ fn skip_blocks<const SIZE: usize>(
         (at, lines) = (at + SIZE, lines + u32::from(count));
     }
     (at, lines)
+}
+
+#[inline(always)]
+fn block_at<const SIZE: usize>(bytes: &[u8], at: usize) -> Option<&[u8; SIZE]> {
+    bytes.get(at..)?.first_chunk()
 }

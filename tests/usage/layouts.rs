@@ -77,6 +77,20 @@ fn numbers_of_every_length_are_read_and_printed() {
 }
 
 #[test]
+fn classes_that_start_alike_are_kept_apart() {
+    let classes = ["sreg_64_xexec_xnull", "sreg_64_xexec", "vreg_1024_align2", "vreg_1024", "areg_1024_align2"];
+    let entry = |id: usize| {
+        let hint = if id % 7 == 6 { "%0" } else { "" };
+        format!("  - {{ id: {id}, class: {}, preferred-register: '{hint}', flags: [  ] }}\n", classes[id * id % 11 % 5])
+    };
+    for count in [6, 60] {
+        let registers: String = (0..count).map(entry).collect();
+        let input = format!("name: f\nregisters:\n{registers}body: |\n  bb.0:\n");
+        assert!(result_of(&mut mirfold(&["-run-pass=none"], input)).contains(&registers));
+    }
+}
+
+#[test]
 fn large_numbers_are_renumbered_without_large_tables() {
     let large = edited(&edited(TYPED, "%2", "%4000000000"), "bb.0", "bb.4000000000");
     assert_eq!(folded(&large), folded(TYPED));

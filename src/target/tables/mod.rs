@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use limits::{Condition, Cpu, FeatureId, LimitRule, Limits};
 pub use load::TableError;
 pub(crate) use meaning::{Float, FloatOp, Fusion, Meaning, Node, Op, Step};
-pub(crate) use names::Names;
+pub(crate) use names::{Names, is_same_name};
 use numbers::Numbers;
 pub(crate) use opcode::{Element, Family, Implicit, ListedSlot, Opcode, OpcodeFlags, Record, Role, Signature, Takes};
 use packed::Packed;

@@ -9,9 +9,9 @@ use super::Numbers;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Names {
-    /// ASCII, wherever it is printed.
+    /// UTF-8. As a string, all of it would be checked at start-up.
     #[serde(borrow)]
-    text: Cow<'static, str>,
+    text: Cow<'static, [u8]>,
     /// Each name's start, then the last one's end.
     bounds: Numbers<4>,
     /// Open addressing, a power of two long. A bucket holds a number plus one, or 0 when empty.
@@ -32,12 +32,12 @@ impl Names {
 
     #[inline]
     pub fn name(&self, number: u16) -> &str {
-        &self.text[self.range(number.into())]
+        str::from_utf8(self.bytes(number)).expect("only whole strings are interned")
     }
 
     #[inline(always)]
     pub fn bytes(&self, number: u16) -> &[u8] {
-        &self.text.as_bytes()[self.range(number.into())]
+        &self.text[self.range(number.into())]
     }
 
     /// Copying a fixed length and cutting it back is quicker than copying the right one.
@@ -45,13 +45,13 @@ impl Names {
     pub fn write(&self, number: u16, out: &mut Vec<u8>) {
         const LENGTH: usize = 32;
         let range = self.range(number.into());
-        match self.text.as_bytes()[range.start..].first_chunk::<LENGTH>() {
+        match self.text[range.start..].first_chunk::<LENGTH>() {
             Some(longer) if range.len() <= LENGTH => {
                 let end = out.len() + range.len();
                 out.extend_from_slice(longer);
                 out.truncate(end);
             }
-            _ => out.extend_from_slice(&self.text.as_bytes()[range]),
+            _ => out.extend_from_slice(&self.text[range]),
         }
     }
 
@@ -71,7 +71,7 @@ impl Names {
         if self.bounds.len() == 0 {
             self.bounds.push(0);
         }
-        self.text.to_mut().push_str(name);
+        self.text.to_mut().extend(name.as_bytes());
         self.bounds.push(self.text.len());
         let count = self.len() as u16;
         let mut unplaced = count - 1..count;
@@ -92,10 +92,26 @@ impl Names {
         let mut bucket = hash(name) & mask;
         loop {
             match (self.buckets.get(bucket) as u16).checked_sub(1) {
-                Some(number) if self.bytes(number) != name => bucket = (bucket + 1) & mask,
+                Some(number) if !is_same_name(self.bytes(number), name) => bucket = (bucket + 1) & mask,
                 found => return (bucket, found),
             }
         }
+    }
+}
+
+/// As `==`, but without a call, which would take longer than comparing a short name.
+#[inline(always)]
+pub(crate) fn is_same_name(one: &[u8], other: &[u8]) -> bool {
+    #[inline(always)]
+    fn have_same_ends<const SIZE: usize>(one: &[u8], other: &[u8]) -> bool {
+        one.first_chunk::<SIZE>() == other.first_chunk() && one.last_chunk::<SIZE>() == other.last_chunk()
+    }
+    match one.len() {
+        length if length != other.len() => false,
+        4..=8 => have_same_ends::<4>(one, other),
+        9..=16 => have_same_ends::<8>(one, other),
+        17..=32 => have_same_ends::<16>(one, other),
+        _ => one == other,
     }
 }
 
@@ -112,4 +128,22 @@ fn hash(bytes: &[u8]) -> usize {
         (None, None) => bytes.iter().fold(1, |word, &byte| word << 8 | u64::from(byte)),
     };
     (mix(state, tail) >> 40) as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_byte_of_a_name_counts() {
+        for length in 0..40 {
+            let name = vec![b'a'; length];
+            assert!(is_same_name(&name, &name) && !is_same_name(&name, &vec![b'a'; length + 1]));
+            for position in 0..length {
+                let mut other = name.clone();
+                other[position] = b'b';
+                assert!(!is_same_name(&name, &other), "byte {position} of {length}");
+            }
+        }
+    }
 }

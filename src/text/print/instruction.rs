@@ -45,7 +45,11 @@ impl Printer<'_> {
             self.out.push(b' ');
             let implied = if desc.is_regular(count) { desc.implied() } else { &[] };
             let (explicit, implicit) = operands.split_at(operands.len() - implied.len());
-            explicit.iter().for_each(|operand| self.source(operand));
+            if data.opcode.is_debug() {
+                explicit.iter().for_each(|operand| self.rare_source(operand));
+            } else {
+                explicit.iter().for_each(|operand| self.source(operand));
+            }
             for (operand, implied) in implicit.iter().zip(implied) {
                 match operand {
                     &Operand::Reg(RegOperand { reg, flags: RegFlags::IMPLICIT, tied: None, .. })
@@ -79,7 +83,7 @@ impl Printer<'_> {
         }
     }
 
-    /// With a comma after it.
+    /// With a comma after it. A register that is read without `undef` is taken to have a definition.
     #[inline(always)]
     fn source(&mut self, operand: &Operand) {
         match *operand {
@@ -129,6 +133,7 @@ impl Printer<'_> {
                 }
             }
             Operand::Block(block) => {
+                self.has_named_block = true;
                 self.out.text("%bb.");
                 self.out.id(self.block_numbers[block] as usize);
             }
@@ -167,7 +172,7 @@ impl Printer<'_> {
                 self.out.push(b'.');
                 self.subregister(operand.sub);
             }
-            if side == Side::Left || !self.defined[vreg] {
+            if side == Side::Left || !self.is_defined(vreg) {
                 self.out.push(b':');
                 self.class(vreg);
             }

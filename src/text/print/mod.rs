@@ -1,13 +1,15 @@
 //! Prints a function as llc does.
 
+mod blocks;
 mod buffer;
 mod instruction;
 
+use std::cell::OnceCell;
 use std::fmt;
+use std::ops::Range;
 
-use super::registers::{OLD_ENDING, PLAIN_ENDING};
-use crate::mir::{Block, FloatMode, Function, Id, IdVec, Inst, InstFlags, Operand, Reg, VReg, leading_operands};
-use crate::target::{PhysReg, Registers};
+use crate::mir::{Block, FloatMode, Function, Id, IdVec, Inst, Operand, Reg, RegInfo, VReg};
+use crate::target::{ClassId, PhysReg, Registers};
 use crate::yaml;
 use buffer::{Buffer, Short};
 
@@ -48,29 +50,41 @@ struct Printer<'a> {
     registers: &'a Registers,
     out: Vec<u8>,
     block_numbers: IdVec<Block, u32>,
-    defined: IdVec<VReg, bool>,
-    /// The number of each register that is defined and has no notes; empty for the others.
+    /// Whether an operand of the block at hand is a block.
+    has_named_block: bool,
+    /// Few operands ask for it.
+    defined: OnceCell<IdVec<VReg, bool>>,
+    /// The number of each register that has no notes; empty for the others.
     plain_numbers: IdVec<VReg, Short>,
 }
 
 impl<'a> Printer<'a> {
     fn new(function: &'a Function, out: Vec<u8>) -> Self {
         let mut block_numbers = IdVec::filled(function.block_ids(), 0);
-        let mut defined = IdVec::filled(function.regs.len(), false);
-        let mut plain_numbers = IdVec::filled(function.regs.len(), Short::default());
-        for (block, number) in function.blocks().zip(0..) {
-            block_numbers[block] = number;
-            for inst in function.insts(block) {
-                let operands = leading_operands(function.desc(inst), function.operands(inst));
-                for vreg in operands.iter().filter_map(Operand::defined_vreg) {
-                    defined[vreg] = true;
-                    if function.regs[vreg].notes.is_none() {
-                        plain_numbers[vreg] = Short::decimal(vreg.index()).unwrap_or_default();
-                    }
-                }
-            }
+        function.blocks().zip(0..).for_each(|(block, number)| block_numbers[block] = number);
+        let number = |(index, info): (usize, &RegInfo)| Short::decimal(index).filter(|_| info.notes.is_none());
+        let plain_numbers =
+            function.regs.values().iter().enumerate().map(|it| number(it).unwrap_or_default()).collect();
+        let registers = function.target().registers();
+        Self {
+            function,
+            registers,
+            out,
+            block_numbers,
+            has_named_block: false,
+            defined: OnceCell::new(),
+            plain_numbers,
         }
-        Self { function, registers: function.target().registers(), out, block_numbers, defined, plain_numbers }
+    }
+
+    fn is_defined(&self, vreg: VReg) -> bool {
+        let function = self.function;
+        self.defined.get_or_init(|| {
+            let mut defined = IdVec::filled(function.regs.len(), false);
+            let operands = function.all_insts().flat_map(|inst| function.operands(inst));
+            operands.filter_map(Operand::defined_vreg).for_each(|vreg| defined[vreg] = true);
+            defined
+        })[vreg]
     }
 
     fn document(&mut self) {
@@ -119,27 +133,38 @@ impl<'a> Printer<'a> {
         let is_numbered = |&vreg: &VReg| function.regs[vreg].notes.as_ref().is_none_or(|notes| notes.name.is_empty());
         let has_any = function.regs.ids().any(|vreg| is_numbered(&vreg));
         self.out.text(if has_any { "registers:\n" } else { "registers:       []\n" });
-        let omits_flags = function.kept_fields.as_ref().is_some_and(|kept| kept.omits_flags);
+        // Few entries differ in more than their id, so the rest is copied from an earlier one.
+        let mut written = [const { None::<(ClassId, Range<usize>)> }; 64];
         for vreg in function.regs.ids().filter(is_numbered) {
             self.out.text("  - { id: ");
-            self.out.id(vreg.index());
-            self.out.text(", class: ");
-            self.class(vreg);
-            let Some(notes) = &function.regs[vreg].notes else {
-                if omits_flags {
-                    self.out.text(OLD_ENDING)
-                } else {
-                    self.out.text(PLAIN_ENDING)
-                }
+            let number = self.plain_numbers[vreg];
+            let Some(class) = function.class(vreg).filter(|_| !number.is_empty()) else {
+                self.out.number(vreg.index());
+                self.declaration(vreg);
                 continue;
             };
-            self.out.text(", preferred-register: '");
-            notes.hint.into_iter().for_each(|hint| self.register(hint));
-            match function.text(notes.flags) {
-                "" if omits_flags => self.out.text("' }\n"),
-                flags => self.out.texts(["', flags: [ ", flags, " ] }\n"]),
+            self.out.short(number);
+            match &mut written[usize::from(class.0) % 64] {
+                Some((earlier, range)) if *earlier == class => self.out.extend_from_within(range.clone()),
+                place => *place = Some((class, self.declaration(vreg))),
             }
         }
+    }
+
+    /// Writes an entry of that list from the end of its id on, and returns where.
+    #[inline(never)]
+    fn declaration(&mut self, vreg: VReg) -> Range<usize> {
+        let (function, start) = (self.function, self.out.len());
+        let notes = function.regs[vreg].notes.as_deref();
+        self.out.text(", class: ");
+        self.class(vreg);
+        self.out.text(", preferred-register: '");
+        notes.and_then(|notes| notes.hint).into_iter().for_each(|hint| self.register(hint));
+        match notes.map_or("", |notes| function.text(notes.flags)) {
+            "" if function.kept_fields.as_ref().is_some_and(|kept| kept.omits_flags) => self.out.text("' }\n"),
+            flags => self.out.texts(["', flags: [ ", flags, " ] }\n"]),
+        }
+        start..self.out.len()
     }
 
     fn live_in_list(&mut self) {
@@ -180,57 +205,5 @@ impl<'a> Printer<'a> {
             Reg::Physical(reg) => self.physical(reg),
             Reg::None => self.out.text("$noreg"),
         }
-    }
-
-    fn blocks(&mut self) {
-        let function = self.function;
-        for (index, block) in function.blocks().enumerate() {
-            self.out.text(if index == 0 { "  bb." } else { "  \n  bb." });
-            self.out.id(index);
-            self.out.texts([function.text(function.block(block).label), ":\n"]);
-            let has_lists = self.block_lists(block);
-            if has_lists && function.first(block).is_some() {
-                self.out.text("  \n");
-            }
-            for inst in function.insts(block) {
-                let is_inside = |inst| function.inst(inst).flags.contains(InstFlags::IN_BUNDLE);
-                self.out.text("    ");
-                if is_inside(inst) {
-                    self.out.text("  ");
-                }
-                self.instruction(inst);
-                match (is_inside(inst), function.next(inst).is_some_and(is_inside)) {
-                    (false, true) => self.out.text(" {\n"),
-                    (true, false) => self.out.text("\n    }\n"),
-                    _ => self.out.push(b'\n'),
-                }
-            }
-        }
-    }
-
-    /// Whether there was any to print.
-    fn block_lists(&mut self, block: Block) -> bool {
-        let data = self.function.block(block);
-        let lists_successors = !data.successors.is_empty() || self.function.named_or_next(block).next().is_some();
-        if lists_successors {
-            self.out.text("    successors:");
-            for (index, edge) in data.successors.iter().enumerate() {
-                self.out.text(if index == 0 { " %bb." } else { ", %bb." });
-                self.out.id(self.block_numbers[edge.to] as usize);
-                self.out.text("(0x");
-                self.out.extend(
-                    (0..8).rev().map(|digit| b"0123456789abcdef"[edge.probability as usize >> (4 * digit) & 15]),
-                );
-                self.out.push(b')');
-            }
-            self.out.push(b'\n');
-        }
-        for (index, &(reg, mask)) in data.live_ins.iter().enumerate() {
-            self.out.text(if index == 0 { "    liveins: " } else { ", " });
-            self.physical(reg);
-            self.out.texts([if mask.is_empty() { "" } else { ":" }, self.function.text(mask)]);
-        }
-        self.out.text(if data.live_ins.is_empty() { "" } else { "\n" });
-        lists_successors || !data.live_ins.is_empty()
     }
 }
