@@ -23,10 +23,22 @@ pub(crate) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -
     }
 }
 
-/// Whether an instruction has no explicit physical register, and is legal as it is, going by earlier verdicts alone.
+/// What an instruction is as it stands, with no class narrowed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Standing {
+    /// Legal by an earlier verdict, and so without an explicit physical register.
+    Familiar,
+    Legal,
+    Illegal,
+}
+
 #[inline(always)]
-pub(crate) fn is_known_legal(function: &Function, desc: Desc, operands: &[Operand]) -> bool {
-    Outline::of(function, desc, operands).is_some_and(|outline| was_approved(function, desc, operands, outline))
+pub(crate) fn standing(function: &Function, desc: Desc, operands: &[Operand]) -> Standing {
+    match Outline::of(function, desc, operands) {
+        Some(outline) if was_approved(function, desc, operands, outline) => Standing::Familiar,
+        outline if judge(function, desc, operands, outline).is_ok_and(|it| it.narrowings.is_empty()) => Standing::Legal,
+        _ => Standing::Illegal,
+    }
 }
 
 #[inline(always)]
@@ -75,6 +87,12 @@ pub(crate) fn keeps_legal(function: &Function, desc: Desc, slot: &Slot, old: &Op
         || (is_word() && after.class().is_some_and(fits_as_it_is))
 }
 
+/// Whether a field may be out of range, or may bear on a source. Each takes 0 and 1.
+#[inline(always)]
+pub(super) fn has_doubtful_fields(desc: Desc, operands: &[Operand]) -> bool {
+    desc.is(OpcodeFlags::VECTOR) && !desc.fields().all(|position| matches!(operands[position], Operand::Imm(0 | 1)))
+}
+
 struct Judge<'a> {
     function: &'a Function,
     target: &'a Target,
@@ -110,11 +128,10 @@ impl Judge<'_> {
             };
             verdict.map_err(|fault| fault.at(position))?;
         }
-        if desc.is(OpcodeFlags::VECTOR) {
-            let field_bits = desc.fields().fold(0, |bits, position| bits | operands[position].as_imm().unwrap_or(0));
-            if field_bits != 0 || desc.is(OpcodeFlags::REPEATED_SOURCE) {
-                return self.fields();
-            }
+        if has_doubtful_fields(desc, operands)
+            || desc.flags.contains(OpcodeFlags::VECTOR | OpcodeFlags::REPEATED_SOURCE)
+        {
+            return self.fields();
         }
         Ok(())
     }

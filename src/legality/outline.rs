@@ -1,8 +1,9 @@
 //! Remembers verdicts. Real code has few outlines: an opcode with the class of each register and the kind of each number.
 
+use super::encoding::has_doubtful_fields;
 use super::{Encoded, encode_constant};
-use crate::mir::{Function, Operand, RegFlags, has_blank_fields};
-use crate::target::{Desc, OpcodeFlags, Takes};
+use crate::mir::{Function, Operand, RegFlags};
+use crate::target::{Desc, Takes};
 
 /// Each operand has a code of this many bits. Its subregister index, if it has one, comes before it.
 const CODE_BITS: u32 = 12;
@@ -14,7 +15,7 @@ const FIRST_CLASS: u64 = 4;
 pub(super) struct Outline(u64);
 
 impl Outline {
-    /// `None` unless the operands are a few virtual registers and numbers, with no modifiers and nothing added.
+    /// `None` unless the operands are a few virtual registers and numbers, with harmless fields and nothing added.
     #[inline(always)]
     pub fn of(function: &Function, desc: Desc, operands: &[Operand]) -> Option<Self> {
         if !desc.is_regular(operands.len()) {
@@ -44,7 +45,7 @@ impl Outline {
             lost |= codes >> (64 - CODE_BITS);
             codes = codes << CODE_BITS | code;
         }
-        (lost == 0 && (!desc.is(OpcodeFlags::VECTOR) || has_blank_fields(desc, operands))).then_some(Self(codes))
+        (lost == 0 && !has_doubtful_fields(desc, operands)).then_some(Self(codes))
     }
 
     #[inline(always)]

@@ -155,6 +155,11 @@ impl Operand {
     }
 
     #[inline]
+    pub fn is_physical(&self) -> bool {
+        matches!(self, Self::Reg(RegOperand { reg: Reg::Physical(_), .. }))
+    }
+
+    #[inline]
     pub fn is_implicit(&self) -> bool {
         self.as_reg().is_some_and(|reg| reg.is(RegFlags::IMPLICIT))
     }

@@ -76,10 +76,11 @@ impl Uses {
         inst
     }
 
+    /// `lost_use` is told each register that the instruction read, and how many uses that has left.
     #[inline]
-    pub fn remove(&mut self, function: &mut Function, inst: Inst) {
+    pub fn remove(&mut self, function: &mut Function, inst: Inst, mut lost_use: impl FnMut(VReg, u32)) {
         for (vreg, reg) in counted(function, inst) {
-            if reg.is_def() { self.forget_def(vreg, inst) } else { _ = self.forget_use(vreg) }
+            if reg.is_def() { self.forget_def(vreg, inst) } else { lost_use(vreg, self.forget_use(vreg)) }
         }
         function.remove(inst);
     }
@@ -91,7 +92,7 @@ impl Uses {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn counted(function: &Function, inst: Inst) -> impl Iterator<Item = (VReg, &RegOperand)> {
     let operands = leading_operands(function.desc(inst), function.operands(inst));
     if function.opcode(inst).is_debug() { &[] } else { operands }.iter().filter_map(Operand::as_virtual)

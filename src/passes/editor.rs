@@ -25,8 +25,8 @@ pub(super) struct Editor<'a> {
     pub unused: Vec<VReg>,
     /// How many edits there have been.
     pub edits: usize,
-    /// How many of them narrowed a class to fewer banks.
-    pub bank_changes: usize,
+    /// Registers whose class they left with fewer banks.
+    pub narrowed: Vec<VReg>,
     marks: IdVec<VReg, Marks>,
 }
 
@@ -37,7 +37,7 @@ impl<'a> Editor<'a> {
 
     pub fn with_uses(uses: Uses, function: &'a mut Function, report: &'a mut Report) -> Self {
         let marks = IdVec::filled(function.regs.len(), Marks::empty());
-        Self { function, uses, report, unused: Vec::new(), edits: 0, bank_changes: 0, marks }
+        Self { function, uses, report, unused: Vec::new(), edits: 0, narrowed: Vec::new(), marks }
     }
 
     pub fn new_vreg(&mut self, class: ClassId) -> VReg {
@@ -119,23 +119,16 @@ impl<'a> Editor<'a> {
 
     #[inline]
     pub fn remove(&mut self, inst: Inst) {
-        if !self.function.opcode(inst).is_debug() {
-            for position in 0..self.function.operands(inst).len() {
-                match self.function.operands(inst)[position].as_virtual() {
-                    Some((vreg, reg)) if reg.is_def() => self.uses.forget_def(vreg, inst),
-                    Some((vreg, _)) => self.abandon(vreg),
-                    None => {}
-                }
-            }
-        }
-        self.function.remove(inst);
+        self.uses.remove(self.function, inst, |vreg, uses_left| {
+            self.marks[vreg] |= Marks::ABANDONED;
+            self.unused.extend((uses_left == 0).then_some(vreg));
+        });
         self.edits += 1;
     }
 
     /// Removes an instruction that was dead before any edit, which leaves its sources' marks alone.
     pub fn remove_untouched(&mut self, inst: Inst) {
-        self.uses.remove(self.function, inst);
-        self.unused.extend(self.function.operands(inst).iter().filter_map(Operand::used_vreg));
+        self.uses.remove(self.function, inst, |vreg, _| self.unused.push(vreg));
         self.edits += 1;
     }
 
@@ -151,8 +144,9 @@ impl<'a> Editor<'a> {
     #[inline]
     fn narrow(&mut self, encoding: &Encoding) {
         for &(vreg, class, _) in &encoding.narrowings {
-            self.bank_changes +=
-                usize::from(self.function.banks(Reg::Virtual(vreg)) != self.function.target().class(class).banks);
+            if self.function.banks(Reg::Virtual(vreg)) != self.function.target().class(class).banks {
+                self.narrowed.push(vreg);
+            }
             self.function.set_class(vreg, class);
         }
     }

@@ -1,6 +1,6 @@
 //! Liveness of the condition and carry registers (SCC and VCC), which instructions write in passing.
 
-use crate::mir::{Block, Cfg, Function, IdVec, Inst, Operand, Reg, RegFlags, RegOperand, leading_operands};
+use crate::mir::{Block, Cfg, Function, IdVec, Inst, Operand, RegFlags, leading_operands};
 use crate::target::{Desc, OpcodeFlags, PhysReg, Target};
 
 bitflags::bitflags! {
@@ -45,9 +45,9 @@ impl Access {
     #[inline(always)]
     pub fn of(function: &Function, inst: Inst) -> Self {
         let (desc, operands) = (function.desc(inst), function.operands(inst));
-        let is_physical = |operand: &Operand| matches!(operand, Operand::Reg(RegOperand { reg: Reg::Physical(_), .. }));
-        let may_touch =
-            desc.implies_flag || desc.is(OpcodeFlags::CALL) || leading_operands(desc, operands).iter().any(is_physical);
+        let may_touch = desc.implies_flag
+            || desc.is(OpcodeFlags::CALL)
+            || leading_operands(desc, operands).iter().any(Operand::is_physical);
         if may_touch && !desc.opcode.is_debug() {
             Self::of_operands(function.target(), desc, operands)
         } else {

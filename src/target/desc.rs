@@ -59,8 +59,8 @@ pub(crate) struct Description {
     pub has_formula: bool,
     pub has_tie: bool,
     pub has_early_clobber: bool,
-    /// An implicit result is part of exec or of the float mode.
-    pub writes_state: bool,
+    /// An implicit result is part of exec or of the float mode, or an implicit read is part of a flag.
+    pub touches_state: bool,
     /// An implicit operand is part of the condition or the carry register.
     pub implies_flag: bool,
     /// An implicit read is part of the carry or the index register.
@@ -123,6 +123,7 @@ impl Description {
         });
         let implied: Box<[Implied]> = implied.collect();
         let is_part = |implied: &Implied, role: Option<PhysReg>| role.is_some_and(|role| role.overlaps(implied.reg));
+        let is_flag = |implied: &Implied| is_part(implied, roles.condition) || is_part(implied, roles.carry);
         let has_repeats = (0..implied.len()).any(|index| implied[..index].contains(&implied[index]));
         let operand_count = slots.len() + implied.len();
         let meaning = record.meaning.map(|number| &tables.meanings[usize::from(number)]);
@@ -136,10 +137,11 @@ impl Description {
             has_formula: meaning.is_some_and(|meaning| !meaning.nodes.is_empty()) && !is_move,
             has_tie: slots.iter().any(|slot| slot.tied.is_some()),
             has_early_clobber: slots.iter().any(|slot| slot.early_clobber),
-            writes_state: implied
-                .iter()
-                .any(|it| it.is_def && (is_part(it, roles.exec) || is_part(it, roles.float_mode))),
-            implies_flag: implied.iter().any(|it| is_part(it, roles.condition) || is_part(it, roles.carry)),
+            touches_state: implied.iter().any(|it| match it.is_def {
+                true => is_part(it, roles.exec) || is_part(it, roles.float_mode),
+                false => is_flag(it),
+            }),
+            implies_flag: implied.iter().any(is_flag),
             implies_source: implied
                 .iter()
                 .any(|it| !it.is_def && (is_part(it, roles.carry) || is_part(it, roles.index))),

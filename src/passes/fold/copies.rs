@@ -130,6 +130,14 @@ pub(super) fn record_insertion(editor: &Editor, map: &mut Map, spot: Spot, resul
     map.set(result, tuple);
 }
 
+/// Whether a copy, a tuple or a PHI names one of the registers.
+pub(super) fn name_any(function: &Function, mut vregs: Vec<VReg>) -> bool {
+    vregs.sort_unstable();
+    let transfers = function.all_insts().filter(|&inst| function.opcode(inst).passes_values_on());
+    let mut named = transfers.flat_map(|inst| function.operands(inst)).filter_map(Operand::vreg);
+    !vregs.is_empty() && named.any(|vreg| vregs.binary_search(&vreg).is_ok())
+}
+
 /// The low `bits` of a tuple's input.
 #[inline(always)]
 fn input(editor: &Editor, map: &Map, spot: Spot, operand: &Operand, bits: u16) -> Option<Source> {

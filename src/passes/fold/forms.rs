@@ -97,7 +97,7 @@ pub(super) fn first_legal(
                 continue;
             };
             let Some(encoding) = judge(editor, inst, own, &converted) else { continue };
-            if mask.is_some() && live.after(function, inst).contains(Flags::CARRY) {
+            if mask.is_some() && live.any_after(function, inst, Flags::CARRY) {
                 continue;
             }
             let mask_copy = mask.and_then(|mask| copy_or_kill(editor, mask, &mut converted));

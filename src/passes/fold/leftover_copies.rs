@@ -90,7 +90,7 @@ fn frame_arithmetic(editor: &Editor, live: &LiveFlags, spot: Spot, result: RegOp
         .filter(|&(opcode, other)| target.flags(opcode).contains(needed) && formula(other) == formula(own));
     twins.find_map(|(opcode, _)| {
         let vector = target.desc(opcode);
-        let is_free = |&reg: &PhysReg| !live.after(function, spot.inst).intersects(Flags::overlapping(target, reg));
+        let is_free = |&reg: &PhysReg| !live.any_after(function, spot.inst, Flags::overlapping(target, reg));
         let mut draft = Draft::new(target, opcode, &[Operand::Reg(result)], &sources)
             .filter(|_| vector.writes().iter().all(is_free))?;
         let carries = draft.operands[1..].iter_mut().filter_map(Operand::as_reg_mut).filter(|reg| reg.is_def());

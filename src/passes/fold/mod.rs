@@ -66,19 +66,17 @@ impl Spot {
 
 /// The liveness of the flags, worked out when first asked for.
 struct LiveFlags<'a> {
-    cfg: &'a Cfg,
+    survey: &'a Survey,
     liveness: OnceCell<FlagLiveness>,
 }
 
-impl<'a> LiveFlags<'a> {
-    fn new(cfg: &'a Cfg) -> Self {
-        Self { cfg, liveness: OnceCell::new() }
-    }
-
-    fn after(&self, function: &Function, inst: Inst) -> Flags {
+impl LiveFlags<'_> {
+    /// Whether any of the flags may be read after the instruction.
+    fn any_after(&self, function: &Function, inst: Inst, flags: Flags) -> bool {
+        let liveness = || self.liveness.get_or_init(|| FlagLiveness::new(function, &self.survey.cfg));
         // The one reader that folds add is the copy of a mask, right after the instruction that makes it.
-        let added = function.next(inst).map_or(Flags::empty(), |next| Access::of(function, next).reads);
-        self.liveness.get_or_init(|| FlagLiveness::new(function, self.cfg)).after(inst) | added
+        function.next(inst).is_some_and(|next| Access::of(function, next).reads.intersects(flags))
+            || (self.survey.read_flags.intersects(flags) && liveness().after(inst).intersects(flags))
     }
 }
 
@@ -91,7 +89,7 @@ struct Surroundings<'a> {
 
 impl<'a> Surroundings<'a> {
     fn new(target: &'a Target, survey: &'a Survey) -> Self {
-        Self { target, survey, live: LiveFlags::new(&survey.cfg) }
+        Self { target, survey, live: LiveFlags { survey, liveness: OnceCell::new() } }
     }
 }
 
@@ -133,6 +131,8 @@ pub(super) fn run(function: &mut Function, report: &mut Report) -> Result<(), Er
         if is_settled && !banks::run(&mut editor, &survey.cfg) {
             break;
         }
+        // Other code may come between a mask and its copy by now.
+        survey.read_flags |= Flags::CARRY;
     }
     editor.finish();
     Ok(())
@@ -146,7 +146,7 @@ enum Ending {
 }
 
 fn round(editor: &mut Editor, surroundings: &Surroundings) -> Ending {
-    let (cfg, live, narrowings) = (&surroundings.survey.cfg, &surroundings.live, editor.bank_changes);
+    let (cfg, live) = (&surroundings.survey.cfg, &surroundings.live);
     let (mut map, mut agenda) = (Map::new(editor.function, &surroundings.survey.exec), Agenda::default());
     Walk::new(editor, &mut map, &mut agenda, surroundings).run();
     if agenda.removed_edges {
@@ -192,8 +192,10 @@ fn round(editor: &mut Editor, surroundings: &Surroundings) -> Ending {
         |spot: &Spot| editor.function.block_of(spot.inst).is_some() && !simplify::needs_flag(editor, live, spot.inst);
     let (freed, edits): (Vec<Spot>, _) = (agenda.held.iter().copied().filter(is_freed).collect(), editor.edits);
     Walk::new(editor, &mut map, &mut agenda, surroundings).revisit(&freed);
-    agenda.is_stale |= editor.edits > edits || editor.bank_changes > narrowings;
+    agenda.is_stale |= editor.edits > edits;
     remove_unused(editor, cfg, &mut agenda);
+    // The map says which copies cross banks by the classes that it saw.
+    agenda.is_stale |= copies::name_any(editor.function, std::mem::take(&mut editor.narrowed));
     if agenda.is_stale || agenda.loop_phis.iter().any(|&spot| phis::has_come_into_view(editor, &map, cfg, spot)) {
         Ending::Unsettled
     } else {

@@ -91,8 +91,7 @@ pub(super) fn needs_flag(editor: &Editor, live: &LiveFlags, inst: Inst) -> bool 
     results.any(|result| match (result.vreg(), result.physical()) {
         (Some(vreg), _) => editor.uses.count(vreg) > 0 || function.regs[vreg].tracked,
         (_, Some(reg)) if [roles.condition, roles.carry].contains(&Some(reg)) => {
-            !result.is(RegFlags::DEAD)
-                && live.after(function, inst).intersects(Flags::overlapping(function.target(), reg))
+            !result.is(RegFlags::DEAD) && live.any_after(function, inst, Flags::overlapping(function.target(), reg))
         }
         _ => true,
     })

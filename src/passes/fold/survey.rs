@@ -1,8 +1,9 @@
 //! What the fold learns of its input before it changes anything, in the walk that checks SSA form.
 
-use crate::legality::{check_as_it_is, is_known_legal, survey_ssa};
-use crate::mir::{Cfg, Error, Function, Inst, Uses};
+use crate::legality::{Standing, standing, survey_ssa};
+use crate::mir::{Cfg, Error, Function, Inst, Operand, Uses};
 use crate::passes::exec::Exec;
+use crate::passes::flags::{Access, Flags};
 
 pub(super) struct Survey {
     pub cfg: Cfg,
@@ -10,6 +11,8 @@ pub(super) struct Survey {
     /// Sorted.
     pub illegal: Vec<Inst>,
     pub writes_float_mode: bool,
+    /// Those that may be live somewhere.
+    pub read_flags: Flags,
 }
 
 #[derive(Default)]
@@ -17,6 +20,7 @@ struct Findings {
     illegal: Vec<Inst>,
     exec_writers: Vec<Inst>,
     writes_float_mode: bool,
+    read_flags: Flags,
 }
 
 impl Survey {
@@ -27,16 +31,21 @@ impl Survey {
             &cfg,
             #[inline(always)]
             |inst, desc, operands| {
-                if desc.writes_state || !is_known_legal(function, desc, operands) {
-                    findings.add(function, inst);
+                let standing = standing(function, desc, operands);
+                if standing == Standing::Illegal {
+                    findings.illegal.push(inst);
+                }
+                if desc.touches_state || (standing != Standing::Familiar && operands.iter().any(Operand::is_physical)) {
+                    findings.note_registers(function, inst);
                 }
             },
         )?;
-        let Findings { mut illegal, exec_writers, writes_float_mode } = findings;
+        let Findings { mut illegal, exec_writers, writes_float_mode, mut read_flags } = findings;
+        read_flags.extend(function.blocks().map(|block| Flags::listed(function, block)));
         illegal.sort_unstable();
         let is_reachable = |&inst: &Inst| function.block_of(inst).is_some_and(|block| cfg.is_reachable(block));
         let exec = Exec::with_writers(function, &cfg, exec_writers.into_iter().filter(is_reachable));
-        Ok((Self { cfg, exec, illegal, writes_float_mode }, uses))
+        Ok((Self { cfg, exec, illegal, writes_float_mode, read_flags }, uses))
     }
 
     /// After edges or blocks were removed.
@@ -54,10 +63,8 @@ impl Survey {
 
 impl Findings {
     #[inline(never)]
-    fn add(&mut self, function: &Function, inst: Inst) {
-        if check_as_it_is(function, inst).is_err() {
-            self.illegal.push(inst);
-        }
+    fn note_registers(&mut self, function: &Function, inst: Inst) {
+        self.read_flags |= Access::of(function, inst).reads;
         self.writes_float_mode |= function.writes(inst, function.target().roles().float_mode);
         if function.writes_exec(inst) {
             self.exec_writers.push(inst);
