@@ -78,8 +78,6 @@ pub(super) fn with_double_dashes(
     command: &clap::Command,
     mut arguments: impl Iterator<Item = OsString>,
 ) -> Vec<OsString> {
-    let commands = || command.get_subcommands().chain([command]);
-    let options = || commands().flat_map(clap::Command::get_arguments);
     let mut rewritten = vec![OsString::from("mirfold")];
     let mut is_value = false;
     while let Some(argument) = arguments.next() {
@@ -97,7 +95,7 @@ pub(super) fn with_double_dashes(
         let takes_hyphens = |option: &clap::Arg| {
             option.is_allow_hyphen_values_set() && option.get_long().is_some_and(|long| long.as_bytes() == bare)
         };
-        is_value = !is_value && !bytes.contains(&b'=') && options().any(takes_hyphens);
+        is_value = !is_value && !bytes.contains(&b'=') && command.get_arguments().any(takes_hyphens);
         let mut spelt = OsString::from(if is_long { "-" } else { "" });
         spelt.push(&argument);
         rewritten.push(spelt);

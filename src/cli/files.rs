@@ -1,7 +1,7 @@
 //! Reads inputs, and writes outputs whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Write};
 use std::ops::{Deref, RangeInclusive};
 use std::path::{Path, PathBuf};
 
@@ -58,6 +58,10 @@ impl Input {
         Ok(Self { name, text: Text(storage) })
     }
 
+    pub fn is_large(&self) -> bool {
+        MAPPED_SIZES.contains(&(self.text.len() as u64))
+    }
+
     pub fn parse(&self) -> Result<MirFile<'_>, Failure> {
         MirFile::parse(&self.text).map_err(|error| Failure::at(self, &error))
     }
@@ -107,16 +111,26 @@ pub(super) struct Output {
     draft: Option<NamedTempFile>,
     /// For a stream or a device.
     held: Vec<u8>,
+    /// Some file systems otherwise write all of a draft to the disk before it replaces a file. That is worth the wait
+    /// only if the draft is small, or the file is the input.
+    sets_room_aside: bool,
 }
 
 impl Output {
     /// `-` is standard output.
     pub fn create(path: &Path) -> Result<Self, Failure> {
-        let mut output = Self { path: path.to_owned(), draft: None, held: Vec::new() };
+        let mut output = Self { path: path.to_owned(), draft: None, held: Vec::new(), sets_room_aside: false };
         let existing = fs::metadata(path).ok();
         if !is_dash(path) && existing.as_ref().is_none_or(fs::Metadata::is_file) {
             output.start_draft(existing).map_err(|error| output.failure(&error))?;
         }
+        Ok(output)
+    }
+
+    /// The same for a result that is made from the input.
+    pub fn made_from(input: &Input, path: &Path) -> Result<Self, Failure> {
+        let mut output = Self::create(path)?;
+        output.sets_room_aside = input.is_large() && fs::canonicalize(&input.name).is_ok_and(|it| it != output.path);
         Ok(output)
     }
 
@@ -132,26 +146,13 @@ impl Output {
         Ok(())
     }
 
-    /// Sets aside room for a large result of about the input's size. Some file systems otherwise write all of it to
-    /// the disk before it replaces a file, which is worth the wait only if that file is the input.
-    #[cfg(target_os = "linux")]
-    pub fn make_room_for(&self, input: &Input) {
-        let size = input.text.len() as u64;
-        if let Some(draft) = &self.draft
-            && MAPPED_SIZES.contains(&size)
-            && fs::canonicalize(&input.name).is_ok_and(|path| path != self.path)
-        {
-            // If there is no room, the writes will say so.
-            _ = rustix::fs::fallocate(draft, rustix::fs::FallocateFlags::empty(), 0, size);
-        }
-    }
-
     fn failure(&self, error: &io::Error) -> Failure {
         Failure::new(format!("cannot write {}: {error}", self.path.display()))
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<(), Failure> {
         let written = match &mut self.draft {
+            Some(draft) if self.sets_room_aside => append_in_own_room(draft.as_file_mut(), bytes),
             Some(draft) => draft.as_file_mut().write_all(bytes),
             None => self.held.write_all(bytes),
         };
@@ -160,7 +161,7 @@ impl Output {
 
     pub fn finish(mut self, streams: &mut Streams) -> Result<(), Failure> {
         let written = match self.draft.take() {
-            Some(draft) => put_in_place(draft, &self.path),
+            Some(draft) => draft.persist(&self.path).map(drop).map_err(|error| error.error),
             None if is_dash(&self.path) => {
                 let out = streams.raw_out.as_mut().map_or(&mut *streams.out, |raw| &mut **raw);
                 return Ok(out.write_all(&self.held).and_then(|()| out.flush())?);
@@ -171,8 +172,12 @@ impl Output {
     }
 }
 
-fn put_in_place(mut draft: NamedTempFile, path: &Path) -> io::Result<()> {
-    let written = draft.stream_position()?;
-    draft.as_file().set_len(written)?;
-    draft.persist(path).map(drop).map_err(|error| error.error)
+fn append_in_own_room(file: &mut File, bytes: &[u8]) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{FallocateFlags, fallocate, tell};
+        // If there is no room, the write will say so.
+        _ = tell(&*file).and_then(|end| fallocate(&*file, FallocateFlags::empty(), end, bytes.len() as u64));
+    }
+    file.write_all(bytes)
 }

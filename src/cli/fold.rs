@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
+use std::thread;
 use std::time::Instant;
 
 use clap::Args;
-use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::args::{TargetOptions, parse_pass};
 use super::files::{self, Input, Output};
 use super::report::{self, Findings, ReportOptions};
-use super::{Failure, Status, Streams, diagnostics};
+use super::{Failure, Status, Streams, diagnostics, heap};
 use crate::{Error, MirFile, Pass, Target, explain, verify};
 
 /// How much text one task takes on: enough to be worth a write, and little enough to stay in the cache.
@@ -81,13 +82,11 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     let file = input.parse()?;
     let default_output = (!options.reports.any()).then_some(Path::new("-"));
     let path = options.output.as_deref().or(default_output);
-    let output = path.map(Output::create).transpose()?;
-    #[cfg(target_os = "linux")]
-    output.iter().for_each(|output| output.make_room_for(&input));
+    let output = path.map(|path| Output::made_from(&input, path)).transpose()?;
 
     let job = Job { options, input: &input, file: &file, target: &target };
     let collector = Collector { output, ..Collector::default() };
-    let Collector { output, findings, failure, .. } = job.run_tasks(collector)?;
+    let Collector { output, findings, failure, .. } = job.run_tasks(collector);
     failure.map_or(Ok(()), Err)?;
 
     if let Some(warning) = file.missing_functions() {
@@ -121,26 +120,37 @@ impl Job<'_> {
         tasks
     }
 
-    fn run_tasks(&self, collector: Collector) -> Result<Collector, Failure> {
-        let tasks = self.tasks();
-        let collector = Mutex::new(collector);
-        let run_task = |text: &mut Vec<u8>, (number, task): (usize, &Task)| {
-            text.clear();
-            let result = self.run_task(task, text);
-            let mut collector = collector.lock().unwrap_or_else(PoisonError::into_inner);
-            collector.accept(number, text, result);
-            collector.failure.is_none().then_some(())
+    fn run_tasks(&self, collector: Collector) -> Collector {
+        let (tasks, taken, collector) = (self.tasks(), AtomicUsize::new(0), Mutex::new(collector));
+        let threads = self.threads(&tasks);
+        let longest = (0..self.file.function_count()).map(|index| self.file.function_size(index)).max();
+        let wants_huge_pages = self.input.is_large() && heap::gains_by_huge_pages(threads, longest.unwrap_or(0));
+        let work = || {
+            let (_lead, mut text) = (wants_huge_pages.then(heap::prefer_huge_pages), Vec::new());
+            loop {
+                let number = taken.fetch_add(1, Ordering::Relaxed);
+                let Some(task) = tasks.get(number) else { return };
+                text.clear();
+                let result = self.run_task(task, &mut text);
+                let mut collector = collector.lock().unwrap_or_else(PoisonError::into_inner);
+                collector.accept(number, &mut text, result);
+                if collector.failure.is_some() {
+                    return;
+                }
+            }
         };
-        let is_small = tasks.iter().filter(|task| matches!(task, Task::Functions(_))).count() < 2;
-        if is_small || self.options.threads == Some(1) {
-            let mut text = Vec::new();
-            tasks.iter().enumerate().try_for_each(|task| run_task(&mut text, task));
-        } else {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(self.options.threads.unwrap_or(0).into()).build();
-            let pool = pool.map_err(Failure::new)?;
-            pool.install(|| tasks.iter().enumerate().par_bridge().try_for_each_init(Vec::new, run_task));
+        if threads == 1 || run_on_new_threads(threads, &work) == 0 {
+            work();
         }
-        Ok(collector.into_inner().unwrap_or_else(PoisonError::into_inner))
+        collector.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn threads(&self, tasks: &[Task]) -> usize {
+        let cores = || thread::available_parallelism().map_or(1, usize::from);
+        match tasks.iter().filter(|task| matches!(task, Task::Functions(_))).count() {
+            0 | 1 => 1,
+            most => self.options.threads.map_or_else(cores, usize::from).min(most),
+        }
     }
 
     fn run_task(&self, task: &Task, text: &mut Vec<u8>) -> Result<Findings, Failure> {
@@ -194,6 +204,11 @@ impl Job<'_> {
         function.write_bytes(text);
         Ok(())
     }
+}
+
+/// Returns how many could be started. The caller only waits: a thread may start on its core, and would be held up.
+fn run_on_new_threads(count: usize, work: &(impl Fn() + Sync)) -> usize {
+    thread::scope(|scope| (0..count).filter(|_| thread::Builder::new().spawn_scoped(scope, work).is_ok()).count())
 }
 
 impl Collector {

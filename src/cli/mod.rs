@@ -6,6 +6,7 @@ mod diagnostics;
 mod files;
 mod fold;
 mod fuzz;
+mod heap;
 mod report;
 mod run;
 mod splice;
@@ -16,7 +17,7 @@ use std::io::{self, Read, Write};
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use diagnostics::Failure;
 
@@ -43,6 +44,7 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Run .mir tests by their RUN and CHECK lines
     Test(test::Options),
@@ -82,11 +84,17 @@ struct Streams<'a> {
 
 /// Runs the command with the arguments of the process.
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse_from(args::with_double_dashes(&Arguments::command(), std::env::args_os().skip(1)));
+    let arguments = parse(std::env::args_os().skip(1)).unwrap_or_else(|error| error.exit());
     let (mut out, mut err) = (anstream::stdout(), anstream::stderr());
     let mut streams =
         Streams { input: &mut io::stdin(), out: &mut out, err: &mut err, raw_out: Some(&mut io::stdout()) };
     ExitCode::from(run(arguments, &mut streams))
+}
+
+fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Arguments, clap::Error> {
+    let command = Arguments::command();
+    let arguments = args::with_double_dashes(&command, arguments);
+    Arguments::from_arg_matches(&command.try_get_matches_from(arguments)?)
 }
 
 /// What a command printed, without colours.
@@ -98,9 +106,8 @@ struct Captured {
 
 /// Runs a command within this process. The error names a flag or a pass that mirfold lacks.
 fn run_captured(arguments: &[String], input: &str) -> Result<Captured, String> {
-    let arguments = args::with_double_dashes(&Arguments::command(), arguments.iter().map(OsString::from));
     let (mut out, mut err) = (anstream::StripStream::new(Vec::new()), anstream::StripStream::new(Vec::new()));
-    let status = match Arguments::try_parse_from(arguments) {
+    let status = match parse(arguments.iter().map(OsString::from)) {
         Ok(arguments) => {
             run(arguments, &mut Streams { input: &mut input.as_bytes(), out: &mut out, err: &mut err, raw_out: None })
         }

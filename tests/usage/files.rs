@@ -39,6 +39,25 @@ fn the_number_of_threads_does_not_change_the_output() {
 }
 
 #[test]
+fn the_first_mistake_is_named_by_any_number_of_threads() {
+    let function = |number| match number {
+        1500 | 3999 => edited(TYPED, "S_MOV_B32", &format!("WRONG{number}")),
+        _ => edited(TYPED, "typed", &format!("f{number}")),
+    };
+    let many: String = (0..4000).map(function).collect();
+    for threads in ["-j1", "-j2", "-j8"] {
+        assert_refused(&mut mirfold(&[threads], &many), "unknown opcode `WRONG1500`");
+    }
+}
+
+#[test]
+fn only_the_untidy_lines_of_an_ir_module_change() {
+    let [first, second, third] = [1, 2, 3].map(|number| format!("  @global{number} = global i32 {number}"));
+    let output = folded(&format!("--- |\n{first}\n  \n{second} \t\n # YAML\n  ; IR\n  {third}\n...\n{TYPED}"));
+    assert_eq!(output, format!("--- |\n  ;\n{first}\n{second}\n  {third}\n...\n{}", folded(TYPED)));
+}
+
+#[test]
 fn a_long_ir_module_is_written_whole_and_once() {
     let globals: String = (0..30_000).map(|number| format!("  @global{number} = global i32 {number}\n")).collect();
     let output = folded(&format!("--- |\n{}...\n{TYPED}", globals.replace('\n', " ; a comment\n")));
