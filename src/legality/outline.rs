@@ -22,8 +22,8 @@ impl Outline {
             return None;
         }
         let (mut codes, mut lost) = (1_u64, 0);
-        for slot in desc.values() {
-            let operand = &operands[usize::from(slot.position)];
+        for position in desc.value_positions() {
+            let operand = &operands[position];
             let code = if let Some((vreg, reg)) = operand.as_virtual() {
                 let code = FIRST_CLASS + u64::from(function.class(vreg)?.0);
                 lost |= code / HAS_PART;
@@ -35,7 +35,7 @@ impl Outline {
                     code | HAS_PART
                 }
             } else {
-                match encode_constant(function.target().limits(), slot.element?, operand.as_imm()?) {
+                match encode_constant(function.target().limits(), desc.slots()[position].element?, operand.as_imm()?) {
                     Encoded::Inline => 0,
                     Encoded::Literal(_) => 1,
                     Encoded::Wide => 2,

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use super::family::{Conversion, Family};
 use super::memo::Memo;
 use super::opcodes::Plainer;
+use super::positions::Positions;
 use super::{Banks, ClassId, Element, FloatOp, Meaning, Op, Opcode, OpcodeFlags, PhysReg, Role, Step, Takes, Target};
 
 pub(crate) type Desc<'t> = &'t Description;
@@ -46,7 +47,8 @@ pub(crate) struct Description {
     pub operand_count: usize,
     /// An instruction with this many operands has no implicit ones but those of the table.
     regular_count: usize,
-    values: Box<[Slot]>,
+    value_positions: Positions,
+    fields: Positions,
     pub opcode: Opcode,
     /// The opcode that computes the same when the second source is negated.
     pub negated_twin: Option<Opcode>,
@@ -69,7 +71,7 @@ pub(crate) struct Description {
     /// Its formula, where that is one operation of the vector unit and all that it does.
     pub step: Option<Step>,
     slots: Box<[Slot]>,
-    fields: Box<[u8]>,
+    values: Box<[Slot]>,
     writes: Box<[PhysReg]>,
     implied: Box<[Implied]>,
     roles: [Option<u8>; Role::NAMES.len()],
@@ -129,6 +131,7 @@ impl Description {
         let meaning = record.meaning.map(|number| &tables.meanings[usize::from(number)]);
         let is_move = meaning.is_some_and(Meaning::is_move);
         let negated_pair = tables.negated_twins.iter().find(|pair| pair.contains(&opcode));
+        let all = Positions::below(slots.len());
         Box::new(Self {
             opcode,
             flags,
@@ -156,7 +159,8 @@ impl Description {
             values_end: values.last().map_or(0, |slot| slot.position + 1),
             def_count: signature.defs,
             roles: signature.roles,
-            fields: slots.iter().filter(|slot| slot.takes == Takes::Field).map(|slot| slot.position).collect(),
+            value_positions: all.such_that(|position| slots[position].takes != Takes::Field),
+            fields: all.such_that(|position| slots[position].takes == Takes::Field),
             slot_names: slots.iter().map(|slot| tables.slot_names.name(slot.name).into()).collect(),
             slots,
             values,
@@ -188,10 +192,21 @@ impl Description {
         &self.values
     }
 
-    /// The positions of the fields.
+    /// Their positions.
     #[inline]
-    pub fn fields(&self) -> impl Iterator<Item = usize> {
-        self.fields.iter().map(|&position| position.into())
+    pub fn value_positions(&self) -> Positions {
+        self.value_positions
+    }
+
+    /// The same without the results.
+    #[inline]
+    pub fn source_positions(&self) -> Positions {
+        self.value_positions.starting_at(self.def_count())
+    }
+
+    #[inline]
+    pub fn fields(&self) -> Positions {
+        self.fields
     }
 
     /// Whether an instruction with so many operands has the table's implicit ones and no others.

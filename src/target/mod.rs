@@ -5,6 +5,7 @@ mod desc;
 mod family;
 mod memo;
 mod opcodes;
+mod positions;
 mod tables;
 
 use std::fmt;
@@ -15,6 +16,7 @@ use desc::Descriptions;
 pub(crate) use desc::{Desc, Slot};
 pub(crate) use family::{Conversion, Order, Origin};
 use opcodes::Repertoire;
+pub(crate) use positions::Positions;
 pub use tables::TableError;
 use tables::Tables;
 pub(crate) use tables::{

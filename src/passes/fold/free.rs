@@ -7,7 +7,7 @@ use super::offers::{Offer, Use};
 use crate::legality::{check_as_it_is, keeps_legal, takes_any_inline};
 use crate::passes::draft::Draft;
 use crate::passes::editor::Editor;
-use crate::target::{Desc, Slot};
+use crate::target::{Desc, Positions, Slot};
 
 /// What may be left to do for the instruction.
 #[derive(Default)]
@@ -19,21 +19,20 @@ pub(super) struct Left {
 }
 
 /// Takes inline constants and earlier registers of the same bank.
-/// `promising` has a bit for each position to look at, and `sources` are those that were looked up already.
+/// `promising` are the operands to look at, and `sources` are those that were looked up already.
 #[inline(always)]
 pub(super) fn take(
     editor: &mut Editor,
     map: &Map,
     spot: Spot,
     desc: Desc,
-    mut promising: u64,
+    promising: Positions,
     sources: Option<&Sources>,
     doubtful: &mut Vec<Doubtful>,
 ) -> Left {
     let mut taker = Taker { editor, map, spot, desc, doubtful, left: Left::default() };
-    while promising != 0 {
-        let slot = &desc.slots()[promising.trailing_zeros() as usize];
-        promising &= promising - 1;
+    for position in promising {
+        let slot = &desc.slots()[position];
         match sources.zip(slot.source) {
             Some((sources, index)) => sources[usize::from(index)].iter().for_each(|source| taker.take(slot, source)),
             None => taker.look_up(slot),

@@ -47,7 +47,9 @@ impl From<Bank> for Banks {
     }
 }
 
+/// Aligned, so that an operand is copied in whole words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[repr(align(4))]
 pub(crate) struct PhysReg {
     pub first: u16,
     pub len: u16,

@@ -92,13 +92,11 @@ impl<'a> Walk<'a, '_, '_> {
     #[inline(always)]
     fn take_free_folds(&mut self, spot: Spot, desc: Desc, sources: Option<&Sources>) {
         let operands = self.editor.function.operands(spot.inst);
-        let mut promising = 0_u64;
-        for slot in &desc.values()[desc.def_count()..] {
-            if self.map.is_promising(&operands[usize::from(slot.position)]) {
-                promising |= 1 << slot.position;
-            }
-        }
-        if promising != 0 {
+        let promising = desc.source_positions().such_that(
+            #[inline(always)]
+            |position| self.map.is_promising(&operands[position]),
+        );
+        if !promising.is_empty() {
             let left = free::take(self.editor, self.map, spot, desc, promising, sources, &mut self.doubtful);
             if left.is_open {
                 self.agenda.open.push(spot);
