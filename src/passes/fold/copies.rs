@@ -132,10 +132,13 @@ pub(super) fn record_insertion(editor: &Editor, map: &mut Map, spot: Spot, resul
 
 /// Whether a copy, a tuple or a PHI names one of the registers.
 pub(super) fn name_any(function: &Function, mut vregs: Vec<VReg>) -> bool {
+    if vregs.is_empty() {
+        return false;
+    }
     vregs.sort_unstable();
     let transfers = function.all_insts().filter(|&inst| function.opcode(inst).passes_values_on());
     let mut named = transfers.flat_map(|inst| function.operands(inst)).filter_map(Operand::vreg);
-    !vregs.is_empty() && named.any(|vreg| vregs.binary_search(&vreg).is_ok())
+    named.any(|vreg| vregs.binary_search(&vreg).is_ok())
 }
 
 /// The low `bits` of a tuple's input.

@@ -74,9 +74,10 @@ impl LiveFlags<'_> {
     /// Whether any of the flags may be read after the instruction.
     fn any_after(&self, function: &Function, inst: Inst, flags: Flags) -> bool {
         let liveness = || self.liveness.get_or_init(|| FlagLiveness::new(function, &self.survey.cfg));
-        // The one reader that folds add is the copy of a mask, right after the instruction that makes it.
-        function.next(inst).is_some_and(|next| Access::of(function, next).reads.intersects(flags))
-            || (self.survey.read_flags.intersects(flags) && liveness().after(inst).intersects(flags))
+        // The one reader that folds add is the copy of a mask, right after the instruction that makes it. It is looked
+        // for last, or a debug value in between would decide when the table is made.
+        (self.survey.read_flags.intersects(flags) && liveness().after(inst).intersects(flags))
+            || function.next(inst).is_some_and(|next| Access::of(function, next).reads.intersects(flags))
     }
 }
 

@@ -127,8 +127,8 @@ impl Use<'_> {
     #[inline(always)]
     fn origin(&self, function: &Function) -> Option<Offer> {
         let origin = Some(self.source.origin).filter(|&origin| origin != self.source.home)?;
-        let may_fit =
-            self.slot.source.is_some() || self.slot.banks.intersects(function.banks(Reg::Virtual(origin.reg)));
+        let may_move = self.slot.source.is_some() && self.slot.tied.is_none();
+        let may_fit = may_move || self.slot.banks.intersects(function.banks(Reg::Virtual(origin.reg)));
         may_fit.then(|| self.register(function, origin, Rule::OtherBank))?
     }
 

@@ -11,7 +11,7 @@ pub(super) struct Survey {
     /// Sorted.
     pub illegal: Vec<Inst>,
     pub writes_float_mode: bool,
-    /// Those that may be live somewhere.
+    /// Those that may be live somewhere as a round starts.
     pub read_flags: Flags,
 }
 
@@ -35,7 +35,9 @@ impl Survey {
                 if standing == Standing::Illegal {
                     findings.illegal.push(inst);
                 }
-                if desc.touches_state || (standing != Standing::Familiar && operands.iter().any(Operand::is_physical)) {
+                if desc.writes_state_or_reads_flag
+                    || (standing != Standing::Familiar && operands.iter().any(Operand::is_physical))
+                {
                     findings.note_registers(function, inst);
                 }
             },
