@@ -95,6 +95,7 @@ pub(super) fn with_double_dashes(
         let takes_hyphens = |option: &clap::Arg| {
             option.is_allow_hyphen_values_set() && option.get_long().is_some_and(|long| long.as_bytes() == bare)
         };
+        // Subcommands are not built yet, and have no other such option.
         is_value = !is_value && !bytes.contains(&b'=') && command.get_arguments().any(takes_hyphens);
         let mut spelt = OsString::from(if is_long { "-" } else { "" });
         spelt.push(&argument);

@@ -111,8 +111,8 @@ pub(super) struct Output {
     draft: Option<NamedTempFile>,
     /// For a stream or a device.
     held: Vec<u8>,
-    /// Some file systems otherwise write all of a draft to the disk before it replaces a file. That is worth the wait
-    /// only if the draft is small, or the file is the input.
+    /// This spares the wait of file systems that write all of a draft to the disk before it replaces a file. The wait
+    /// is kept where it is short, and where it guards the input.
     sets_room_aside: bool,
 }
 

@@ -3,14 +3,19 @@
 const HUGE_PAGE: usize = 2 << 20;
 /// Only what is used of it becomes resident.
 const STRETCH: usize = 12 << 20;
+/// More would hold many pages that they hardly use.
+const MOST_THREADS: usize = 4;
+/// In bytes of text. The tables of a longer one would outgrow the stretch, and grow better off the heap.
+const LONGEST_FUNCTION: usize = 2 << 20;
 
-/// Each thread would hold pages that it hardly uses, and the tables of a long function grow better off the heap.
 pub(super) fn gains_by_huge_pages(threads: usize, longest_function: usize) -> bool {
-    threads <= 4 && longest_function <= STRETCH / 6
+    cfg!(all(target_os = "linux", target_env = "gnu"))
+        && threads <= MOST_THREADS
+        && longest_function <= LONGEST_FUNCTION
 }
 
-/// Frees a stretch that is marked for huge pages, so that later allocations come from it. The result holds the room
-/// before the first such page. With another allocator than glibc's, this may have no effect.
+/// Frees a stretch that is marked for huge pages, so that glibc serves later allocations from it. The result holds the
+/// room before the first such page.
 #[must_use]
 pub(super) fn prefer_huge_pages() -> Option<Vec<u8>> {
     // Once glibc has unmapped a block, it keeps smaller ones on the heap.

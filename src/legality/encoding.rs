@@ -87,7 +87,7 @@ pub(crate) fn keeps_legal(function: &Function, desc: Desc, slot: &Slot, old: &Op
         || (is_word() && after.class().is_some_and(fits_as_it_is))
 }
 
-/// Whether a field may be out of range, or may bear on a source. Each takes 0 and 1.
+/// Whether a field may change a verdict. 0 and 1 cannot: they pass every mask of `Judge::fields`, and select no half.
 #[inline(always)]
 pub(super) fn has_doubtful_fields(desc: Desc, operands: &[Operand]) -> bool {
     desc.is(OpcodeFlags::VECTOR) && !desc.fields().all(|position| matches!(operands[position], Operand::Imm(0 | 1)))
@@ -370,6 +370,7 @@ impl Judge<'_> {
             && ((at(Role::Src0) && is_number(Role::Src1)) || (at(Role::Src1) && is_number(Role::Src0)))
     }
 
+    /// Outlines leave out fields of 0 and 1, so no rule may refuse those.
     #[inline(never)]
     fn fields(&self) -> Result<(), Illegal> {
         let desc = self.desc;

@@ -104,7 +104,7 @@ impl Function {
         self.infer_successors_from(block, &self.insts(block).collect::<Vec<_>>());
     }
 
-    /// The same, where no other instruction of the block names one.
+    /// The same, where `insts` include all of the block's instructions that name a block.
     pub(crate) fn infer_successors_from(&mut self, block: Block, insts: &[Inst]) {
         let successors = self.successors_by(block, insts.iter().copied());
         self.blocks[block].successors = successors.into_iter().map(|to| Edge { to, probability: 0 }).collect();

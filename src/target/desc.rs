@@ -62,7 +62,7 @@ pub(crate) struct Description {
     pub has_tie: bool,
     pub has_early_clobber: bool,
     /// An implicit result is part of exec or of the float mode, or an implicit read is part of a flag.
-    pub touches_state: bool,
+    pub writes_state_or_reads_flag: bool,
     /// An implicit operand is part of the condition or the carry register.
     pub implies_flag: bool,
     /// An implicit read is part of the carry or the index register.
@@ -140,7 +140,7 @@ impl Description {
             has_formula: meaning.is_some_and(|meaning| !meaning.nodes.is_empty()) && !is_move,
             has_tie: slots.iter().any(|slot| slot.tied.is_some()),
             has_early_clobber: slots.iter().any(|slot| slot.early_clobber),
-            touches_state: implied.iter().any(|it| match it.is_def {
+            writes_state_or_reads_flag: implied.iter().any(|it| match it.is_def {
                 true => is_part(it, roles.exec) || is_part(it, roles.float_mode),
                 false => is_flag(it),
             }),

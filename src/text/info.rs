@@ -34,10 +34,14 @@ pub(super) fn read_info(function: &mut Function, field: &Entry) -> Result<(), Er
 
 /// Reads the layout that llc writes, or gives up.
 fn read_plain_info(function: &mut Function, field: &Entry) -> Option<()> {
+    let mut has_mode = false;
     for entry in entries(field.value, field.line).ok()? {
         if entry.key == "scratchRSrcReg" {
             set_scratch_resource(function, &entry.scalar().ok()?);
         } else if entry.key == "mode" {
+            if std::mem::replace(&mut has_mode, true) {
+                return None;
+            }
             for setting in entries(entry.value, entry.line).ok()? {
                 let (_, is_on) = function.mode.settings().into_iter().find(|known| known.0 == setting.key)?;
                 *is_on = setting.value.trim_ascii().parse().ok()?;

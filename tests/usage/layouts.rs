@@ -1,6 +1,6 @@
 //! Other spellings of a file give the result of the clean one.
 
-use crate::{SAMPLE, TYPED, edited, folded, mirfold, result_of, saved_forms};
+use crate::{SAMPLE, TYPED, assert_refused, edited, folded, mirfold, result_of, saved_forms};
 
 /// The register lists and the body of the last function.
 fn modelled(output: &str) -> Vec<&str> {
@@ -88,6 +88,18 @@ fn classes_that_start_alike_are_kept_apart() {
         let input = format!("name: f\nregisters:\n{registers}body: |\n  bb.0:\n");
         assert!(result_of(&mut mirfold(&["-run-pass=none"], input)).contains(&registers));
     }
+}
+
+#[test]
+fn only_a_register_without_a_definition_is_read_with_its_class() {
+    let body = "  bb.0:\n    %0:sreg_32 = S_OR_B32 %1, %2:sreg_32, implicit-def $scc\n    %1:sreg_32 = COPY %0\n...\n";
+    assert!(result_of(&mut mirfold(&["-run-pass=none"], format!("name: f\nbody: |\n{body}"))).ends_with(body));
+}
+
+#[test]
+fn a_second_mode_is_refused() {
+    let info = "machineFunctionInfo:\n  mode:\n    ieee: false\n  mode:\n    dx10-clamp: true\n";
+    assert_refused(&mut mirfold(&[], format!("name: f\n{info}body: |\n  bb.0:\n")), "duplicate");
 }
 
 #[test]

@@ -45,11 +45,7 @@ impl Printer<'_> {
             self.out.push(b' ');
             let implied = if desc.is_regular(count) { desc.implied() } else { &[] };
             let (explicit, implicit) = operands.split_at(operands.len() - implied.len());
-            if data.opcode.is_debug() {
-                explicit.iter().for_each(|operand| self.rare_source(operand));
-            } else {
-                explicit.iter().for_each(|operand| self.source(operand));
-            }
+            explicit.iter().for_each(|operand| self.source(operand));
             for (operand, implied) in implicit.iter().zip(implied) {
                 match operand {
                     &Operand::Reg(RegOperand { reg, flags: RegFlags::IMPLICIT, tied: None, .. })
@@ -74,6 +70,7 @@ impl Printer<'_> {
             RegOperand { reg: Reg::Virtual(vreg), sub: SubReg::WHOLE, flags: RegFlags::DEF, tied: None }
                 if !self.plain_numbers[vreg].is_empty() =>
             {
+                self.written[vreg] = true;
                 self.out.push(b'%');
                 self.out.short(self.plain_numbers[vreg]);
                 self.out.push(b':');
@@ -83,13 +80,13 @@ impl Printer<'_> {
         }
     }
 
-    /// With a comma after it. A register that is read without `undef` is taken to have a definition.
+    /// With a comma after it.
     #[inline(always)]
     fn source(&mut self, operand: &Operand) {
         match *operand {
             Operand::Imm(value @ 0..=9) => self.out.extend_from_slice(&[b'0' + value as u8, b',', b' ']),
             Operand::Reg(RegOperand { reg: Reg::Virtual(vreg), sub, flags, tied: None })
-                if RegFlags::KILLED.contains(flags) && !self.plain_numbers[vreg].is_empty() =>
+                if RegFlags::KILLED.contains(flags) && self.written[vreg] =>
             {
                 // Written and cut off again, since a branch on the flag is often mispredicted.
                 let end = self.out.len() + if flags.is_empty() { 0 } else { "killed ".len() };

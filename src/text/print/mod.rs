@@ -52,7 +52,8 @@ struct Printer<'a> {
     block_numbers: IdVec<Block, u32>,
     /// Whether an operand of the block at hand is a block.
     has_named_block: bool,
-    /// Few operands ask for it.
+    /// Plain results that were printed, which spares most operands the next table.
+    written: IdVec<VReg, bool>,
     defined: OnceCell<IdVec<VReg, bool>>,
     /// The number of each register that has no notes; empty for the others.
     plain_numbers: IdVec<VReg, Short>,
@@ -72,6 +73,7 @@ impl<'a> Printer<'a> {
             out,
             block_numbers,
             has_named_block: false,
+            written: IdVec::filled(function.regs.len(), false),
             defined: OnceCell::new(),
             plain_numbers,
         }
@@ -79,12 +81,13 @@ impl<'a> Printer<'a> {
 
     fn is_defined(&self, vreg: VReg) -> bool {
         let function = self.function;
-        self.defined.get_or_init(|| {
-            let mut defined = IdVec::filled(function.regs.len(), false);
-            let operands = function.all_insts().flat_map(|inst| function.operands(inst));
-            operands.filter_map(Operand::defined_vreg).for_each(|vreg| defined[vreg] = true);
-            defined
-        })[vreg]
+        self.written[vreg]
+            || self.defined.get_or_init(|| {
+                let mut defined = IdVec::filled(function.regs.len(), false);
+                let operands = function.all_insts().flat_map(|inst| function.operands(inst));
+                operands.filter_map(Operand::defined_vreg).for_each(|vreg| defined[vreg] = true);
+                defined
+            })[vreg]
     }
 
     fn document(&mut self) {
