@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Time mirfold, and take its peak memory, on each shape of shapes.py at two sizes a factor of ten apart.
 
-Each time is the least of three runs of the whole process. It fails if a figure grows more than 15 times.
+Each time is the least of three runs of the whole process, and the sizes take turns.
+It fails if a figure grows more than 15 times.
 """
 
 import sys
@@ -14,9 +15,11 @@ from shapes import CPU, SHAPES, function
 MOST_GROWTH = 15
 
 
-def measure(folder: str, pass_name: str, mir: Path) -> tuple[float, float]:
-    command = [folder, f"-mcpu={CPU}", f"-run-pass={pass_name}", "-o", mir.with_suffix(".out"), mir]
-    return min(seconds(command) for _ in range(3)), peak_megabytes(command)
+def measure(folder: str, pass_name: str, files: list[Path]) -> list[list[float]]:
+    """The seconds for each file, and then the megabytes."""
+    commands = [[folder, f"-mcpu={CPU}", f"-run-pass={pass_name}", "-o", mir.with_suffix(".out"), mir] for mir in files]
+    rounds = [[seconds(command) for command in commands] for _ in range(3)]
+    return [[min(times) for times in zip(*rounds, strict=True)], [peak_megabytes(command) for command in commands]]
 
 
 def main() -> None:
@@ -35,7 +38,7 @@ def main() -> None:
             for file, size in zip(files, sizes, strict=True):
                 file.write_text(function(shape, size))
             for pass_name in args.passes.split(","):
-                pairs = list(zip(*(measure(args.folder, pass_name, file) for file in files), strict=True))
+                pairs = measure(args.folder, pass_name, files)
                 cells = "".join(f"{small:10.3f}{large:14.3f}{large / small:8.1f}" for small, large in pairs)
                 print(f"{shape:14}{pass_name:18}{cells}", flush=True)
                 most = max(most, *(large / small for small, large in pairs))
