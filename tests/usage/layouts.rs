@@ -97,6 +97,23 @@ fn only_a_register_without_a_definition_is_read_with_its_class() {
 }
 
 #[test]
+fn an_empty_list_of_successors_is_written_only_where_others_would_be_implied() {
+    let blocks = [
+        ("S_CBRANCH_SCC1 %bb.3, implicit undef $scc", "successors: %bb.3(0x40000000), %bb.1(0x40000000)"),
+        ("successors:\n    S_NOP 0", "successors:"),
+        ("successors:\n    S_BRANCH %bb.4", "successors:"),
+        ("%0:sreg_32 = PHI undef %0, %bb.0\n    S_ENDPGM 0", "%0:sreg_32 = PHI undef %0, %bb.0"),
+        ("S_BRANCH %bb.4", "successors: %bb.4(0x80000000)"),
+    ];
+    let body: String =
+        blocks.iter().zip(0..).map(|(block, number)| format!("  bb.{number}:\n    {}\n", block.0)).collect();
+    let output = result_of(&mut mirfold(&["-run-pass=none"], format!("name: f\nbody: |\n{body}")));
+    for (number, (_, first_line)) in blocks.iter().enumerate() {
+        assert!(output.contains(&format!("  bb.{number}:\n    {first_line}\n")), "bb.{number} in {output}");
+    }
+}
+
+#[test]
 fn a_second_mode_is_refused() {
     let info = "machineFunctionInfo:\n  mode:\n    ieee: false\n  mode:\n    dx10-clamp: true\n";
     assert_refused(&mut mirfold(&[], format!("name: f\n{info}body: |\n  bb.0:\n")), "duplicate");
