@@ -85,7 +85,9 @@ impl Probe {
     /// A result of the first function.
     pub fn record(&mut self, note: &Note, value: &Value, exec: u64) {
         if !note.is_computed {
-        } else if value.is_uniform() || !note.place.per_lane {
+            return;
+        }
+        if value.is_uniform() || !note.place.per_lane {
             *self.holders(note, value.bits.get(0)) |= exec;
         } else {
             lanes_of(exec).for_each(|lane| *self.holders(note, value.bits.get(lane)) |= 1 << lane);

@@ -92,7 +92,8 @@ impl Function {
         self.successors_by(block, self.insts(block))
     }
 
-    fn successors_by(&self, block: Block, insts: impl Iterator<Item = Inst>) -> Vec<Block> {
+    /// The same, where `insts` include all of the block's instructions that name a block.
+    pub(crate) fn successors_by(&self, block: Block, insts: impl Iterator<Item = Inst>) -> Vec<Block> {
         let branches = insts.filter(|&inst| self.opcode(inst) != Opcode::PHI);
         let named = branches.flat_map(|inst| self.operands(inst)).filter_map(Operand::as_block);
         let mut seen = hashbrown::HashSet::new();
@@ -101,12 +102,11 @@ impl Function {
 
     /// Gives the block its implied successors, all equally likely.
     pub(crate) fn infer_successors(&mut self, block: Block) {
-        self.infer_successors_from(block, &self.insts(block).collect::<Vec<_>>());
+        self.set_successors(block, self.implied_successors(block));
     }
 
-    /// The same, where `insts` include all of the block's instructions that name a block.
-    pub(crate) fn infer_successors_from(&mut self, block: Block, insts: &[Inst]) {
-        let successors = self.successors_by(block, insts.iter().copied());
+    /// They are all equally likely.
+    pub(crate) fn set_successors(&mut self, block: Block, successors: Vec<Block>) {
         self.blocks[block].successors = successors.into_iter().map(|to| Edge { to, probability: 0 }).collect();
         self.normalize_probabilities(block);
     }

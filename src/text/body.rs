@@ -36,7 +36,7 @@ pub(super) fn read_body(function: &mut Function, names: &mut Names, text: &str, 
         if lists_successors[block] {
             function.normalize_probabilities(block);
         } else {
-            function.infer_successors_from(block, &later[..own]);
+            function.set_successors(block, function.successors_by(block, later[..own].iter().copied()));
         }
         later = &later[own..];
     }

@@ -123,8 +123,7 @@ impl Menu {
 }
 
 fn has_wide_vector(target: &Target, desc: Desc) -> bool {
-    let mut classes =
-        (0..desc.slots().len()).filter_map(|position| desc.class(position)).map(|class| target.class(class));
+    let mut classes = desc.slots().iter().filter_map(|slot| slot.class).map(|class| target.class(class));
     classes.any(|class| class.bits > 32 && class.banks.contains(Banks::VECTOR))
 }
 
