@@ -23,6 +23,23 @@ pub(crate) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -
     }
 }
 
+/// The same for a caller that needs no reason.
+#[inline(never)]
+pub(crate) fn encoding_of(function: &Function, desc: Desc, operands: &[Operand]) -> Option<Encoding> {
+    match Outline::of(function, desc, operands) {
+        Some(outline) if was_approved(function, desc, operands, outline) => Some(Encoding::default()),
+        Some(outline) if outline.is_illegal(desc, operands) => {
+            debug_assert!(judge(function, desc, operands, None).is_err());
+            None
+        }
+        outline => {
+            let verdict = judge(function, desc, operands, outline).ok();
+            outline.filter(|_| verdict.is_none()).into_iter().for_each(|outline| outline.refuse(desc, operands));
+            verdict
+        }
+    }
+}
+
 /// What an instruction is as it stands, with no class narrowed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Standing {
@@ -34,11 +51,12 @@ pub(crate) enum Standing {
 
 #[inline(always)]
 pub(crate) fn standing(function: &Function, desc: Desc, operands: &[Operand]) -> Standing {
-    match Outline::of(function, desc, operands) {
-        Some(outline) if was_approved(function, desc, operands, outline) => Standing::Familiar,
-        outline if judge(function, desc, operands, outline).is_ok_and(|it| it.narrowings.is_empty()) => Standing::Legal,
-        _ => Standing::Illegal,
-    }
+    let is_legal = match Outline::of(function, desc, operands) {
+        Some(outline) if was_approved(function, desc, operands, outline) => return Standing::Familiar,
+        None if desc.opcode.passes_values_on() => generic::stands(function, desc.opcode, operands),
+        outline => judge(function, desc, operands, outline).is_ok_and(|it| it.narrowings.is_empty()),
+    };
+    if is_legal { Standing::Legal } else { Standing::Illegal }
 }
 
 #[inline(always)]
@@ -72,25 +90,37 @@ pub(crate) fn takes_any_inline(desc: Desc, slot: &Slot) -> bool {
         && !desc.is(OpcodeFlags::SDWA | OpcodeFlags::DPP | OpcodeFlags::REPEATED_SOURCE)
 }
 
-/// Whether a legal instruction stays so with another register in the slot, whatever its other operands.
+/// Whether a legal instruction stays so with another register in the slot.
 #[inline(always)]
-pub(crate) fn keeps_legal(function: &Function, desc: Desc, slot: &Slot, old: &Operand, new: &Operand) -> bool {
-    let (Some((old, old_reg)), Some((new, new_reg))) = (old.as_virtual(), new.as_virtual()) else { return false };
+pub(crate) fn keeps_legal(function: &Function, desc: Desc, operands: &[Operand], slot: &Slot, new: &Operand) -> bool {
+    let operand = &operands[usize::from(slot.position)];
+    let (Some((old, old_reg)), Some((new, new_reg))) = (operand.as_virtual(), new.as_virtual()) else { return false };
     let (before, after) = (&function.regs[old], &function.regs[new]);
-    if after.banks() == Banks::SCALAR || desc.is(OpcodeFlags::REPEATED_SOURCE) {
+    let is_scalar = after.banks() == Banks::SCALAR;
+    let shares_bus = || operands.iter().filter(|other| other.vreg() == Some(old)).count() > 1;
+    if desc.is(OpcodeFlags::REPEATED_SOURCE) || after.banks() != before.banks() || (is_scalar && shares_bus()) {
         return false;
     }
     let fits_as_it_is = |class| function.target().constrain(class, new_reg.sub, slot.class) == Some(class);
-    // No tuple's alignment is in doubt with a single word.
-    let is_word = || after.banks() == before.banks() && new_reg.sub.bits(after.bits()) <= 32;
+    // Only a tuple of vector registers may be misaligned.
     (after.class(), new_reg.sub) == (before.class(), old_reg.sub)
-        || (is_word() && after.class().is_some_and(fits_as_it_is))
+        || ((is_scalar || new_reg.sub.bits(after.bits()) <= 32) && after.class().is_some_and(fits_as_it_is))
 }
 
 /// Whether a field may change a verdict. 0 and 1 cannot: they pass every mask of `Judge::fields`, and select no half.
 #[inline(always)]
 pub(super) fn has_doubtful_fields(desc: Desc, operands: &[Operand]) -> bool {
-    desc.is(OpcodeFlags::VECTOR) && !desc.fields().all(|position| matches!(operands[position], Operand::Imm(0 | 1)))
+    desc.is(OpcodeFlags::VECTOR)
+        && !desc.fields().all(|position| matches!(operands[position], Operand::Imm(0 | 1)))
+        && !has_only_signs(desc, operands)
+}
+
+/// Nor can neg and abs, where the opcode has both.
+#[inline(never)]
+fn has_only_signs(desc: Desc, operands: &[Operand]) -> bool {
+    !desc.is(OpcodeFlags::NO_ABS)
+        && desc.position(Role::Clamp).is_none_or(|clamp| operands[clamp].is_zero())
+        && desc.fields().all(|position| matches!(operands[position], Operand::Imm(0..=3)))
 }
 
 struct Judge<'a> {
@@ -370,7 +400,7 @@ impl Judge<'_> {
             && ((at(Role::Src0) && is_number(Role::Src1)) || (at(Role::Src1) && is_number(Role::Src0)))
     }
 
-    /// Outlines leave out fields of 0 and 1, so no rule may refuse those.
+    /// Outlines leave out fields that are not doubtful, so no rule may refuse those.
     #[inline(never)]
     fn fields(&self) -> Result<(), Illegal> {
         let desc = self.desc;

@@ -2,14 +2,16 @@
 
 use super::encoding::has_doubtful_fields;
 use super::{Encoded, encode_constant};
-use crate::mir::{Function, Operand, RegFlags};
-use crate::target::{Desc, Takes};
+use crate::mir::{Function, Operand, RegFlags, RegOperand, VReg};
+use crate::target::{Banks, Desc, Slot, Takes};
 
-/// Each operand has a code of this many bits. Its subregister index, if it has one, comes before it.
+/// Each operand has a code of this many bits.
 const CODE_BITS: u32 = 12;
-const HAS_PART: u64 = 1 << (CODE_BITS - 1);
+const MAX_VALUES: usize = (u64::BITS as usize - 1) / CODE_BITS as usize;
 /// Lower codes are for numbers.
 const FIRST_CLASS: u64 = 4;
+/// From here on, codes are for subregisters.
+const FIRST_PART: u64 = 1 << (CODE_BITS - 1);
 
 #[derive(Clone, Copy)]
 pub(super) struct Outline(u64);
@@ -18,34 +20,22 @@ impl Outline {
     /// `None` unless the operands are a few virtual registers and numbers, with harmless fields and nothing added.
     #[inline(always)]
     pub fn of(function: &Function, desc: Desc, operands: &[Operand]) -> Option<Self> {
-        if !desc.is_regular(operands.len()) {
+        if !desc.is_regular(operands.len()) || desc.values().len() > MAX_VALUES {
             return None;
         }
-        let (mut codes, mut lost) = (1_u64, 0);
+        let mut codes = 1_u64;
         for position in desc.value_positions() {
             let operand = &operands[position];
-            let code = if let Some((vreg, reg)) = operand.as_virtual() {
-                let code = FIRST_CLASS + u64::from(function.class(vreg)?.0);
-                lost |= code / HAS_PART;
-                if reg.sub.is_whole() {
-                    code
-                } else {
-                    lost |= codes >> (64 - u16::BITS);
-                    codes = codes << u16::BITS | u64::from(reg.sub.key());
-                    code | HAS_PART
+            let code = match operand.as_virtual() {
+                Some((vreg, reg)) if reg.sub.is_whole() => {
+                    Some(FIRST_CLASS + u64::from(function.class(vreg)?.0)).filter(|&code| code < FIRST_PART)?
                 }
-            } else {
-                match encode_constant(function.target().limits(), desc.slots()[position].element?, operand.as_imm()?) {
-                    Encoded::Inline => 0,
-                    Encoded::Literal(_) => 1,
-                    Encoded::Wide => 2,
-                    Encoded::Overflow => 3,
-                }
+                Some((vreg, reg)) => part_code(function, &desc.slots()[position], vreg, reg)?,
+                None => number_code(function, &desc.slots()[position], operand.as_imm()?)?,
             };
-            lost |= codes >> (64 - CODE_BITS);
             codes = codes << CODE_BITS | code;
         }
-        (lost == 0 && !has_doubtful_fields(desc, operands)).then_some(Self(codes))
+        (!has_doubtful_fields(desc, operands)).then_some(Self(codes))
     }
 
     #[inline(always)]
@@ -53,17 +43,60 @@ impl Outline {
         desc.legal_outlines.contains(self.0)
     }
 
-    /// Notes that these operands are legal as they are, unless that may be for a reason that the outline lacks.
+    #[inline(always)]
+    pub fn is_illegal(self, desc: Desc, operands: &[Operand]) -> bool {
+        desc.illegal_outlines.contains(self.0) && are_typical(desc, operands)
+    }
+
+    /// Notes that these operands are legal as they are.
     pub fn approve(self, desc: Desc, operands: &[Operand]) {
-        let values = || desc.values().iter().map(|slot| (slot, &operands[usize::from(slot.position)]));
-        let is_typical = values().enumerate().all(|(index, (slot, operand))| {
-            let excuses = if index < desc.def_count() { RegFlags::UNDEF } else { RegFlags::UNDEF | RegFlags::DEF };
-            // Equal operands may share a literal or a place on the constant bus.
-            !values().take(index).any(|earlier| earlier.1.same_value(operand))
-                && operand.as_reg().map_or(slot.takes != Takes::InlineHalves, |reg| !reg.is(excuses))
-        });
-        if is_typical {
+        if are_typical(desc, operands) {
             desc.legal_outlines.insert(self.0);
         }
     }
+
+    /// Notes that no narrowing makes these operands legal.
+    pub fn refuse(self, desc: Desc, operands: &[Operand]) {
+        if are_typical(desc, operands) {
+            desc.illegal_outlines.insert(self.0);
+        }
+    }
+}
+
+/// Of a subregister that its slot takes as it is, the judge sees only the width and the banks.
+#[inline(never)]
+fn part_code(function: &Function, slot: &Slot, vreg: VReg, reg: &RegOperand) -> Option<u64> {
+    let (target, info, bits) = (function.target(), &function.regs[vreg], reg.sub.bits(0));
+    let may_be_misaligned = target.limits().aligned_tuples && bits > 32 && info.banks() != Banks::SCALAR;
+    let fits = !may_be_misaligned && target.constrain(info.class()?, reg.sub, slot.class) == info.class();
+    fits.then_some(
+        FIRST_PART | u64::from(bits / 16) << Banks::all().bits().count_ones() | u64::from(info.banks().bits()),
+    )
+}
+
+#[inline(always)]
+fn number_code(function: &Function, slot: &Slot, value: i64) -> Option<u64> {
+    Some(match encode_constant(function.target().limits(), slot.element?, value) {
+        Encoded::Inline => 0,
+        Encoded::Literal(_) => 1,
+        Encoded::Wide => 2,
+        Encoded::Overflow => 3,
+    })
+}
+
+/// Whether a verdict on them cannot rest on what their outline lacks.
+fn are_typical(desc: Desc, operands: &[Operand]) -> bool {
+    let mut earlier = [&Operand::Imm(0); MAX_VALUES];
+    desc.values().iter().enumerate().all(|(index, slot)| {
+        let operand = &operands[usize::from(slot.position)];
+        let excuses = if index < desc.def_count() { RegFlags::UNDEF } else { RegFlags::UNDEF | RegFlags::DEF };
+        // Equal operands may share a literal or a place on the constant bus, and one register has only one class.
+        let is_repeat = |other: &&Operand| match operand.vreg() {
+            Some(vreg) => other.vreg() == Some(vreg),
+            None => other.as_imm() == operand.as_imm(),
+        };
+        earlier[index] = operand;
+        !earlier[..index].iter().any(is_repeat)
+            && operand.as_reg().map_or(slot.takes != Takes::InlineHalves, |reg| !reg.is(excuses))
+    })
 }

@@ -160,6 +160,9 @@ pub struct Function {
     pub(super) blocks: IdVec<Block, BlockData>,
     pub(super) insts: IdVec<Inst, InstData>,
     pub(super) operands: Vec<Operand>,
+    pub(super) had_debug_insts: bool,
+    /// A register has been in that bank alone.
+    had_accumulators: bool,
     globals: IdVec<GlobalId, Global>,
     global_ids: HashMap<Global, GlobalId>,
     text: String,
@@ -181,6 +184,8 @@ impl Function {
             blocks: IdVec::default(),
             insts: IdVec::default(),
             operands: Vec::new(),
+            had_debug_insts: false,
+            had_accumulators: false,
             globals: IdVec::default(),
             global_ids: HashMap::new(),
             text: String::new(),
@@ -216,6 +221,12 @@ impl Function {
     pub(crate) fn set_class(&mut self, vreg: VReg, id: ClassId) {
         let (info, class) = (&mut self.regs[vreg], self.target.class(id));
         (info.class, info.bits, info.banks) = (Some(id), class.bits, class.banks);
+        self.had_accumulators |= class.banks == Banks::ACCUMULATOR;
+    }
+
+    /// Whether a register is, or once was, an accumulator.
+    pub(crate) fn has_accumulators(&self) -> bool {
+        self.had_accumulators
     }
 
     #[inline]

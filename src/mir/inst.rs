@@ -1,6 +1,7 @@
 //! Instructions: their contents, and their order within a block.
 
 use std::iter::successors;
+use std::ops::Range;
 
 use super::{Block, Function, Inst, Operand, RegFlags, RegOperand, Text};
 use crate::target::{Desc, Opcode, OpcodeFlags, PhysReg, Target};
@@ -77,6 +78,15 @@ pub(crate) struct InstData {
     next: Option<Inst>,
 }
 
+pub(crate) type Contents<'f> = (&'f InstData, Desc<'f>, &'f [Operand]);
+
+impl InstData {
+    #[inline(always)]
+    fn operand_range(&self) -> Range<usize> {
+        self.first_operand as usize..self.first_operand as usize + self.operand_count as usize
+    }
+}
+
 /// Where an instruction goes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Place {
@@ -118,6 +128,13 @@ impl Function {
         self.target().desc(self.opcode(inst))
     }
 
+    /// All three at once. Looking up a description makes the compiler forget what it has loaded.
+    #[inline(always)]
+    pub(crate) fn contents(&self, inst: Inst) -> Contents<'_> {
+        let data = &self.insts[inst];
+        (data, self.target().desc(data.opcode), &self.operands[data.operand_range()])
+    }
+
     /// Whether the instruction's opcode has any of the flags.
     #[inline(always)]
     pub(crate) fn is(&self, inst: Inst, flags: OpcodeFlags) -> bool {
@@ -127,14 +144,12 @@ impl Function {
     /// Explicit results, explicit sources, then implicit operands.
     #[inline(always)]
     pub(crate) fn operands(&self, inst: Inst) -> &[Operand] {
-        let data = &self.insts[inst];
-        &self.operands[data.first_operand as usize..][..data.operand_count as usize]
+        &self.operands[self.insts[inst].operand_range()]
     }
 
     #[inline(always)]
     pub(crate) fn operands_mut(&mut self, inst: Inst) -> &mut [Operand] {
-        let data = &self.insts[inst];
-        &mut self.operands[data.first_operand as usize..][..data.operand_count as usize]
+        &mut self.operands[self.insts[inst].operand_range()]
     }
 
     /// Of all instructions, removed ones too, and in no order.
@@ -181,7 +196,7 @@ impl Function {
 
     /// Whether it has, or once had, any.
     pub(crate) fn has_debug_insts(&self) -> bool {
-        self.insts.values().iter().any(|data| data.opcode.is_debug())
+        self.had_debug_insts
     }
 
     /// `operands` includes the implicit ones.
@@ -199,6 +214,7 @@ impl Function {
             next: None,
         });
         self.operands.extend_from_slice(operands);
+        self.had_debug_insts |= opcode.is_debug();
         self.attach(inst, place);
         inst
     }

@@ -18,7 +18,7 @@ pub use function::Function;
 pub(crate) use function::{FloatMode, Global, KeptFields, RegInfo, RegNotes, StackObject, Text};
 pub use ids::{Block, VReg};
 pub(crate) use ids::{GlobalId, Groups, Id, IdVec, Inst};
-pub(crate) use inst::{InstData, InstFlags, Place, has_blank_fields, implicit_operands, leading_operands};
+pub(crate) use inst::{Contents, InstData, InstFlags, Place, has_blank_fields, implicit_operands, leading_operands};
 pub(crate) use loops::Loops;
 pub(crate) use operand::{FrameIndex, Operand, Operands, Reg, RegFlags, RegOperand, modifiers};
 pub(crate) use uses::Uses;

@@ -112,6 +112,12 @@ impl Operand {
         if let Self::Reg(reg) = self { Some(reg) } else { None }
     }
 
+    /// Empty for what is no register.
+    #[inline]
+    pub fn flags(&self) -> RegFlags {
+        self.as_reg().map_or(RegFlags::empty(), |reg| reg.flags)
+    }
+
     #[inline]
     pub fn as_imm(&self) -> Option<i64> {
         if let Self::Imm(value) = *self { Some(value) } else { None }

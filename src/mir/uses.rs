@@ -1,6 +1,6 @@
 //! Each virtual register's definition and number of uses.
 
-use super::{Function, IdVec, Inst, Operand, Place, RegOperand, VReg, leading_operands};
+use super::{Function, IdVec, Inst, Operand, Place, VReg, leading_operands};
 use crate::target::{ClassId, Opcode};
 
 /// Debug instructions are no uses. An edit is made through this, or else reported to it.
@@ -77,23 +77,27 @@ impl Uses {
     }
 
     /// `lost_use` is told each register that the instruction read, and how many uses that has left.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, function: &mut Function, inst: Inst, mut lost_use: impl FnMut(VReg, u32)) {
-        for (vreg, reg) in counted(function, inst) {
-            if reg.is_def() { self.forget_def(vreg, inst) } else { lost_use(vreg, self.forget_use(vreg)) }
+        for operand in counted(function, inst) {
+            match operand.as_virtual() {
+                Some((vreg, reg)) if reg.is_def() => self.forget_def(vreg, inst),
+                Some((vreg, _)) => lost_use(vreg, self.forget_use(vreg)),
+                None => {}
+            }
         }
         function.remove(inst);
     }
 
     fn add(&mut self, function: &Function, inst: Inst) {
-        for (vreg, reg) in counted(function, inst) {
+        for (vreg, reg) in counted(function, inst).iter().filter_map(Operand::as_virtual) {
             _ = if reg.is_def() { self.note_def(vreg, inst) } else { self.note_use(vreg) };
         }
     }
 }
 
 #[inline(always)]
-fn counted(function: &Function, inst: Inst) -> impl Iterator<Item = (VReg, &RegOperand)> {
-    let operands = leading_operands(function.desc(inst), function.operands(inst));
-    if function.opcode(inst).is_debug() { &[] } else { operands }.iter().filter_map(Operand::as_virtual)
+fn counted(function: &Function, inst: Inst) -> &[Operand] {
+    let (data, desc, operands) = function.contents(inst);
+    if data.opcode.is_debug() { &[] } else { leading_operands(desc, operands) }
 }

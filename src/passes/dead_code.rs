@@ -3,7 +3,7 @@
 use super::editor::Editor;
 use super::flags::{Access, FlagLiveness, Flags};
 use super::{Report, Rule};
-use crate::mir::{Block, Cfg, Function, IdVec, Inst, InstFlags, Operand, Reg, RegFlags};
+use crate::mir::{Block, Cfg, Contents, Function, IdVec, Inst, InstData, InstFlags, Reg, RegFlags, leading_operands};
 use crate::target::{Opcode, OpcodeFlags};
 
 /// What in a memory operand makes a load more than a read.
@@ -17,11 +17,9 @@ pub(super) fn run(function: &mut Function, cfg: &Cfg, report: &mut Report) {
 
 /// Whether the instruction does nothing but write its results.
 #[inline(always)]
-pub(super) fn is_pure(function: &Function, inst: Inst) -> bool {
+fn is_pure(function: &Function, data: &InstData, flags: OpcodeFlags) -> bool {
     const EFFECTS: OpcodeFlags =
         OpcodeFlags::MAY_STORE.union(OpcodeFlags::SIDE_EFFECTS).union(OpcodeFlags::CALL).union(OpcodeFlags::TERMINATOR);
-    let data = function.inst(inst);
-    let flags = function.target().flags(data.opcode);
     if flags.intersects(EFFECTS) || data.flags.intersects(InstFlags::BUNDLED) {
         return false;
     }
@@ -38,10 +36,11 @@ fn is_plain_load(tail: &str) -> bool {
 
 /// Whether it has results, and nothing needs them. `live` are the flags that may be read after it.
 #[inline(always)]
-fn is_dead(editor: &Editor, inst: Inst, live: Flags) -> bool {
+fn is_dead(editor: &Editor, (data, desc, operands): Contents, live: Flags) -> bool {
     let (function, target) = (&*editor.function, editor.function.target());
     let mut has_results = false;
-    for result in function.operands(inst).iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def()) {
+    for operand in if desc.writes().is_empty() { leading_operands(desc, operands) } else { operands } {
+        let Some(result) = operand.as_reg().filter(|reg| reg.is_def()) else { continue };
         let is_needed = match result.reg {
             Reg::Virtual(vreg) => editor.uses.count(vreg) > 0 || function.regs[vreg].tracked,
             Reg::Physical(reg) => {
@@ -55,16 +54,13 @@ fn is_dead(editor: &Editor, inst: Inst, live: Flags) -> bool {
         }
         has_results = true;
     }
-    has_results && is_pure(function, inst)
+    has_results && is_pure(function, data, desc.flags)
 }
 
 /// Whether it only puts a constant or virtual registers somewhere else.
 #[inline(always)]
-pub(super) fn is_move(function: &Function, inst: Inst) -> bool {
-    match function.opcode(inst) {
-        Opcode::COPY => function.operands(inst)[1].vreg().is_some(),
-        _ => function.desc(inst).is_move,
-    }
+pub(super) fn is_move((_, desc, operands): Contents) -> bool {
+    if desc.opcode == Opcode::COPY { operands[1].vreg().is_some() } else { desc.is_move }
 }
 
 /// Removes the definitions that edits left unused, and unused moves, and so on for their sources.
@@ -73,13 +69,13 @@ pub(super) fn remove_unused(editor: &mut Editor) -> bool {
     let mut wants_sweep = false;
     while let Some(vreg) = editor.unused.pop() {
         let Some(inst) = editor.uses.def(vreg).filter(|_| editor.uses.count(vreg) == 0) else { continue };
-        let is_abandoned = editor.is_abandoned(vreg);
-        let is_move = is_move(editor.function, inst) || editor.function.opcode(inst) == Opcode::REG_SEQUENCE;
+        let (is_abandoned, contents) = (editor.is_abandoned(vreg), editor.function.contents(inst));
+        let is_move = is_move(contents) || contents.0.opcode == Opcode::REG_SEQUENCE;
         if !is_abandoned && !is_move {
             continue;
         }
-        if !is_dead(editor, inst, Flags::all()) {
-            wants_sweep |= is_dead(editor, inst, Flags::empty());
+        if !is_dead(editor, contents, Flags::all()) {
+            wants_sweep |= is_dead(editor, contents, Flags::empty());
             continue;
         }
         wants_sweep |= !is_move && !Access::of(editor.function, inst).reads.is_empty();
@@ -104,7 +100,7 @@ pub(super) fn sweep(editor: &mut Editor, cfg: &Cfg, wanted: impl Fn(&Editor, Ins
         while let Some(inst) = cursor {
             cursor = editor.function.previous(inst);
             let access = Access::of(editor.function, inst);
-            if is_dead(editor, inst, live) && wanted(editor, inst, unread & access.changes) {
+            if is_dead(editor, editor.function.contents(inst), live) && wanted(editor, inst, unread & access.changes) {
                 editor.report.fired(Rule::DeadCode);
                 editor.remove(inst);
                 unread = access.before(unread);

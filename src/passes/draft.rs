@@ -1,6 +1,6 @@
 //! An instruction that is in no function yet, so that trying it out costs nothing to undo.
 
-use crate::legality::{Encoding, Fault, Illegal, canonical, check};
+use crate::legality::{Encoding, Fault, Illegal, canonical, check, encoding_of};
 use crate::mir::{Function, Inst, Operand, Operands, RegFlags, RegOperand, implicit_operands};
 use crate::target::{Desc, Opcode, Takes, Target};
 
@@ -19,7 +19,7 @@ impl Clone for Draft {
 }
 
 impl Draft {
-    #[inline]
+    #[inline(always)]
     pub fn of(function: &Function, inst: Inst) -> Self {
         Self { opcode: function.opcode(inst), operands: Operands::from_slice(function.operands(inst)) }
     }
@@ -55,7 +55,7 @@ impl Draft {
             let class = target.desc(opcode).class(0).map(|class| target.class(class));
             if class.is_some_and(|class| class.bits == bits && class.banks.intersects(banks))
                 && let Some(draft) = Self::new(target, opcode, &[Operand::Reg(result)], &[constant])
-                && let Ok(encoding) = draft.check(function)
+                && let Some(encoding) = draft.encoding(function)
             {
                 if encoding.narrowings.is_empty() {
                     return Some((draft, encoding));
@@ -82,15 +82,23 @@ impl Draft {
     }
 
     /// Judges it, and refuses to narrow a class so far that the register allocator would suffer.
-    #[inline]
     pub fn check(&self, function: &Function) -> Result<Encoding, Illegal> {
         let encoding = check(function, self.opcode, &self.operands)?;
-        let members = |class| function.target().class(class).member_count();
-        for &(vreg, class, position) in &encoding.narrowings {
-            if function.class(vreg).is_some_and(|wide| 3 * members(class) < members(wide)) {
-                return Err(Fault::WrongClass(class).at(position as usize));
-            }
-        }
-        Ok(encoding)
+        overly_narrow(function, &encoding).map_or(Ok(encoding), Err)
     }
+
+    /// The same for a caller that needs no reason, which is quicker.
+    #[inline(always)]
+    pub fn encoding(&self, function: &Function) -> Option<Encoding> {
+        let encoding = encoding_of(function, function.target().desc(self.opcode), &self.operands);
+        encoding.filter(|encoding| encoding.narrowings.is_empty() || overly_narrow(function, encoding).is_none())
+    }
+}
+
+#[inline(never)]
+fn overly_narrow(function: &Function, encoding: &Encoding) -> Option<Illegal> {
+    let members = |class| function.target().class(class).member_count();
+    encoding.narrowings.iter().find_map(|&(vreg, class, position)| {
+        (3 * members(class) < members(function.class(vreg)?)).then(|| Fault::WrongClass(class).at(position as usize))
+    })
 }

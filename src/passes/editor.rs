@@ -37,7 +37,8 @@ impl<'a> Editor<'a> {
 
     pub fn with_uses(uses: Uses, function: &'a mut Function, report: &'a mut Report) -> Self {
         let marks = IdVec::filled(function.regs.len(), Marks::empty());
-        Self { function, uses, report, unused: Vec::new(), edits: 0, narrowed: Vec::new(), marks }
+        let unused = Vec::with_capacity(function.regs.len() / 2);
+        Self { function, uses, report, unused, edits: 0, narrowed: Vec::new(), marks }
     }
 
     pub fn new_vreg(&mut self, class: ClassId) -> VReg {
@@ -117,11 +118,13 @@ impl<'a> Editor<'a> {
         inst
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, inst: Inst) {
         self.uses.remove(self.function, inst, |vreg, uses_left| {
             self.marks[vreg] |= Marks::ABANDONED;
-            self.unused.extend((uses_left == 0).then_some(vreg));
+            if uses_left == 0 {
+                self.unused.push(vreg);
+            }
         });
         self.edits += 1;
     }
@@ -157,13 +160,14 @@ impl<'a> Editor<'a> {
         if self.edits == 0 {
             return;
         }
+        const ENDS: RegFlags = RegFlags::KILLED.union(RegFlags::DEAD);
         for operand in self.function.all_operands_mut() {
             // An operand that is no longer in any instruction may name a register that is gone.
-            if let Operand::Reg(RegOperand { reg: Reg::Virtual(vreg), flags, .. }) = operand
+            if operand.flags().intersects(ENDS)
+                && let Operand::Reg(RegOperand { reg: Reg::Virtual(vreg), flags, .. }) = operand
                 && let Some(&marks) = self.marks.get(*vreg)
             {
-                *flags -=
-                    if marks.contains(Marks::EXTENDED) { RegFlags::KILLED | RegFlags::DEAD } else { RegFlags::empty() };
+                *flags -= if marks.contains(Marks::EXTENDED) { ENDS } else { RegFlags::empty() };
             }
         }
         debug_values::mend(self.function, &self.uses);

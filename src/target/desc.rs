@@ -2,6 +2,8 @@
 
 use std::sync::OnceLock;
 
+use once_cell::race::OnceBox;
+
 use super::family::{Conversion, Family};
 use super::memo::Memo;
 use super::opcodes::Plainer;
@@ -57,7 +59,7 @@ pub(crate) struct Description {
     def_count: u8,
     pub is_move: bool,
     pub is_lane_read: bool,
-    /// It has a formula, and is no move.
+    /// It has a formula, and is no move and no jump.
     pub has_formula: bool,
     pub has_tie: bool,
     pub has_early_clobber: bool,
@@ -77,8 +79,9 @@ pub(crate) struct Description {
     roles: [Option<u8>; Role::NAMES.len()],
     reads: Box<[PhysReg]>,
     meaning: Option<Meaning>,
-    /// The outlines of instructions that were judged legal.
+    /// The outlines of instructions that were judged.
     pub legal_outlines: Memo,
+    pub illegal_outlines: Memo,
     slot_names: Box<[Box<str>]>,
     /// These need the descriptions of other opcodes, and so come later.
     pub(super) families: [OnceLock<Family>; 2],
@@ -137,7 +140,7 @@ impl Description {
             flags,
             operand_count,
             is_move,
-            has_formula: meaning.is_some_and(|meaning| !meaning.nodes.is_empty()) && !is_move,
+            has_formula: meaning.is_some_and(|meaning| !meaning.nodes.is_empty() && !meaning.is_jump()) && !is_move,
             has_tie: slots.iter().any(|slot| slot.tied.is_some()),
             has_early_clobber: slots.iter().any(|slot| slot.early_clobber),
             writes_state_or_reads_flag: implied.iter().any(|it| match it.is_def {
@@ -155,6 +158,7 @@ impl Description {
                 .and_then(Meaning::step)
                 .filter(|_| flags.contains(OpcodeFlags::VECTOR) && signature.defs == 1 && implicit.writes.is_empty()),
             legal_outlines: Memo::default(),
+            illegal_outlines: Memo::default(),
             regular_count: if has_repeats || flags.contains(OpcodeFlags::CALL) { usize::MAX } else { operand_count },
             values_end: values.last().map_or(0, |slot| slot.position + 1),
             def_count: signature.defs,
@@ -290,14 +294,14 @@ impl Description {
 
 const PAGE_SIZE: usize = 64;
 
-type Page = [OnceLock<Box<Description>>; PAGE_SIZE];
+type Page = [OnceBox<Description>; PAGE_SIZE];
 
 /// The description of each opcode that has been asked for. A run uses few, so their pages are made on demand too.
-pub(super) struct Descriptions([OnceLock<Box<Page>>; (1 << u16::BITS) / PAGE_SIZE]);
+pub(super) struct Descriptions([OnceBox<Page>; (1 << u16::BITS) / PAGE_SIZE]);
 
 impl Default for Descriptions {
     fn default() -> Self {
-        Self([const { OnceLock::new() }; (1 << u16::BITS) / PAGE_SIZE])
+        Self([const { OnceBox::new() }; (1 << u16::BITS) / PAGE_SIZE])
     }
 }
 
@@ -317,7 +321,7 @@ impl Target {
     fn describe(&self, opcode: Opcode) -> Desc<'_> {
         let number = usize::from(opcode.0);
         let page =
-            self.0.descriptions.0[number / PAGE_SIZE].get_or_init(|| Box::new([const { OnceLock::new() }; PAGE_SIZE]));
+            self.0.descriptions.0[number / PAGE_SIZE].get_or_init(|| Box::new([const { OnceBox::new() }; PAGE_SIZE]));
         page[number % PAGE_SIZE].get_or_init(|| Description::new(self, opcode))
     }
 

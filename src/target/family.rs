@@ -46,6 +46,10 @@ pub(crate) struct Conversion {
 #[derive(Debug)]
 pub(crate) struct Family {
     pub members: Box<[Conversion]>,
+    /// These have a bit for each member, of which there are 64 at most.
+    pub short: u64,
+    pub long: u64,
+    pub creatable: u64,
     pub has_short: bool,
     pub commutes: bool,
     /// A twin is short and on the CPU, whether or not it is a member.
@@ -103,7 +107,17 @@ impl Family {
             has_short |= form.is(OpcodeFlags::SHORT);
         }
         let has_short_twin = twins().any(|twin| twin.0.flags.contains(OpcodeFlags::SHORT | OpcodeFlags::AVAILABLE));
-        Self { members: members.into(), has_short, commutes, has_short_twin }
+        members.truncate(u64::BITS as usize);
+        let short = select(&members, |member| member.flags.contains(OpcodeFlags::SHORT));
+        let long = select(&members, |member| member.flags.contains(OpcodeFlags::LONG));
+        let creatable = select(&members, |member| member.flags.is_creatable());
+        Self { members: members.into(), short, long, creatable, has_short, commutes, has_short_twin }
+    }
+
+    /// A bit for each member that has this opcode.
+    #[inline(always)]
+    pub fn with_opcode(&self, opcode: Opcode) -> u64 {
+        select(&self.members, |member| member.opcode == opcode)
     }
 }
 
@@ -130,6 +144,11 @@ impl Target {
         };
         own.most_general.get_or_init(find).as_ref()
     }
+}
+
+#[inline(always)]
+fn select(members: &[Conversion], test: impl Fn(&Conversion) -> bool) -> u64 {
+    members.iter().rev().fold(0, |bits, member| bits << 1 | u64::from(test(member)))
 }
 
 /// The role whose operand comes to this position when the first two sources trade places.

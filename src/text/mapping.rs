@@ -97,8 +97,8 @@ pub(super) fn entries(text: &str, first_line: u32) -> Result<Vec<Entry<'_>>, u32
 
 /// The key without its quotes, and the position of its colon.
 fn read_key(line: &str) -> Option<(&str, usize)> {
-    let quote = if line.starts_with(['\'', '"']) { &line[..1] } else { "" };
-    let inside = &line[quote.len()..];
+    // A literal "" points at no memory, which makes comparing with it slow on some CPUs.
+    let (quote, inside) = line.split_at(usize::from(line.starts_with(['\'', '"'])));
     let key = Cursor::new(inside).word();
     let after = inside[key.len()..].strip_prefix(quote)?.trim_ascii_start().strip_prefix(':')?;
     let is_word = key.as_bytes().first().is_some_and(u8::is_ascii_alphanumeric);

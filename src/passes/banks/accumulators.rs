@@ -99,7 +99,7 @@ fn open_tuple(editor: &mut Editor, placement: &Placement, copy: Inst) -> Option<
             input.vreg().is_some() && (is_in_step || is_constant || function.banks(source.reg) == Banks::SCALAR)
         })
     };
-    let encoding = draft.check(function).ok().filter(|_| inputs.iter().all(lasts))?;
+    let encoding = draft.encoding(function).filter(|_| inputs.iter().all(lasts))?;
     inputs.iter().find_map(|&input| foreign_constant(editor, input))?;
     inputs.iter().filter_map(Operand::vreg).for_each(|vreg| editor.extend(vreg));
     editor.rewrite(copy, &draft, &encoding);

@@ -9,7 +9,7 @@ mod web;
 use super::editor::Editor;
 use super::{Report, dead_code};
 use crate::mir::{Cfg, Function};
-use crate::target::{Bank, Banks};
+use crate::target::Bank;
 
 /// Every round lowers the cost of copies. A second one seldom finds anything.
 const MAX_ROUNDS: usize = 6;
@@ -27,8 +27,7 @@ const TO_SCALAR: Shift = Shift { from: Bank::Vector, to: Bank::Scalar };
 
 /// The fold's share, which is to move values into accumulators. Returns whether the function changed.
 pub(super) fn run(editor: &mut Editor, cfg: &Cfg) -> bool {
-    editor.function.regs.values().iter().any(|info| info.banks() == Banks::ACCUMULATOR)
-        && settle(editor, cfg, &[TO_ACCUMULATOR])
+    editor.function.has_accumulators() && settle(editor, cfg, &[TO_ACCUMULATOR])
 }
 
 /// The whole pass.

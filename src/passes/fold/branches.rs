@@ -15,7 +15,7 @@ pub(super) fn fold(editor: &mut Editor, block: Block, branch: Inst, is_taken: bo
     let is_known_branch = |inst: Inst| function.desc(inst).meaning().is_some_and(|meaning| meaning.taken.is_some());
     let later: Vec<Inst> =
         std::iter::successors(function.next(branch), |&inst| function.next(inst)).filter(is_terminator).collect();
-    if function.desc(branch).meaning()?.is_jump() || !later.iter().all(|&inst| is_known_branch(inst)) {
+    if !later.iter().all(|&inst| is_known_branch(inst)) {
         return None;
     }
     let before = function.implied_successors(block);

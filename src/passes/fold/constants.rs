@@ -22,10 +22,23 @@ pub(super) fn spell(
     value: u64,
     modifiers: Option<i64>,
 ) -> Option<Spelling> {
-    let bits = modifiers.unwrap_or(0);
-    if element.is_packed() {
-        return spell_packed(target, desc, element, value, modifiers);
+    // The commonest types get code of their own.
+    match element {
+        Element::I32 => spell_single(target, desc, Element::I32, value, modifiers),
+        Element::F32 => spell_single(target, desc, Element::F32, value, modifiers),
+        _ => spell_any(target, desc, element, value, modifiers),
     }
+}
+
+#[inline(never)]
+fn spell_any(target: &Target, desc: Desc, element: Element, value: u64, modifiers: Option<i64>) -> Option<Spelling> {
+    let spell = if element.is_packed() { spell_packed } else { spell_single };
+    spell(target, desc, element, value, modifiers)
+}
+
+#[inline(always)]
+fn spell_single(target: &Target, desc: Desc, element: Element, value: u64, modifiers: Option<i64>) -> Option<Spelling> {
+    let bits = modifiers.unwrap_or(0);
     let reads_high_half = element.bits() == 16 && bits & OP_SEL != 0;
     let reads_f32 = desc.is(OpcodeFlags::MIXED_PRECISION) && bits & OP_SEL_HI == 0;
     if (reads_high_half || reads_f32) && value != 0 {

@@ -83,7 +83,7 @@ pub(super) fn shorten(editor: &mut Editor, spot: Spot, old: &Operand, source: &S
 fn redirect(editor: &mut Editor, spot: Spot, new: Operand) {
     let mut draft = Draft::of(editor.function, spot.inst);
     draft.operands[1] = new;
-    if let Ok(encoding) = draft.check(editor.function) {
+    if let Some(encoding) = draft.encoding(editor.function) {
         editor.commit(spot.inst, &draft, &encoding, Rule::CopyOfCopy);
     }
 }

@@ -27,7 +27,7 @@ pub(super) fn leftovers(editor: &Editor, map: &Map, surroundings: &Surroundings)
                 };
                 let is_copy = map.get(vreg).is_some_and(|entry| matches!(entry.holds, Holds::Copy(_)));
                 let is_foldable =
-                    |&def: &Inst| is_copy || source.constant().is_some() || dead_code::is_move(function, def);
+                    |&def: &Inst| is_copy || source.constant().is_some() || dead_code::is_move(function.contents(def));
                 let Some(def) = editor.uses.def(vreg).filter(is_foldable) else { continue };
                 let (code, reason) = match surroundings.survey.is_illegal(inst) {
                     true => ("illegal-input", "its user is illegal in the input".to_owned()),

@@ -58,33 +58,22 @@ pub(super) fn first_legal(
     draft: &mut Draft,
     literal: Literal,
 ) -> Option<Form> {
-    let (function, own) = (&*editor.function, editor.function.desc(inst));
-    let (target, desc) = (function.target(), function.target().desc(draft.opcode));
-    let source = |role| desc.position(role).map(|position| &draft.operands[position]);
-    let sources = [source(Role::Src0), source(Role::Src1), source(Role::Src2)];
+    let (function, target) = (&*editor.function, editor.function.target());
+    let (own, desc) = (function.desc(inst), target.desc(draft.opcode));
+    let family = target.family(desc, like);
     // A later pass shrinks what it can, but makes a form with an embedded addend only in some cases.
-    let prefers_short = literal == Literal::Added && sources[2].is_some_and(|addend| addend.as_imm().is_some());
-    let bars_long = literal == Literal::Added && !target.limits().long_literal;
-    let members = &target.family(desc, like).members;
-    // For each rank, a bit for each member.
-    let mut ranked = [0_u64; 4];
-    for (index, member) in members.iter().take(64).enumerate() {
-        let rank = match (member.flags.contains(OpcodeFlags::SHORT) == prefers_short, member.opcode == own.opcode) {
-            (true, true) => 0,
-            (true, false) => 1 + usize::from(!prefers_short),
-            (false, true) => 1 + usize::from(prefers_short),
-            (false, false) => 3,
-        };
-        let is_long = member.flags.contains(OpcodeFlags::LONG);
-        ranked[rank] |= u64::from(!(is_long && bars_long)) << index;
-    }
+    let prefers_short = literal == Literal::Added
+        && desc.position(Role::Src2).is_some_and(|addend| draft.operands[addend].as_imm().is_some());
+    let barred = if literal == Literal::Added && !target.limits().long_literal { family.long } else { 0 };
+    let same = family.with_opcode(own.opcode);
+    let (first, second) = if prefers_short { (family.short, same) } else { (same, !family.short) };
     let mut converted = Draft { opcode: draft.opcode, operands: Operands::new() };
-    for mut left in ranked {
+    for rank in [first & second, first & !second, !first & second, !first & !second] {
+        let mut left = rank & (family.creatable | same) & !barred;
         while left != 0 {
-            let member = &members[left.trailing_zeros() as usize];
+            let member = &family.members[left.trailing_zeros() as usize];
             left &= left - 1;
-            let may_create = member.opcode == own.opcode || member.flags.is_creatable();
-            if !may_create || !(member.flags.contains(OpcodeFlags::LONG) || may_fit(function, member, sources)) {
+            if !member.flags.contains(OpcodeFlags::LONG) && !may_fit(function, desc, &draft.operands, member) {
                 continue;
             }
             if (member.opcode, member.order) == (draft.opcode, Order::Kept) {
@@ -111,7 +100,7 @@ pub(super) fn first_legal(
 #[inline(always)]
 fn judge(editor: &Editor, inst: Inst, own: Desc, draft: &Draft) -> Option<Encoding> {
     let needs_copy = draft.opcode != own.opcode && !own.has_tie && ties_a_live_value(editor, inst, draft);
-    if needs_copy { None } else { draft.check(editor.function).ok() }
+    if needs_copy { None } else { draft.encoding(editor.function) }
 }
 
 /// Gives the mask back if something reads it, and otherwise marks the draft's implicit results as dead.
@@ -126,8 +115,9 @@ fn copy_or_kill(editor: &Editor, mask: RegOperand, draft: &mut Draft) -> Option<
 
 /// A quick test of whether each source is of a kind that its slot in the new opcode takes.
 #[inline(always)]
-fn may_fit(function: &Function, to: &Conversion, sources: [Option<&Operand>; 3]) -> bool {
-    sources.iter().zip(&to.fits).all(|(source, fit)| match (source, fit.banks) {
+fn may_fit(function: &Function, from: Desc, operands: &[Operand], to: &Conversion) -> bool {
+    let source = |role| from.position(role).map(|position| &operands[position]);
+    Role::SOURCES.iter().zip(&to.fits).all(|(&role, fit)| match (source(role), fit.banks) {
         (Some(Operand::Reg(reg)), None) => reg.physical().is_some(),
         (Some(Operand::Reg(reg)), Some(banks)) => banks.intersects(function.banks(reg.reg)),
         (Some(Operand::Imm(_)), _) => fit.takes_number,

@@ -108,10 +108,13 @@ impl Taker<'_, '_> {
         let (function, operand, position) =
             (&*self.editor.function, self.operand(slot, source), usize::from(slot.position));
         let (is_open, home) = (operand.may_have_others(self.editor, self.map, constant), operand.home(function));
-        let old = operand.operands[position];
+        let (old, is_safe) = (
+            operand.operands[position],
+            home.is_some_and(|offer| keeps_legal(function, self.desc, operand.operands, slot, &offer.operand)),
+        );
         self.left.is_open |= is_open;
         match home {
-            Some(offer) if keeps_legal(function, self.desc, slot, &old, &offer.operand) => {
+            Some(offer) if is_safe => {
                 self.editor.report.fired(offer.rule);
                 return self.editor.replace(self.spot.inst, position, offer.operand);
             }
@@ -155,7 +158,7 @@ fn try_offers(
 ) -> bool {
     let mut draft = Draft::of(editor.function, spot.inst);
     offers.clone().for_each(|(position, offer)| offer.apply(desc, position, &mut draft.operands));
-    let Ok(encoding) = draft.check(editor.function) else { return false };
+    let Some(encoding) = draft.encoding(editor.function) else { return false };
     offers.for_each(|(_, offer)| editor.report.fired(offer.rule));
     editor.rewrite(spot.inst, &draft, &encoding);
     true

@@ -41,7 +41,7 @@ pub(super) fn fold(editor: &mut Editor, map: &Map, spot: Spot) -> Option<()> {
             let mut placed = sources;
             (0..3).for_each(|index| placed[usize::from(fusion.sources[index])] = sources[index]);
             let draft = Draft::new(target, fusion.opcode, &[result], &placed)?;
-            let encoding = draft.check(function).ok()?;
+            let encoding = draft.encoding(function)?;
             Some((draft, encoding))
         })
     })?;
@@ -64,7 +64,7 @@ fn fold_offset(editor: &mut Editor, map: &Map, spot: Spot) -> Option<()> {
         return None;
     }
     (draft.operands[address], draft.operands[offset]) = (base, Operand::Imm(sum));
-    let encoding = draft.check(function).ok()?;
+    let encoding = draft.encoding(function)?;
     editor.commit(spot.inst, &draft, &encoding, Rule::AddressOffset);
     Some(())
 }

@@ -95,7 +95,7 @@ fn frame_arithmetic(editor: &Editor, live: &LiveFlags, spot: Spot, result: RegOp
             .filter(|_| vector.writes().iter().all(is_free))?;
         let carries = draft.operands[1..].iter_mut().filter_map(Operand::as_reg_mut).filter(|reg| reg.is_def());
         carries.for_each(|carry| carry.flags |= RegFlags::DEAD);
-        let encoding = draft.check(function).ok()?;
+        let encoding = draft.encoding(function)?;
         Some((draft, encoding, Rule::FrameArithmetic))
     })
 }
@@ -108,7 +108,7 @@ fn whole_scalar(editor: &Editor, spot: Spot, result: RegOperand) -> Replacement 
         return None;
     }
     draft.operands[1] = Part::new(read.vreg()?, read.sub.offset()).operand(function, 16)?;
-    let encoding = draft.check(function).ok()?;
+    let encoding = draft.encoding(function)?;
     Some((draft, encoding, Rule::CopyOfCopy))
 }
 
@@ -136,7 +136,7 @@ fn skip_other_bank(editor: &Editor, map: &Map, spot: Spot, result: RegOperand, s
     }
     let mut draft = Draft::of(function, spot.inst);
     draft.operands[1] = source.origin.operand(function, source.bits)?;
-    let encoding = draft.check(function).ok()?;
+    let encoding = draft.encoding(function)?;
     Some((draft, encoding, Rule::CopyOfCopy))
 }
 

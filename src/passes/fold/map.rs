@@ -186,7 +186,6 @@ impl Source {
 
 pub(super) struct Map<'e> {
     pub exec: &'e Exec,
-    pub has_accumulators: bool,
     has_signed: bool,
     entries: IdVec<VReg, Option<Entry>>,
     pieces: Vec<Piece>,
@@ -197,10 +196,9 @@ impl<'e> Map<'e> {
     pub fn new(function: &Function, exec: &'e Exec) -> Self {
         Self {
             exec,
-            has_accumulators: false,
             has_signed: false,
             entries: IdVec::filled(function.regs.len(), None),
-            pieces: Vec::new(),
+            pieces: Vec::with_capacity(function.inst_ids() / 8),
             symbols: Vec::new(),
         }
     }
@@ -255,7 +253,6 @@ impl<'e> Map<'e> {
         if vreg.index() >= self.entries.len() {
             self.make_room(vreg);
         }
-        self.has_accumulators |= entry.banks == Banks::ACCUMULATOR;
         self.entries[vreg] = Some(entry);
     }
 

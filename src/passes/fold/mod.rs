@@ -157,7 +157,7 @@ fn round(editor: &mut Editor, surroundings: &Surroundings) -> Ending {
     }
     remove_unused(editor, cfg, &mut agenda);
     // Arbitrary exec writes, symbols and a third bank each let an edit open up folds far from it.
-    agenda.is_stale |= !map.exec.is_structured() || map.has_symbols() || map.has_accumulators;
+    agenda.is_stale |= !map.exec.is_structured() || map.has_symbols() || editor.function.has_accumulators();
     let (mut chooser, mut edited) = (Chooser::new(surroundings), Vec::new());
     for pass in 1.. {
         let mut outdates_map = pass > MAX_ROUNDS;

@@ -22,7 +22,7 @@ pub(super) fn fold_address(editor: &mut Editor, map: &Map, spot: Spot) -> Option
     let twin = target.desc(opcode);
     let is_alike = twin.position(Role::ScalarAddress) == Some(position)
         && twin.slots().len() == function.desc(spot.inst).slots().len();
-    let encoding = is_alike.then(|| draft.check(function).ok())??;
+    let encoding = is_alike.then(|| draft.encoding(function))??;
     editor.commit(spot.inst, &draft, &encoding, Rule::FrameAddress);
     Some(())
 }

@@ -109,7 +109,7 @@ pub(super) fn copy_or_move(function: &Function, result: RegOperand, source: Oper
         // This keeps later passes from moving the copy out of a loop.
         draft.operands.extend(function.target().roles().exec.map(|exec| Operand::physical(exec, RegFlags::IMPLICIT)));
     }
-    let encoding = draft.check(function).ok()?;
+    let encoding = draft.encoding(function)?;
     Some((draft, encoding))
 }
 
@@ -172,7 +172,7 @@ fn plainer_opcode(function: &Function, inst: Inst, evaluation: &Evaluation, need
             let implicit = draft.operands[other_desc.slots().len()..].iter_mut().filter_map(Operand::as_reg_mut);
             implicit.filter(|reg| reg.is_def()).for_each(|reg| reg.flags |= RegFlags::DEAD);
         }
-        let encoding = draft.check(function).ok()?;
+        let encoding = draft.encoding(function)?;
         Some((draft, encoding))
     })
 }

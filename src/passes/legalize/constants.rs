@@ -91,7 +91,7 @@ impl Builder {
     }
 
     fn add(&self, editor: &mut Editor, draft: &Draft) -> Option<Inst> {
-        let encoding = draft.check(editor.function).ok()?;
+        let encoding = draft.encoding(editor.function)?;
         Some(editor.insert(self.place, draft, &encoding, self.origin))
     }
 }

@@ -19,7 +19,7 @@ impl Walk<'_, '_, '_> {
         let (result, operand, is_copy) = (operands[0], operands[position], function.opcode(spot.inst) == Opcode::COPY);
         let source = match result.vreg() {
             Some(result) => {
-                if self.editor.uses.count(result) == 0 && dead_code::is_move(function, spot.inst) {
+                if self.editor.uses.count(result) == 0 && dead_code::is_move(function.contents(spot.inst)) {
                     self.editor.unused.push(result);
                 }
                 copies::record(self.editor, self.map, &self.special, spot, result, &operand)
