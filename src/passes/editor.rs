@@ -4,7 +4,7 @@ use super::draft::Draft;
 use super::{Report, Rule, debug_values};
 use crate::legality::Encoding;
 use crate::mir::{Function, IdVec, Inst, Operand, Place, Reg, RegFlags, RegOperand, Uses, VReg, leading_operands};
-use crate::target::ClassId;
+use crate::target::{ClassId, Positions};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default)]
@@ -161,13 +161,15 @@ impl<'a> Editor<'a> {
             return;
         }
         const ENDS: RegFlags = RegFlags::KILLED.union(RegFlags::DEAD);
-        for operand in self.function.all_operands_mut() {
-            // An operand that is no longer in any instruction may name a register that is gone.
-            if operand.flags().intersects(ENDS)
-                && let Operand::Reg(RegOperand { reg: Reg::Virtual(vreg), flags, .. }) = operand
-                && let Some(&marks) = self.marks.get(*vreg)
-            {
-                *flags -= if marks.contains(Marks::EXTENDED) { ENDS } else { RegFlags::empty() };
+        for operands in self.function.all_operands_mut().chunks_mut(u64::BITS as usize) {
+            // A branch for each operand would often be guessed wrong.
+            for position in Positions::of(operands, |operand| operand.flags().intersects(ENDS)) {
+                // An operand that is no longer in any instruction may name a register that is gone.
+                if let Operand::Reg(RegOperand { reg: Reg::Virtual(vreg), flags, .. }) = &mut operands[position]
+                    && let Some(&marks) = self.marks.get(*vreg)
+                {
+                    *flags -= if marks.contains(Marks::EXTENDED) { ENDS } else { RegFlags::empty() };
+                }
             }
         }
         debug_values::mend(self.function, &self.uses);

@@ -292,25 +292,19 @@ impl Description {
     }
 }
 
-const PAGE_SIZE: usize = 64;
+/// The description of each opcode that has been asked for.
+pub(super) struct Descriptions(Box<[OnceBox<Description>]>);
 
-type Page = [OnceBox<Description>; PAGE_SIZE];
-
-/// The description of each opcode that has been asked for. A run uses few, so their pages are made on demand too.
-pub(super) struct Descriptions([OnceBox<Page>; (1 << u16::BITS) / PAGE_SIZE]);
-
-impl Default for Descriptions {
-    fn default() -> Self {
-        Self([const { OnceBox::new() }; (1 << u16::BITS) / PAGE_SIZE])
+impl Descriptions {
+    pub fn new(opcode_count: usize) -> Self {
+        Self(std::iter::repeat_with(OnceBox::new).take(opcode_count).collect())
     }
 }
 
 impl Target {
     #[inline]
     pub(crate) fn desc(&self, opcode: Opcode) -> Desc<'_> {
-        let number = usize::from(opcode.0);
-        let page = self.0.descriptions.0[number / PAGE_SIZE].get();
-        match page.and_then(|page| page[number % PAGE_SIZE].get()) {
+        match self.0.descriptions.0.get(usize::from(opcode.0)).and_then(OnceBox::get) {
             Some(desc) => desc,
             None => self.describe(opcode),
         }
@@ -319,10 +313,7 @@ impl Target {
     #[cold]
     #[inline(never)]
     fn describe(&self, opcode: Opcode) -> Desc<'_> {
-        let number = usize::from(opcode.0);
-        let page =
-            self.0.descriptions.0[number / PAGE_SIZE].get_or_init(|| Box::new([const { OnceBox::new() }; PAGE_SIZE]));
-        page[number % PAGE_SIZE].get_or_init(|| Description::new(self, opcode))
+        self.0.descriptions.0[usize::from(opcode.0)].get_or_init(|| Description::new(self, opcode))
     }
 
     #[inline]

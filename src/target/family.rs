@@ -1,6 +1,6 @@
 //! The forms that one operation can take: its twins, with the sources in either order.
 
-use super::{Banks, Desc, Element, Opcode, OpcodeFlags, Role, Takes, Target};
+use super::{Banks, Desc, Element, Opcode, OpcodeFlags, Positions, Role, Takes, Target};
 
 /// Of the first two sources.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,16 +108,16 @@ impl Family {
         }
         let has_short_twin = twins().any(|twin| twin.0.flags.contains(OpcodeFlags::SHORT | OpcodeFlags::AVAILABLE));
         members.truncate(u64::BITS as usize);
-        let short = select(&members, |member| member.flags.contains(OpcodeFlags::SHORT));
-        let long = select(&members, |member| member.flags.contains(OpcodeFlags::LONG));
-        let creatable = select(&members, |member| member.flags.is_creatable());
+        let short = Positions::of(&members, |member| member.flags.contains(OpcodeFlags::SHORT)).bits();
+        let long = Positions::of(&members, |member| member.flags.contains(OpcodeFlags::LONG)).bits();
+        let creatable = Positions::of(&members, |member| member.flags.is_creatable()).bits();
         Self { members: members.into(), short, long, creatable, has_short, commutes, has_short_twin }
     }
 
     /// A bit for each member that has this opcode.
     #[inline(always)]
     pub fn with_opcode(&self, opcode: Opcode) -> u64 {
-        select(&self.members, |member| member.opcode == opcode)
+        Positions::of(&self.members, |member| member.opcode == opcode).bits()
     }
 }
 
@@ -144,11 +144,6 @@ impl Target {
         };
         own.most_general.get_or_init(find).as_ref()
     }
-}
-
-#[inline(always)]
-fn select(members: &[Conversion], test: impl Fn(&Conversion) -> bool) -> u64 {
-    members.iter().rev().fold(0, |bits, member| bits << 1 | u64::from(test(member)))
 }
 
 /// The role whose operand comes to this position when the first two sources trade places.

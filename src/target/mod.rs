@@ -192,7 +192,7 @@ impl Target {
             narrow_only: find(&limits.narrow_only),
         };
         let (cpu, attributes) = (cpu.to_owned(), attributes.to_owned());
-        let (descriptions, repertoire) = (Descriptions::default(), OnceLock::new());
+        let (descriptions, repertoire) = (Descriptions::new(tables.opcode_names.len()), OnceLock::new());
         Self(Arc::new(Chosen { architecture, cpu, attributes, features, limits, roles, descriptions, repertoire }))
     }
 

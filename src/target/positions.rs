@@ -1,4 +1,4 @@
-//! A set of positions among an opcode's explicit operands, of which there are 64 at most.
+//! A set of positions in a list of 64 at most, such as an opcode's explicit operands.
 
 /// It gives them from the lowest on.
 #[derive(Clone, Copy, Debug)]
@@ -10,6 +10,12 @@ impl Positions {
         Self(!u64::MAX.unbounded_shl(end as u32))
     }
 
+    /// Of the items that pass the test.
+    #[inline(always)]
+    pub fn of<T>(items: &[T], test: impl Fn(&T) -> bool) -> Self {
+        Self(items.iter().rev().fold(0, |bits, item| bits << 1 | u64::from(test(item))))
+    }
+
     #[inline(always)]
     pub(super) fn starting_at(self, start: usize) -> Self {
         Self(self.0 & !Self::below(start).0)
@@ -18,6 +24,11 @@ impl Positions {
     #[inline(always)]
     pub fn such_that(self, test: impl Fn(usize) -> bool) -> Self {
         Self(self.fold(0, |kept, position| kept | u64::from(test(position)) << position))
+    }
+
+    #[inline(always)]
+    pub(super) fn bits(self) -> u64 {
+        self.0
     }
 
     #[inline(always)]
