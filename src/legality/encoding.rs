@@ -34,7 +34,9 @@ pub(crate) fn encoding_of(function: &Function, desc: Desc, operands: &[Operand])
         }
         outline => {
             let verdict = judge(function, desc, operands, outline).ok();
-            outline.filter(|_| verdict.is_none()).into_iter().for_each(|outline| outline.refuse(desc, operands));
+            if let (None, Some(outline)) = (&verdict, outline) {
+                outline.refuse(desc, operands);
+            }
             verdict
         }
     }
@@ -51,12 +53,11 @@ pub(crate) enum Standing {
 
 #[inline(always)]
 pub(crate) fn standing(function: &Function, desc: Desc, operands: &[Operand]) -> Standing {
-    let is_legal = match Outline::of(function, desc, operands) {
-        Some(outline) if was_approved(function, desc, operands, outline) => return Standing::Familiar,
-        None if desc.opcode.passes_values_on() => generic::stands(function, desc.opcode, operands),
-        outline => judge(function, desc, operands, outline).is_ok_and(|it| it.narrowings.is_empty()),
-    };
-    if is_legal { Standing::Legal } else { Standing::Illegal }
+    match Outline::of(function, desc, operands) {
+        Some(outline) if was_approved(function, desc, operands, outline) => Standing::Familiar,
+        outline if judge(function, desc, operands, outline).is_ok_and(|it| it.narrowings.is_empty()) => Standing::Legal,
+        _ => Standing::Illegal,
+    }
 }
 
 #[inline(always)]

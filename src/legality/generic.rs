@@ -4,18 +4,6 @@ use super::{Fault, Illegal};
 use crate::mir::{Function, Operand, RegFlags, RegOperand};
 use crate::target::{Banks, Opcode, SubReg};
 
-/// Whether an instruction that only passes values on is legal with its registers' classes as they are.
-#[inline(never)]
-pub(crate) fn stands(function: &Function, opcode: Opcode, operands: &[Operand]) -> bool {
-    let has_its_part = |operand: &Operand| match operand.as_virtual() {
-        Some((vreg, reg)) if !reg.sub.is_whole() => {
-            function.class(vreg).is_none_or(|class| function.target().constrain(class, reg.sub, None) == Some(class))
-        }
-        _ => true,
-    };
-    check(function, opcode, operands).is_ok() && operands.iter().all(has_its_part)
-}
-
 /// Judges the sources of an opcode that only passes values on.
 #[inline(always)]
 pub(super) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -> Result<(), Illegal> {

@@ -1,6 +1,6 @@
 //! Liveness of the condition and carry registers (SCC and VCC), which instructions write in passing.
 
-use crate::mir::{Block, Cfg, Function, IdVec, Inst, Operand, RegFlags, RegOperand, leading_operands};
+use crate::mir::{Block, Cfg, Function, IdVec, Inst, Operand, RegFlags, leading_operands};
 use crate::target::{Desc, OpcodeFlags, PhysReg, Target};
 
 bitflags::bitflags! {
@@ -16,13 +16,6 @@ impl Flags {
     #[inline]
     pub fn overlapping(target: &Target, reg: PhysReg) -> Self {
         Self::matching(target, |flag| flag.overlaps(reg))
-    }
-
-    /// Those that a source may show, which names the special register `reg`.
-    #[inline(always)]
-    pub fn read_by(target: &Target, source: &RegOperand, reg: PhysReg) -> Self {
-        let flags = Self::overlapping(target, reg);
-        if flags.is_empty() && !source.is(RegFlags::IMPLICIT) && is_volatile(target, reg) { Self::all() } else { flags }
     }
 
     /// Those among a block's live-ins.
@@ -67,11 +60,14 @@ impl Access {
         let mut access = Self::default();
         for operand in operands.iter().filter_map(Operand::as_reg) {
             let Some(reg) = operand.physical().filter(|&reg| target.registers().is_special(reg)) else { continue };
+            let flags = Flags::overlapping(target, reg);
             if operand.is_def() {
-                access.changes |= Flags::overlapping(target, reg);
+                access.changes |= flags;
                 access.overwrites |= Flags::matching(target, |flag| reg.covers(flag));
+            } else if flags.is_empty() && !operand.is(RegFlags::IMPLICIT) && is_volatile(target, reg) {
+                access.reads = Flags::all();
             } else {
-                access.reads |= Flags::read_by(target, operand, reg);
+                access.reads |= flags;
             }
         }
         if desc.is(OpcodeFlags::CALL) {

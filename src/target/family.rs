@@ -50,7 +50,6 @@ pub(crate) struct Family {
     pub short: u64,
     pub long: u64,
     pub creatable: u64,
-    pub has_short: bool,
     pub commutes: bool,
     /// A twin is short and on the CPU, whether or not it is a member.
     pub has_short_twin: bool,
@@ -91,7 +90,7 @@ impl Conversion {
 impl Family {
     #[cold]
     fn new(target: &Target, base: Desc, promises: OpcodeFlags) -> Self {
-        let (mut members, mut has_short, mut commutes) = (Vec::new(), false, false);
+        let (mut members, mut commutes) = (Vec::new(), false);
         let twins = || target.twins(base.opcode).map(|twin| (target.desc(twin.opcode), twin.swapped));
         let forms = [(base, false)].into_iter().chain(twins().filter(|twin| twin.0.is_creatable()));
         for (form, swapped) in forms.filter(|form| form.0.flags.contains(promises)) {
@@ -104,14 +103,13 @@ impl Family {
                     }
                 }
             }
-            has_short |= form.is(OpcodeFlags::SHORT);
         }
         let has_short_twin = twins().any(|twin| twin.0.flags.contains(OpcodeFlags::SHORT | OpcodeFlags::AVAILABLE));
         members.truncate(u64::BITS as usize);
         let short = Positions::of(&members, |member| member.flags.contains(OpcodeFlags::SHORT)).bits();
         let long = Positions::of(&members, |member| member.flags.contains(OpcodeFlags::LONG)).bits();
         let creatable = Positions::of(&members, |member| member.flags.is_creatable()).bits();
-        Self { members: members.into(), short, long, creatable, has_short, commutes, has_short_twin }
+        Self { members: members.into(), short, long, creatable, commutes, has_short_twin }
     }
 
     /// A bit for each member that has this opcode.

@@ -27,6 +27,11 @@ impl Positions {
     }
 
     #[inline(always)]
+    pub fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+
+    #[inline(always)]
     pub(super) fn bits(self) -> u64 {
         self.0
     }

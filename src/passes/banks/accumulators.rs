@@ -139,7 +139,7 @@ fn share(editor: &mut Editor, placement: &Placement, reads: &[Read]) -> Option<(
     let mut read = with_probe(editor.function, vector, |function, probe| {
         let mut drafts =
             target.moves().iter().filter_map(|&it| Draft::new(&target, it, &[Operand::def(probe)], &[source]));
-        drafts.find(|draft| draft.check(function).is_ok_and(|encoding| encoding.narrowings.is_empty()))
+        drafts.find(|draft| draft.encoding(function).is_some_and(|encoding| encoding.narrowings.is_empty()))
     })?;
     let (relay, shared) = (editor.new_vreg(vector), editor.new_vreg(accumulator));
     read.operands[0] = Operand::def(relay);

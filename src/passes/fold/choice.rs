@@ -115,7 +115,7 @@ impl<'t> Choice<'t> {
             return None;
         }
         let family = target.family(base, own);
-        traits.set(Traits::STAYS_LONG, !(family.has_short && has_blank_fields(base, operands)));
+        traits.set(Traits::STAYS_LONG, family.short == 0 || !has_blank_fields(base, operands));
         Some(Self { spot, own, base, general, commutes: family.commutes, traits, wishes })
     }
 

@@ -7,7 +7,7 @@ use crate::passes::Rule;
 use crate::passes::draft::Draft;
 use crate::passes::editor::Editor;
 use crate::passes::flags::Flags;
-use crate::target::{Banks, Conversion, Desc, OpcodeFlags, Order, Origin, Role, Takes};
+use crate::target::{Banks, Conversion, Desc, OpcodeFlags, Order, Origin, Positions, Role, Takes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Literal {
@@ -69,10 +69,8 @@ pub(super) fn first_legal(
     let (first, second) = if prefers_short { (family.short, same) } else { (same, !family.short) };
     let mut converted = Draft { opcode: draft.opcode, operands: Operands::new() };
     for rank in [first & second, first & !second, !first & second, !first & !second] {
-        let mut left = rank & (family.creatable | same) & !barred;
-        while left != 0 {
-            let member = &family.members[left.trailing_zeros() as usize];
-            left &= left - 1;
+        for index in Positions::from_bits(rank & (family.creatable | same) & !barred) {
+            let member = &family.members[index];
             if !member.flags.contains(OpcodeFlags::LONG) && !may_fit(function, desc, &draft.operands, member) {
                 continue;
             }

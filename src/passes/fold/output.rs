@@ -117,8 +117,7 @@ pub(super) fn fold(editor: &mut Editor, map: &Map, spot: Spot) -> Option<Reach> 
     let zeroes = |opcode| function.target().flags(opcode).contains(OpcodeFlags::ZEROES_HIGH_HALF);
     let is_creatable = draft.opcode == function.opcode(producer) || desc.is_creatable();
     let encoding = draft
-        .check(function)
-        .ok()
+        .encoding(function)
         .filter(|_| is_creatable && (zeroes(draft.opcode) || !zeroes(function.opcode(spot.inst))))?;
     let (class, final_result) = (function.class(value)?, result.vreg()?);
 

@@ -3,8 +3,7 @@
 use crate::legality::{Standing, standing, survey_ssa};
 use crate::mir::{Cfg, Error, Function, Inst, Operand, Uses, leading_operands};
 use crate::passes::exec::Exec;
-use crate::passes::flags::Flags;
-use crate::target::PhysReg;
+use crate::passes::flags::{Access, Flags};
 
 pub(super) struct Survey {
     pub cfg: Cfg,
@@ -41,7 +40,7 @@ impl Survey {
                     || (standing != Standing::Familiar
                         && leading_operands(desc, operands).iter().any(Operand::is_physical))
                 {
-                    findings.note_registers(function, inst, operands);
+                    findings.note_registers(function, inst);
                 }
             },
         )?;
@@ -68,19 +67,10 @@ impl Survey {
 
 impl Findings {
     #[inline(never)]
-    fn note_registers(&mut self, function: &Function, inst: Inst, operands: &[Operand]) {
-        let (target, mut writes_exec) = (function.target(), false);
-        for operand in operands.iter().filter_map(Operand::as_reg) {
-            let Some(reg) = operand.physical() else { continue };
-            if operand.is_def() {
-                let is = |role: Option<PhysReg>| role.is_some_and(|role| role.overlaps(reg));
-                self.writes_float_mode |= is(target.roles().float_mode);
-                writes_exec |= is(target.roles().exec);
-            } else if target.registers().is_special(reg) {
-                self.read_flags |= Flags::read_by(target, operand, reg);
-            }
-        }
-        if writes_exec {
+    fn note_registers(&mut self, function: &Function, inst: Inst) {
+        self.read_flags |= Access::of(function, inst).reads;
+        self.writes_float_mode |= function.writes(inst, function.target().roles().float_mode);
+        if function.writes_exec(inst) {
             self.exec_writers.push(inst);
         }
     }

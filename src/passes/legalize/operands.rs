@@ -64,7 +64,7 @@ impl Legalizer<'_> {
         let written = self.editor.new_vreg(class);
         let result = Operand::Reg(RegOperand::new(named.reg, named.sub, RegFlags::DEF));
         let copy = Draft::copy(result, Operand::read(written, SubReg::WHOLE));
-        let encoding = copy.check(self.editor.function).ok()?;
+        let encoding = copy.encoding(self.editor.function)?;
         let flags = named.flags & (RegFlags::DEF | RegFlags::EARLY_CLOBBER);
         draft.operands[position] = Operand::Reg(RegOperand::new(Reg::Virtual(written), SubReg::WHOLE, flags));
         self.editor.rewrite(inst, &draft, &Default::default());

@@ -105,5 +105,5 @@ pub(super) fn would_fold(function: &Function, uses: &Uses, read: Read) -> bool {
     let Some(value) = value.filter(|_| function.desc(read.inst).class(read.position()).is_some()) else { return false };
     let mut draft = Draft::of(function, read.inst);
     draft.operands[read.position()] = value;
-    draft.check(function).is_ok()
+    draft.encoding(function).is_some()
 }
