@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::outline::Outline;
-use super::{Encoded, Fault, Illegal, canonical, encode_constant, generic};
+use super::{Encoded, Fault, Illegal, canonical, encode_constant, frame, generic};
 use crate::mir::{Function, Operand, Reg, RegOperand, VReg, modifiers};
 use crate::target::{Banks, Class, ClassId, Desc, Element, Opcode, OpcodeFlags, PhysReg, Role, Slot, Takes, Target};
 
@@ -343,7 +343,7 @@ impl Judge<'_> {
         if slot.tied.is_some() {
             return Err(Fault::Tied);
         }
-        if matches!(operand, Operand::FrameIndex(_)) && self.frame_lowering_repairs(position) {
+        if matches!(operand, Operand::FrameIndex(_)) && frame::lowering_repairs(desc, self.operands, position) {
             return Ok(());
         }
         let element = slot.element.filter(|_| slot.takes != Takes::Register).ok_or(Fault::NeedsRegister)?;
@@ -388,17 +388,6 @@ impl Judge<'_> {
         }
         self.literal = Some((position as u32, bits));
         if desc.is(OpcodeFlags::VECTOR) { self.use_bus(position) } else { Ok(()) }
-    }
-
-    /// Whether a frame index may stand where no literal could.
-    fn frame_lowering_repairs(&self, position: usize) -> bool {
-        let at = |role| self.desc.position(role) == Some(position);
-        if self.desc.is(OpcodeFlags::BUFFER | OpcodeFlags::SCRATCH) {
-            return at(Role::VectorAddress) || at(Role::ScalarAddress);
-        }
-        let is_number = |role| self.desc.position(role).is_some_and(|other| self.operands[other].as_imm().is_some());
-        self.desc.is(OpcodeFlags::FRAME_ARITHMETIC)
-            && ((at(Role::Src0) && is_number(Role::Src1)) || (at(Role::Src1) && is_number(Role::Src0)))
     }
 
     /// Outlines leave out fields that are not doubtful, so no rule may refuse those.

@@ -3,6 +3,7 @@
 mod constant;
 mod encoding;
 mod fault;
+mod frame;
 mod generic;
 mod kills;
 mod outline;
