@@ -4,7 +4,7 @@ use super::draft::Draft;
 use super::{Report, Rule, debug_values};
 use crate::legality::Encoding;
 use crate::mir::{Function, IdVec, Inst, Operand, Place, Reg, RegFlags, RegOperand, Uses, VReg, leading_operands};
-use crate::target::{ClassId, Positions};
+use crate::target::{ClassId, PhysReg, Positions};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default)]
@@ -28,6 +28,8 @@ pub(super) struct Editor<'a> {
     /// Registers whose class they left with fewer banks.
     pub narrowed: Vec<VReg>,
     marks: IdVec<VReg, Marks>,
+    /// A physical register whose kill flags may be wrong.
+    extended_physical: Option<PhysReg>,
 }
 
 impl<'a> Editor<'a> {
@@ -38,7 +40,7 @@ impl<'a> Editor<'a> {
     pub fn with_uses(uses: Uses, function: &'a mut Function, report: &'a mut Report) -> Self {
         let marks = IdVec::filled(function.regs.len(), Marks::empty());
         let unused = Vec::with_capacity(function.regs.len() / 2);
-        Self { function, uses, report, unused, edits: 0, narrowed: Vec::new(), marks }
+        Self { function, uses, report, unused, edits: 0, narrowed: Vec::new(), marks, extended_physical: None }
     }
 
     pub fn new_vreg(&mut self, class: ClassId) -> VReg {
@@ -50,6 +52,10 @@ impl<'a> Editor<'a> {
     #[inline]
     pub fn extend(&mut self, vreg: VReg) {
         self.marks[vreg] |= Marks::EXTENDED;
+    }
+
+    pub fn extend_physical(&mut self, reg: PhysReg) {
+        self.extended_physical = Some(reg);
     }
 
     /// Whether an edit took a use of the register.
@@ -171,6 +177,11 @@ impl<'a> Editor<'a> {
                     *flags -= if marks.contains(Marks::EXTENDED) { ENDS } else { RegFlags::empty() };
                 }
             }
+        }
+        if let Some(extended) = self.extended_physical {
+            let regs = self.function.all_operands_mut().iter_mut().filter_map(Operand::as_reg_mut);
+            regs.filter(|reg| reg.physical().is_some_and(|reg| reg.overlaps(extended)))
+                .for_each(|reg| reg.flags -= RegFlags::KILLED);
         }
         debug_values::mend(self.function, &self.uses);
     }

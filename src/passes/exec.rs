@@ -48,22 +48,30 @@ pub(super) struct Exec {
     all_writes: Writes,
     /// Lanes follow the graph and leave every loop together, so that a source may always stand in for its copy.
     pub is_plain: bool,
+    /// A later pass runs some instructions with more lanes on, so exec may differ between any two of them.
+    pub is_widened_later: bool,
 }
 
 impl Exec {
     pub fn new(function: &Function, cfg: &Cfg) -> Self {
-        let writers =
-            cfg.order().iter().flat_map(|&block| function.insts(block)).filter(|&inst| function.writes_exec(inst));
+        let insts = cfg.order().iter().flat_map(|&block| function.insts(block));
+        let writers = insts.filter(|&inst| function.writes_exec(inst) || function.is(inst, OpcodeFlags::WIDENS_EXEC));
         Self::with_writers(function, cfg, writers)
     }
 
-    /// `writers` are the instructions that write exec, in order within each block.
+    /// `writers` are the instructions that write or widen exec, in order within each block.
     pub fn with_writers(function: &Function, cfg: &Cfg, writers: impl Iterator<Item = Inst>) -> Self {
         let (loops, count) = (Loops::new(function, cfg), function.block_ids());
         let mut writes = IdVec::filled(count, Writes::None);
         let mut exit: IdVec<Block, Option<Region>> = IdVec::filled(count, None);
-        let mut all_writes = Writes::None;
+        let (mut all_writes, mut is_widened_later) = (Writes::None, false);
         for (inst, block) in writers.filter_map(|inst| Some((inst, function.block_of(inst)?))) {
+            if function.is(inst, OpcodeFlags::WIDENS_EXEC) {
+                (all_writes, is_widened_later) = (Writes::Arbitrary, true);
+            }
+            if !function.writes_exec(inst) {
+                continue;
+            }
             let kind =
                 if function.is(inst, OpcodeFlags::STRUCTURED_EXEC) { Writes::Structured } else { Writes::Arbitrary };
             writes[block] = kind.max(writes[block]);
@@ -92,7 +100,7 @@ impl Exec {
             let shared = incoming.next().filter(|&first| incoming.all(|other| other == first));
             entry[block] = shared.filter(|_| !starts_divergent_loop && !tangled).unwrap_or(Region::at_start(block));
         }
-        Self { loops, entry, writes, writes_around, divergent_loop, tangled, all_writes, is_plain }
+        Self { loops, entry, writes, writes_around, divergent_loop, tangled, all_writes, is_plain, is_widened_later }
     }
 
     #[inline]

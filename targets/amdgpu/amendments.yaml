@@ -61,6 +61,12 @@ amendments:
     flags: [cross_lane]
   - {opcodes: ["SI_{IF,ELSE,LOOP,END_CF}"], flags: [structured_exec]}
   - {opcodes: ["V_CMP_*_e{32,64}"], flags: [masks_result]}
+  # Whole-wave and whole-quad mode. Samples without a level or gradients need the latter for their derivatives, and
+  # a shader's outputs may ask for it.
+  - opcodes: [WQM, SOFT_WQM, "STRICT_W{W,Q}M", "V_SET_INACTIVE_*", "{LDS,DS}_{PARAM,DIRECT}_LOAD", SI_RETURN_TO_EPILOG,
+              "IMAGE_{SAMPLE,GATHER4,GET_LOD}*"]
+    except: ["IMAGE_{SAMPLE,GATHER4}{,_C}_{L,LZ}_*", "IMAGE_SAMPLE{,_C}_{D,CD}_*"]
+    flags: [widens_exec]
   # A later pass reads meaning into which register these name.
   - opcodes: [WQM, SOFT_WQM, "STRICT_W{W,Q}M", "{V,S}_MOVREL*", "V_MOV_B32_indirect_*", "{V,S}_INDIRECT_REG_*",
               "SI_INDIRECT_*", "V_SWAP*", "SI_{CALL,TCRETURN,CS_CHAIN}*", "SI_SPILL_*", SI_PC_ADD_REL_OFFSET, "S_*_term",

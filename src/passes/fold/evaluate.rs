@@ -78,6 +78,8 @@ pub(super) fn evaluate<'a>(
         (inputs[index], positions[index]) = (Input { known, lanes, name: name as u8 }, Some(position as u8));
     }
 
+    let trusted = |lanes| if map.exec.is_widened_later { Lanes::Any } else { lanes };
+    inputs.iter_mut().for_each(|input| input.lanes = trusted(input.lanes));
     let flag = if desc.is(OpcodeFlags::VECTOR) {
         // A vector formula's masks are data, of which a lane sees only its own bit.
         let mask =
@@ -85,9 +87,8 @@ pub(super) fn evaluate<'a>(
         inputs.iter_mut().for_each(|input| input.lanes = Lanes::Any);
         mask.and_then(|(known, lanes)| match known.as_constant() {
             Some(0) => Some(false),
-            all_lanes => {
-                (lanes == Lanes::AllActive || all_lanes == Some(ones(target.wave_size() as u16))).then_some(true)
-            }
+            all_lanes => (trusted(lanes) == Lanes::AllActive || all_lanes == Some(ones(target.wave_size() as u16)))
+                .then_some(true),
         })
     } else if desc.reads().iter().any(|&reg| Some(reg) == target.roles().condition) {
         special.condition
@@ -98,7 +99,9 @@ pub(super) fn evaluate<'a>(
         return None;
     }
     terms.work_out(meaning, &inputs, flag);
-    Some(Evaluation { meaning, terms, sources, positions })
+    let evaluation = Evaluation { meaning, terms, sources, positions };
+    let gives_exec = desc.is(OpcodeFlags::MASKS_RESULT) && evaluation.flag() == Some(true);
+    (!gives_exec || !map.exec.is_widened_later).then_some(evaluation)
 }
 
 /// Which sources have their sign changed. `None` if a field does anything else.

@@ -168,11 +168,14 @@ fn effect(editor: &Editor, map: &Map, spot: Spot, float: Float) -> Option<(VReg,
     let may_scale = !function.mode.ieee
         && !denormals(function.mode, float.result).1
         && function.inst(spot.inst).flags.contains(InstFlags::NO_SIGNED_ZEROS);
+    let is_quiet = !function.mode.ieee
+        || function.inst(spot.inst).flags.contains(InstFlags::NO_NANS)
+        || function.is(editor.uses.def(value?)?, OpcodeFlags::CANONICAL_RESULT);
     let power = |exponent| power_of_two(float.result, exponent);
     let effect = match (float.op?, &constants[..]) {
         (FloatOp::Max, []) => Effect { omod: 0, clamp },
-        // With a NaN the median is the least of the others, as a clamp gives only in this mode.
-        (FloatOp::Median, &[0, one]) if Some(one) == power(0) && function.mode.dx10_clamp => {
+        // With a quiet NaN the median is the least of the others, as a clamp gives only in this mode.
+        (FloatOp::Median, &[0, one]) if Some(one) == power(0) && function.mode.dx10_clamp && is_quiet => {
             Effect { omod: 0, clamp: true }
         }
         (FloatOp::Add, []) if may_scale && power(0).is_some() => Effect { omod: 1, clamp },

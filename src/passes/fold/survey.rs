@@ -4,6 +4,7 @@ use crate::legality::{Standing, standing, survey_ssa};
 use crate::mir::{Cfg, Error, Function, Inst, Operand, Uses, leading_operands};
 use crate::passes::exec::Exec;
 use crate::passes::flags::{Access, Flags};
+use crate::target::OpcodeFlags;
 
 pub(super) struct Survey {
     pub cfg: Cfg,
@@ -37,6 +38,7 @@ impl Survey {
                     findings.illegal.push(inst);
                 }
                 if desc.writes_state_or_reads_flag
+                    || desc.is(OpcodeFlags::WIDENS_EXEC)
                     || (standing != Standing::Familiar
                         && leading_operands(desc, operands).iter().any(Operand::is_physical))
                 {
@@ -70,7 +72,7 @@ impl Findings {
     fn note_registers(&mut self, function: &Function, inst: Inst) {
         self.read_flags |= Access::of(function, inst).reads;
         self.writes_float_mode |= function.writes(inst, function.target().roles().float_mode);
-        if function.writes_exec(inst) {
+        if function.writes_exec(inst) || function.is(inst, OpcodeFlags::WIDENS_EXEC) {
             self.exec_writers.push(inst);
         }
     }

@@ -26,6 +26,9 @@ impl Legalizer<'_> {
         let function = &*self.editor.function;
         let (desc, operands) = (function.desc(inst), function.operands(inst));
         let mut value = operands[position];
+        if value.as_reg().is_some_and(|reg| is_narrower(function, reg, desc.class(position))) {
+            return None;
+        }
         let is_uniform = value.as_reg().is_none_or(|reg| function.banks(reg.reg) == Banks::SCALAR);
         // A copy would leave inactive lanes unwritten, and a lane read may ask for one of those.
         if is_uniform && desc.meaning().is_some_and(|it| it.lane_read) && desc.position(Role::Src0) == Some(position) {
@@ -61,6 +64,8 @@ impl Legalizer<'_> {
         sub.is_whole().then_some(())?;
         let mut draft = Draft::of(function, inst);
         let named = *draft.operands[position].as_reg().filter(|_| !function.is(inst, OpcodeFlags::TERMINATOR))?;
+        // The copy would leave half of a wider register undefined.
+        (function.bits(&named) <= function.target().class(class).bits).then_some(())?;
         let written = self.editor.new_vreg(class);
         let result = Operand::Reg(RegOperand::new(named.reg, named.sub, RegFlags::DEF));
         let copy = Draft::copy(result, Operand::read(written, SubReg::WHOLE));
@@ -135,6 +140,11 @@ impl Choice {
             check(function, draft.opcode, &draft.operands).err().map(|illegal| illegal.position)
         })
     }
+}
+
+/// Whether a register has fewer bits than its slot reads, so that a copy would make up the rest.
+fn is_narrower(function: &Function, reg: &RegOperand, wanted: Option<ClassId>) -> bool {
+    wanted.is_some_and(|wanted| (1..function.target().class(wanted).bits).contains(&function.bits(reg)))
 }
 
 /// Whether the operand is an inline constant that its slot may expand to other bits than MIR spells.

@@ -104,6 +104,8 @@ bitflags::bitflags! {
         const CANONICAL_RESULT = 1 << 42;
         /// Its `offset` is added to its first source, which is an address in bytes.
         const BYTE_OFFSET = 1 << 43;
+        /// A later pass runs it, or what feeds it, with more lanes on than exec shows.
+        const WIDENS_EXEC = 1 << 61;
         /// Set for the chosen CPU, never in a table.
         const AVAILABLE = 1 << 63;
     }

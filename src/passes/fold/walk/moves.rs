@@ -64,6 +64,7 @@ impl Walk<'_, '_, '_> {
             if self.after.index.is_some() && self.after.index == self.special.index {
                 self.editor.report.fired(Rule::RepeatedIndex);
                 self.editor.remove(spot.inst);
+                self.editor.extend_physical(reg);
                 return None;
             }
         }
