@@ -10,7 +10,7 @@ use rayon::iter::{IndexedParallelIterator, IntoParallelIterator, IntoParallelRef
 use super::args::TargetOptions;
 use super::files::{self, Input};
 use super::{Failure, Status, Streams};
-use crate::interp::{CompareOptions, Comparison, NewValues, Verdict, compare};
+use crate::check::{CompareOptions, Comparison, NewValues, Verdict, compare};
 use crate::legality::check_ssa;
 use crate::mir::Cfg;
 use crate::{Function, MirFile, Target};
@@ -65,7 +65,7 @@ impl Tally {
         let options = CompareOptions {
             runs: DEFAULT_RUNS,
             fuel: DEFAULT_FUEL,
-            new_values: NewValues::Pursue,
+            new_values: NewValues::Search,
             ..CompareOptions::default()
         };
         self.add(before.name(), &compare(before, after, &options));
@@ -146,7 +146,7 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
         }
     }
     let Options { seed, runs, fuel, .. } = *options;
-    let new_values = if options.allow_new_values { NewValues::Ignore } else { NewValues::Pursue };
+    let new_values = if options.allow_new_values { NewValues::Ignore } else { NewValues::Search };
     let options = CompareOptions { seed, runs, fuel, new_values, ..CompareOptions::default() };
     let comparisons: Vec<_> = before
         .par_iter()

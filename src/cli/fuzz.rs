@@ -139,12 +139,12 @@ impl Options {
         let first_pass = self.run_pass.first().map_or("none", |pass| pass.name());
         let cpu = finding.input.target().cpu();
         let stem = format!("{}-{kind}-{cpu}-{name}.mir", folder.as_deref().unwrap_or(first_pass));
-        let origin = format!("`mirfold fuzz` found this in {}.", folder.as_deref().unwrap_or("mirfold"));
+        let provenance = format!("`mirfold fuzz` found this in {}.", folder.as_deref().unwrap_or("mirfold"));
         let path = self.out.join(stem.replace('_', "-"));
         let unwritable = |error| Failure::new(format!("cannot write {}: {error}", self.out.display()));
         std::fs::create_dir_all(&self.out).map_err(unwritable)?;
         let mut output = Output::create(&path)?;
-        output.write(finding.as_test(&self.run_pass, &origin).as_bytes())?;
+        output.write(finding.as_test(&self.run_pass, &provenance).as_bytes())?;
         output.finish(&mut Streams {
             input: &mut io::empty(),
             out: &mut io::sink(),

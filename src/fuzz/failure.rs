@@ -64,15 +64,15 @@ impl Failure {
     /// `None` for a kind whose message doesn't name its cause.
     pub(super) fn cause(&self) -> Option<String> {
         matches!(self.kind, Kind::Crash | Kind::Timeout | Kind::Refusal | Kind::InvalidOutput)
-            .then(|| lasting_words(&self.detail))
+            .then(|| stable_words(&self.detail))
     }
 }
 
 /// The words of a message that stay the same from one input to the next.
-pub(super) fn lasting_words(message: &str) -> String {
-    let is_lasting =
+pub(super) fn stable_words(message: &str) -> String {
+    let is_stable =
         |word: &&str| word.contains(".rs:") || !word.contains(|c: char| c.is_ascii_digit() || "_%$@`".contains(c));
-    message.lines().next().unwrap_or_default().split(' ').filter(is_lasting).collect::<Vec<_>>().join(" ")
+    message.lines().next().unwrap_or_default().split(' ').filter(is_stable).collect::<Vec<_>>().join(" ")
 }
 
 /// A reduced input, and how it fails.
@@ -101,7 +101,7 @@ impl Finding {
     }
 
     /// A `.mir` test that fails as long as the passes have this fault.
-    pub fn as_test(&self, passes: &[Pass], origin: &str) -> String {
+    pub fn as_test(&self, passes: &[Pass], provenance: &str) -> String {
         let (target, failure) = (self.input.target(), &self.failure);
         let mut flags = format!("-mcpu={}", target.cpu());
         flags.extend((!target.attributes().is_empty()).then(|| format!(" -mattr={}", target.attributes())));
@@ -115,7 +115,7 @@ impl Finding {
                 "# RUN: mirfold {flags} -run-pass={names} -o - %s | mirfold {flags} -run-pass=none -verify-machineinstrs"
             );
         }
-        _ = writeln!(text, "\n# {origin}");
+        _ = writeln!(text, "\n# {provenance}");
         let mut comment =
             |lines: &str| lines.lines().for_each(|line| _ = writeln!(text, "{}", format!("# {line}").trim_end()));
         comment(&format!("{}: {}", failure.kind.name(), failure.detail));

@@ -80,8 +80,8 @@ pub(super) fn mark_last_uses(function: &mut Function, mut marks: impl FnMut() ->
     }
     for vreg in function.regs.ids().filter(|&vreg| !feeds_phi[vreg]) {
         let Some(((inst, position), def)) = last[vreg].zip(uses.def(vreg)) else { continue };
-        let [Some(block), Some(home)] = [inst, def].map(|inst| function.block_of(inst)) else { continue };
-        let comes_again = loops.innermost(block).is_some_and(|header| !loops.contains(header, home));
+        let [Some(block), Some(def_block)] = [inst, def].map(|inst| function.block_of(inst)) else { continue };
+        let comes_again = loops.innermost(block).is_some_and(|header| !loops.contains(header, def_block));
         let is_marked = !comes_again && !function.regs[vreg].tracked && marks();
         if let Some(reg) = function.operands_mut(inst)[position].as_reg_mut().filter(|_| is_marked) {
             reg.flags |= if inst == def { RegFlags::DEAD } else { RegFlags::KILLED };

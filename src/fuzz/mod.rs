@@ -24,7 +24,7 @@ use crate::passes::{Pass, Report};
 use crate::target::{Banks, OpcodeFlags, Target};
 pub(crate) use against::Program;
 pub(crate) use failure::{Failure, Finding, Kind};
-use generate::{Extras, Menu};
+use generate::{Extras, OpcodeSets};
 use properties::{Outcome, Runner};
 pub(crate) use watchdog::Watchdog;
 
@@ -36,7 +36,7 @@ const REDUCTIONS_PER_CAUSE: usize = 2;
 
 /// A folder, and the endless series of functions that a seed stands for.
 pub(crate) struct Fuzzer {
-    menus: Vec<Menu>,
+    opcode_sets: Vec<OpcodeSets>,
     passes: Vec<Pass>,
     /// `None` for mirfold's own passes.
     program: Option<Program>,
@@ -63,11 +63,15 @@ pub(crate) struct Tally {
 impl Fuzzer {
     /// `None` without targets, or with one that is not AMDGPU.
     pub fn new(targets: &[Target], passes: &[Pass], program: Option<Program>, seed: u64) -> Option<Self> {
-        let menus = targets.iter().map(Menu::new).collect::<Option<Vec<_>>>().filter(|menus| !menus.is_empty())?;
+        let opcode_sets = targets
+            .iter()
+            .map(OpcodeSets::new)
+            .collect::<Option<Vec<_>>>()
+            .filter(|opcode_sets| !opcode_sets.is_empty())?;
         let legalizes = passes.first().is_some_and(|pass| pass.legalizes());
         let extras = Extras { illegal_operands: legalizes, tracked_registers: program.is_none() };
         Some(Self {
-            menus,
+            opcode_sets,
             passes: passes.to_vec(),
             program,
             runner: Pass::run,
@@ -79,21 +83,21 @@ impl Fuzzer {
 
     /// How many functions make a full batch for each CPU.
     pub fn round(&self) -> u64 {
-        BATCH * self.menus.len().max(4) as u64
+        BATCH * self.opcode_sets.len().max(4) as u64
     }
 
     /// The CPUs take turns.
     pub fn generate(&self, number: u64) -> Function {
-        let menu = &self.menus[(number % self.menus.len() as u64) as usize];
+        let sets = &self.opcode_sets[(number % self.opcode_sets.len() as u64) as usize];
         let seed = fastrand::Rng::with_seed(self.seed).u64(..) ^ fastrand::Rng::with_seed(!number).u64(..);
-        let mut function = generate::function(menu, &format!("fuzz_{}_{number}", self.seed), seed, self.extras);
+        let mut function = generate::function(sets, &format!("fuzz_{}_{number}", self.seed), seed, self.extras);
         reduce::renumber(&mut function);
         function
     }
 
     /// Tests the functions with these numbers in parallel, and returns the failures that are worth reducing.
     pub fn test(&self, numbers: Range<u64>, tally: &mut Tally) -> io::Result<Vec<Finding>> {
-        let cpus = self.menus.len();
+        let cpus = self.opcode_sets.len();
         let by_cpu = (0..cpus).map(|cpu| numbers.clone().skip(cpu).step_by(cpus).collect::<Vec<_>>());
         let batches: Vec<Vec<u64>> =
             by_cpu.flat_map(|all| all.chunks(BATCH as usize).map(Vec::from).collect::<Vec<_>>()).collect();
@@ -164,7 +168,7 @@ impl Tally {
         self.instructions += input.instruction_count();
         let note = |reasons: &mut BTreeMap<String, (u64, String)>, reason: String| {
             let first = || (0, format!("{}: {reason}", input.name()));
-            reasons.entry(failure::lasting_words(&reason)).or_insert_with(first).0 += 1;
+            reasons.entry(failure::stable_words(&reason)).or_insert_with(first).0 += 1;
         };
         match outcome {
             Outcome::Passed(report) => self.report.merge(report),

@@ -6,7 +6,7 @@ use std::sync::Once;
 
 use super::failure::{Failure, Kind};
 use super::tracked;
-use crate::interp::{CompareOptions, Verdict, compare};
+use crate::check::{CompareOptions, Verdict, compare};
 use crate::mir::{Error, Function, Id, Inst, Operand, Reg, RegFlags, Uses, VReg};
 use crate::passes::{Pass, Report};
 use crate::target::Opcode;

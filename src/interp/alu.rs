@@ -1,14 +1,14 @@
 //! Applies an operation to each active lane, and tracks what is undefined in its results.
 
+use super::coverage::Coverage;
 use super::hash::{combine, mix};
 use super::inputs::{Input, Inputs, Role};
 use super::kinds::moderate_float;
 use super::lanes::{Partial, Value, lanes_of, ones};
-use super::ledger::Computation;
 use super::machine::{Machine, Side};
+use super::observer::{Computation, Observer};
 use super::program::{Compute, Flag, Place, Shape, Source, Unknown};
 use super::semantics::{Format, Kernel, Lane, Mode};
-use super::steering::Route;
 use super::usage::{Usage, place_of};
 use crate::mir::Inst;
 
@@ -49,7 +49,7 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn compute(&mut self, step: &Compute, inst: Option<Inst>, inputs: &Inputs) {
+    pub(super) fn compute(&mut self, step: &Compute, inst: Option<Inst>, inputs: &Inputs, observer: &mut dyn Observer) {
         let per_lane = step.result.is_some_and(|place| place.per_lane)
             || is_per_lane(&step.flag_out)
             || step.sources.iter().any(Source::is_per_lane);
@@ -66,11 +66,18 @@ impl Machine<'_> {
             let operands = &self.operands[..step.sources.len()];
             let (setting, outcome) =
                 (u64::from(step.saturate), step.operation.map(|operation| (operation, &self.result)));
-            self.watchers
-                .observe(self.side, Computation { inst, operands, setting, flags: flag_in.bits & mask, mask, outcome });
+            observer.computation(Computation { inst, operands, setting, flags: flag_in.bits & mask, mask, outcome });
         }
         if step.is_comparison() && mask != 0 {
-            self.compared(step, inst, inputs, flag_out.bits, mask);
+            let is_scalar = matches!(step.flag_out, Some(Flag::Scalar(_)));
+            observer.comparison(
+                inst,
+                if is_scalar { (flag_out.bits & 1).wrapping_neg() } else { flag_out.bits },
+                self.exec,
+            );
+            if self.side == Side::Before {
+                self.suggest_equal_sides(step, inputs, mask);
+            }
         }
         if let Some(place) = step.result {
             self.registers.write(place, &self.result, mask);
@@ -78,21 +85,16 @@ impl Machine<'_> {
         self.write_flag(step.flag_out, flag_out, mask);
     }
 
-    /// Notes how a comparison came out, and which inputs would make its sides equal in its first lane.
-    fn compared(&mut self, step: &Compute, inst: Option<Inst>, inputs: &Inputs, outcome: u64, mask: u64) {
-        if self.side == Side::After {
-            let holds =
-                if matches!(step.flag_out, Some(Flag::Scalar(_))) { (outcome & 1).wrapping_neg() } else { outcome };
-            return self.watchers.probe.iter_mut().for_each(|probe| probe.compared(inst, holds, self.exec));
-        }
+    /// Records which inputs would make the sides of a comparison equal in its first lane.
+    fn suggest_equal_sides(&mut self, step: &Compute, inputs: &Inputs, mask: u64) {
         let lane = mask.trailing_zeros() as usize;
         for (side, source) in step.sources.iter().enumerate() {
             for (shift, word) in [0, 32].into_iter().zip(place_of(source).into_iter().flat_map(Place::words)) {
-                let Some(input) = self.origins[self.program.usages.root(word)] else { continue };
+                let Some(input) = self.held_inputs[self.program.usages.root(word)] else { continue };
                 let [own, other] = [side, 1 - side].map(|side| self.operands[side].bits.get(lane) >> shift & ones(32));
                 let input = input.in_lane(lane);
                 if inputs.value(input) & !source.clear == own {
-                    self.route.suggest(input, other);
+                    self.coverage.suggest(input, other);
                 }
             }
         }
@@ -118,7 +120,7 @@ impl Machine<'_> {
             lanes_of(flag_in.bits & mask).for_each(|lane| each[lane] = !each[lane]);
         }
         if matches!(step.shape, Shape::Data) {
-            self.registers.influence = Route::DATA;
+            self.registers.taint = Coverage::DATA;
         }
         self.result.set_undefined(undefined, mask);
         for (number, &place) in (0..).zip(&step.results) {
@@ -183,18 +185,18 @@ fn evaluate(
         }
     }
 
-    let (mut spoiled, mut touched) = (flag_in.undefined & mask, 0);
+    let (mut poisoned, mut touched) = (flag_in.undefined & mask, 0);
     let followed = if saturate { 0 } else { kernel.routed | kernel.carried };
     for (index, value) in [a, b, c].iter().enumerate() {
-        *(if followed >> index & 1 == 1 { &mut touched } else { &mut spoiled }) |= value.undefined.nonzero(mask);
+        *(if followed >> index & 1 == 1 { &mut touched } else { &mut poisoned }) |= value.undefined.nonzero(mask);
     }
-    out.set_undefined(spoiled, mask);
-    flags.undefined = spoiled | touched;
+    out.set_undefined(poisoned, mask);
+    flags.undefined = poisoned | touched;
     let mut reach_in = |number| {
         load(&mut lane, number);
         reach(kernel, lane, [a, b, c].map(|value| value.undefined.get(number)))
     };
-    match touched & !spoiled {
+    match touched & !poisoned {
         0 => {}
         _ if uniform => out.undefined.fill(reach_in(first)),
         lanes => {

@@ -2,9 +2,8 @@
 
 use std::fmt::Write;
 
-use super::compare::{NewValues, quote};
-use super::decode::{WideConstants, decode};
-use super::difference::{hexadecimal, label};
+use super::decode::{Results, WideConstants, decode};
+use super::display::{hexadecimal, label, quote};
 use super::inputs::{Hints, Inputs};
 use super::lanes::{Value, ones};
 use super::machine::{Machine, Side};
@@ -36,13 +35,13 @@ pub(crate) struct Execution {
 }
 
 pub(crate) fn execute(function: &Function, options: &RunOptions) -> Execution {
-    let program = decode(function, NewValues::Ignore, WideConstants::AsEncoded);
+    let program = decode(function, Results::Unobserved, WideConstants::AsEncoded);
     let hints = Hints::of(&[&program]);
-    let inputs = Inputs::tame(&hints, super::hash::mix(options.seed), options.exec);
+    let inputs = Inputs::small(&hints, super::hash::mix(options.seed), options.exec);
     let mut machine = Machine::new(function, &program, Side::Before);
     machine.reset(&inputs);
     options.assignments.iter().for_each(|assignment| assign(&mut machine, assignment));
-    let obstacle = match machine.run(&inputs, options.fuel) {
+    let obstacle = match machine.run(&inputs, options.fuel, &mut ()) {
         End::Returned => None,
         End::OutOfFuel => Some(format!("it didn't end within {} steps", options.fuel)),
         End::Undefined(inst) => Some(format!("{} depends on an undefined value", quote(function, inst))),

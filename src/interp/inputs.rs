@@ -16,7 +16,7 @@ const LARGE_BOUNDS: u64 = 0b1100;
 
 /// Whether an input is one value for the wave, such as a kernel's argument, or data of a lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Uniform,
     /// A vector register on entry, which in a kernel is an index.
     Argument(usize),
@@ -25,7 +25,7 @@ pub(super) enum Role {
 
 /// An input that can be drawn anew on its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct InputId(u64);
+pub(crate) struct InputId(u64);
 
 impl InputId {
     /// All inputs with the role `Data`.
@@ -34,7 +34,7 @@ impl InputId {
 
 /// A 32-bit input. Words 0 and 1, 2 and 3 and so on of one source may form a 64-bit value.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Input {
+pub(crate) struct Input {
     pub source: u64,
     pub word: u64,
     pub role: Role,
@@ -64,7 +64,7 @@ impl Input {
 }
 
 /// What all inputs take from the functions under test.
-pub(super) struct Hints {
+pub(crate) struct Hints {
     constants: Vec<u64>,
     /// For the current run. An input's first reader decides, so that both functions find the same value.
     usages: RefCell<HashMap<InputId, Usage>>,
@@ -82,7 +82,7 @@ impl Hints {
 
 /// Why an input has a seed of its own.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Purpose {
+pub(crate) enum Purpose {
     /// To be a value that a branch might look for.
     Steer,
     /// To be a value that arithmetic won't lose.
@@ -90,7 +90,7 @@ pub(super) enum Purpose {
 }
 
 #[derive(Clone)]
-pub(super) struct Inputs<'a> {
+pub(crate) struct Inputs<'a> {
     hints: &'a Hints,
     pub seed: u64,
     redrawn: HashMap<InputId, (u64, Purpose)>,
@@ -105,7 +105,7 @@ impl<'a> Inputs<'a> {
     }
 
     /// Inputs with tiny sizes, on which real code is likely to end soon.
-    pub fn tame(hints: &'a Hints, seed: u64, exec: u64) -> Self {
+    pub fn small(hints: &'a Hints, seed: u64, exec: u64) -> Self {
         Self::new(hints, seed & !LARGE_BOUNDS | 2, exec)
     }
 

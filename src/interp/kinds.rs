@@ -55,7 +55,7 @@ const EDGES_64: [u32; 12] = [
 ];
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     /// Sizes and indexes that pass bounds checks and keep loops short.
     Tiny,
     Small,
@@ -80,12 +80,12 @@ pub(super) enum Kind {
     Halves,
 }
 
-pub(super) fn pick<T: Copy>(choices: &[T], random: u64) -> T {
+pub(crate) fn pick<T: Copy>(choices: &[T], random: u64) -> T {
     choices[(((random >> 32) * choices.len() as u64) >> 32) as usize]
 }
 
 /// A float of moderate size, on which arithmetic neither overflows nor loses an operand.
-pub(super) fn moderate_float(format: Format, random: u64) -> u64 {
+pub(crate) fn moderate_float(format: Format, random: u64) -> u64 {
     let fraction_bits = format.fraction_bits();
     let spread = if format.bits() > 16 && random >> 56 & 3 == 0 { 32 } else { 4 };
     let exponent = (format.round(1.0) >> fraction_bits) + (random >> 58) % (2 * spread) - spread;
@@ -97,7 +97,7 @@ pub(super) fn moderate_float(format: Format, random: u64) -> u64 {
 }
 
 /// A step up or down, whose length is as likely to have few bits as many.
-pub(super) fn nudge(value: u64, bits: u32, random: u64) -> u64 {
+pub(crate) fn nudge(value: u64, bits: u32, random: u64) -> u64 {
     let length = (random >> 8) as u32 % bits;
     let step = 1 << length | mix(random) & ones(length);
     if random & 1 == 0 { value.wrapping_add(step) } else { value.wrapping_sub(step) }

@@ -2,22 +2,22 @@
 
 use std::ops::Range;
 
-pub(super) const MAX_LANES: usize = 64;
+pub(crate) const MAX_LANES: usize = 64;
 
 /// A mask of the low `count` bits.
 #[inline]
-pub(super) fn ones(count: u32) -> u64 {
+pub(crate) fn ones(count: u32) -> u64 {
     u64::MAX.checked_shr(64u32.saturating_sub(count)).unwrap_or(0)
 }
 
 /// The low `bits` of a value as a signed number. `bits` is 1 to 64.
 #[inline]
-pub(super) fn signed(value: u64, bits: u32) -> i64 {
+pub(crate) fn signed(value: u64, bits: u32) -> i64 {
     ((value << (64 - bits)) as i64) >> (64 - bits)
 }
 
 #[inline]
-pub(super) fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
+pub(crate) fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
         mask &= mask.wrapping_sub(1);
@@ -33,7 +33,7 @@ fn span(mask: u64) -> Range<usize> {
 
 /// Methods that take a mask leave the lanes outside it unspecified, unless they say otherwise.
 #[derive(Clone, Debug)]
-pub(super) struct Lanes {
+pub(crate) struct Lanes {
     same: Option<u64>,
     /// Allocated when the lanes first differ.
     each: Vec<u64>,
@@ -138,7 +138,7 @@ impl Lanes {
 
 /// Undefined bits still have a value, which is arbitrary.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Value {
+pub(crate) struct Value {
     pub bits: Lanes,
     pub undefined: Lanes,
 }
@@ -186,7 +186,7 @@ impl Value {
 
 /// A number of which some bits may be undefined.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Partial {
+pub(crate) struct Partial {
     pub bits: u64,
     pub undefined: u64,
 }

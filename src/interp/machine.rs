@@ -2,15 +2,15 @@
 
 use std::ops::ControlFlow;
 
+use super::coverage::Coverage;
 use super::hash::combine;
 use super::inputs::{Input, Inputs, Role};
 use super::lanes::{Partial, Value, lanes_of, ones, signed};
-use super::ledger::{Computation, Watchers};
 use super::memory::{Memory, input_at};
-use super::program::{Access, Effect, Extend, Note, Place, Program, Shuffle, Source, Space, Step};
+use super::observer::{Computation, Observer};
+use super::program::{Access, Effect, Extend, MicroOp, Place, Program, ResultWord, Shuffle, Source, Space};
 use super::registers::Registers;
 use super::semantics::{Mode, finish, source_lane};
-use super::steering::Route;
 use super::trace::{End, Trace};
 use super::usage::Usage;
 use crate::Function;
@@ -18,9 +18,10 @@ use crate::mir::{Block, Inst};
 use crate::target::{Bank, PhysReg};
 
 /// Which of two functions a machine runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Side {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Side {
     /// It stops where its course depends on an undefined value, as anything may happen from there on.
+    #[default]
     Before,
     /// It follows the values that undefined bits happen to have.
     After,
@@ -32,13 +33,13 @@ enum Exit {
     End(End),
 }
 
-pub(super) struct Machine<'a> {
+pub(crate) struct Machine<'a> {
     pub function: &'a Function,
     pub program: &'a Program,
     pub side: Side,
     pub registers: Registers,
     memory: Memory,
-    pub mode: Mode,
+    pub(super) mode: Mode,
     pub exec: u64,
     /// Every lane of the wave.
     wave: u64,
@@ -50,10 +51,9 @@ pub(super) struct Machine<'a> {
     /// How many blocks the run has entered, and how many it may.
     pub progress: u64,
     pub progress_limit: u64,
-    pub watchers: Watchers,
-    pub route: Route,
+    pub coverage: Coverage,
     /// For the words that hold an input, that of their first active lane.
-    pub origins: Vec<Option<Input>>,
+    pub held_inputs: Vec<Option<Input>>,
 }
 
 impl<'a> Machine<'a> {
@@ -73,9 +73,8 @@ impl<'a> Machine<'a> {
             steps: 0,
             progress: 0,
             progress_limit: u64::MAX,
-            watchers: Watchers::default(),
-            route: Route::new(function),
-            origins: vec![None; program.words],
+            coverage: Coverage::new(function),
+            held_inputs: vec![None; program.words],
         }
     }
 
@@ -84,19 +83,19 @@ impl<'a> Machine<'a> {
         self.registers.reset(self.program.words, combine(inputs.seed, self.side as u64));
         if self.side == Side::Before {
             inputs.begin_run();
-            self.origins.fill(None);
+            self.held_inputs.fill(None);
         }
         self.memory.reset();
         self.trace.reset();
-        self.route.reset();
+        self.coverage.reset();
         (self.steps, self.progress, self.exec) = (0, 0, inputs.exec);
         self.mode = Mode::on_entry(self.function);
         for &(register, place) in &self.program.physicals {
             let (role, usage) =
                 (if place.per_lane { Role::Argument(0) } else { Role::Uniform }, self.program.usages.of(place));
             let input = register_input(register, role, usage);
-            self.origins[place.word()] = Some(input);
-            self.registers.influence = self.route.read(input.id());
+            self.held_inputs[place.word()] = Some(input);
+            self.registers.taint = self.coverage.read(input.id());
             if place.per_lane {
                 self.result.undefined.fill(0);
                 let (each, function) = (self.result.bits.overwrite(), self.function);
@@ -107,26 +106,26 @@ impl<'a> Machine<'a> {
                 self.registers.write_scalar(place, value_on_entry(self.function, inputs, register, usage, 0).into());
             }
         }
-        self.registers.influence = 0;
+        self.registers.taint = 0;
         self.registers.write_scalar(self.program.exec, inputs.exec.into());
     }
 
-    pub fn run(&mut self, inputs: &Inputs, fuel: u64) -> End {
+    pub fn run(&mut self, inputs: &Inputs, fuel: u64, observer: &mut dyn Observer) -> End {
         let program = self.program;
         let Some(mut block) = program.entry else { return End::Returned };
         while self.steps < fuel && self.progress < self.progress_limit && !self.trace.is_full() {
             let code = &program.blocks[block];
             self.progress += 1;
-            self.route.enter(block);
-            self.watchers.progress = self.progress;
+            self.coverage.enter(block);
+            observer.enter_block();
             self.steps += code.steps.len() as u64;
-            match code.steps.iter().try_for_each(|(step, inst)| self.step(step, *inst, inputs)) {
+            match code.steps.iter().try_for_each(|(step, inst)| self.step(step, *inst, inputs, observer)) {
                 ControlFlow::Break(Exit::To(next)) => block = next,
                 ControlFlow::Break(Exit::End(end)) => return end,
                 ControlFlow::Continue(()) => return End::Returned,
             }
             for (_, place, source) in code.edge_moves.iter().filter(|entry| entry.0 == block) {
-                self.registers.influence = 0;
+                self.registers.taint = 0;
                 self.copy(*place, source, self.exec);
             }
         }
@@ -134,57 +133,62 @@ impl<'a> Machine<'a> {
     }
 
     #[inline]
-    fn step(&mut self, step: &Step, inst: Option<Inst>, inputs: &Inputs) -> ControlFlow<Exit> {
-        self.registers.influence = 0;
+    fn step(
+        &mut self,
+        step: &MicroOp,
+        inst: Option<Inst>,
+        inputs: &Inputs,
+        observer: &mut dyn Observer,
+    ) -> ControlFlow<Exit> {
+        self.registers.taint = 0;
         match step {
-            Step::Move(place, source) => self.copy(*place, source, self.exec),
-            Step::MoveAll(place, source) => self.copy(*place, source, self.wave),
-            Step::Transfer { to, from } => self.registers.transfer(*to, *from),
-            Step::Compute(compute) => self.compute(compute, inst, inputs),
-            Step::Unknown(unknown) => self.unknown(unknown, inputs),
-            Step::Finish(place, how) => {
+            MicroOp::Move(place, source) => self.copy(*place, source, self.exec),
+            MicroOp::MoveAll(place, source) => self.copy(*place, source, self.wave),
+            MicroOp::Transfer { to, from } => self.registers.transfer(*to, *from),
+            MicroOp::Compute(compute) => self.compute(compute, inst, inputs, observer),
+            MicroOp::Unknown(unknown) => self.unknown(unknown, inputs),
+            MicroOp::Finish(place, how) => {
                 let (mask, mode) = (if place.per_lane { self.exec } else { 1 }, self.mode);
                 self.registers.read(&(*place).into(), mask, &mut self.result);
                 if mask != 0 && (how.clamp || how.omod != 0) {
                     let (operands, setting) =
                         (std::slice::from_ref(&self.result), u64::from(how.omod) << 1 | u64::from(how.clamp));
-                    self.watchers
-                        .observe(self.side, Computation { inst, operands, setting, flags: 0, mask, outcome: None });
+                    observer.computation(Computation { inst, operands, setting, flags: 0, mask, outcome: None });
                 }
                 self.result.bits.map(mask, |bits| finish(*how, mode, bits));
                 self.registers.write(*place, &self.result, mask);
             }
-            Step::Effect(effect) => self.show(effect, inst),
-            Step::Load(place, extend, access) => self.load(*place, *extend, access, inst, inputs),
-            Step::Store(data, access) => self.store(data, access, inputs),
-            Step::Shuffle(shuffle) => self.shuffle(shuffle),
-            Step::ReadLane { to, from, lane } => self.read_lane(*to, from, lane.as_deref()),
-            Step::WriteLane { to, value, lane } => self.write_lane(*to, value, lane),
-            Step::ExecChanged => {
-                self.exec = self.decisive(&self.program.exec.into(), inst)?;
-                self.registers.forget_influence(self.program.exec);
+            MicroOp::Effect(effect) => self.show(effect, inst),
+            MicroOp::Load(place, extend, access) => self.load(*place, *extend, access, inst, inputs, observer),
+            MicroOp::Store(data, access) => self.store(data, access, inputs),
+            MicroOp::Shuffle(shuffle) => self.shuffle(shuffle),
+            MicroOp::ReadLane { to, from, lane } => self.read_lane(*to, from, lane.as_deref()),
+            MicroOp::WriteLane { to, value, lane } => self.write_lane(*to, value, lane),
+            MicroOp::ExecChanged => {
+                self.exec = self.read_control_value(&self.program.exec.into(), inst)?;
+                self.registers.clear_taint(self.program.exec);
             }
-            Step::SetMode { value, offset, bits } => {
-                let value = self.decisive(value, inst)?;
+            MicroOp::SetMode { value, offset, bits } => {
+                let value = self.read_control_value(value, inst)?;
                 self.mode.set(value, *offset, *bits);
             }
-            Step::Note(note) => self.note(note, inst),
-            Step::Jump(block) => return ControlFlow::Break(Exit::To(*block)),
-            Step::JumpIfZero(source, block) | Step::JumpUnlessZero(source, block) => {
-                if (self.decisive(source, inst)? == 0) == matches!(step, Step::JumpIfZero(..)) {
+            MicroOp::ReportResult(word) => self.report_result(word, inst, observer),
+            MicroOp::Jump(block) => return ControlFlow::Break(Exit::To(*block)),
+            MicroOp::JumpIfZero(source, block) | MicroOp::JumpUnlessZero(source, block) => {
+                if (self.read_control_value(source, inst)? == 0) == matches!(step, MicroOp::JumpIfZero(..)) {
                     return ControlFlow::Break(Exit::To(*block));
                 }
             }
-            Step::Return => return ControlFlow::Break(Exit::End(End::Returned)),
-            Step::Unsupported => return ControlFlow::Break(Exit::End(End::Unsupported(inst))),
+            MicroOp::Return => return ControlFlow::Break(Exit::End(End::Returned)),
+            MicroOp::Unsupported => return ControlFlow::Break(Exit::End(End::Unsupported(inst))),
         }
         ControlFlow::Continue(())
     }
 
     /// Reads a scalar on which the course of the run depends.
-    fn decisive(&mut self, source: &Source, inst: Option<Inst>) -> ControlFlow<Exit, u64> {
+    fn read_control_value(&mut self, source: &Source, inst: Option<Inst>) -> ControlFlow<Exit, u64> {
         let value = self.registers.read_scalar(source);
-        self.route.decide(self.registers.influence);
+        self.coverage.decide(self.registers.taint);
         if value.undefined != 0 && self.side == Side::Before {
             return ControlFlow::Break(Exit::End(End::Undefined(inst)));
         }
@@ -213,31 +217,39 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn note(&mut self, note: &Note, inst: Option<Inst>) {
-        let mask = if note.place.per_lane { self.exec } else { 1 };
+    fn report_result(&mut self, word: &ResultWord, inst: Option<Inst>, observer: &mut dyn Observer) {
+        let mask = if word.place.per_lane { self.exec } else { 1 };
         if mask != 0 {
-            let value = self.registers.word(note.place, mask);
-            self.watchers.note(self.side, note, inst, value, self.exec);
+            let value = self.registers.word(word.place, mask);
+            observer.result(word, inst, value, self.exec);
         }
     }
 
-    fn load(&mut self, place: Place, extend: Extend, access: &Access, inst: Option<Inst>, inputs: &Inputs) {
+    fn load(
+        &mut self,
+        place: Place,
+        extend: Extend,
+        access: &Access,
+        inst: Option<Inst>,
+        inputs: &Inputs,
+        observer: &mut dyn Observer,
+    ) {
         let mask = if place.per_lane { self.exec } else { 1 };
         let [address, ..] = &mut self.operands;
         self.registers.read(&access.address, mask, address);
         if access.space == Space::Constant {
-            self.route.pin(self.registers.influence);
+            self.coverage.pin(self.registers.taint);
         }
         let (first, usage) = (mask.trailing_zeros() as usize % 64, self.program.usages.of(place));
         let input = input_at(access, first, address.bits.get(first), usage);
-        if let Some(origin) = self.origins.get_mut(place.word()) {
-            *origin = Some(input);
+        if let Some(held) = self.held_inputs.get_mut(place.word()) {
+            *held = Some(input);
         }
-        self.registers.influence = self.route.read(input.id());
+        self.registers.taint = self.coverage.read(input.id());
         if input.role == Role::Data {
-            self.route.loaded = Some(input);
+            self.coverage.loaded = Some(input);
         }
-        self.watchers.load(self.side, inst, access, address, mask);
+        observer.load(inst, access, address, mask);
         let fetch = |lane| {
             let found = self.memory.load(inputs, access, lane, address.get(lane), usage);
             let widen = |bits| if extend == Extend::Sign { signed(bits, 8 * access.bytes) as u64 } else { bits };
@@ -296,12 +308,12 @@ impl<'a> Machine<'a> {
     }
 }
 
-pub(super) fn register_input(register: PhysReg, role: Role, usage: Usage) -> Input {
+pub(crate) fn register_input(register: PhysReg, role: Role, usage: Usage) -> Input {
     Input { source: 0, word: (register.first / 2).into(), role, usage }
 }
 
 /// What a lane of a 32-bit physical register holds when the function starts.
-pub(super) fn value_on_entry(
+pub(crate) fn value_on_entry(
     function: &Function,
     inputs: &Inputs,
     register: PhysReg,

@@ -16,7 +16,7 @@ type Cell = (Space, u8, u64);
 pub(super) struct Memory {
     cells: HashMap<Cell, Partial>,
     /// A store went to an undefined address, so any cell that can be stored to may have changed.
-    spoiled: bool,
+    poisoned: bool,
 }
 
 /// The cell, and the position of the accessed bits in it.
@@ -46,7 +46,7 @@ pub(super) fn input_at(access: &Access, lane: usize, address: u64, usage: Usage)
 impl Memory {
     pub fn reset(&mut self) {
         self.cells.clear();
-        self.spoiled = false;
+        self.poisoned = false;
     }
 
     fn cell(&self, inputs: &Inputs, cell: Cell, policy: u64, usage: Usage) -> Partial {
@@ -56,7 +56,7 @@ impl Memory {
     pub fn load(&self, inputs: &Inputs, access: &Access, lane: usize, address: Partial, usage: Usage) -> Partial {
         let (cell, shift) = locate(access, lane, address.bits);
         let (found, field) = (self.cell(inputs, cell, access.policy, usage), ones(8 * access.bytes));
-        let unknown = address.undefined != 0 || (self.spoiled && access.space != Space::Constant);
+        let unknown = address.undefined != 0 || (self.poisoned && access.space != Space::Constant);
         Partial {
             bits: found.bits >> shift & field,
             undefined: if unknown { field } else { found.undefined >> shift & field },
@@ -71,6 +71,6 @@ impl Memory {
         let join = |old: u64, new: u64| old & !field | new << shift & field;
         self.cells
             .insert(cell, Partial { bits: join(old.bits, data.bits), undefined: join(old.undefined, data.undefined) });
-        self.spoiled |= address.undefined != 0;
+        self.poisoned |= address.undefined != 0;
     }
 }

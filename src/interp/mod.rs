@@ -1,33 +1,26 @@
-//! Runs a function on a whole wave, and compares two functions by running them.
+//! Runs a function on a whole wave.
 //!
-//! `decode` turns a function into steps, with the arithmetic of `semantics`; `machine` runs them on
-//! `inputs` and leaves a `trace`; `compare` looks for the first difference between two traces.
-//! `steering` chooses inputs that reach more blocks. Where the `ledger` finds that the second function
-//! computes something new, `pursuit` breeds inputs from what a `probe` sees in each lane.
+//! `decode` turns a function into micro-ops, with the arithmetic of `semantics`. `machine` runs them on
+//! `inputs`, and leaves a `trace` of side effects and the run's `coverage`.
 
 mod alu;
-mod blame;
-mod compare;
-mod decode;
-mod difference;
+pub(crate) mod coverage;
+pub(crate) mod decode;
+pub(crate) mod display;
 mod execute;
-mod hash;
-mod inputs;
-mod kinds;
-mod lanes;
-mod ledger;
-mod machine;
+pub(crate) mod hash;
+pub(crate) mod inputs;
+pub(crate) mod kinds;
+pub(crate) mod lanes;
+pub(crate) mod machine;
 mod memory;
-mod probe;
-mod program;
-mod pursuit;
+pub(crate) mod observer;
+pub(crate) mod program;
 mod registers;
 mod semantics;
-mod steering;
 #[cfg(test)]
 mod tests;
-mod trace;
+pub(crate) mod trace;
 mod usage;
 
-pub(crate) use compare::{CompareOptions, Comparison, NewValues, Verdict, compare};
 pub(crate) use execute::{Assignment, RunOptions, execute};

@@ -1,4 +1,4 @@
-//! A function decoded for execution: each instruction becomes a few simple steps.
+//! A function decoded for execution: each instruction becomes a few micro-ops.
 
 use smallvec::SmallVec;
 
@@ -9,7 +9,7 @@ use crate::target::PhysReg;
 
 /// Part of the register file, which is a row of 32-bit words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Place {
+pub(crate) struct Place {
     /// In bits.
     pub start: usize,
     pub bits: u32,
@@ -33,7 +33,7 @@ impl Place {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(crate) enum Storage {
     /// At most 64 bits.
     Register(Place),
     Constant(u64),
@@ -41,17 +41,17 @@ pub(super) enum Origin {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Extend {
+pub(crate) enum Extend {
     Zero,
     Sign,
     /// From a 16-bit float to an f32.
     Float(Format),
 }
 
-/// An operand: a field of its origin, extended, then with bits cleared (abs) and flipped (neg).
+/// An operand: a field of its storage, extended, then with bits cleared (abs) and flipped (neg).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Source {
-    pub origin: Origin,
+pub(crate) struct Source {
+    pub storage: Storage,
     pub shift: u32,
     pub bits: u32,
     pub extend: Extend,
@@ -60,14 +60,14 @@ pub(super) struct Source {
 }
 
 impl Source {
-    pub const UNDEFINED: Self = Self::new(Origin::Undefined, 64);
+    pub const UNDEFINED: Self = Self::new(Storage::Undefined, 64);
 
-    pub const fn new(origin: Origin, bits: u32) -> Self {
-        Self { origin, shift: 0, bits, extend: Extend::Zero, clear: 0, flip: 0 }
+    pub const fn new(storage: Storage, bits: u32) -> Self {
+        Self { storage, shift: 0, bits, extend: Extend::Zero, clear: 0, flip: 0 }
     }
 
     pub fn constant(value: u64) -> Self {
-        Self::new(Origin::Constant(value), 64)
+        Self::new(Storage::Constant(value), 64)
     }
 
     pub fn field(self, shift: u32, bits: u32) -> Self {
@@ -75,27 +75,27 @@ impl Source {
     }
 
     pub fn is_per_lane(&self) -> bool {
-        matches!(self.origin, Origin::Register(place) if place.per_lane)
+        matches!(self.storage, Storage::Register(place) if place.per_lane)
     }
 }
 
 impl From<Place> for Source {
     fn from(place: Place) -> Self {
         let place = place.part(0, 64);
-        if place.bits == 0 { Self::UNDEFINED } else { Self::new(Origin::Register(place), place.bits) }
+        if place.bits == 0 { Self::UNDEFINED } else { Self::new(Storage::Register(place), place.bits) }
     }
 }
 
 /// SCC, or a lane mask.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Flag<T> {
+pub(crate) enum Flag<T> {
     Scalar(T),
     PerLane(T),
 }
 
 /// What happens to a float after it is rounded.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Finish {
+pub(crate) struct Finish {
     pub format: Format,
     pub omod: u8,
     pub clamp: bool,
@@ -126,7 +126,7 @@ impl Compute {
 
 /// What an unknown function's results look like.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Shape {
+pub(crate) enum Shape {
     Bits,
     Float(Format),
     /// Like the contents of memory.
@@ -135,7 +135,7 @@ pub(super) enum Shape {
 
 /// An unknown but repeatable function of each lane's operands.
 #[derive(Clone, Debug)]
-pub(super) struct Unknown {
+pub(crate) struct Unknown {
     pub key: u64,
     /// Each with a number for its role. Sources of one role may trade places.
     pub sources: Vec<(u64, Source)>,
@@ -148,7 +148,7 @@ pub(super) struct Unknown {
 
 /// One word of what an event shows.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Shown {
+pub(crate) struct EventWord {
     pub source: Source,
     /// The operand's position, if it is one.
     pub operand: Option<u16>,
@@ -157,15 +157,15 @@ pub(super) struct Shown {
 
 /// A side effect, or a return.
 #[derive(Clone, Debug)]
-pub(super) struct Effect {
+pub(crate) struct Effect {
     pub key: u64,
     /// Whether nothing happens without an active lane.
     pub needs_lanes: bool,
-    pub shown: Vec<Shown>,
+    pub shown: Vec<EventWord>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Space {
+pub(crate) enum Space {
     Global,
     /// What scalar loads read. They don't see vector stores.
     Constant,
@@ -176,7 +176,7 @@ pub(super) enum Space {
 
 /// A load or a store of one word or less.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Access {
+pub(crate) struct Access {
     pub space: Space,
     pub address: Source,
     pub offset: u64,
@@ -187,7 +187,7 @@ pub(super) struct Access {
 
 /// The lane movement of a DPP instruction.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Shuffle {
+pub(crate) struct Shuffle {
     pub control: u32,
     pub row_mask: u32,
     pub bank_mask: u32,
@@ -199,9 +199,9 @@ pub(super) struct Shuffle {
     pub enabled: Place,
 }
 
-/// A word of an instruction's result, for the ledger.
+/// A word of an instruction's result, for the observer.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Note {
+pub(crate) struct ResultWord {
     pub place: Place,
     /// The same for this word of all instructions with one operation.
     pub operation: u64,
@@ -214,7 +214,7 @@ pub(super) struct Note {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Step {
+pub(super) enum MicroOp {
     Move(Place, Source),
     /// Like `Move`, in every lane.
     MoveAll(Place, Source),
@@ -249,7 +249,7 @@ pub(super) enum Step {
         offset: u32,
         bits: u32,
     },
-    Note(Note),
+    ReportResult(ResultWord),
     Jump(Block),
     JumpIfZero(Source, Block),
     JumpUnlessZero(Source, Block),
@@ -259,14 +259,14 @@ pub(super) enum Step {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct BlockCode {
-    pub steps: Vec<(Step, Option<Inst>)>,
+    pub steps: Vec<(MicroOp, Option<Inst>)>,
     /// Scalar PHI inputs, by successor. They are copied on the edge, since a terminator may define them.
     pub edge_moves: Vec<(Block, Place, Source)>,
 }
 
-pub(super) struct Program {
+pub(crate) struct Program {
     pub entry: Option<Block>,
-    pub blocks: IdVec<Block, BlockCode>,
+    pub(super) blocks: IdVec<Block, BlockCode>,
     pub step_count: usize,
     pub words: usize,
     pub virtuals: IdVec<VReg, Option<Place>>,

@@ -1,10 +1,10 @@
 //! The register file, with what is undefined in it.
 
+use super::coverage::Taint;
 use super::hash::combine;
 use super::lanes::{Partial, Value, lanes_of, ones, signed};
-use super::program::{Extend, Origin, Place, Source};
+use super::program::{Extend, Place, Source, Storage};
 use super::semantics::Format;
-use super::steering::Influence;
 
 const WORD: u64 = 0xFFFF_FFFF;
 
@@ -13,22 +13,22 @@ struct Word {
     value: Value,
     /// The other lanes get arbitrary values when they are first read. Until then the word can stay uniform.
     written: u64,
-    influence: Influence,
+    taint: Taint,
 }
 
 #[derive(Default)]
-pub(super) struct Registers {
+pub(crate) struct Registers {
     words: Vec<Word>,
     /// The source of the values that undefined bits have.
     noise: u64,
     /// The inputs behind what the current step has read. Whatever it writes inherits them.
-    pub influence: Influence,
+    pub taint: Taint,
 }
 
 impl Registers {
     pub fn reset(&mut self, words: usize, seed: u64) {
         self.words.resize_with(words, Word::default);
-        self.words.iter_mut().for_each(|word| (word.written, word.influence) = (0, 0));
+        self.words.iter_mut().for_each(|word| (word.written, word.taint) = (0, 0));
         self.noise = seed;
     }
 
@@ -39,21 +39,21 @@ impl Registers {
 
     /// The word, with a value in each lane of the mask.
     #[inline]
-    fn settled(&mut self, index: usize, mask: u64) -> &mut Value {
+    fn initialized(&mut self, index: usize, mask: u64) -> &mut Value {
         if mask & !self.words[index].written != 0 {
-            self.settle(index);
+            self.initialize(index);
         }
-        self.influence |= self.words[index].influence;
+        self.taint |= self.words[index].taint;
         &mut self.words[index].value
     }
 
     /// The word in which a place starts.
     pub fn word(&mut self, place: Place, mask: u64) -> &Value {
-        self.settled(place.word(), mask)
+        self.initialized(place.word(), mask)
     }
 
     #[cold]
-    fn settle(&mut self, index: usize) {
+    fn initialize(&mut self, index: usize) {
         let noise = self.arbitrary() & WORD;
         let word = &mut self.words[index];
         let missing = !std::mem::replace(&mut word.written, u64::MAX);
@@ -67,10 +67,10 @@ impl Registers {
     /// Reads a source in the lanes of the mask.
     pub fn read(&mut self, source: &Source, mask: u64, out: &mut Value) {
         let (shift, field) = (source.shift, ones(source.bits));
-        match source.origin {
-            Origin::Constant(value) => out.fill((value >> shift & field).into()),
-            Origin::Undefined => out.fill(Partial { bits: self.arbitrary() & field, undefined: field }),
-            Origin::Register(place) => self.read_field(place, shift, field, mask, out),
+        match source.storage {
+            Storage::Constant(value) => out.fill((value >> shift & field).into()),
+            Storage::Undefined => out.fill(Partial { bits: self.arbitrary() & field, undefined: field }),
+            Storage::Register(place) => self.read_field(place, shift, field, mask, out),
         }
         match source.extend {
             Extend::Zero => {}
@@ -96,11 +96,11 @@ impl Registers {
             return out.fill(0.into());
         }
         let (index, shift) = (start / 32, start % 32);
-        let low = self.settled(index, mask);
+        let low = self.initialized(index, mask);
         out.bits.assign(&low.bits, mask, |value| value >> shift & field);
         out.undefined.assign(&low.undefined, mask, |value| value >> shift & field);
         if field > WORD >> shift {
-            let high = self.settled(index + 1, mask);
+            let high = self.initialized(index + 1, mask);
             let join = |low: u64, high: u64| (low | high << (32 - shift)) & field;
             out.bits.zip(&high.bits, mask, join);
             out.undefined.zip(&high.undefined, mask, join);
@@ -148,11 +148,11 @@ impl Registers {
             } else {
                 let field = ones(bits) << shift;
                 let join = |old: u64, new: u64| old & !field | (new >> done) << shift & field;
-                let word = self.settled(index, mask);
+                let word = self.initialized(index, mask);
                 word.bits.blend(&value.bits, mask, join);
                 word.undefined.blend(&value.undefined, mask, join);
             }
-            self.words[index].influence = self.influence;
+            self.words[index].taint = self.taint;
             done += bits;
         }
     }
@@ -175,12 +175,12 @@ impl Registers {
         if let Ok([to, from]) = self.words.get_disjoint_mut([to.word(), from.word()]) {
             to.value.bits.assign(&from.value.bits, from.written, |value| value);
             to.value.undefined.assign(&from.value.undefined, from.written, |value| value);
-            (to.written, to.influence) = (from.written, from.influence);
+            (to.written, to.taint) = (from.written, from.taint);
         }
     }
 
-    pub fn forget_influence(&mut self, place: Place) {
-        place.words().for_each(|word| self.words[word.word()].influence = 0);
+    pub fn clear_taint(&mut self, place: Place) {
+        place.words().for_each(|word| self.words[word.word()].taint = 0);
     }
 
     /// A lane of a word, if it was written.

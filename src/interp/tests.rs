@@ -1,7 +1,7 @@
 //! The interpreter against the tables, which it doesn't read: each must agree with the other.
 
 use super::decode::has_semantics;
-use super::{CompareOptions, Verdict, compare};
+use crate::check::{CompareOptions, Verdict, compare};
 use crate::mir::{Function, Operand, Place, RegFlags, implicit_operands, modifiers};
 use crate::target::{Opcode, OpcodeFlags, Role, SubReg, Takes};
 use crate::{Architecture, Target};

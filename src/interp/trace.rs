@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::lanes::{Partial, Value, lanes_of};
-use super::program::Shown;
+use super::program::EventWord;
 use crate::mir::Inst;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum End {
+pub(crate) enum End {
     Returned,
     OutOfFuel,
     /// The instruction made control flow, exec or the float mode depend on an undefined value.
@@ -16,7 +16,7 @@ pub(super) enum End {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Event {
+pub(crate) struct Event {
     pub key: u64,
     pub inst: Option<Inst>,
     pub exec: u64,
@@ -25,14 +25,14 @@ pub(super) struct Event {
 
 /// A word of an event, in the active lanes.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Column {
-    pub shown: Shown,
+pub(crate) struct Column {
+    pub shown: EventWord,
     start: usize,
     pub uniform: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Trace {
+pub(crate) struct Trace {
     pub events: Vec<Event>,
     columns: Vec<Column>,
     values: Vec<Partial>,
@@ -55,7 +55,7 @@ impl Trace {
     }
 
     /// Adds a word to the latest event.
-    pub fn show(&mut self, shown: Shown, value: &Value) {
+    pub fn show(&mut self, shown: EventWord, value: &Value) {
         let Some(event) = self.events.last_mut() else { return };
         let uniform = value.is_uniform();
         event.columns.end += 1;

@@ -1,10 +1,10 @@
 //! Finds what a function does with each word that it reads, so that inputs can be drawn to suit.
 
-use super::program::{BlockCode, Compute, Origin, Place, Source, Step};
+use super::program::{BlockCode, Compute, MicroOp, Place, Source, Storage};
 use super::semantics::Format;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Usage {
+pub(crate) enum Usage {
     #[default]
     Unknown,
     Float(Format),
@@ -14,28 +14,28 @@ pub(super) enum Usage {
 
 /// By word of the register file.
 #[derive(Default)]
-pub(super) struct Usages {
+pub(crate) struct Usages {
     /// The word that it is a copy of, or else itself.
     roots: Vec<usize>,
     usages: Vec<Usage>,
 }
 
 /// The register that a source reads, from the source's first bit on.
-pub(super) fn place_of(source: &Source) -> Option<Place> {
-    let Origin::Register(place) = source.origin else { return None };
+pub(crate) fn place_of(source: &Source) -> Option<Place> {
+    let Storage::Register(place) = source.storage else { return None };
     Some(place.part(source.shift, source.bits)).filter(|place| place.bits > 0)
 }
 
 impl Usages {
     /// A block comes after those that dominate it. The first `physicals` words keep what they hold on entry.
-    pub fn new<'a>(blocks: impl Iterator<Item = &'a BlockCode>, words: usize, physicals: usize) -> Self {
+    pub(super) fn new<'a>(blocks: impl Iterator<Item = &'a BlockCode>, words: usize, physicals: usize) -> Self {
         let mut this = Self { roots: (0..words).collect(), usages: vec![Usage::Unknown; words] };
         for (step, _) in blocks.flat_map(|block| &block.steps) {
             match step {
-                Step::Move(to, from) if to.word() >= physicals => this.copy(*to, from),
-                Step::Transfer { to, from } => this.copy(*to, &(*from).into()),
-                Step::Compute(compute) => this.compute(compute),
-                Step::Unknown(unknown) => {
+                MicroOp::Move(to, from) if to.word() >= physicals => this.copy(*to, from),
+                MicroOp::Transfer { to, from } => this.copy(*to, &(*from).into()),
+                MicroOp::Compute(compute) => this.compute(compute),
+                MicroOp::Unknown(unknown) => {
                     let usage = unknown.source_format.map_or(Usage::Unknown, Usage::Float);
                     unknown.sources.iter().for_each(|(_, source)| this.mark(source, usage));
                 }

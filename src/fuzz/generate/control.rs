@@ -1,6 +1,6 @@
 //! Control flow: a stack of open regions, each of which ends in the block that is current by then.
 
-use super::instruction::Wish;
+use super::instruction::Request;
 use super::join::{Arm, Carried};
 use super::{Generator, integer, read_physical, write_physical};
 use crate::mir::{Block, Id, Operand, VReg};
@@ -85,7 +85,7 @@ pub(super) fn close(generator: &mut Generator) -> Option<()> {
 
 impl Generator<'_> {
     /// Now and then puts something between two steps of a shape. What is in scope stays so.
-    pub(super) fn interlude(&mut self) {
+    pub(super) fn interleave(&mut self) {
         let keeps_scope = matches!(self.regions.last(), Some(Region::Loop { .. } | Region::Narrowed { .. }));
         self.nested(|this| match this.rng.u8(..100) {
             0..35 if keeps_scope => close(this),
@@ -101,8 +101,8 @@ impl Generator<'_> {
 
     fn open_uniform_if(&mut self) -> Region {
         let (flag, names) = self.pick([
-            (self.menu.condition, ["S_CBRANCH_SCC0", "S_CBRANCH_SCC1"]),
-            (self.menu.carry, ["S_CBRANCH_VCCZ", "S_CBRANCH_VCCNZ"]),
+            (self.sets.condition, ["S_CBRANCH_SCC0", "S_CBRANCH_SCC1"]),
+            (self.sets.carry, ["S_CBRANCH_VCCZ", "S_CBRANCH_VCCNZ"]),
         ]);
         self.defined(|this| this.write_state(flag));
         let name = self.pick(names);
@@ -113,7 +113,7 @@ impl Generator<'_> {
         let head = self.arm();
         self.start_block();
         if !matches!(test, Test::Uniform(_)) {
-            self.written.retain(|&reg| reg != self.menu.condition);
+            self.written.retain(|&reg| reg != self.sets.condition);
         }
         Region::If { head, test, then: None }
     }
@@ -198,17 +198,17 @@ impl Generator<'_> {
     /// Copies the innermost loop's counter to the lanes, and reads the copy, often after the loop.
     fn copy_counter(&mut self) -> Option<()> {
         let Some(Region::Loop { counter, .. }) = self.regions.last() else { return None };
-        let copy = self.disguise(counter.value(), Bank::Vector);
+        let copy = self.through_copies(counter.value(), Bank::Vector);
         if self.percent(60) {
             close(self);
         }
-        let opcode = self.choose(&self.menu.integer)?;
-        self.finish_with(opcode, &Wish::plain().with_sources(&[copy]));
+        let opcode = self.choose(&self.sets.integer)?;
+        self.finish_with(opcode, &Request::plain().with_sources(&[copy]));
         None
     }
 
     fn close_loop(&mut self, header: Block, carried: &[Carried], counter: Carried, exit: Exit) {
-        carried.iter().for_each(|&phi| self.come_round(phi));
+        carried.iter().for_each(|&phi| self.set_next_value(phi));
         let next = self.register(Bank::Scalar, 32);
         let next = self.define(self.opcode("S_ADD_I32"), next, &[counter.value(), Operand::Imm(1)]);
         self.add_back_edge(counter, next);
@@ -229,7 +229,7 @@ impl Generator<'_> {
     }
 
     fn narrow(&mut self) -> Region {
-        let (exec, bits) = (self.menu.exec, self.mask_bits());
+        let (exec, bits) = (self.sets.exec, self.mask_bits());
         let (mask, saved) = (self.input(Bank::Scalar, bits), self.register(Bank::Scalar, bits));
         let saved = if self.rng.bool() {
             self.define(self.mask_opcode("S_AND_SAVEEXEC_B"), saved, &[mask])
@@ -243,12 +243,12 @@ impl Generator<'_> {
     }
 
     fn widen(&mut self, saved: Operand, first_vreg: usize) {
-        let exec = write_physical(self.menu.exec);
+        let exec = write_physical(self.sets.exec);
         self.observe("S_NOP", 0);
         match self.rng.u8(..3) {
             0 => self.push(Opcode::COPY, &[exec, saved]),
             1 => self.push(self.mask_opcode("S_MOV_B"), &[exec, saved]),
-            _ => self.push(self.mask_opcode("S_OR_B"), &[exec, read_physical(self.menu.exec), saved]),
+            _ => self.push(self.mask_opcode("S_OR_B"), &[exec, read_physical(self.sets.exec), saved]),
         };
         // The lanes that come back have missed these.
         for vreg in self.function.regs.ids().skip(first_vreg).filter(|vreg| !self.inputs.contains(vreg)) {

@@ -1,38 +1,38 @@
 //! Shapes of floats: clamps, scalings, sign bits, packed constants and multiply-adds.
 
 use super::Generator;
-use super::instruction::Wish;
+use super::instruction::Request;
 use super::numbers::power_of_two;
 use crate::mir::Operand;
 use crate::target::{Bank, Element, FloatOp, Opcode, Role};
 
 pub(super) fn any(generator: &mut Generator) -> Option<()> {
-    generator.finish_with_any(&generator.menu.float, &Wish::default())
+    generator.finish_with_any(&generator.sets.float, &Request::default())
 }
 
 pub(super) fn packed(generator: &mut Generator) -> Option<()> {
     let opcode = match generator.percent(40) {
         true => generator.one_of(&["V_PK_ADD_F16", "V_PK_ADD_U16", "V_PK_SUB_U16", "V_PK_FMA_F16", "V_PK_MUL_F32"]),
-        false => generator.choose(&generator.menu.packed),
+        false => generator.choose(&generator.sets.packed),
     };
     with_constant_source(generator, opcode?)
 }
 
 pub(super) fn multiply_add(generator: &mut Generator) -> Option<()> {
-    let opcode = generator.choose(&generator.menu.multiply_add)?;
+    let opcode = generator.choose(&generator.sets.multiply_add)?;
     with_constant_source(generator, opcode)
 }
 
 fn with_constant_source(generator: &mut Generator, opcode: Opcode) -> Option<()> {
     let (desc, role) = (generator.target.desc(opcode), generator.pick(Role::SOURCES));
-    let mut wish = if generator.rng.bool() { Wish::plain() } else { Wish::default() };
+    let mut request = if generator.rng.bool() { Request::plain() } else { Request::default() };
     if let Some(class) = desc.position(role).and_then(|position| desc.class(position)) {
         let element = desc.slots()[desc.position(Role::Src0)?].element?;
         let bank =
             if generator.slot_banks(desc, 0) == Bank::Scalar.into() { Bank::Scalar } else { generator.any_bank() };
-        wish = wish.with(role, generator.any_constant(bank, generator.target.class(class).bits, element));
+        request = request.with(role, generator.any_constant(bank, generator.target.class(class).bits, element));
     }
-    generator.finish_with(opcode, &wish)
+    generator.finish_with(opcode, &request)
 }
 
 /// `max(x, x)` or `med3(x, 0, 1)` of a fresh result.
@@ -51,8 +51,8 @@ pub(super) fn clamp(generator: &mut Generator) -> Option<()> {
         }
     }
     let clamps = generator.percent(if op == FloatOp::Max { 75 } else { 10 });
-    let wish = generator.mostly_plain().with_sources(&sources).with(Role::Clamp, Operand::Imm(clamps.into()));
-    generator.finish_with(opcode, &wish)
+    let request = generator.mostly_plain().with_sources(&sources).with(Role::Clamp, Operand::Imm(clamps.into()));
+    generator.finish_with(opcode, &request)
 }
 
 /// A fresh result times a power of two, or added to itself.
@@ -67,8 +67,8 @@ pub(super) fn scale(generator: &mut Generator) -> Option<()> {
         sources[generator.rng.usize(..2)] = generator.float_constant(element, factor | sign);
     }
     let clamps = generator.percent(15);
-    let wish = generator.mostly_plain().with_sources(&sources).with(Role::Clamp, Operand::Imm(clamps.into()));
-    generator.finish_with(opcode, &wish)
+    let request = generator.mostly_plain().with_sources(&sources).with(Role::Clamp, Operand::Imm(clamps.into()));
+    generator.finish_with(opcode, &request)
 }
 
 /// An xor, and or or of the sign bit that feeds a float source.
@@ -76,8 +76,8 @@ pub(super) fn sign_bit(generator: &mut Generator) -> Option<()> {
     let opcode = match generator.rng.u8(..10) {
         0 => generator.one_of(&["V_CNDMASK_B32_e64", "V_CNDMASK_B32_e32"]),
         1 => generator.one_of(&["V_CMP_LT_F32_e64", "V_CMP_GE_F64_e64", "V_CMP_EQ_F32_e32", "V_CMP_CLASS_F32_e64"]),
-        2 => generator.choose(&generator.menu.arithmetic),
-        _ => generator.choose(&generator.menu.float),
+        2 => generator.choose(&generator.sets.arithmetic),
+        _ => generator.choose(&generator.sets.float),
     }?;
     let desc = generator.target.desc(opcode);
     let role = generator.choose(&Role::SOURCES).filter(|&role| desc.position(role).is_some()).unwrap_or(Role::Src0);
@@ -90,31 +90,31 @@ pub(super) fn sign_bit(generator: &mut Generator) -> Option<()> {
         halves[changed] = generator.change_sign(halves[changed], bank)?;
     }
     let value = if bits == 64 { generator.tuple(bank, &halves) } else { halves[0] };
-    generator.interlude();
-    generator.finish_with(opcode, &Wish::default().with(role, value))
+    generator.interleave();
+    generator.finish_with(opcode, &Request::default().with(role, value))
 }
 
 impl Generator<'_> {
-    fn mostly_plain(&mut self) -> Wish {
-        if self.percent(75) { Wish::plain() } else { Wish::default() }
+    fn mostly_plain(&mut self) -> Request {
+        if self.percent(75) { Request::plain() } else { Request::default() }
     }
 
     fn float_opcode(&mut self, wanted: impl Fn(Option<FloatOp>, Element) -> bool) -> Option<(Opcode, Element)> {
         let float = |&opcode: &Opcode| Some((opcode, self.target.desc(opcode).meaning()?.float?));
-        let fitting = self.menu.float.iter().filter_map(float).filter(|(_, float)| wanted(float.op, float.result));
+        let fitting = self.sets.float.iter().filter_map(float).filter(|(_, float)| wanted(float.op, float.result));
         self.choose(&fitting.map(|(opcode, float)| (opcode, float.result)).collect::<Vec<_>>())
     }
 
     /// The result of a new instruction, which now and then is of another type.
     fn float_result(&mut self, element: Element) -> Option<Operand> {
         let opcode = match self.rng.u8(..20) {
-            0 => self.choose(&self.menu.arithmetic)?,
-            1 | 2 => self.choose(&self.menu.float)?,
+            0 => self.choose(&self.sets.arithmetic)?,
+            1 | 2 => self.choose(&self.sets.float)?,
             _ => self.float_opcode(|_, result| result == element)?.0,
         };
-        let wish = self.mostly_plain();
-        let value = self.compute(opcode, &wish)?;
-        self.interlude();
+        let request = self.mostly_plain();
+        let value = self.compute(opcode, &request)?;
+        self.interleave();
         let value = if self.percent(15) { self.copy(value, Bank::Vector) } else { value };
         Some(self.share(value))
     }
@@ -124,7 +124,7 @@ impl Generator<'_> {
             return Operand::Imm(self.spell(number, element.bits().max(32)));
         }
         let bank = self.pick([Bank::Scalar, Bank::Vector]);
-        let is_half = element.bits() == 16 && self.menu.has_true16 && bank == Bank::Vector;
+        let is_half = element.bits() == 16 && self.sets.has_true16 && bank == Bank::Vector;
         self.constant(bank, if is_half { 16 } else { element.bits().max(32) }, number)
     }
 
@@ -136,9 +136,9 @@ impl Generator<'_> {
             (["S_OR_B32", "V_OR_B32_e32", "V_OR_B32_e64"], sign),
         ]);
         let opcode = self.one_of(if bank == Bank::Scalar { &names[..1] } else { &names[1..] })?;
-        let origin = self.pick([Bank::Scalar, bank]);
-        let mut sources = [self.constant(origin, 32, number.into()), value];
+        let source_bank = self.pick([Bank::Scalar, bank]);
+        let mut sources = [self.constant(source_bank, 32, number.into()), value];
         self.rng.shuffle(&mut sources);
-        self.compute(opcode, &Wish::plain().with_sources(&sources))
+        self.compute(opcode, &Request::plain().with_sources(&sources))
     }
 }

@@ -7,7 +7,7 @@ use crate::target::{Bank, Banks, Element, Opcode, OpcodeFlags};
 
 impl Generator<'_> {
     /// Replaces some sources of a legal instruction, but never puts a lane's value in a scalar operand.
-    pub(super) fn spoil(&mut self, opcode: Opcode, operands: &mut [Operand]) {
+    pub(super) fn make_illegal(&mut self, opcode: Opcode, operands: &mut [Operand]) {
         let desc = self.target.desc(opcode);
         // No move can give a constant to the inactive lanes that a cross-lane opcode reads.
         if !self.extras.illegal_operands || desc.is(OpcodeFlags::CROSS_LANE | OpcodeFlags::REPEATED_SOURCE) {
@@ -35,7 +35,7 @@ impl Generator<'_> {
     }
 
     /// Replaces a source of a tuple now and then. The tuple then holds another value.
-    pub(super) fn spoil_transfer(&mut self, source: &mut Operand) {
+    pub(super) fn make_transfer_illegal(&mut self, source: &mut Operand) {
         let bits = self.bits(*source);
         if self.extras.illegal_operands && !self.wants_defined && (32..=64).contains(&bits) && self.percent(15) {
             *source = self.bare_constant(bits, if bits == 64 { Element::I64 } else { Element::I32 });

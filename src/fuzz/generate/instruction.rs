@@ -12,7 +12,7 @@ const MAX_REPAIRS: usize = 8;
 
 /// What a shape asks of an instruction. The rest is left to chance.
 #[derive(Clone, Default)]
-pub(super) struct Wish {
+pub(super) struct Request {
     /// Positions and their operands.
     operands: SmallVec<[(Which, Operand); 6]>,
     /// Modifiers, clamp and omod that are not given have no effect.
@@ -27,7 +27,7 @@ enum Which {
     Named(&'static str),
 }
 
-impl Wish {
+impl Request {
     pub fn plain() -> Self {
         Self { plain: true, ..Self::default() }
     }
@@ -44,7 +44,7 @@ impl Wish {
     }
 
     pub fn with_sources(self, sources: &[Operand]) -> Self {
-        Role::SOURCES.into_iter().zip(sources).fold(self, |wish, (role, &source)| wish.with(role, source))
+        Role::SOURCES.into_iter().zip(sources).fold(self, |request, (role, &source)| request.with(role, source))
     }
 
     pub fn with_constant_sources(self) -> Self {
@@ -65,15 +65,15 @@ impl Wish {
 }
 
 pub(super) fn any_opcode(generator: &mut Generator) -> Option<()> {
-    let menu = generator.menu;
-    let opcodes = if generator.percent(25) { &menu.extended } else { &menu.arithmetic };
-    generator.finish_with_any(opcodes, &Wish::default())
+    let sets = generator.sets;
+    let opcodes = if generator.percent(25) { &sets.extended } else { &sets.arithmetic };
+    generator.finish_with_any(opcodes, &Request::default())
 }
 
 impl Generator<'_> {
     /// Ends a shape.
-    pub(super) fn finish_with(&mut self, opcode: Opcode, wish: &Wish) -> Option<()> {
-        let inst = self.emit(opcode, wish)?;
+    pub(super) fn finish_with(&mut self, opcode: Opcode, request: &Request) -> Option<()> {
+        let inst = self.emit(opcode, request)?;
         self.publish_results(inst);
         let writes = self.target.desc(opcode).writes().first().map(|&reg| self.target.for_wave(reg));
         let has_result = self.target.desc(opcode).def_count() > 0;
@@ -83,37 +83,37 @@ impl Generator<'_> {
         Some(())
     }
 
-    pub(super) fn finish_with_any(&mut self, opcodes: &[Opcode], wish: &Wish) -> Option<()> {
+    pub(super) fn finish_with_any(&mut self, opcodes: &[Opcode], request: &Request) -> Option<()> {
         let opcode = self.choose(opcodes)?;
-        self.finish_with(opcode, wish)
+        self.finish_with(opcode, request)
     }
 
     /// A step within a shape: the first result of a new instruction.
-    pub(super) fn compute(&mut self, opcode: Opcode, wish: &Wish) -> Option<Operand> {
-        let inst = self.emit(opcode, wish)?;
+    pub(super) fn compute(&mut self, opcode: Opcode, request: &Request) -> Option<Operand> {
+        let inst = self.emit(opcode, request)?;
         let result = self.result(inst, 0)?;
         Some(self.share(result))
     }
 
-    pub(super) fn emit(&mut self, opcode: Opcode, wish: &Wish) -> Option<Inst> {
+    pub(super) fn emit(&mut self, opcode: Opcode, request: &Request) -> Option<Inst> {
         let desc = self.target.desc(opcode);
         let mut operands = Operands::new();
         for (position, slot) in desc.slots().iter().enumerate() {
-            let operand = match (wish.operand(desc, position), desc.class(position)) {
+            let operand = match (request.operand(desc, position), desc.class(position)) {
                 (Some(given), Some(_)) if given.vreg().is_some() => self.fit_to_slot(desc, position, given),
                 (Some(given), _) if given.vreg().is_none() => given,
-                _ if position < desc.def_count() => self.new_result(desc, position, wish)?,
+                _ if position < desc.def_count() => self.new_result(desc, position, request)?,
                 _ if matches!(slot.takes, Takes::Field | Takes::Anything) => {
-                    Operand::Imm(self.field(desc, position, wish))
+                    Operand::Imm(self.field(desc, position, request))
                 }
-                _ => self.source(desc, position, &operands, wish)?,
+                _ => self.source(desc, position, &operands, request)?,
             };
             operands.push(operand);
         }
         self.make_legal(opcode, &mut operands)?;
-        self.spoil(opcode, &mut operands);
+        self.make_illegal(opcode, &mut operands);
         for reg in desc.reads().iter().map(|&reg| self.target.for_wave(reg)) {
-            if self.menu.state.contains(&reg) && (self.wants_defined || !self.written.contains(&reg)) {
+            if self.sets.state.contains(&reg) && (self.wants_defined || !self.written.contains(&reg)) {
                 self.write_state(reg);
             }
         }
@@ -146,15 +146,15 @@ impl Generator<'_> {
         if banks.contains(wanted.into()) { wanted } else { safest_bank(banks) }
     }
 
-    fn new_result(&mut self, desc: Desc, position: usize, wish: &Wish) -> Option<Operand> {
+    fn new_result(&mut self, desc: Desc, position: usize, request: &Request) -> Option<Operand> {
         let class = self.target.class(desc.class(position)?);
-        let wished = wish.result_bank.filter(|&bank| class.banks.contains(bank.into()));
-        let bank = wished.unwrap_or_else(|| self.choose_bank(class.banks));
+        let requested = request.result_bank.filter(|&bank| class.banks.contains(bank.into()));
+        let bank = requested.unwrap_or_else(|| self.choose_bank(class.banks));
         let flags = if desc.slots()[position].early_clobber { RegFlags::EARLY_CLOBBER } else { RegFlags::empty() };
         Some(with_flags(Operand::def(self.register(bank, class.bits)), flags))
     }
 
-    fn source(&mut self, desc: Desc, position: usize, earlier: &[Operand], wish: &Wish) -> Option<Operand> {
+    fn source(&mut self, desc: Desc, position: usize, earlier: &[Operand], request: &Request) -> Option<Operand> {
         let (slot, banks) = (desc.slots()[position], self.slot_banks(desc, position));
         let own_type = desc.meaning().and_then(|meaning| meaning.float).map(|float| float.result);
         let bank = self.choose_bank(banks);
@@ -175,23 +175,25 @@ impl Generator<'_> {
         let previous = earlier[desc.def_count()..].iter().rev().find(|operand| operand.vreg().is_some());
         Some(match previous {
             Some(&same) if self.bank(same) == bank && self.bits(same) == bits && self.percent(14) => {
-                self.disguise(same, bank)
+                self.through_copies(same, bank)
             }
-            _ if wish.constant_sources && self.percent(90) => self.any_constant(bank, bits, element),
+            _ if request.constant_sources && self.percent(90) => self.any_constant(bank, bits, element),
             _ => self.value(bank, bits, element),
         })
     }
 
-    fn field(&mut self, desc: Desc, position: usize, wish: &Wish) -> i64 {
+    fn field(&mut self, desc: Desc, position: usize, request: &Request) -> i64 {
         if let Some(source) = Role::MODIFIERS.iter().position(|&role| desc.position(role) == Some(position)) {
-            return self.source_modifiers(desc, Role::SOURCES[source], wish);
+            return self.source_modifiers(desc, Role::SOURCES[source], request);
         }
         let is_float = desc.is(OpcodeFlags::MAY_RAISE);
         match desc.slot_name(position) {
             // SDWA comparisons have the field on CPUs that cannot use it.
             "clamp" if desc.is(OpcodeFlags::SDWA) && !self.slot_banks(desc, 0).contains(Banks::VECTOR) => 0,
-            "clamp" if !wish.plain => self.percent(12).into(),
-            "omod" if !wish.plain && is_float && !desc.is(OpcodeFlags::SDWA) && self.percent(10) => self.rng.i64(1..4),
+            "clamp" if !request.plain => self.percent(12).into(),
+            "omod" if !request.plain && is_float && !desc.is(OpcodeFlags::SDWA) && self.percent(10) => {
+                self.rng.i64(1..4)
+            }
             // A quad permutation, shifts and a rotation within rows, and a mirror.
             "dpp_ctrl" => self.pick([0x1B, 0xE4, 0x101, 0x112, 0x121, 0x140]),
             "row_mask" | "bank_mask" => self.pick([15, 15, 5]),
@@ -204,19 +206,19 @@ impl Generator<'_> {
         }
     }
 
-    fn source_modifiers(&mut self, desc: Desc, source: Role, wish: &Wish) -> i64 {
+    fn source_modifiers(&mut self, desc: Desc, source: Role, request: &Request) -> i64 {
         let first = desc.position(Role::Src0).and_then(|first| desc.slots()[first].element);
         let element = desc.position(source).and_then(|position| desc.slots()[position].element).or(first);
         let is_packed = desc.is(OpcodeFlags::PACKED_MODIFIERS);
         let usual = if is_packed && !desc.is(OpcodeFlags::MIXED_PRECISION) { modifiers::OP_SEL_HI } else { 0 };
-        if wish.plain || self.percent(65) {
+        if request.plain || self.percent(65) {
             return usual;
         }
         let has_signs = element.is_some_and(Element::is_float) || desc.is(OpcodeFlags::SIGN_MODIFIERS);
         let mut allowed = if has_signs { modifiers::NEG | modifiers::ABS } else { 0 };
         if is_packed && !desc.is(OpcodeFlags::DOT) {
             allowed |= modifiers::OP_SEL | modifiers::OP_SEL_HI;
-        } else if !is_packed && !self.menu.has_true16 && element.is_some_and(|element| element.bits() == 16) {
+        } else if !is_packed && !self.sets.has_true16 && element.is_some_and(|element| element.bits() == 16) {
             let has_op_sel = (0..desc.slots().len()).any(|position| desc.slot_name(position) == "op_sel");
             allowed |= if has_op_sel { modifiers::OP_SEL } else { 0 };
         }
@@ -261,21 +263,21 @@ impl Generator<'_> {
 
     /// Gives the condition, carry or index register a value, which often is a known one.
     pub(super) fn write_state(&mut self, reg: PhysReg) {
-        let menu = self.menu;
-        let wish = if self.percent(45) { Wish::plain().with_constant_sources() } else { Wish::plain() };
-        if reg == menu.condition {
+        let sets = self.sets;
+        let request = if self.percent(45) { Request::plain().with_constant_sources() } else { Request::plain() };
+        if reg == sets.condition {
             let opcode = if self.percent(75) {
-                self.choose(&menu.scalar_compares)
+                self.choose(&sets.scalar_compares)
             } else {
                 self.one_of(&["S_AND_B32", "S_OR_B64", "S_ADD_U32", "S_SUB_I32", "S_LSHR_B32"])
             };
-            while opcode.and_then(|opcode| self.emit(opcode, &wish)).is_none() {}
-        } else if reg == menu.index {
+            while opcode.and_then(|opcode| self.emit(opcode, &request)).is_none() {}
+        } else if reg == sets.index {
             let value = self.value(Bank::Scalar, 32, Element::I32);
             self.push(Opcode::COPY, &[write_physical(reg), value]);
         } else {
-            let compare = self.choose(&menu.vector_compares).filter(|&it| self.target.desc(it).def_count() == 0);
-            if compare.and_then(|opcode| self.emit(opcode, &wish)).is_none() {
+            let compare = self.choose(&sets.vector_compares).filter(|&it| self.target.desc(it).def_count() == 0);
+            if compare.and_then(|opcode| self.emit(opcode, &request)).is_none() {
                 let mask = self.mask();
                 self.push(Opcode::COPY, &[write_physical(reg), mask]);
             }
@@ -284,18 +286,18 @@ impl Generator<'_> {
 
     /// Turns the condition or carry register into a result.
     pub(super) fn read_flag(&mut self, flag: PhysReg) -> Option<()> {
-        if flag == self.menu.carry && self.percent(40) {
+        if flag == self.sets.carry && self.percent(40) {
             let copy = self.copy(read_physical(flag), Bank::Scalar);
             self.publish(copy);
             return Some(());
         }
-        let names: &[_] = if flag == self.menu.condition {
+        let names: &[_] = if flag == self.sets.condition {
             &["S_CSELECT_B32", "S_CSELECT_B32", "S_CSELECT_B64", "S_ADDC_U32", "S_SUBB_U32"]
         } else {
             &["V_CNDMASK_B32_e32", "V_CNDMASK_B32_e32", "V_ADDC_U32_e32", "V_SUBB_U32_e32", "V_SUBBREV_U32_e32"]
         };
         let opcode = self.one_of(names)?;
-        self.nested(|this| this.finish_with(opcode, &Wish::default()))
+        self.nested(|this| this.finish_with(opcode, &Request::default()))
     }
 }
 

@@ -1,13 +1,13 @@
 //! Shapes of integers, lane masks and special registers.
 
-use super::instruction::Wish;
+use super::instruction::Request;
 use super::{Generator, implicit, read_physical, write_physical};
 use crate::mir::{Operand, Operands};
 use crate::target::{Bank, Element, Opcode, OpcodeFlags, Role};
 
 fn any_opcode(generator: &mut Generator) -> Option<Opcode> {
-    let menu = generator.menu;
-    let opcodes = generator.weighted(&[(8, &menu.integer), (1, &menu.scalar_compares), (1, &menu.vector_compares)]);
+    let sets = generator.sets;
+    let opcodes = generator.weighted(&[(8, &sets.integer), (1, &sets.scalar_compares), (1, &sets.vector_compares)]);
     // Folders have the most rules for the plainest opcodes.
     match generator.rng.u8(..10) {
         0 => generator.one_of(&["S_AND_B32", "S_OR_B32", "S_XOR_B32", "S_ADD_I32", "S_AND_B64", "S_OR_B64"]),
@@ -25,21 +25,21 @@ fn any_opcode(generator: &mut Generator) -> Option<Opcode> {
 
 pub(super) fn any(generator: &mut Generator) -> Option<()> {
     let opcode = any_opcode(generator)?;
-    let mut wish = Wish::default();
+    let mut request = Request::default();
     if generator.percent(30) {
         // The source is made first, so that something can come between.
         let bank =
             if generator.target.flags(opcode).contains(OpcodeFlags::SCALAR) { Bank::Scalar } else { Bank::Vector };
         let value = generator.value(bank, 32, Element::I32);
-        generator.interlude();
-        wish = wish.with(generator.pick([Role::Src0, Role::Src1]), value);
+        generator.interleave();
+        request = request.with(generator.pick([Role::Src0, Role::Src1]), value);
     }
-    generator.finish_with(opcode, &wish)
+    generator.finish_with(opcode, &request)
 }
 
 pub(super) fn of_constants(generator: &mut Generator) -> Option<()> {
     let opcode = any_opcode(generator)?;
-    generator.finish_with(opcode, &Wish::default().with_constant_sources())
+    generator.finish_with(opcode, &Request::default().with_constant_sources())
 }
 
 /// Both sources are halves of one register.
@@ -48,7 +48,7 @@ pub(super) fn of_one_wide_constant(generator: &mut Generator) -> Option<()> {
     let bank = if generator.target.flags(opcode).contains(OpcodeFlags::SCALAR) { Bank::Scalar } else { Bank::Vector };
     let whole = generator.any_constant(bank, 64, Element::V2i32);
     let halves = [generator.fit(whole, 32), generator.fit(whole, 32)];
-    generator.finish_with(opcode, &Wish::default().with_sources(&halves))
+    generator.finish_with(opcode, &Request::default().with_sources(&halves))
 }
 
 /// One operation that feeds another, as one opcode with three sources may do.
@@ -73,10 +73,10 @@ pub(super) fn pair(generator: &mut Generator) -> Option<()> {
     };
     let first = generator.one_of(names)?;
     let second = if generator.percent(25) { first } else { generator.one_of(names)? };
-    let value = generator.compute(first, &Wish::default())?;
-    generator.interlude();
+    let value = generator.compute(first, &Request::default())?;
+    generator.interleave();
     let role = generator.pick([Role::Src0, Role::Src1]);
-    generator.finish_with(second, &Wish::default().with(role, value))
+    generator.finish_with(second, &Request::default().with(role, value))
 }
 
 /// A 64-bit addition or subtraction in two steps, whose low half often cannot carry.
@@ -89,21 +89,21 @@ pub(super) fn carry_chain(generator: &mut Generator) -> Option<()> {
         (Bank::Vector, ["V_ADD_CO_U32_e32", "V_ADDC_U32_e32"]),
         (Bank::Vector, ["V_SUBREV_CO_U32_e32", "V_SUBBREV_U32_e32"]),
     ]);
-    let (low, high) = (generator.menu.find(names[0])?, generator.menu.find(names[1])?);
-    let mut wishes = [Wish::plain(), Wish::plain()];
-    for wish in &mut wishes {
+    let (low, high) = (generator.sets.find(names[0])?, generator.sets.find(names[1])?);
+    let mut requests = [Request::plain(), Request::plain()];
+    for request in &mut requests {
         if generator.percent(60) {
             let zero = generator.constant(bank, 32, 0);
-            *wish = Wish::plain().with(generator.pick([Role::Src0, Role::Src1]), zero);
+            *request = Request::plain().with(generator.pick([Role::Src0, Role::Src1]), zero);
         }
     }
-    let [first, mut second] = wishes;
+    let [first, mut second] = requests;
     let inst = generator.emit(low, &first)?;
     generator.publish(generator.result(inst, 0)?);
     if let Some(carry) = generator.result(inst, 1) {
         second = second.with(Role::Src2, carry);
     }
-    generator.interlude();
+    generator.interleave();
     generator.finish_with(high, &second)
 }
 
@@ -115,78 +115,78 @@ pub(super) fn flag_reader(generator: &mut Generator) -> Option<()> {
             "V_CNDMASK_B64_PSEUDO",
             "V_CNDMASK_B16_t16_e64",
         ])?;
-        let mut wish = Wish::default();
+        let mut request = Request::default();
         if generator.percent(40) {
             let bits = generator.target.class(generator.target.desc(opcode).class(0)?).bits;
             let arm = generator.value(Bank::Vector, bits, Element::I32);
-            wish = wish.with_sources(&[arm, generator.disguise(arm, Bank::Vector)]);
+            request = request.with_sources(&[arm, generator.through_copies(arm, Bank::Vector)]);
         }
-        return generator.finish_with(opcode, &wish);
+        return generator.finish_with(opcode, &request);
     }
-    let flag = generator.pick([generator.menu.condition, generator.menu.carry]);
+    let flag = generator.pick([generator.sets.condition, generator.sets.carry]);
     if generator.percent(80) || !generator.written.contains(&flag) {
         generator.write_state(flag);
     }
-    generator.interlude();
+    generator.interleave();
     generator.written.contains(&flag).then(|| generator.read_flag(flag))?
 }
 
 pub(super) fn lane_mask(generator: &mut Generator) -> Option<()> {
     let mask = generator.mask();
-    generator.interlude();
+    generator.interleave();
     let stem = generator.pick(["S_AND_B", "S_AND_B", "S_AND_B", "S_ANDN2_B", "S_OR_B", "S_XOR_B"]);
-    let mut sources = [mask, read_physical(generator.menu.exec)];
+    let mut sources = [mask, read_physical(generator.sets.exec)];
     generator.rng.shuffle(&mut sources);
-    generator.finish_with(generator.mask_opcode(stem), &Wish::plain().with_sources(&sources))
+    generator.finish_with(generator.mask_opcode(stem), &Request::plain().with_sources(&sources))
 }
 
 /// An and after an instruction that leaves some bits clear.
 pub(super) fn redundant_mask(generator: &mut Generator) -> Option<()> {
     let count = Operand::Imm(generator.pick([8, 15, 16, 16, 17, 24, 31]));
     let low_bits = Operand::Imm(generator.pick([0xFF, 0xFFFF, 0x1_FFFF]));
-    let (opcode, wish) = match generator.rng.u8(..10) {
+    let (opcode, request) = match generator.rng.u8(..10) {
         0..2 => (
             generator.one_of(&["V_LSHRREV_B32_e32", "V_LSHRREV_B32_e64", "V_ASHRREV_I32_e64", "V_LSHLREV_B32_e64"]),
-            Wish::plain().with(Role::Src0, count),
+            Request::plain().with(Role::Src0, count),
         ),
-        2 => (generator.one_of(&["S_LSHR_B32", "S_ASHR_I32", "S_LSHL_B32"]), Wish::plain().with(Role::Src1, count)),
-        3 => (generator.one_of(&["V_BFE_U32_e64", "V_BFE_I32_e64"]), Wish::plain().with(Role::Src2, count)),
+        2 => (generator.one_of(&["S_LSHR_B32", "S_ASHR_I32", "S_LSHL_B32"]), Request::plain().with(Role::Src1, count)),
+        3 => (generator.one_of(&["V_BFE_U32_e64", "V_BFE_I32_e64"]), Request::plain().with(Role::Src2, count)),
         4 => (
             generator.one_of(&["V_AND_B32_e32", "S_AND_B32", "V_MIN_U32_e32"]),
-            Wish::plain().with(Role::Src0, low_bits),
+            Request::plain().with(Role::Src0, low_bits),
         ),
         5..7 => (
             generator.one_of(&["V_ADD_F16_e32", "V_ADD_U16_e64", "V_CVT_F16_F32_e32", "V_MAD_F16_e64"]),
-            Wish::default(),
+            Request::default(),
         ),
-        _ => (generator.choose(&generator.menu.narrow), Wish::default()),
+        _ => (generator.choose(&generator.sets.narrow), Request::default()),
     };
-    let value = generator.compute(opcode?, &wish)?;
-    generator.interlude();
+    let value = generator.compute(opcode?, &request)?;
+    generator.interleave();
     let bank = if generator.bank(value) == Bank::Scalar { Bank::Scalar } else { Bank::Vector };
     let number = generator.pick([0xFFFF, 0xFFFF, 0xFFFF, 0xFFFF, 0xFF, 0x7FFF, 0xFF_FFFF, 0xFFFF_0000]);
     let mask =
         if generator.rng.bool() { Operand::Imm(number as i32 as i64) } else { generator.constant(bank, 32, number) };
-    let mut sources = [mask, generator.disguise(value, bank)];
+    let mut sources = [mask, generator.through_copies(value, bank)];
     generator.rng.shuffle(&mut sources);
     let names: &[_] = if bank == Bank::Scalar { &["S_AND_B32"] } else { &["V_AND_B32_e32", "V_AND_B32_e64"] };
     let and = generator.one_of(names)?;
-    generator.finish_with(and, &Wish::plain().with_sources(&sources))
+    generator.finish_with(and, &Request::plain().with_sources(&sources))
 }
 
 pub(super) fn lane_read(generator: &mut Generator) -> Option<()> {
-    let origin = generator.pick([Bank::Scalar, Bank::Scalar, Bank::Vector]);
-    let value = generator.value(origin, 32, Element::I32);
-    let value = generator.disguise(value, Bank::Vector);
-    generator.interlude();
+    let source_bank = generator.pick([Bank::Scalar, Bank::Scalar, Bank::Vector]);
+    let value = generator.value(source_bank, 32, Element::I32);
+    let value = generator.through_copies(value, Bank::Vector);
+    generator.interleave();
     let opcode =
         generator.one_of(&["V_READFIRSTLANE_B32", "V_READFIRSTLANE_B32", "V_READLANE_B32", "V_MOV_B32_dpp"])?;
-    generator.finish_with(opcode, &Wish::default().with(Role::Src0, value))
+    generator.finish_with(opcode, &Request::default().with(Role::Src0, value))
 }
 
 /// Writes of the index register, most of them of one value, with readers in between.
 pub(super) fn index_writes(generator: &mut Generator) -> Option<()> {
-    let (index, moves) = (generator.menu.index, generator.opcode("S_MOV_B32"));
+    let (index, moves) = (generator.sets.index, generator.opcode("S_MOV_B32"));
     let values = [(); 2].map(|()| match generator.rng.bool() {
         true => Operand::Imm(generator.pick([-1, 0, 0x1_0000])),
         false => generator.value(Bank::Scalar, 32, Element::I32),
@@ -199,7 +199,7 @@ pub(super) fn index_writes(generator: &mut Generator) -> Option<()> {
             generator
                 .push(generator.opcode("S_ADD_I32"), &[write_physical(index), read_physical(index), Operand::Imm(4)]);
         }
-        generator.interlude();
+        generator.interleave();
         if generator.percent(15) {
             let copy = generator.copy(read_physical(index), Bank::Scalar);
             generator.publish(copy);
@@ -214,8 +214,8 @@ pub(super) fn set_register(generator: &mut Generator) -> Option<()> {
     // The fields: all of the trap status register, and the rounding bits of the mode.
     let (name, field) = generator.pick([("S_SETREG_B32", 0xF803_u16 as i16), ("S_SETREG_B32_mode", 0x1801)]);
     let value = generator.defined(|this| this.value(Bank::Scalar, 32, Element::I32));
-    let wish = Wish::plain().with(Role::Src0, value).with_named("simm16", Operand::Imm(field.into()));
-    generator.emit(generator.menu.find(name)?, &wish).map(drop)
+    let request = Request::plain().with(Role::Src0, value).with_named("simm16", Operand::Imm(field.into()));
+    generator.emit(generator.sets.find(name)?, &request).map(drop)
 }
 
 /// A chain of copies that is a result in itself.
@@ -223,7 +223,7 @@ pub(super) fn copies(generator: &mut Generator) -> Option<()> {
     let (mut bank, bits) = (generator.any_bank(), generator.pick([32, 32, 32, 64, 64, 96, 128]));
     let element = generator.pick([Element::I32, Element::I64, Element::F32]);
     let value = generator.value(bank, bits, element);
-    generator.interlude();
+    generator.interleave();
     bank = if bank == Bank::Scalar { generator.any_bank() } else { generator.lane_bank() };
     let copy = generator.transfer(value, bank);
     generator.publish(copy);
@@ -236,10 +236,10 @@ pub(super) fn repeated_constant(generator: &mut Generator) -> Option<()> {
     let number = generator.number(if bits == 64 { Element::F64 } else { Element::F32 }, bits);
     let mut value = generator.constant(bank, bits, number);
     for _ in 0..generator.rng.u8(2..5) {
-        let opcodes = generator.pick([&generator.menu.integer, &generator.menu.float]);
+        let opcodes = generator.pick([&generator.sets.integer, &generator.sets.float]);
         let role = generator.pick(Role::SOURCES);
-        generator.finish_with_any(opcodes, &Wish::default().with(role, value));
-        generator.interlude();
+        generator.finish_with_any(opcodes, &Request::default().with(role, value));
+        generator.interleave();
         if generator.rng.bool() {
             value = generator.constant(bank, bits, number);
         }
@@ -256,13 +256,13 @@ pub(super) fn physical_copy(generator: &mut Generator) -> Option<()> {
     let copy = generator.copy(read_physical(reg), bank);
     generator.push(Opcode::COPY, &[write_physical(reg), values[1]]);
     generator.push(generator.opcode("S_NOP"), &[Operand::Imm(0), implicit(read_physical(reg))]);
-    generator.finish_with_any(&generator.menu.integer, &Wish::default().with(Role::Src0, copy))
+    generator.finish_with_any(&generator.sets.integer, &Request::default().with(Role::Src0, copy))
 }
 
 impl Generator<'_> {
     /// A scalar register with a bit for each lane.
     pub(super) fn mask(&mut self) -> Operand {
-        let (bits, exec) = (self.mask_bits(), read_physical(self.menu.exec));
+        let (bits, exec) = (self.mask_bits(), read_physical(self.sets.exec));
         let made = match self.rng.u8(..20) {
             0..5 => {
                 let number = self.pick([0, 0, u64::MAX, u64::MAX, 1, 0xFFFF_FFFF]);
@@ -273,11 +273,11 @@ impl Generator<'_> {
             13..16 => self.nested(|this| {
                 let mut sources: Operands = [this.mask(), exec].into_iter().collect();
                 this.rng.shuffle(&mut sources);
-                this.compute(this.mask_opcode("S_AND_B"), &Wish::plain().with_sources(&sources))
+                this.compute(this.mask_opcode("S_AND_B"), &Request::plain().with_sources(&sources))
             }),
             16 => self.nested(|this| {
-                let wish = Wish::plain().with_sources(&[Operand::Imm(-1), Operand::Imm(0)]);
-                this.compute(this.mask_opcode("S_CSELECT_B"), &wish)
+                let request = Request::plain().with_sources(&[Operand::Imm(-1), Operand::Imm(0)]);
+                this.compute(this.mask_opcode("S_CSELECT_B"), &request)
             }),
             _ => None,
         };
@@ -286,10 +286,10 @@ impl Generator<'_> {
 
     /// The lane mask of a vector comparison.
     pub(super) fn comparison(&mut self) -> Option<Operand> {
-        let opcode = self.choose(&self.menu.vector_compares)?;
-        let wish = if self.percent(20) { Wish::plain().with_constant_sources() } else { Wish::plain() };
-        let inst = self.emit(opcode, &wish)?;
-        let mask = self.result(inst, 0).unwrap_or_else(|| self.copy(read_physical(self.menu.carry), Bank::Scalar));
+        let opcode = self.choose(&self.sets.vector_compares)?;
+        let request = if self.percent(20) { Request::plain().with_constant_sources() } else { Request::plain() };
+        let inst = self.emit(opcode, &request)?;
+        let mask = self.result(inst, 0).unwrap_or_else(|| self.copy(read_physical(self.sets.carry), Bank::Scalar));
         Some(self.share(mask))
     }
 }

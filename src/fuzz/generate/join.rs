@@ -1,7 +1,7 @@
 //! PHIs, where branches join and at the head of loops.
 
 use super::Generator;
-use super::instruction::Wish;
+use super::instruction::Request;
 use crate::mir::{Block, Inst, Operand, Operands, VReg};
 use crate::target::{Bank, Banks, Element, Opcode, PhysReg, Role, SubReg};
 
@@ -62,7 +62,7 @@ impl Generator<'_> {
         let mut phis = Vec::new();
         let mut inputs = Inputs::Nothing;
         let (mut bank, mut bits) = (Bank::Vector, 32);
-        let shares_accumulator = self.menu.has_accumulators && self.percent(25);
+        let shares_accumulator = self.sets.has_accumulators && self.percent(25);
         if shares_accumulator {
             bank = Bank::Accumulator;
             inputs = Inputs::Register(self.in_arm(head, |this| this.accumulator_part(32)));
@@ -110,18 +110,18 @@ impl Generator<'_> {
             0..8 if self.extras.illegal_operands && bits <= 64 => Inputs::Bare(self.bare_constant(bits, element)),
             0..5 if bits <= 64 => Inputs::Number(self.number(element, bits)),
             5..10 => Inputs::Register(self.in_arm(head, |this| this.variable(bank, bits))),
-            10..16 if self.menu.has_accumulators && bank != Bank::Scalar => Inputs::Accumulators,
+            10..16 if self.sets.has_accumulators && bank != Bank::Scalar => Inputs::Accumulators,
             _ => Inputs::Nothing,
         }
     }
 
     fn phi_input(&mut self, inputs: Inputs, bank: Bank, bits: u16) -> Operand {
-        let origin = if self.extras.illegal_operands && bank != Bank::Scalar { self.any_bank() } else { bank };
+        let source_bank = if self.extras.illegal_operands && bank != Bank::Scalar { self.any_bank() } else { bank };
         match inputs {
-            _ if self.percent(12) => self.value(origin, bits, Element::I32),
-            Inputs::Nothing => self.value(origin, bits, Element::I32),
-            Inputs::Number(number) => self.constant(origin, bits, number),
-            Inputs::Register(value) => self.disguise(value, bank),
+            _ if self.percent(12) => self.value(source_bank, bits, Element::I32),
+            Inputs::Nothing => self.value(source_bank, bits, Element::I32),
+            Inputs::Number(number) => self.constant(source_bank, bits, number),
+            Inputs::Register(value) => self.through_copies(value, bank),
             Inputs::Bare(constant) => constant,
             Inputs::Accumulators => {
                 let part = self.accumulator_part(bits);
@@ -140,7 +140,7 @@ impl Generator<'_> {
         let mut values = Vec::new();
         for _ in 0..self.rng.u8(..3) {
             let (bank, bits) = (self.any_bank(), self.pick([32, 32, 64, 128]));
-            let through_accumulators = self.menu.has_accumulators && bank != Bank::Scalar && self.rng.bool();
+            let through_accumulators = self.sets.has_accumulators && bank != Bank::Scalar && self.rng.bool();
             let value = match through_accumulators {
                 true => self.phi_input(Inputs::Accumulators, bank, bits),
                 false => self.value(bank, bits, Element::I32),
@@ -157,25 +157,25 @@ impl Generator<'_> {
     }
 
     /// Gives a PHI its value for the next trip, which may be the one that it has.
-    pub(super) fn come_round(&mut self, phi: Carried) {
+    pub(super) fn set_next_value(&mut self, phi: Carried) {
         let (own, initial) = (phi.value(), self.function.operands(phi.inst)[1]);
         let (bank, bits) = (self.bank(own), self.bits(own));
         let mut next = match self.rng.u8(..10) {
-            0 | 1 => self.disguise(own, bank),
-            2 | 3 => self.disguise(initial, bank),
-            4..8 if self.menu.has_accumulators && bank == Bank::Vector => self.accumulate(own),
+            0 | 1 => self.through_copies(own, bank),
+            2 | 3 => self.through_copies(initial, bank),
+            4..8 if self.sets.has_accumulators && bank == Bank::Vector => self.accumulate(own),
             _ => self.value(bank, bits, Element::I32),
         };
-        self.spoil_transfer(&mut next);
+        self.make_transfer_illegal(&mut next);
         self.add_back_edge(phi, next);
     }
 
     /// Takes a value to accumulator registers and back, by way of a matrix instruction if one fits.
     fn accumulate(&mut self, value: Operand) -> Operand {
         let (bits, mut sum) = (self.bits(value), self.copy(value, Bank::Accumulator));
-        if let Some(opcode) = self.menu.find("V_MFMA_F32_4X4X1F32_e64").filter(|_| bits == 128) {
-            let wish = Wish::plain().with(Role::Src2, sum);
-            sum = self.compute(opcode, &wish).unwrap_or(sum);
+        if let Some(opcode) = self.sets.find("V_MFMA_F32_4X4X1F32_e64").filter(|_| bits == 128) {
+            let request = Request::plain().with(Role::Src2, sum);
+            sum = self.compute(opcode, &request).unwrap_or(sum);
         }
         self.copy(sum, Bank::Vector)
     }

@@ -1,6 +1,6 @@
 //! Shapes of loads, stores, frame addresses and accumulator registers.
 
-use super::instruction::Wish;
+use super::instruction::Request;
 use super::{Generator, read_physical};
 use crate::mir::{Inst, InstFlags, Operand};
 use crate::target::{Bank, Element, Opcode, OpcodeFlags, Role};
@@ -33,7 +33,7 @@ const STORES: &[&str] = &[
 pub(super) fn access(generator: &mut Generator) -> Option<()> {
     let names = generator.pick([LOADS, STORES]);
     let opcode = generator.one_of(names)?;
-    let inst = generator.access(opcode, &Wish::plain())?;
+    let inst = generator.access(opcode, &Request::plain())?;
     generator.publish_results(inst);
     Some(())
 }
@@ -45,16 +45,16 @@ pub(super) fn offset_address(generator: &mut Generator) -> Option<()> {
     let cannot_wrap = generator.percent(70);
     let sum = generator.defined(|this| {
         // A base of 24 bits makes the flag true.
-        let wish = Wish::plain().with(Role::Src0, Operand::Imm(8));
-        let base = this.compute(this.opcode("V_LSHRREV_B32_e32"), &wish)?;
+        let request = Request::plain().with(Role::Src0, Operand::Imm(8));
+        let base = this.compute(this.opcode("V_LSHRREV_B32_e32"), &request)?;
         let number = this.pick([4, 64, 1024, 0xFFFC, 0x1_0000]);
         let addend = this.constant(Bank::Vector, 32, number);
-        this.emit(add, &Wish::plain().with_sources(&[addend, base]))
+        this.emit(add, &Request::plain().with_sources(&[addend, base]))
     })?;
-    // Spoilt sources may be anything.
+    // Illegal sources may be anything.
     let is_true = cannot_wrap && !generator.extras.illegal_operands;
     generator.function.inst_mut(sum).flags.set(InstFlags::NO_UNSIGNED_WRAP, is_true);
-    let inst = generator.access(opcode, &Wish::plain().with_named("addr", generator.result(sum, 0)?))?;
+    let inst = generator.access(opcode, &Request::plain().with_named("addr", generator.result(sum, 0)?))?;
     generator.publish_results(inst);
     Some(())
 }
@@ -72,15 +72,15 @@ pub(super) fn frame_access(generator: &mut Generator) -> Option<()> {
     let desc = generator.target.desc(opcode);
     let roles = [(Role::VectorAddress, Bank::Vector), (Role::ScalarAddress, Bank::Scalar)];
     let (role, bank) = roles.into_iter().find(|entry| desc.position(entry.0).is_some())?;
-    let mut wish = Wish::plain().with(role, generator.frame_address(bank));
+    let mut request = Request::plain().with(role, generator.frame_address(bank));
     if desc.is(OpcodeFlags::BUFFER) && generator.percent(85) {
         let resource = generator.target.registers().find("sgpr0_sgpr1_sgpr2_sgpr3")?;
         generator.function.scratch_resource = Some(resource);
         let offset = Operand::Imm(generator.pick([0, 0, 0, 4]));
-        wish = wish.with(Role::Resource, read_physical(resource)).with(Role::ScalarOffset, offset);
+        request = request.with(Role::Resource, read_physical(resource)).with(Role::ScalarOffset, offset);
     }
-    generator.interlude();
-    let inst = generator.access(opcode, &wish)?;
+    generator.interleave();
+    let inst = generator.access(opcode, &request)?;
     generator.publish_results(inst);
     Some(())
 }
@@ -101,29 +101,29 @@ pub(super) fn frame_arithmetic(generator: &mut Generator) -> Option<()> {
     };
     let mut sources = [address, other];
     generator.rng.shuffle(&mut sources);
-    let sum = generator.compute(opcode, &Wish::plain().with_sources(&sources))?;
-    generator.interlude();
+    let sum = generator.compute(opcode, &Request::plain().with_sources(&sources))?;
+    generator.interleave();
     let copy = generator.copy(sum, Bank::Vector);
     generator.publish(copy);
     Some(())
 }
 
 pub(super) fn matrix(generator: &mut Generator) -> Option<()> {
-    let opcode = generator.choose(&generator.menu.matrix)?;
+    let opcode = generator.choose(&generator.sets.matrix)?;
     let desc = generator.target.desc(opcode);
     let position = desc.position(Role::Src2)?;
     let (bits, element) = (generator.target.class(desc.class(position)?).bits, desc.slots()[position].element?);
-    let mut wish = Wish::plain();
+    let mut request = Request::plain();
     if generator.percent(75) {
         let bank = generator.pick([Bank::Vector, Bank::Accumulator]);
-        wish = wish.with(Role::Src2, generator.any_constant(bank, bits, element));
+        request = request.with(Role::Src2, generator.any_constant(bank, bits, element));
     }
-    generator.finish_with(opcode, &wish)
+    generator.finish_with(opcode, &request)
 }
 
 /// Values that pass through vector registers on their way to or from accumulators.
 pub(super) fn accumulator_traffic(generator: &mut Generator) -> Option<()> {
-    generator.menu.has_accumulators.then_some(())?;
+    generator.sets.has_accumulators.then_some(())?;
     let count = generator.pick([2, 2, 4]);
     if generator.percent(35) {
         let whole = generator.variable(Bank::Accumulator, 32 * count);
@@ -138,13 +138,13 @@ pub(super) fn accumulator_traffic(generator: &mut Generator) -> Option<()> {
             pieces.push(generator.share(copy));
         }
         let tuple = generator.tuple(Bank::Vector, &pieces);
-        generator.interlude();
-        let store = generator.menu.find(if count == 2 { "GLOBAL_STORE_DWORDX2" } else { "GLOBAL_STORE_DWORDX4" })?;
-        return generator.access(store, &Wish::plain().with_named("vdata", tuple)).map(drop);
+        generator.interleave();
+        let store = generator.sets.find(if count == 2 { "GLOBAL_STORE_DWORDX2" } else { "GLOBAL_STORE_DWORDX4" })?;
+        return generator.access(store, &Request::plain().with_named("vdata", tuple)).map(drop);
     }
     let mut value = if generator.rng.bool() {
         let load = generator.one_of(LOADS)?;
-        let inst = generator.access(load, &Wish::plain().with_result_in(Bank::Vector))?;
+        let inst = generator.access(load, &Request::plain().with_result_in(Bank::Vector))?;
         generator.share(generator.result(inst, 0)?)
     } else {
         let pieces: Vec<_> = (0..count).map(|_| generator.value(Bank::Vector, 32, Element::F32)).collect();
@@ -153,7 +153,7 @@ pub(super) fn accumulator_traffic(generator: &mut Generator) -> Option<()> {
     if generator.bits(value) <= 64 && generator.percent(25) {
         value = generator.tuple(Bank::Vector, &[value, value]);
     }
-    generator.interlude();
+    generator.interleave();
     let copy = generator.copy(value, Bank::Accumulator);
     generator.publish(copy);
     Some(())
@@ -161,14 +161,14 @@ pub(super) fn accumulator_traffic(generator: &mut Generator) -> Option<()> {
 
 impl Generator<'_> {
     fn frame_address(&mut self, bank: Bank) -> Operand {
-        let (index, origin) = (self.frame_index(), self.pick([Bank::Scalar, bank]));
-        let moved = self.materialize(index, origin, 32);
+        let (index, source_bank) = (self.frame_index(), self.pick([Bank::Scalar, bank]));
+        let moved = self.materialize(index, source_bank, 32);
         self.share(moved);
-        self.defined(|this| this.disguise(moved, bank))
+        self.defined(|this| this.through_copies(moved, bank))
     }
 
-    fn access(&mut self, opcode: Opcode, wish: &Wish) -> Option<Inst> {
-        let inst = self.defined(|this| this.emit(opcode, wish))?;
+    fn access(&mut self, opcode: Opcode, request: &Request) -> Option<Inst> {
+        let inst = self.defined(|this| this.emit(opcode, request))?;
         let desc = self.target.desc(opcode);
         // Without a memory operand a load counts as volatile.
         if !desc.is(OpcodeFlags::MAY_STORE) && self.percent(70) {

@@ -1,7 +1,7 @@
 //! Random valid functions, made of the shapes that folders get wrong.
 //!
 //! A function is a run of shapes. Each asks for its sources, which are made on demand, and calls
-//! `interlude` between its steps, so that other code, exec writes and control flow get in between.
+//! `interleave` between its steps, so that other code, exec writes and control flow get in between.
 
 mod control;
 mod float;
@@ -10,8 +10,8 @@ mod instruction;
 mod integer;
 mod join;
 mod memory;
-mod menu;
 mod numbers;
+mod opcode_sets;
 mod values;
 
 use fastrand::Rng;
@@ -21,7 +21,7 @@ use crate::legality::{self, Illegal};
 use crate::mir::{Block, Function, IdVec, Inst, Operand, Operands, Place, Reg, RegFlags, VReg, implicit_operands};
 use crate::target::{Opcode, OpcodeFlags, PhysReg, SubReg, Target};
 use control::Region;
-pub(super) use menu::Menu;
+pub(super) use opcode_sets::OpcodeSets;
 
 /// What a function may hold besides legal code.
 #[derive(Clone, Copy, Debug, Default)]
@@ -72,7 +72,7 @@ const MAX_SHAPES: u32 = 9;
 const MAX_DEPTH: u32 = 4;
 
 struct Generator<'m> {
-    menu: &'m Menu,
+    sets: &'m OpcodeSets,
     target: &'m Target,
     extras: Extras,
     rng: Rng,
@@ -102,13 +102,13 @@ struct Facts {
 }
 
 /// The same arguments give the same function.
-pub(super) fn function(menu: &Menu, name: &str, seed: u64, extras: Extras) -> Function {
-    let mut function = Function::new(name, &menu.target);
+pub(super) fn function(sets: &OpcodeSets, name: &str, seed: u64, extras: Extras) -> Function {
+    let mut function = Function::new(name, &sets.target);
     let entry = function.new_block();
     let mut rng = Rng::with_seed(seed);
     let mut generator = Generator {
-        menu,
-        target: &menu.target,
+        sets,
+        target: &sets.target,
         extras,
         has_debug_values: rng.u8(..5) == 0,
         rng,
@@ -154,7 +154,7 @@ impl<'m> Generator<'m> {
     /// One of the named opcodes that the CPU has.
     fn one_of(&mut self, names: &[&str]) -> Option<Opcode> {
         let start = self.rng.usize(..names.len());
-        names[start..].iter().chain(&names[..start]).find_map(|name| self.menu.find(name))
+        names[start..].iter().chain(&names[..start]).find_map(|name| self.sets.find(name))
     }
 
     /// An opcode that every CPU has.
@@ -213,7 +213,7 @@ impl<'m> Generator<'m> {
 
     /// Appends an instruction, with the implicit operands of its opcode.
     fn push(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
-        // The caller has either seen to legality or spoilt it on purpose.
+        // The caller has either seen to legality or broken it on purpose.
         _ = self.admit(opcode, operands);
         let operands = self.with_implicit(opcode, operands);
         let desc = self.target.desc(opcode);
@@ -234,7 +234,7 @@ impl<'m> Generator<'m> {
         for reg in operands.iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def()) {
             match reg.reg {
                 Reg::Virtual(vreg) => self.facts[vreg].defined = defined,
-                Reg::Physical(reg) if self.menu.state.contains(&reg) => {
+                Reg::Physical(reg) if self.sets.state.contains(&reg) => {
                     self.written.retain(|&other| other != reg);
                     // What a pseudo-instruction leaves there depends on how it is expanded.
                     let is_real = desc.is(OpcodeFlags::SHORT | OpcodeFlags::LONG) || opcode == Opcode::COPY;
@@ -249,7 +249,7 @@ impl<'m> Generator<'m> {
     /// Goes on in a new block. LLVM lets no allocatable register, such as the carry, live into one.
     fn start_block(&mut self) {
         self.block = self.function.new_block();
-        self.written.retain(|&reg| reg != self.menu.carry);
+        self.written.retain(|&reg| reg != self.sets.carry);
     }
 
     fn insert(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {

@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 
 use super::numbers::low_bits;
-use super::{Facts, Generator, Menu, implicit, read_physical, with_flags};
+use super::{Facts, Generator, OpcodeSets, implicit, read_physical, with_flags};
 use crate::fuzz::liveness::unused_input;
 use crate::legality::canonical;
 use crate::mir::{FrameIndex, Global, Operand, Operands, Place, RegFlags, StackObject, VReg};
@@ -27,7 +27,7 @@ impl Generator<'_> {
     }
 
     pub(super) fn lane_bank(&mut self) -> Bank {
-        if self.menu.has_accumulators && self.percent(20) { Bank::Accumulator } else { Bank::Vector }
+        if self.sets.has_accumulators && self.percent(20) { Bank::Accumulator } else { Bank::Vector }
     }
 
     pub(super) fn register_of(&mut self, class: ClassId) -> VReg {
@@ -37,7 +37,7 @@ impl Generator<'_> {
 
     /// Only vector registers are 16 bits wide.
     pub(super) fn register(&mut self, bank: Bank, bits: u16) -> VReg {
-        let class = Menu::class(self.target, if bits == 16 { Bank::Vector } else { bank }, bits);
+        let class = OpcodeSets::class(self.target, if bits == 16 { Bank::Vector } else { bank }, bits);
         self.register_of(class.expect("each bank has classes of these widths"))
     }
 
@@ -103,9 +103,9 @@ impl Generator<'_> {
     /// A register whose value is most likely unknown.
     pub(super) fn variable(&mut self, bank: Bank, bits: u16) -> Operand {
         let found = if self.percent(75) { self.existing(bank, bits) } else { None };
-        let origin = if self.percent(25) { Bank::Scalar } else { bank };
-        let value = found.unwrap_or_else(|| self.input(origin, bits));
-        self.disguise(value, bank)
+        let source_bank = if self.percent(25) { Bank::Scalar } else { bank };
+        let value = found.unwrap_or_else(|| self.input(source_bank, bits));
+        self.through_copies(value, bank)
     }
 
     /// A register with any kind of contents.
@@ -115,13 +115,13 @@ impl Generator<'_> {
             36..39 if bits == 32 => {
                 let address = if self.rng.bool() { self.frame_index() } else { self.global(32) };
                 let moved = self.materialize(address, bank, 32);
-                self.disguise(moved, bank)
+                self.through_copies(moved, bank)
             }
             39..41 if !self.wants_defined => self.undefined(bank, bits),
             41..50 if bits == 64 || bits == 128 => {
                 let pieces = [(); 2].map(|()| {
-                    let origin = if self.percent(25) { Bank::Scalar } else { bank };
-                    self.value(origin, bits / 2, element)
+                    let source_bank = if self.percent(25) { Bank::Scalar } else { bank };
+                    self.value(source_bank, bits / 2, element)
                 });
                 self.tuple(bank, &pieces)
             }
@@ -160,14 +160,14 @@ impl Generator<'_> {
         }
         // A splat, now and then with one piece that differs.
         let width = if element.bits() == 64 && bits.is_multiple_of(64) { 64 } else { 32 };
-        let origin = if self.rng.bool() { bank } else { self.bank_that_reaches(bank) };
-        let mut pieces = vec![self.any_constant(origin, width, element); usize::from(bits / width)];
+        let source_bank = if self.rng.bool() { bank } else { self.bank_that_reaches(bank) };
+        let mut pieces = vec![self.any_constant(source_bank, width, element); usize::from(bits / width)];
         if self.percent(25) {
             let position = self.rng.usize(..pieces.len());
-            pieces[position] = self.any_constant(origin, width, element);
+            pieces[position] = self.any_constant(source_bank, width, element);
         }
-        let tuple = self.tuple(origin, &pieces);
-        self.disguise(tuple, bank)
+        let tuple = self.tuple(source_bank, &pieces);
+        self.through_copies(tuple, bank)
     }
 
     fn bank_that_reaches(&mut self, bank: Bank) -> Bank {
@@ -176,22 +176,22 @@ impl Generator<'_> {
 
     /// A register of up to 64 bits that holds the number.
     pub(super) fn constant(&mut self, bank: Bank, bits: u16, number: u64) -> Operand {
-        let origin = if self.percent(60) { bank } else { self.bank_that_reaches(bank) };
+        let source_bank = if self.percent(60) { bank } else { self.bank_that_reaches(bank) };
         let indirect = match self.rng.u8(..100) {
-            0..10 if bits < 64 => self.nested(|this| this.half_of_constant(origin, bits, number)),
-            0..40 if bits == 64 => self.nested(|this| Some(this.joined_constant(origin, bits, number))),
-            10..14 if bits == 32 && origin == Bank::Vector && self.menu.has_true16 => {
-                self.nested(|this| Some(this.joined_constant(origin, bits, number)))
+            0..10 if bits < 64 => self.nested(|this| this.half_of_constant(source_bank, bits, number)),
+            0..40 if bits == 64 => self.nested(|this| Some(this.joined_constant(source_bank, bits, number))),
+            10..14 if bits == 32 && source_bank == Bank::Vector && self.sets.has_true16 => {
+                self.nested(|this| Some(this.joined_constant(source_bank, bits, number)))
             }
-            14..20 if bits == 32 && origin == Bank::Scalar => Some(self.computed_constant(number as u32)),
+            14..20 if bits == 32 && source_bank == Bank::Scalar => Some(self.computed_constant(number as u32)),
             _ => None,
         };
         let value = indirect.unwrap_or_else(|| {
             let immediate = Operand::Imm(self.spell(number, bits));
-            self.materialize(immediate, origin, bits)
+            self.materialize(immediate, source_bank, bits)
         });
         let value = self.share(value);
-        self.disguise(value, bank)
+        self.through_copies(value, bank)
     }
 
     fn half_of_constant(&mut self, bank: Bank, bits: u16, number: u64) -> Option<Operand> {
@@ -202,10 +202,10 @@ impl Generator<'_> {
     }
 
     fn joined_constant(&mut self, bank: Bank, bits: u16, number: u64) -> Operand {
-        let (half, origin) = (bits / 2, if self.percent(30) { Bank::Scalar } else { bank });
+        let (half, source_bank) = (bits / 2, if self.percent(30) { Bank::Scalar } else { bank });
         let [low, high] = [number, number >> half].map(|number| low_bits(number, half));
-        let first = self.constant(origin, half, low);
-        let second = if low == high { first } else { self.constant(origin, half, high) };
+        let first = self.constant(source_bank, half, low);
+        let second = if low == high { first } else { self.constant(source_bank, half, high) };
         self.tuple(bank, &[first, second])
     }
 
@@ -229,7 +229,7 @@ impl Generator<'_> {
 
     /// Uses any move that can take the source to the bank.
     fn try_move(&mut self, source: Operand, bank: Bank, bits: u16) -> Option<Operand> {
-        let (moves, result) = (&self.menu.moves, self.register(bank, bits));
+        let (moves, result) = (&self.sets.moves, self.register(bank, bits));
         let start = self.rng.usize(..moves.len());
         for &opcode in moves[start..].iter().chain(&moves[..start]) {
             let desc = self.target.desc(opcode);
@@ -251,7 +251,7 @@ impl Generator<'_> {
         let result = self.unusual_register(bank, self.bits(value));
         let mut sources: Operands = smallvec![value];
         if bank != Bank::Scalar && self.percent(25) {
-            sources.push(implicit(read_physical(self.menu.exec)));
+            sources.push(implicit(read_physical(self.sets.exec)));
         }
         self.define(Opcode::COPY, result, &sources)
     }
@@ -266,7 +266,7 @@ impl Generator<'_> {
         if self.percent(15) {
             self.rng.shuffle(&mut pairs);
         }
-        pairs.iter_mut().for_each(|pair| self.spoil_transfer(&mut pair[0]));
+        pairs.iter_mut().for_each(|pair| self.make_transfer_illegal(&mut pair[0]));
         self.define(Opcode::REG_SEQUENCE, result, pairs.as_flattened())
     }
 
@@ -303,7 +303,7 @@ impl Generator<'_> {
     }
 
     /// The same value in the bank, after any number of copies. A lane's value stays out of scalar registers.
-    pub(super) fn disguise(&mut self, mut value: Operand, bank: Bank) -> Operand {
+    pub(super) fn through_copies(&mut self, mut value: Operand, bank: Bank) -> Operand {
         while self.percent(22) {
             let through =
                 if self.bank(value) == Bank::Scalar { self.bank_that_reaches(bank) } else { self.lane_bank() };

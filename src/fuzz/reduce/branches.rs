@@ -12,7 +12,7 @@ pub(super) fn all(function: &Function) -> Vec<Function> {
             if successors.len() > 1 {
                 keep_edge(&mut candidate, block, kept);
             }
-            edited.extend(settle(&mut candidate).map(|()| candidate));
+            edited.extend(simplify_cfg(&mut candidate).map(|()| candidate));
         }
     }
     edited
@@ -48,7 +48,7 @@ fn terminators(function: &Function, block: Block) -> Vec<Inst> {
 }
 
 /// Removes what can no longer be reached, and joins blocks that always follow each other.
-fn settle(function: &mut Function) -> Option<()> {
+fn simplify_cfg(function: &mut Function) -> Option<()> {
     let cfg = Cfg::new(function);
     let blocks: Vec<Block> = function.blocks().collect();
     blocks.iter().filter(|&&block| !cfg.is_reachable(block)).for_each(|&block| function.remove_block(block));

@@ -28,7 +28,7 @@ enum Edit {
 
 pub(super) fn all(function: &Function) -> Vec<Function> {
     let uses = Uses::new(function);
-    let fixed = exec_machinery(function, &uses);
+    let fixed = exec_control(function, &uses);
     let mut edits = vec![Edit::RemoveKillFlags, Edit::DefaultMode, Edit::RemoveDebugValues];
     edits.extend(super::tracked(function).into_iter().map(Edit::Untrack));
     function.all_insts().filter(|&inst| !fixed[inst]).for_each(|inst| list_edits(function, &uses, inst, &mut edits));
@@ -91,7 +91,7 @@ impl Edit {
 }
 
 /// The instructions that keep lanes in step with the control flow, and the loop masks that they read.
-fn exec_machinery(function: &Function, uses: &Uses) -> IdVec<Inst, bool> {
+fn exec_control(function: &Function, uses: &Uses) -> IdVec<Inst, bool> {
     let mut fixed = IdVec::filled(function.inst_ids(), false);
     let mut work: Vec<Inst> =
         function.all_insts().filter(|&it| function.is(it, OpcodeFlags::STRUCTURED_EXEC)).collect();

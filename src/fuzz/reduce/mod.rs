@@ -53,7 +53,9 @@ pub(super) fn reduce(
 fn candidates(function: &Function) -> impl Iterator<Item = Function> {
     let edited = edits::all(function).into_iter().chain(branches::all(function));
     // A failure may need the dead code, so each edit is also tried without the sweep.
-    let both = edited.flat_map(|edited| [swept(edited.clone()), edited]).chain([swept(function.clone())]);
+    let both = edited
+        .flat_map(|edited| [without_dead_code(edited.clone()), edited])
+        .chain([without_dead_code(function.clone())]);
     both.map(|mut candidate| {
         liveness::untrack_undefined(&mut candidate);
         liveness::update_physical(&mut candidate, || false);
@@ -94,7 +96,7 @@ fn is_observable(function: &Function, inst: Inst) -> bool {
 }
 
 /// Removes dead code, in its own way, since the pass for that may be the one under test.
-fn swept(mut function: Function) -> Function {
+fn without_dead_code(mut function: Function) -> Function {
     loop {
         liveness::update_physical(&mut function, || true);
         let uses = Uses::new(&function);

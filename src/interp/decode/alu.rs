@@ -6,7 +6,7 @@ use super::operand::is_field;
 use super::{Decoder, Instruction};
 use crate::interp::hash::combine;
 use crate::interp::lanes::ones;
-use crate::interp::program::{Compute, Extend, Finish, Flag, Place, Shape, Shuffle, Source, Step, Unknown};
+use crate::interp::program::{Compute, Extend, Finish, Flag, MicroOp, Place, Shape, Shuffle, Source, Unknown};
 use crate::interp::semantics::{self, Format, Kernel, Type, Unit};
 use crate::mir::InstFlags;
 use crate::mir::modifiers::{ABS, NEG, OP_SEL, OP_SEL_HI};
@@ -104,7 +104,7 @@ impl Decoder<'_> {
             self.with_results(inst, &operation, &results);
         }
         if let (true, Some(Flag::PerLane(mask))) = (sets_exec, operation.flag_out) {
-            self.emit(Step::Move(self.layout.exec, mask.into()));
+            self.emit(MicroOp::Move(self.layout.exec, mask.into()));
         }
     }
 
@@ -150,12 +150,12 @@ impl Decoder<'_> {
     }
 
     fn with_shuffle(&mut self, inst: Instruction, operation: &mut Operation, results: &[Place]) {
-        let Some(first) = inst.desc.position(Role::Src0) else { return self.emit(Step::Unsupported) };
+        let Some(first) = inst.desc.position(Role::Src0) else { return self.emit(MicroOp::Unsupported) };
         let from = self.source(inst, first);
         let (to, enabled) = (self.layout.allocate(from.bits, Bank::Vector), self.layout.like(self.layout.exec));
         let [control, row_mask, bank_mask] = ["dpp_ctrl", "row_mask", "bank_mask"].map(|name| inst.field(name) as u32);
         let zero_fill = inst.field("bound_ctrl") != 0;
-        self.emit(Step::Shuffle(Box::new(Shuffle { control, row_mask, bank_mask, zero_fill, from, to, enabled })));
+        self.emit(MicroOp::Shuffle(Box::new(Shuffle { control, row_mask, bank_mask, zero_fill, from, to, enabled })));
         operation.shuffled = Some(to);
         let computed: SmallVec<[Place; 2]> = results.iter().map(|&result| self.layout.like(result)).collect();
         self.with_results(inst, operation, &computed);
@@ -267,14 +267,14 @@ impl Decoder<'_> {
                 flag_out,
                 operation: (!inst.is_move()).then_some(name.key),
             };
-            self.emit(Step::Compute(Box::new(compute)));
+            self.emit(MicroOp::Compute(Box::new(compute)));
         } else {
             let (shape, results) = match format {
                 Some(format) => (Shape::Float(format), results.into()),
                 None => (Shape::Bits, results.iter().flat_map(|result| result.words()).collect()),
             };
             let (key, sources) = unknown_function(inst, &arguments);
-            self.emit(Step::Unknown(Box::new(Unknown {
+            self.emit(MicroOp::Unknown(Box::new(Unknown {
                 key: combine(key, unexplained),
                 sources,
                 flag_in,
@@ -287,7 +287,7 @@ impl Decoder<'_> {
         let scales = matches!(name.operation.as_str(), "ADD" | "MUL");
         let positive_zero = scales && self.function.inst(inst.id).flags.contains(InstFlags::NO_SIGNED_ZEROS);
         if let Some(format) = format.filter(|_| clamp || omod != 0 || positive_zero) {
-            self.emit(Step::Finish(results[0], Finish { format, omod, clamp, positive_zero }));
+            self.emit(MicroOp::Finish(results[0], Finish { format, omod, clamp, positive_zero }));
         }
     }
 

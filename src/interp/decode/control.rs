@@ -2,7 +2,7 @@
 
 use super::{Decoder, Instruction, plain};
 use crate::Function;
-use crate::interp::program::{Compute, Flag, Place, Source, Step};
+use crate::interp::program::{Compute, Flag, MicroOp, Place, Source};
 use crate::interp::semantics::{self, Kernel, Name, Unit};
 use crate::mir::{Block, Cfg, IdVec, Inst, Operand};
 use crate::target::{Opcode, OpcodeFlags};
@@ -65,7 +65,7 @@ impl Decoder<'_> {
             let (result, incoming) = (self.phi_result(phi), self.incoming(phi));
             for (to, from) in result.words().zip(incoming.words()) {
                 // Lanes that left a loop keep their value. Those that join here bring theirs.
-                self.emit(if is_loop_header { Step::Move(to, from.into()) } else { Step::Transfer { to, from } });
+                self.emit(if is_loop_header { MicroOp::Move(to, from.into()) } else { MicroOp::Transfer { to, from } });
             }
         }
         let body: Vec<Inst> = function
@@ -88,7 +88,7 @@ impl Decoder<'_> {
         }
         self.inst = None;
         let next = function.next_block(block).filter(|&next| function.successors(block).any(|to| to == next));
-        self.emit(next.map_or(Step::Return, Step::Jump));
+        self.emit(next.map_or(MicroOp::Return, MicroOp::Jump));
     }
 
     /// LLVM turns the lanes of `SI_END_CF` and `SI_ELSE` back on at the start of their block.
@@ -111,7 +111,7 @@ impl Decoder<'_> {
         self.with_instruction(inst, |decoder, _| {
             let mask = decoder.part(mask, 0, exec.bits);
             decoder.apply(Kernel::OR, exec, &[exec.into(), mask]);
-            decoder.emit(Step::ExecChanged);
+            decoder.emit(MicroOp::ExecChanged);
         });
         (name == "SI_END_CF").then_some(inst)
     }
@@ -131,7 +131,7 @@ impl Decoder<'_> {
             for (offset, to) in (0..).step_by(32).zip(self.incoming(*phi).words()) {
                 let source = self.part(input, offset, to.bits);
                 if to.per_lane {
-                    self.emit(Step::Move(to, source));
+                    self.emit(MicroOp::Move(to, source));
                 } else {
                     self.code.edge_moves.push((*successor, to, source));
                 }
@@ -141,23 +141,23 @@ impl Decoder<'_> {
 
     /// What a narrower source leaves of the result is undefined.
     fn copy(&mut self, to: Place, from: &Operand) {
-        let origin = self.place(from);
+        let source = self.place(from);
         let (copied, first) =
-            (if from.as_reg().is_some() { origin.bits.min(to.bits) } else { to.bits }, self.code.steps.len());
+            (if from.as_reg().is_some() { source.bits.min(to.bits) } else { to.bits }, self.code.steps.len());
         for offset in (0..copied).step_by(32) {
             let part = to.part(offset, 32.min(copied - offset));
             let source = self.part(from, offset, part.bits);
-            self.emit(Step::Move(part, source));
+            self.emit(MicroOp::Move(part, source));
         }
         // Physical tuples may overlap.
-        if to.start > origin.start {
+        if to.start > source.start {
             self.code.steps[first..].reverse();
         }
         self.undefine(to.part(copied, to.bits));
     }
 
     fn undefine(&mut self, place: Place) {
-        place.words().for_each(|word| self.emit(Step::Move(word, Source::UNDEFINED)));
+        place.words().for_each(|word| self.emit(MicroOp::Move(word, Source::UNDEFINED)));
     }
 
     fn indexed(whole: Place, index: Option<&Operand>) -> Place {
@@ -181,7 +181,7 @@ impl Decoder<'_> {
                 self.apply(Kernel::IS_NONZERO, result, &[source]);
             }
             "COPY" if self.place(&operands[1]) == self.layout.condition => {
-                self.emit(Step::Move(result, self.layout.condition.into()));
+                self.emit(MicroOp::Move(result, self.layout.condition.into()));
             }
             "COPY" | "WWM_COPY" | "WQM" | "SOFT_WQM" | "STRICT_WQM" | "STRICT_WWM" => self.copy(result, &operands[1]),
             _ if inst.name.unit == Unit::Vector => self.cross_lanes(inst, result),
@@ -206,31 +206,31 @@ impl Decoder<'_> {
         match inst.name.operation.as_str() {
             "SET_INACTIVE" => {
                 let [active, inactive] = [2, 4].map(|position| self.source(inst, position));
-                self.emit(Step::MoveAll(to, inactive));
-                self.emit(Step::Move(to, active));
+                self.emit(MicroOp::MoveAll(to, inactive));
+                self.emit(MicroOp::Move(to, active));
             }
             "WRITELANE" => {
                 let [value, lane, old] = [1, 2, 3].map(|position| self.source(inst, position));
-                self.emit(Step::MoveAll(to, old));
-                self.emit(Step::WriteLane { to, value, lane: Box::new(lane) });
+                self.emit(MicroOp::MoveAll(to, old));
+                self.emit(MicroOp::WriteLane { to, value, lane: Box::new(lane) });
             }
             operation => {
                 let (from, lane) =
                     (self.source(inst, 1), (operation == "READLANE").then(|| self.source(inst, 2).into()));
-                self.emit(Step::ReadLane { to, from, lane });
+                self.emit(MicroOp::ReadLane { to, from, lane });
             }
         }
     }
 
     fn save_exec(&mut self, inst: Instruction, saved: Place) {
         let name = Name { operation: inst.name.first_word().to_owned(), ..inst.name.clone() };
-        let Some(kernel) = semantics::kernel(&name) else { return self.emit(Step::Unsupported) };
+        let Some(kernel) = semantics::kernel(&name) else { return self.emit(MicroOp::Unsupported) };
         let (exec, source) = (self.layout.exec, self.source(inst, 1));
         let old = self.layout.like(exec);
-        self.emit(Step::Move(old, exec.into()));
+        self.emit(MicroOp::Move(old, exec.into()));
         let flag_out = Some(Flag::Scalar(self.layout.condition));
-        self.emit(Step::Compute(Box::new(Compute { flag_out, ..plain(kernel, exec, &[source, old.into()]) })));
-        self.emit(Step::Move(saved, old.into()));
+        self.emit(MicroOp::Compute(Box::new(Compute { flag_out, ..plain(kernel, exec, &[source, old.into()]) })));
+        self.emit(MicroOp::Move(saved, old.into()));
     }
 
     fn branch(&mut self, inst: Instruction, result: Place) {
@@ -240,16 +240,16 @@ impl Decoder<'_> {
             self.structured(inst, result);
         }
         let jump = inst.operands.iter().find_map(Operand::as_block).map(|target| match operation {
-            "CBRANCH_SCC0" => Step::JumpIfZero(condition.into(), target),
-            "CBRANCH_SCC1" => Step::JumpUnlessZero(condition.into(), target),
-            "CBRANCH_VCCZ" => Step::JumpIfZero(carry.into(), target),
-            "CBRANCH_VCCNZ" => Step::JumpUnlessZero(carry.into(), target),
-            "CBRANCH_EXECZ" | "SI_IF" | "SI_ELSE" => Step::JumpIfZero(exec.into(), target),
-            "CBRANCH_EXECNZ" | "SI_LOOP" | "SI_WATERFALL_LOOP" => Step::JumpUnlessZero(exec.into(), target),
-            _ => Step::Jump(target),
+            "CBRANCH_SCC0" => MicroOp::JumpIfZero(condition.into(), target),
+            "CBRANCH_SCC1" => MicroOp::JumpUnlessZero(condition.into(), target),
+            "CBRANCH_VCCZ" => MicroOp::JumpIfZero(carry.into(), target),
+            "CBRANCH_VCCNZ" => MicroOp::JumpUnlessZero(carry.into(), target),
+            "CBRANCH_EXECZ" | "SI_IF" | "SI_ELSE" => MicroOp::JumpIfZero(exec.into(), target),
+            "CBRANCH_EXECNZ" | "SI_LOOP" | "SI_WATERFALL_LOOP" => MicroOp::JumpUnlessZero(exec.into(), target),
+            _ => MicroOp::Jump(target),
         });
         if !matches!(operation, "SI_IF_BREAK" | "SI_END_CF") {
-            self.emit(jump.unwrap_or(Step::Unsupported));
+            self.emit(jump.unwrap_or(MicroOp::Unsupported));
         }
     }
 
@@ -263,7 +263,7 @@ impl Decoder<'_> {
             }
             "SI_ELSE" => {
                 self.apply(Kernel::AND_NOT, result, &[exec.into(), mask]);
-                self.emit(Step::Move(exec, mask));
+                self.emit(MicroOp::Move(exec, mask));
             }
             "SI_IF_BREAK" => {
                 let earlier = self.source(inst, 2);
@@ -273,7 +273,7 @@ impl Decoder<'_> {
             "SI_LOOP" => self.apply(Kernel::AND_NOT, exec, &[exec.into(), mask]),
             _ => self.apply(Kernel::OR, exec, &[exec.into(), mask]),
         }
-        self.emit(Step::Move(self.layout.condition, Source::UNDEFINED.field(0, 1)));
-        self.emit(Step::ExecChanged);
+        self.emit(MicroOp::Move(self.layout.condition, Source::UNDEFINED.field(0, 1)));
+        self.emit(MicroOp::ExecChanged);
     }
 }

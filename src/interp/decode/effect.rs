@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::operand::is_field;
 use super::{Decoder, Instruction};
 use crate::interp::hash::{combine, of_text};
-use crate::interp::program::{Access, Effect, Extend, Flag, Place, Shape, Shown, Source, Space, Step, Unknown};
+use crate::interp::program::{Access, Effect, EventWord, Extend, Flag, MicroOp, Place, Shape, Source, Space, Unknown};
 use crate::interp::semantics::{Kernel, Mode, Name, Type, Unit};
 use crate::mir::Operand;
 use crate::target::{Bank, OpcodeFlags, PhysReg, Role, Target};
@@ -92,7 +92,7 @@ impl Decoder<'_> {
         if is_event {
             let is_memory =
                 inst.desc.is(OpcodeFlags::BUFFER | OpcodeFlags::IMAGE | OpcodeFlags::FLAT | OpcodeFlags::LOCAL_MEMORY);
-            self.emit(Step::Effect(Box::new(Effect { key, needs_lanes: is_memory, shown })));
+            self.emit(MicroOp::Effect(Box::new(Effect { key, needs_lanes: is_memory, shown })));
         }
         let result = inst.operands[..inst.desc.def_count()].first().map(|def| self.place(def));
         match (transfer, memory, result) {
@@ -101,7 +101,7 @@ impl Decoder<'_> {
             (_, Some((space, address)), Some(result)) if inst.name.operation.contains("RTN") => {
                 for (offset, word) in (0..).step_by(4).zip(result.words()) {
                     let access = Access { space, address, offset, bytes: 4, policy: 0 };
-                    self.emit(Step::Load(word, Extend::Zero, Box::new(access)));
+                    self.emit(MicroOp::Load(word, Extend::Zero, Box::new(access)));
                 }
             }
             _ => self.unknown_results(inst, key, sources),
@@ -138,14 +138,14 @@ impl Decoder<'_> {
     }
 
     /// A key for the operation with its fields, and the values that it is given.
-    fn observed(&mut self, inst: Instruction, address: Option<Source>) -> (u64, Vec<Shown>) {
+    fn observed(&mut self, inst: Instruction, address: Option<Source>) -> (u64, Vec<EventWord>) {
         let mut key = inst.name.key;
         let mut shown = Vec::new();
         if let Some(address) = address {
             // The form of the address doesn't matter.
             let words = inst.name.operation.split('_').filter(|word| !ADDRESS_FORMS.contains(word));
             key = words.map(of_text).chain(inst.name.types.iter().map(|ty| ty.bits().into())).fold(0, combine);
-            shown.push(Shown { source: address, operand: None, word: 0 });
+            shown.push(EventWord { source: address, operand: None, word: 0 });
         }
         let roles = self.target.roles();
         let is_ambient = |reg: PhysReg| [roles.exec, roles.float_mode].iter().flatten().any(|role| role.overlaps(reg));
@@ -167,7 +167,7 @@ impl Decoder<'_> {
                 key = combine(key, value as u64);
             } else {
                 let words = (0..).zip(self.words(inst, position));
-                shown.extend(words.map(|(word, source)| Shown { source, operand: Some(position as u16), word }));
+                shown.extend(words.map(|(word, source)| EventWord { source, operand: Some(position as u16), word }));
             }
         }
         let data = inst.position("vdata").or(inst.position("data0")).map(|position| position as u16);
@@ -191,19 +191,19 @@ impl Decoder<'_> {
             if let Some(half) = transfer.half.filter(|_| result.bits > 16) {
                 let tied = inst.desc.slots().iter().position(|slot| slot.tied.is_some());
                 let old = tied.map_or(Source::UNDEFINED, |position| self.source(inst, position));
-                self.emit(Step::Move(result, old));
+                self.emit(MicroOp::Move(result, old));
                 result = result.part(half, 16);
             }
             let words = (result.bits.div_ceil(32) as usize / if transfer.stride.is_some() { 2 } else { 1 }).max(1);
             for (index, word) in result.words().enumerate() {
-                self.emit(Step::Load(word, transfer.extend, access(index / words, index % words)));
+                self.emit(MicroOp::Load(word, transfer.extend, access(index / words, index % words)));
             }
             return;
         }
         for (element, position) in ["vdata", "data0", "data1"].iter().filter_map(|name| inst.position(name)).enumerate()
         {
             for (word, source) in self.words(inst, position).into_iter().enumerate() {
-                self.emit(Step::Store(transfer.stored(source), access(element, word)));
+                self.emit(MicroOp::Store(transfer.stored(source), access(element, word)));
             }
         }
     }
@@ -223,7 +223,7 @@ impl Decoder<'_> {
         results.extend(kept.into_iter().flat_map(Place::words));
         if !places.is_empty() {
             let shape = if inst.desc.is(OpcodeFlags::MAY_LOAD) && kept.is_none() { Shape::Data } else { Shape::Bits };
-            self.emit(Step::Unknown(Box::new(Unknown {
+            self.emit(MicroOp::Unknown(Box::new(Unknown {
                 key,
                 sources,
                 flag_in: None,
@@ -248,7 +248,7 @@ impl Decoder<'_> {
             _ => return,
         };
         let value = self.source(inst, 0).field(0, bits);
-        self.emit(Step::SetMode { value, offset, bits });
+        self.emit(MicroOp::SetMode { value, offset, bits });
     }
 }
 

@@ -1,4 +1,4 @@
-//! Turns a function into steps, once, so that a run looks at no names and no tables.
+//! Turns a function into micro-ops, once, so that a run looks at no names and no tables.
 
 mod alu;
 mod control;
@@ -11,9 +11,8 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::NewValues;
 use super::hash::combine;
-use super::program::{BlockCode, Compute, Flag, Note, Place, Program, Source, Step};
+use super::program::{BlockCode, Compute, Flag, MicroOp, Place, Program, ResultWord, Source};
 use super::semantics::{Kernel, Name, Type, Unit};
 use super::usage::Usages;
 use crate::Function;
@@ -21,7 +20,14 @@ use crate::legality::check_shape;
 use crate::mir::{Cfg, IdVec, Inst, Operand, RegFlags, RegOperand, Uses};
 use crate::target::{Desc, Opcode, OpcodeFlags, Role, Target};
 use layout::Layout;
-pub(super) use operand::WideConstants;
+pub(crate) use operand::WideConstants;
+
+/// Whether a run tells its observer the result of each instruction, which takes time.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Results {
+    Observed,
+    Unobserved,
+}
 
 struct Decoder<'f> {
     function: &'f Function,
@@ -32,7 +38,7 @@ struct Decoder<'f> {
     /// The register through which each PHI receives its inputs.
     incoming: HashMap<Inst, Place>,
     constants: Vec<u64>,
-    /// Only where results are noted.
+    /// Only where results are observed.
     uses: Option<Uses>,
     /// The code of the current block, and the instruction that new steps belong to.
     code: BlockCode,
@@ -76,7 +82,7 @@ impl Instruction<'_> {
     }
 }
 
-pub(super) fn decode(function: &Function, new_values: NewValues, wide_constants: WideConstants) -> Program {
+pub(crate) fn decode(function: &Function, results: Results, wide_constants: WideConstants) -> Program {
     let mut decoder = Decoder {
         function,
         target: function.target(),
@@ -85,7 +91,7 @@ pub(super) fn decode(function: &Function, new_values: NewValues, wide_constants:
         names: HashMap::new(),
         incoming: HashMap::new(),
         constants: Vec::new(),
-        uses: (new_values == NewValues::Pursue).then(|| Uses::new(function)),
+        uses: (results == Results::Observed).then(|| Uses::new(function)),
         code: BlockCode::default(),
         inst: None,
     };
@@ -117,7 +123,7 @@ impl Decoder<'_> {
         self.inst = Some(inst);
         let is_placed = |operand: &Operand| operand.vreg().is_none_or(|vreg| self.layout.virtuals[vreg].is_some());
         if check_shape(target, opcode, operands).is_err() || !operands.iter().all(is_placed) {
-            return self.emit(Step::Unsupported);
+            return self.emit(MicroOp::Unsupported);
         }
         let name = self.names.entry(opcode).or_insert_with(|| Name::parse(target.opcode_name(opcode)).into()).clone();
         decode(self, Instruction { id: inst, opcode, name: &name, desc: target.desc(opcode), operands });
@@ -129,22 +135,22 @@ impl Decoder<'_> {
         if control::is_modelled(inst.name) {
             self.control(inst);
         } else if inst.desc.is(OpcodeFlags::BRANCH) || inst.opcode == Opcode::INLINEASM_BR {
-            self.emit(Step::Unsupported);
+            self.emit(MicroOp::Unsupported);
         } else if is_alu && !inst.desc.is(OpcodeFlags::MAY_LOAD) {
             self.alu(inst);
         } else {
             self.effect(inst);
         }
-        self.note_results(inst);
+        self.report_results(inst);
         if self.function.writes_exec(inst.id) {
-            self.emit(Step::ExecChanged);
+            self.emit(MicroOp::ExecChanged);
         }
         if inst.desc.is(OpcodeFlags::RETURN) {
-            self.emit(Step::Return);
+            self.emit(MicroOp::Return);
         }
     }
 
-    fn note_results(&mut self, inst: Instruction) {
+    fn report_results(&mut self, inst: Instruction) {
         let Some(uses) = &self.uses else { return };
         let moves = control::is_modelled(inst.name) || inst.is_move();
         let is_modified = inst.role(Role::Clamp) != 0 || inst.role(Role::Omod) != 0;
@@ -153,25 +159,28 @@ impl Decoder<'_> {
             for (word, place) in (0..).zip(self.layout.place(def).words()) {
                 let operation = combine(inst.name.key, 2 * word + u64::from(place.per_lane));
                 let (is_computed, is_low_word) = (is_used && !moves, number == 0 && word == 0);
-                let note = Note { place, operation, is_computed, is_low_word, is_modified };
-                self.code.steps.push((Step::Note(note), self.inst));
+                let result = ResultWord { place, operation, is_computed, is_low_word, is_modified };
+                self.code.steps.push((MicroOp::ReportResult(result), self.inst));
             }
         }
     }
 
-    fn emit(&mut self, step: Step) {
+    fn emit(&mut self, step: MicroOp) {
         self.code.steps.push((step, self.inst));
     }
 
     /// A step of a larger instruction.
     fn apply(&mut self, kernel: Kernel, result: Place, sources: &[Source]) {
-        self.emit(Step::Compute(Box::new(plain(kernel, result, sources))));
+        self.emit(MicroOp::Compute(Box::new(plain(kernel, result, sources))));
     }
 
     /// `result` gets `chosen` in the lanes of the mask, and `otherwise` in the rest.
     fn select(&mut self, result: Place, mask: Place, chosen: Source, otherwise: Source) {
         let flag_in = Some(Flag::PerLane(mask.into()));
-        self.emit(Step::Compute(Box::new(Compute { flag_in, ..plain(Kernel::SELECT, result, &[otherwise, chosen]) })));
+        self.emit(MicroOp::Compute(Box::new(Compute {
+            flag_in,
+            ..plain(Kernel::SELECT, result, &[otherwise, chosen])
+        })));
     }
 }
 

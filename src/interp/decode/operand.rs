@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Decoder, Instruction, is_undef};
 use crate::interp::hash::{combine, of_text};
 use crate::interp::lanes::ones;
-use crate::interp::program::{Origin, Place, Source};
+use crate::interp::program::{Place, Source, Storage};
 use crate::interp::semantics::expand;
 use crate::legality::{Encoded, check, encode_constant};
 use crate::mir::{FrameIndex, Function, Global, Operand};
@@ -13,7 +13,7 @@ use crate::target::{Element, Target};
 
 /// What a 64-bit operand reads when its constant has more bits than the encoding holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::interp) enum WideConstants {
+pub(crate) enum WideConstants {
     /// What the hardware makes of the bits that fit.
     AsEncoded,
     /// All of it, as a front end means it before legalization.
@@ -66,7 +66,7 @@ impl Decoder<'_> {
     /// The part of an operand from a bit offset on, up to 64 bits of it. An immediate is taken as it is.
     pub(super) fn part(&mut self, operand: &Operand, offset: u32, bits: u32) -> Source {
         let value = match operand {
-            Operand::Reg(reg) if is_undef(reg) => return Source::new(Origin::Undefined, bits),
+            Operand::Reg(reg) if is_undef(reg) => return Source::new(Storage::Undefined, bits),
             Operand::Reg(reg) if reg.physical().is_some_and(|reg| self.is_null(reg)) => 0,
             Operand::Reg(reg) => return self.layout.place(reg).part(offset, bits).into(),
             Operand::Imm(value) => {
@@ -82,7 +82,7 @@ impl Decoder<'_> {
             Operand::Block(_) => 0,
             Operand::SubRegIndex(sub) => sub.key().into(),
         };
-        Source::new(Origin::Constant(value.checked_shr(offset).unwrap_or(0)), bits)
+        Source::new(Storage::Constant(value.checked_shr(offset).unwrap_or(0)), bits)
     }
 
     fn is_null(&self, register: crate::target::PhysReg) -> bool {

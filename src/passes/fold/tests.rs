@@ -87,8 +87,8 @@ fn every_opcode_with_two_sources_takes_both_from_one_constant() {
             }
             #[cfg(feature = "cli")]
             {
-                let verdict = crate::interp::compare(&before, &after, &Default::default()).verdict;
-                assert!(matches!(verdict, crate::interp::Verdict::Equal), "{name} on {cpu}: {verdict:?}");
+                let verdict = crate::check::compare(&before, &after, &Default::default()).verdict;
+                assert!(matches!(verdict, crate::check::Verdict::Equal), "{name} on {cpu}: {verdict:?}");
             }
             tested += 1;
         }

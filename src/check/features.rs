@@ -2,10 +2,10 @@
 
 use hashbrown::HashMap;
 
-use super::hash::{combine, mix};
-use super::lanes::{Value, lanes_of};
-use super::ledger::Computation;
-use super::program::Note;
+use crate::interp::hash::{combine, mix};
+use crate::interp::lanes::{Value, lanes_of};
+use crate::interp::observer::Computation;
+use crate::interp::program::ResultWord;
 use crate::mir::{Id, Inst};
 
 /// Something that a lane of the second function did. Inputs that do a rare thing are worth varying.
@@ -19,18 +19,18 @@ pub(super) struct Feature {
 pub(super) enum Group {
     /// A new value got as far as some instruction.
     Spread,
-    /// A doubted operation had operands of some size, or at some distance from each other.
+    /// A suspect operation had operands of some size, or at some distance from each other.
     Operands,
-    /// A comparison came out one way, in a lane with a new value or one that has passed a doubted operation.
+    /// A comparison came out one way, in a lane with a new value or one that has passed a suspect operation.
     Outcome,
 }
 
-pub(super) struct Probe {
-    doubted: Vec<Option<Inst>>,
+pub(super) struct FeatureMap {
+    suspects: Vec<Option<Inst>>,
     /// By a hash of operation and value, the lanes in which the first function had it. A collision only hides a feature.
     held: Vec<u64>,
-    /// The lanes that have had a new value, and those that have passed a doubted operation.
-    parted: u64,
+    /// The lanes that have had a new value, and those that have passed a suspect operation.
+    diverged: u64,
     passed: u64,
     /// With their lanes, in the order in which they were first seen.
     pub features: Vec<(Feature, u64)>,
@@ -52,22 +52,22 @@ fn site(inst: Option<Inst>) -> u64 {
     inst.map_or(0, |inst| mix(inst.index() as u64))
 }
 
-impl Probe {
-    pub fn new(words: usize, doubted: Vec<Option<Inst>>) -> Self {
+impl FeatureMap {
+    pub fn new(words: usize, suspects: Vec<Option<Inst>>) -> Self {
         let held = vec![0; (16 * words).next_power_of_two().min(1 << 17)];
-        Self { doubted, held, parted: 0, passed: 0, features: Vec::new(), positions: HashMap::new() }
+        Self { suspects, held, diverged: 0, passed: 0, features: Vec::new(), positions: HashMap::new() }
     }
 
     pub fn reset(&mut self) {
         self.held.fill(0);
         self.features.clear();
         self.positions.clear();
-        (self.parted, self.passed) = (0, 0);
+        (self.diverged, self.passed) = (0, 0);
     }
 
     #[inline]
-    fn holders(&mut self, note: &Note, bits: u64) -> &mut u64 {
-        let slot = ((bits ^ note.operation).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize & (self.held.len() - 1);
+    fn holders(&mut self, word: &ResultWord, bits: u64) -> &mut u64 {
+        let slot = ((bits ^ word.operation).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize & (self.held.len() - 1);
         &mut self.held[slot]
     }
 
@@ -83,31 +83,31 @@ impl Probe {
     }
 
     /// A result of the first function.
-    pub fn record(&mut self, note: &Note, value: &Value, exec: u64) {
-        if !note.is_computed {
+    pub fn record(&mut self, word: &ResultWord, value: &Value, exec: u64) {
+        if !word.is_computed {
             return;
         }
-        if value.is_uniform() || !note.place.per_lane {
-            *self.holders(note, value.bits.get(0)) |= exec;
+        if value.is_uniform() || !word.place.per_lane {
+            *self.holders(word, value.bits.get(0)) |= exec;
         } else {
-            lanes_of(exec).for_each(|lane| *self.holders(note, value.bits.get(lane)) |= 1 << lane);
+            lanes_of(exec).for_each(|lane| *self.holders(word, value.bits.get(lane)) |= 1 << lane);
         }
     }
 
     /// A result of the second function that is new in some lane.
-    pub fn new_value(&mut self, note: &Note, value: &Value, exec: u64) {
-        let lanes = lanes_of(exec).fold(0, |new, lane| new | !*self.holders(note, value.bits.get(lane)) & 1 << lane);
+    pub fn new_value(&mut self, word: &ResultWord, value: &Value, exec: u64) {
+        let lanes = lanes_of(exec).fold(0, |new, lane| new | !*self.holders(word, value.bits.get(lane)) & 1 << lane);
         // A lane mask doesn't tell which of its lanes changed.
-        if note.place.per_lane || self.parted == 0 {
-            self.see(Group::Spread, note.place.start as u64, lanes);
+        if word.place.per_lane || self.diverged == 0 {
+            self.see(Group::Spread, word.place.start as u64, lanes);
         }
-        if note.place.per_lane {
-            self.parted |= lanes;
+        if word.place.per_lane {
+            self.diverged |= lanes;
         }
     }
 
     pub fn compared(&mut self, inst: Option<Inst>, holds: u64, exec: u64) {
-        for (kind, lanes) in [(0, self.parted & exec), (2, self.passed & exec)] {
+        for (kind, lanes) in [(0, self.diverged & exec), (2, self.passed & exec)] {
             self.see(Group::Outcome, site(inst) ^ kind, lanes & holds);
             self.see(Group::Outcome, site(inst) ^ kind ^ 1, lanes & !holds);
         }
@@ -115,7 +115,7 @@ impl Probe {
 
     #[inline]
     pub fn profile(&mut self, Computation { inst, operands, flags, mask, .. }: Computation) {
-        if !self.doubted.contains(&inst) {
+        if !self.suspects.contains(&inst) {
             return;
         }
         self.passed |= mask;

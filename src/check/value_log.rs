@@ -3,23 +3,25 @@
 //! Folding moves values about but makes no new ones. A new value proves nothing, since it may never
 //! reach a side effect, but real code hides most wrong values on most inputs: behind a select, in
 //! the bits that rounding drops, or in a hash that is only compared. So it is worth a closer look.
-//! So is a doubt: an operation that gives what it gave in the first function, but from other operands.
+//! So is a suspect: an operation that gives what it gave in the first function, but from other operands.
 
 use hashbrown::HashSet;
 
-use super::hash::{combine, mix};
-use super::lanes::{Value, lanes_of};
-use super::machine::Side;
-use super::probe::Probe;
-use super::program::{Access, Note, Space};
+use super::NewValues;
+use super::features::FeatureMap;
+use crate::interp::hash::{combine, mix};
+use crate::interp::lanes::{Value, lanes_of};
+use crate::interp::machine::Side;
+use crate::interp::observer::{Computation, Observer};
+use crate::interp::program::{Access, ResultWord, Space};
 use crate::mir::Inst;
 
 /// Beyond this many values, or words of memory, a run is not judged.
 const CAPACITY: usize = 1 << 20;
-const MAX_DOUBTS: usize = 16;
+const MAX_SUSPECTS: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Occasion {
+pub(super) struct Location {
     pub inst: Option<Inst>,
     /// How many blocks the run had entered.
     pub progress: u64,
@@ -27,29 +29,15 @@ pub(super) struct Occasion {
 
 /// A load from memory that the first function didn't read, and that may therefore not exist.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct StrayLoad {
+pub(super) struct ExtraLoad {
     pub inst: Option<Inst>,
     pub lane: usize,
     pub address: u64,
 }
 
-/// What an operation is given, in the lanes of a mask that isn't empty.
-#[derive(Clone, Copy)]
-pub(super) struct Computation<'a> {
-    pub inst: Option<Inst>,
-    pub operands: &'a [Value],
-    /// Clamp and omod.
-    pub setting: u64,
-    /// The lanes whose carry or condition is set.
-    pub flags: u64,
-    pub mask: u64,
-    /// The key of the operation and its result, except for an output modifier.
-    pub outcome: Option<(u64, &'a Value)>,
-}
-
 /// What one run of the first function computed and read.
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct ValueLog {
     seen: HashSet<u64>,
     /// Operations that gave undefined high bits, for which the second function may have anything.
     partly_undefined: HashSet<u64>,
@@ -59,21 +47,22 @@ pub(super) struct Ledger {
     excuses_loads: bool,
     /// Their operands, and their outcomes.
     computations: HashSet<u64>,
-    pub first_new: Option<Occasion>,
+    pub first_new: Option<Location>,
     /// Operations with new operands, up to the first new value.
-    pub doubts: Vec<Occasion>,
+    pub suspects: Vec<Location>,
     /// A value is new, or would be but for its output modifier.
-    has_parted: bool,
-    pub stray_load: Option<StrayLoad>,
+    has_diverged: bool,
+    pub extra_load: Option<ExtraLoad>,
 }
 
-/// What looks on while the two functions run. It goes to each machine in turn.
+/// Observes a run of each function in turn.
 #[derive(Default)]
-pub(super) struct Watchers {
-    pub ledger: Option<Ledger>,
-    pub probe: Option<Probe>,
-    pub seeks_doubts: bool,
-    pub progress: u64,
+pub(super) struct Monitor {
+    pub log: Option<ValueLog>,
+    pub feature_map: Option<FeatureMap>,
+    pub logs_operands: bool,
+    side: Side,
+    progress: u64,
 }
 
 /// One lane's share of a signature. It is 0 for 0.
@@ -110,71 +99,88 @@ impl Computation<'_> {
     }
 }
 
-impl Watchers {
-    pub fn reset(&mut self) {
-        self.ledger.iter_mut().for_each(Ledger::reset);
-        self.probe.iter_mut().for_each(Probe::reset);
+impl Monitor {
+    pub fn new(new_values: NewValues) -> Self {
+        Self { log: (new_values == NewValues::Search).then(ValueLog::default), ..Self::default() }
     }
 
-    /// A vector result has an active lane.
-    pub fn note(&mut self, side: Side, note: &Note, inst: Option<Inst>, value: &Value, exec: u64) {
-        let Some(ledger) = &mut self.ledger else { return };
-        let mask = if note.place.per_lane { exec } else { 1 };
+    /// Prepares for a run of one function. The first starts a new pair of runs.
+    pub fn begin(&mut self, side: Side) {
+        (self.side, self.progress) = (side, 0);
         if side == Side::Before {
-            ledger.record(note, value, mask);
-            self.probe.iter_mut().for_each(|probe| probe.record(note, value, exec));
-        } else if (ledger.first_new.is_none() || self.probe.is_some()) && ledger.is_new(note, value, mask) {
-            ledger.has_parted = true;
-            if !note.is_modified {
-                ledger.first_new.get_or_insert(Occasion { inst, progress: self.progress });
+            self.log.iter_mut().for_each(ValueLog::reset);
+            self.feature_map.iter_mut().for_each(FeatureMap::reset);
+        }
+    }
+}
+
+impl Observer for Monitor {
+    fn enter_block(&mut self) {
+        self.progress += 1;
+    }
+
+    fn comparison(&mut self, inst: Option<Inst>, holds: u64, exec: u64) {
+        self.feature_map
+            .iter_mut()
+            .filter(|_| self.side == Side::After)
+            .for_each(|feature_map| feature_map.compared(inst, holds, exec));
+    }
+
+    fn result(&mut self, word: &ResultWord, inst: Option<Inst>, value: &Value, exec: u64) {
+        let Some(log) = &mut self.log else { return };
+        let mask = if word.place.per_lane { exec } else { 1 };
+        if self.side == Side::Before {
+            log.record(word, value, mask);
+            self.feature_map.iter_mut().for_each(|feature_map| feature_map.record(word, value, exec));
+        } else if (log.first_new.is_none() || self.feature_map.is_some()) && log.is_new(word, value, mask) {
+            log.has_diverged = true;
+            if !word.is_modified {
+                log.first_new.get_or_insert(Location { inst, progress: self.progress });
             }
-            self.probe.iter_mut().for_each(|probe| probe.new_value(note, value, exec));
+            self.feature_map.iter_mut().for_each(|feature_map| feature_map.new_value(word, value, exec));
         }
     }
 
-    #[inline]
-    pub fn observe(&mut self, side: Side, computation: Computation) {
-        match (&mut self.probe, &mut self.ledger, side) {
-            (Some(probe), _, Side::After) => probe.profile(computation),
-            (None, Some(ledger), _)
-                if self.seeks_doubts && !ledger.has_parted && ledger.computations.len() < CAPACITY =>
-            {
-                ledger.observe(side, computation, self.progress)
+    fn computation(&mut self, computation: Computation) {
+        match (&mut self.feature_map, &mut self.log, self.side) {
+            (Some(feature_map), _, Side::After) => feature_map.profile(computation),
+            (None, Some(log), _) if self.logs_operands && !log.has_diverged && log.computations.len() < CAPACITY => {
+                log.observe(self.side, computation, self.progress)
             }
             _ => {}
         }
     }
 
-    pub fn load(&mut self, side: Side, inst: Option<Inst>, access: &Access, address: &Value, mask: u64) {
+    fn load(&mut self, inst: Option<Inst>, access: &Access, address: &Value, mask: u64) {
         let can_fault = matches!(access.space, Space::Global | Space::Constant) && mask != 0;
-        let Some(ledger) = self.ledger.as_mut().filter(|ledger| can_fault && !ledger.excuses_loads) else { return };
+        let Some(log) = self.log.as_mut().filter(|log| can_fault && !log.excuses_loads) else { return };
         let lanes = lanes_of(mask).take(if address.is_uniform() { 1 } else { usize::MAX });
         let mut loads =
-            lanes.map(|lane| StrayLoad { inst, lane, address: address.bits.get(lane).wrapping_add(access.offset) });
-        if side == Side::Before {
-            ledger.words_read.extend(loads.map(|load| load.address >> 2));
-            ledger.excuses_loads = address.undefined.nonzero(mask) != 0 || ledger.words_read.len() >= CAPACITY;
-        } else if ledger.stray_load.is_none() {
-            ledger.stray_load = loads.find(|load| !ledger.words_read.contains(&(load.address >> 2)));
+            lanes.map(|lane| ExtraLoad { inst, lane, address: address.bits.get(lane).wrapping_add(access.offset) });
+        if self.side == Side::Before {
+            log.words_read.extend(loads.map(|load| load.address >> 2));
+            log.excuses_loads = address.undefined.nonzero(mask) != 0 || log.words_read.len() >= CAPACITY;
+        } else if log.extra_load.is_none() {
+            log.extra_load = loads.find(|load| !log.words_read.contains(&(load.address >> 2)));
         }
     }
 }
 
-impl Ledger {
+impl ValueLog {
     fn reset(&mut self) {
         for set in [&mut self.seen, &mut self.partly_undefined, &mut self.words_read, &mut self.computations] {
             set.clear();
         }
-        self.doubts.clear();
-        (self.excuses_all, self.excuses_loads, self.has_parted) = (false, false, false);
-        (self.first_new, self.stray_load) = (None, None);
+        self.suspects.clear();
+        (self.excuses_all, self.excuses_loads, self.has_diverged) = (false, false, false);
+        (self.first_new, self.extra_load) = (None, None);
     }
 
-    fn record(&mut self, note: &Note, value: &Value, mask: u64) {
+    fn record(&mut self, word: &ResultWord, value: &Value, mask: u64) {
         if value.undefined.nonzero(mask) != 0 {
-            self.partly_undefined.insert(note.operation);
+            self.partly_undefined.insert(word.operation);
             let is_lost = || lanes_of(mask).any(|lane| value.undefined.get(lane) & 0xFFFF != 0);
-            self.excuses_all |= note.is_computed && note.is_low_word && is_lost();
+            self.excuses_all |= word.is_computed && word.is_low_word && is_lost();
         }
         self.excuses_all |= self.seen.len() >= CAPACITY;
         if !self.excuses_all {
@@ -189,15 +195,15 @@ impl Ledger {
             self.computations.extend(computation.outcome());
         } else if !self.computations.contains(&computation.signature())
             && computation.outcome().is_none_or(|outcome| self.computations.contains(&outcome))
-            && self.doubts.len() < MAX_DOUBTS
-            && self.doubts.iter().all(|doubt| doubt.inst != inst)
+            && self.suspects.len() < MAX_SUSPECTS
+            && self.suspects.iter().all(|suspect| suspect.inst != inst)
         {
-            self.doubts.push(Occasion { inst, progress });
+            self.suspects.push(Location { inst, progress });
         }
     }
 
-    fn is_new(&self, note: &Note, value: &Value, mask: u64) -> bool {
-        let is_excused = !note.is_computed || self.excuses_all || self.partly_undefined.contains(&note.operation);
+    fn is_new(&self, word: &ResultWord, value: &Value, mask: u64) -> bool {
+        let is_excused = !word.is_computed || self.excuses_all || self.partly_undefined.contains(&word.operation);
         !is_excused && !self.seen.contains(&signature(value, mask))
     }
 }

@@ -1,43 +1,42 @@
 //! Runs two functions on the same inputs, steering towards blocks that no run has reached.
 
-use std::mem::swap;
-
-use super::decode::{WideConstants, decode};
 use super::difference::{self, Difference};
-use super::hash::{combine, mix};
-use super::inputs::{Hints, Inputs};
-use super::lanes::{lanes_of, ones};
-use super::ledger::{Ledger, Occasion, Watchers};
-use super::machine::{Machine, Side};
-use super::probe::Probe;
-use super::program::{Effect, Shown};
-use super::pursuit::Pursuit;
+use super::features::FeatureMap;
+use super::mutator::Mutator;
 use super::steering::Steering;
-use super::trace::End;
+use super::value_log::{Location, Monitor};
+use crate::interp::decode::{Results, WideConstants, decode};
+use crate::interp::display::quote;
+use crate::interp::hash::{combine, mix};
+use crate::interp::inputs::{Hints, Inputs};
+use crate::interp::lanes::{lanes_of, ones};
+use crate::interp::machine::{Machine, Side};
+use crate::interp::program::{Effect, EventWord};
+use crate::interp::trace::End;
 use crate::mir::{Function, Inst, VReg};
 
-/// How many inputs get all of the fuel, if no run has ended on a ration of it.
+/// How many inputs get all of the fuel, if no run has ended on its usual budget.
 const LONG_RUNS: u32 = 6;
-/// How many inputs that used up their ration get more, while many blocks are unreached.
+/// How many inputs that used up their budget get more, while many blocks are unreached.
 const RESUMED_RUNS: usize = 3;
 /// A quick comparison, with fewer runs than this, has no long ones.
 const RUNS_BEFORE_RESUMING: u32 = 16;
 /// How many times the usual number of inputs are tried to make a new value show.
-const PURSUIT: u32 = 24;
+const MUTATED_RUNS: u32 = 24;
 /// The steps that this may take, for each of the usual inputs.
-const PURSUIT_STEPS: u64 = 120_000;
-/// Sound folds give doubts too, so doubts alone get this many times fewer steps.
-const DOUBT_DISCOUNT: u64 = 16;
-const MAX_LEADS: usize = 16;
-/// Doubts take time to find and show on most inputs, so the search for them ends once all blocks are reached.
-const SURVEY_RUNS: u32 = 12;
+const MUTATION_STEPS: u64 = 120_000;
+/// Sound folds change operands too, so that alone gets this many times fewer steps.
+const CHANGED_OPERANDS_DISCOUNT: u64 = 16;
+const MAX_SEEDS: usize = 16;
+/// Changed operands take time to find and show on most inputs, so logging them ends once all blocks are reached.
+const OPERAND_LOGGING_RUNS: u32 = 12;
 
 /// What to make of a value that only the second function computes, and that changes no side effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum NewValues {
     Ignore,
     /// Try more inputs, and stay undecided if none shows a difference.
-    Pursue,
+    Search,
 }
 
 #[derive(Clone, Debug)]
@@ -84,14 +83,14 @@ struct Search<'a> {
     runs: u32,
     /// How many steps the first function has taken in all.
     steps: u64,
-    watchers: Watchers,
+    monitor: Monitor,
     /// Where the second function first computed a new value.
-    suspicion: Option<Occasion>,
+    first_new_value: Option<Location>,
     /// Its operations with operands that the first function didn't have.
-    doubted: Vec<Option<Inst>>,
+    suspects: Vec<Option<Inst>>,
     /// Inputs that showed one or the other, and the steps that they took.
-    leads: Vec<(Inputs<'a>, u64)>,
-    /// Inputs that used up their ration.
+    seed_inputs: Vec<(Inputs<'a>, u64)>,
+    /// Inputs that used up their budget.
     unfinished: Vec<Inputs<'a>>,
     any_ended: bool,
     obstacle: End,
@@ -110,7 +109,8 @@ pub(crate) fn compare(before: &Function, after: &Function, options: &CompareOpti
         };
     }
     let wide_constants = WideConstants::meant_by(before);
-    let programs = [before, after].map(|function| decode(function, options.new_values, wide_constants));
+    let results = if options.new_values == NewValues::Search { Results::Observed } else { Results::Unobserved };
+    let programs = [before, after].map(|function| decode(function, results, wide_constants));
     let mut search = Search {
         options,
         hints: &Hints::of(&[&programs[0], &programs[1]]),
@@ -119,13 +119,10 @@ pub(crate) fn compare(before: &Function, after: &Function, options: &CompareOpti
         steering: Steering::new(before),
         runs: 0,
         steps: 0,
-        watchers: Watchers {
-            ledger: (options.new_values == NewValues::Pursue).then(Ledger::default),
-            ..Watchers::default()
-        },
-        suspicion: None,
-        doubted: Vec::new(),
-        leads: Vec::new(),
+        monitor: Monitor::new(options.new_values),
+        first_new_value: None,
+        suspects: Vec::new(),
+        seed_inputs: Vec::new(),
         unfinished: Vec::new(),
         any_ended: false,
         obstacle: End::OutOfFuel,
@@ -150,29 +147,29 @@ fn exec_mask(run: u32, random: u64, wave_size: u32) -> u64 {
 impl<'a> Search<'a> {
     fn run_all(&mut self) -> Result<(), Difference> {
         let CompareOptions { seed, runs, fuel, .. } = *self.options;
-        let ration = fuel.min(8 * self.before.program.step_count as u64 + 2000);
+        let budget = fuel.min(8 * self.before.program.step_count as u64 + 2000);
         let unsteered = if self.before.function.blocks().nth(1).is_some() { runs - runs / 3 } else { runs };
         for run in 0..runs {
             let seed = combine(seed, run.into());
             if run == unsteered {
-                self.scout(seed, ration, u64::from(runs) * ration)?;
+                self.explore(seed, budget, u64::from(runs) * budget)?;
             }
             let exec = exec_mask(run, mix(seed), self.before.function.target().wave_size());
             let steered = (run >= unsteered).then(|| self.steering.revisit(seed)).flatten();
             let inputs = steered.unwrap_or_else(|| Inputs::new(self.hints, seed, exec));
-            self.run_both(&inputs, ration)?;
+            self.run_both(&inputs, budget)?;
         }
         for run in 0..LONG_RUNS {
             if !self.any_ended && self.unsupported.is_none() {
-                self.run_both(&Inputs::tame(self.hints, combine(!seed, run.into()), 0b11), fuel)?;
+                self.run_both(&Inputs::small(self.hints, combine(!seed, run.into()), 0b11), fuel)?;
             }
         }
-        self.resume(!seed, ration)?;
-        self.pursue(mix(seed), ration)
+        self.resume(!seed, budget)?;
+        self.mutate_inputs(mix(seed), budget)
     }
 
-    /// Code behind a loop with a fixed, large trip count is out of reach on a ration.
-    fn resume(&mut self, seed: u64, ration: u64) -> Result<(), Difference> {
+    /// Code behind a loop with a fixed, large trip count is out of reach on the usual budget.
+    fn resume(&mut self, seed: u64, budget: u64) -> Result<(), Difference> {
         let (blocks, fuel) = (self.before.function.blocks().count(), self.options.fuel);
         for inputs in std::mem::take(&mut self.unfinished) {
             let reached = self.steering.blocks_reached();
@@ -180,54 +177,56 @@ impl<'a> Search<'a> {
                 && self.run_both(&inputs, fuel / 10)? == End::Returned
                 && self.steering.blocks_reached() > reached
             {
-                return self.scout(seed, ration.max(2 * self.before.steps).min(fuel), fuel / 2);
+                return self.explore(seed, budget.max(2 * self.before.steps).min(fuel), fuel / 2);
             }
         }
         Ok(())
     }
 
-    /// Looks for inputs on which a new value or a doubted operation makes a difference.
-    fn pursue(&mut self, seed: u64, ration: u64) -> Result<(), Difference> {
-        if self.leads.is_empty() {
+    /// Looks for inputs on which a new value or a suspect operation makes a difference.
+    fn mutate_inputs(&mut self, seed: u64, budget: u64) -> Result<(), Difference> {
+        if self.seed_inputs.is_empty() {
             return Ok(());
         }
-        let (mut pursuit, start) = (Pursuit::new(&self.before), self.steps);
+        let (mut mutator, start) = (Mutator::new(&self.before), self.steps);
         let wave = ones(self.before.function.target().wave_size());
-        self.watchers.probe = Some(Probe::new(self.before.program.words, self.doubted.clone()));
-        for attempt in 0..self.options.runs.saturating_mul(PURSUIT) {
-            let discount = if self.suspicion.is_some() { 1 } else { DOUBT_DISCOUNT };
-            if self.steps - start >= u64::from(self.options.runs) * PURSUIT_STEPS / discount {
+        self.monitor.feature_map = Some(FeatureMap::new(self.before.program.words, self.suspects.clone()));
+        for attempt in 0..self.options.runs.saturating_mul(MUTATED_RUNS) {
+            let discount = if self.first_new_value.is_some() { 1 } else { CHANGED_OPERANDS_DISCOUNT };
+            if self.steps - start >= u64::from(self.options.runs) * MUTATION_STEPS / discount {
                 break;
             }
-            let (seed, lead) = (combine(seed, attempt.into()), self.leads.pop());
-            let is_lead = lead.is_some();
-            let chosen = lead.or_else(|| match attempt % 16 {
-                0 => self.steering.scout(seed).map(|inputs| (inputs, 0)),
+            let (seed, seed_input) = (combine(seed, attempt.into()), self.seed_inputs.pop());
+            let is_seed = seed_input.is_some();
+            let chosen = seed_input.or_else(|| match attempt % 16 {
+                0 => self.steering.explore(seed).map(|inputs| (inputs, 0)),
                 8 => None,
-                _ => pursuit.breed(seed),
+                _ => mutator.mutate(seed),
             });
             let (inputs, steps) = chosen.unwrap_or_else(|| (Inputs::new(self.hints, seed, wave), 0));
-            let end = self.run_both(&inputs, ration.max(steps).min(self.options.fuel))?;
-            if let Some(probe) = self.watchers.probe.as_ref().filter(|_| is_lead || end == End::Returned) {
-                pursuit.learn(&inputs, &self.before, &probe.features);
+            let end = self.run_both(&inputs, budget.max(steps).min(self.options.fuel))?;
+            if let Some(feature_map) = self.monitor.feature_map.as_ref().filter(|_| is_seed || end == End::Returned) {
+                mutator.learn(&inputs, &self.before, &feature_map.features);
             }
         }
         Ok(())
     }
 
     /// Runs the first function alone, and the second too where that reaches a rare block.
-    fn scout(&mut self, seed: u64, ration: u64, mut budget: u64) -> Result<(), Difference> {
+    fn explore(&mut self, seed: u64, budget: u64, mut total_budget: u64) -> Result<(), Difference> {
         let runs = u64::from(self.options.runs);
         for attempt in 0..(runs * runs / 4).min(16 * runs) {
-            let Some(inputs) = self.steering.scout(combine(seed, attempt)).filter(|_| budget > 0) else {
+            let Some(inputs) = self.steering.explore(combine(seed, attempt)).filter(|_| total_budget > 0) else {
                 break;
             };
-            let end = self.run_before(&inputs, ration);
-            budget = budget.saturating_sub(self.before.steps);
-            if self.steering.is_rare(&self.before.route) {
-                self.run_both(&inputs, ration)?;
+            self.before.reset(&inputs);
+            let end = self.before.run(&inputs, budget, &mut ());
+            self.steps += self.before.steps;
+            total_budget = total_budget.saturating_sub(self.before.steps);
+            if self.steering.is_rare(&self.before.coverage) {
+                self.run_both(&inputs, budget)?;
             } else if end == End::Returned {
-                self.steering.learn(&inputs, &self.before.route);
+                self.steering.learn(&inputs, &self.before.coverage);
             }
         }
         Ok(())
@@ -235,65 +234,58 @@ impl<'a> Search<'a> {
 
     /// Returns how the first function ended.
     fn run_both(&mut self, inputs: &Inputs<'a>, fuel: u64) -> Result<End, Difference> {
-        self.watchers.reset();
-        let is_surveyed =
-            self.runs >= SURVEY_RUNS && self.steering.blocks_reached() == self.before.function.blocks().count();
-        self.watchers.seeks_doubts = !is_surveyed;
-        swap(&mut self.watchers, &mut self.before.watchers);
-        let end = self.run_before(inputs, fuel);
+        let has_enough = self.runs >= OPERAND_LOGGING_RUNS
+            && self.steering.blocks_reached() == self.before.function.blocks().count();
+        self.monitor.logs_operands = !has_enough;
+        self.monitor.begin(Side::Before);
+        self.before.reset(inputs);
+        let end = self.before.run(inputs, fuel, &mut self.monitor);
+        self.steps += self.before.steps;
         if end == End::OutOfFuel && self.unfinished.len() < RESUMED_RUNS && self.runs >= RUNS_BEFORE_RESUMING {
             // Few lanes make a long run quick.
             let exec = lanes_of(self.before.exec & inputs.exec).take(2).fold(0, |exec, lane| exec | 1 << lane);
             self.unfinished.extend((exec != 0).then(|| inputs.with_exec(exec)));
         }
-        swap(&mut self.before.watchers, &mut self.after.watchers);
         self.run_after(inputs, end)?;
-        swap(&mut self.after.watchers, &mut self.watchers);
-        self.read_ledger(inputs, end)?;
+        self.read_log(inputs, end)?;
         Ok(end)
     }
 
-    fn read_ledger(&mut self, inputs: &Inputs<'a>, end: End) -> Result<(), Difference> {
-        let Some(ledger) = &self.watchers.ledger else { return Ok(()) };
-        if let Some(load) = ledger.stray_load.filter(|_| end == End::Returned) {
-            return Err(Difference::stray([&self.before, &self.after], load, inputs, self.runs));
+    fn read_log(&mut self, inputs: &Inputs<'a>, end: End) -> Result<(), Difference> {
+        let Some(log) = &self.monitor.log else { return Ok(()) };
+        if let Some(load) = log.extra_load.filter(|_| end == End::Returned) {
+            return Err(Difference::extra_load([&self.before, &self.after], load, inputs, self.runs));
         }
-        let counts = |occasion: &&Occasion| end == End::Returned || occasion.progress < self.before.progress;
-        let (new, known) = (ledger.first_new.as_ref().filter(counts), self.doubted.len());
-        for doubt in ledger.doubts.iter().filter(counts) {
-            if !self.doubted.contains(&doubt.inst) && self.doubted.len() < MAX_LEADS {
-                self.doubted.push(doubt.inst);
+        let counts = |location: &&Location| end == End::Returned || location.progress < self.before.progress;
+        let (new, known) = (log.first_new.as_ref().filter(counts), self.suspects.len());
+        for suspect in log.suspects.iter().filter(counts) {
+            if !self.suspects.contains(&suspect.inst) && self.suspects.len() < MAX_SEEDS {
+                self.suspects.push(suspect.inst);
             }
         }
-        let is_first = new.is_some() && self.suspicion.is_none();
-        let has_room = self.watchers.probe.is_none() && self.leads.len() < MAX_LEADS;
-        if is_first || self.doubted.len() > known || (new.is_some() && has_room) {
-            self.leads.push((inputs.clone(), self.before.steps));
+        let is_first = new.is_some() && self.first_new_value.is_none();
+        let has_room = self.monitor.feature_map.is_none() && self.seed_inputs.len() < MAX_SEEDS;
+        if is_first || self.suspects.len() > known || (new.is_some() && has_room) {
+            self.seed_inputs.push((inputs.clone(), self.before.steps));
         }
-        self.suspicion = self.suspicion.or(new.copied());
+        self.first_new_value = self.first_new_value.or(new.copied());
         Ok(())
-    }
-
-    fn run_before(&mut self, inputs: &Inputs, fuel: u64) -> End {
-        self.before.reset(inputs);
-        let end = self.before.run(inputs, fuel);
-        self.steps += self.before.steps;
-        end
     }
 
     /// Follows a run of the first function, which ended in this way.
     fn run_after(&mut self, inputs: &Inputs<'a>, end: End) -> Result<(), Difference> {
         let Self { before, after, options, steering, .. } = self;
-        if end == End::Returned || steering.is_rare(&before.route) {
-            steering.learn(inputs, &before.route);
+        if end == End::Returned || steering.is_rare(&before.coverage) {
+            steering.learn(inputs, &before.coverage);
         }
-        steering.count(&before.route);
+        steering.count(&before.coverage);
         self.runs += 1;
         // Folding changes no trip count, so far more steps than this mean a loop that `before` doesn't have.
         let allowance = 8 * (before.steps + after.program.step_count as u64) + 1000;
         after.reset(inputs);
         after.progress_limit = if end == End::Returned { u64::MAX } else { before.progress };
-        let other_end = after.run(inputs, allowance);
+        self.monitor.begin(Side::After);
+        let other_end = after.run(inputs, allowance, &mut self.monitor);
         if [end, other_end] == [End::Returned; 2] {
             for &(first, second) in &options.watched {
                 watch(before, first);
@@ -316,7 +308,7 @@ impl<'a> Search<'a> {
     }
 
     fn verdict(&self) -> Verdict {
-        if let Some(Occasion { inst, .. }) = self.suspicion {
+        if let Some(Location { inst, .. }) = self.first_new_value {
             let inst = quote(self.after.function, inst);
             return Verdict::Undecided(format!("{inst} computes a new value, but no input made that matter"));
         }
@@ -334,18 +326,6 @@ impl<'a> Search<'a> {
 
 fn watch(machine: &mut Machine, register: VReg) {
     let words = machine.program.virtuals.get(register).copied().flatten().into_iter().flat_map(|place| place.words());
-    let shown = (0..).zip(words).map(|(word, place)| Shown { source: place.into(), operand: None, word }).collect();
+    let shown = (0..).zip(words).map(|(word, place)| EventWord { source: place.into(), operand: None, word }).collect();
     machine.show(&Effect { key: 0, needs_lanes: false, shown }, None);
-}
-
-/// An instruction for a message, with its line if it has one.
-pub(super) fn quote(function: &Function, inst: Option<Inst>) -> String {
-    let Some(inst) = inst else { return "a watched register".to_owned() };
-    let text = function.inst_text(inst);
-    let text =
-        text.split(" :: ").next().and_then(|text| text.split(", debug-location").next()).unwrap_or_default().trim();
-    match function.inst(inst).line {
-        0 => format!("`{text}`"),
-        line => format!("`{text}` (line {line})"),
-    }
 }

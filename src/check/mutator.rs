@@ -1,4 +1,4 @@
-//! Breeds inputs that make a new value, or a doubted operation, matter.
+//! Mutates inputs, as a coverage-guided fuzzer does, until a new value or a suspect operation matters.
 //!
 //! For each feature that a lane has shown, the latest such lane and its run are kept. The next run
 //! varies the one with the rarest feature: either its arguments, differently in each lane of the
@@ -8,13 +8,13 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 
-use super::hash::{combine, mix};
-use super::inputs::{Input, InputId, Inputs, Purpose, Role};
-use super::kinds::{nudge, pick};
-use super::lanes::{lanes_of, ones};
-use super::machine::{Machine, register_input};
-use super::probe::{Feature, Group};
-use super::steering::Witness;
+use super::features::{Feature, Group};
+use crate::interp::coverage::SavedRun;
+use crate::interp::hash::{combine, mix};
+use crate::interp::inputs::{Input, InputId, Inputs, Purpose, Role};
+use crate::interp::kinds::{nudge, pick};
+use crate::interp::lanes::{lanes_of, ones};
+use crate::interp::machine::{Machine, register_input};
 
 /// What varying a feature's run adds to its count, so that one that cannot be repeated is given up.
 const ATTEMPT_WEIGHT: u64 = 16;
@@ -22,13 +22,13 @@ const ATTEMPT_WEIGHT: u64 = 16;
 const MAX_ARGUMENTS: usize = 32;
 
 struct Parent<'a> {
-    witness: Witness<'a>,
+    saved_run: SavedRun<'a>,
     steps: u64,
     /// The values of the arguments, lane after lane.
     arguments: Vec<u64>,
 }
 
-struct Holder<'a> {
+struct CorpusEntry<'a> {
     group: Group,
     parent: Rc<Parent<'a>>,
     lanes: u64,
@@ -36,52 +36,52 @@ struct Holder<'a> {
     count: u64,
 }
 
-pub(super) struct Pursuit<'a> {
+pub(super) struct Mutator<'a> {
     arguments: Vec<Input>,
     wave: u64,
-    holders: Vec<Holder<'a>>,
+    corpus: Vec<CorpusEntry<'a>>,
     positions: HashMap<Feature, usize>,
 }
 
-impl<'a> Pursuit<'a> {
+impl<'a> Mutator<'a> {
     pub fn new(before: &Machine) -> Self {
         let (program, wave) = (before.program, ones(before.function.target().wave_size()));
         let vectors = program.physicals.iter().filter(|entry| entry.1.per_lane).take(MAX_ARGUMENTS);
         let arguments =
             vectors.map(|&(register, place)| register_input(register, Role::Argument(0), program.usages.of(place)));
-        Self { arguments: arguments.collect(), wave, holders: Vec::new(), positions: HashMap::new() }
+        Self { arguments: arguments.collect(), wave, corpus: Vec::new(), positions: HashMap::new() }
     }
 
     /// Follows a run of both functions.
     pub fn learn(&mut self, inputs: &Inputs<'a>, before: &Machine, features: &[(Feature, u64)]) {
         let each = lanes_of(self.wave).flat_map(|lane| self.arguments.iter().map(move |input| input.in_lane(lane)));
         let arguments = each.map(|input| inputs.value(input)).collect();
-        let parent = Rc::new(Parent { witness: before.route.witness(inputs), steps: before.steps, arguments });
+        let parent = Rc::new(Parent { saved_run: before.coverage.save(inputs), steps: before.steps, arguments });
         for &(feature, lanes) in features {
-            let position = *self.positions.entry(feature).or_insert(self.holders.len());
-            let count = self.holders.get(position).map_or(0, |known| known.count) + u64::from(lanes.count_ones());
-            let holder = Holder { group: feature.group, parent: parent.clone(), lanes, count };
-            match self.holders.get_mut(position) {
-                Some(known) => *known = holder,
-                None => self.holders.push(holder),
+            let position = *self.positions.entry(feature).or_insert(self.corpus.len());
+            let count = self.corpus.get(position).map_or(0, |known| known.count) + u64::from(lanes.count_ones());
+            let entry = CorpusEntry { group: feature.group, parent: parent.clone(), lanes, count };
+            match self.corpus.get_mut(position) {
+                Some(known) => *known = entry,
+                None => self.corpus.push(entry),
             }
         }
     }
 
     /// The next inputs to try, and the steps that their parent took.
-    pub fn breed(&mut self, seed: u64) -> Option<(Inputs<'a>, u64)> {
+    pub fn mutate(&mut self, seed: u64) -> Option<(Inputs<'a>, u64)> {
         let group = pick(&[Group::Spread, Group::Spread, Group::Operands, Group::Operands, Group::Outcome], seed);
         // Of equally rare features, the last lies deepest.
-        let holder = self.holders.iter_mut().rev().min_by_key(|holder| (holder.group != group, holder.count))?;
-        holder.count += ATTEMPT_WEIGHT;
-        let (parent, lanes) = (holder.parent.clone(), holder.lanes);
-        let mut inputs = parent.witness.inputs.clone();
+        let entry = self.corpus.iter_mut().rev().min_by_key(|entry| (entry.group != group, entry.count))?;
+        entry.count += ATTEMPT_WEIGHT;
+        let (parent, lanes) = (entry.parent.clone(), entry.lanes);
+        let mut inputs = parent.saved_run.inputs.clone();
         // A function that reads little but its arguments gains nothing from other shared inputs.
-        let shared = parent.witness.read.len().saturating_sub(self.arguments.len());
+        let shared = parent.saved_run.read.len().saturating_sub(self.arguments.len());
         if !self.arguments.is_empty() && seed & 7 < if shared > 12 { 2 } else { 7 } {
             self.vary_lanes(&mut inputs, &parent, lanes, mix(seed));
         } else {
-            vary_shared(&mut inputs, &parent.witness, mix(seed));
+            vary_shared(&mut inputs, &parent.saved_run, mix(seed));
             // A branch on a lane mask may depend on a lane being alone.
             inputs.exec = match seed >> 3 & 7 {
                 0 => lanes & lanes.wrapping_neg(),
@@ -115,21 +115,21 @@ impl<'a> Pursuit<'a> {
     }
 }
 
-fn vary_shared(inputs: &mut Inputs, witness: &Witness, seed: u64) {
+fn vary_shared(inputs: &mut Inputs, saved_run: &SavedRun, seed: u64) {
     let random = |number: u64| combine(seed, number);
     if seed & 1 == 0 {
         inputs.redraw(InputId::DATA, Purpose::Vary, random(0));
     }
     match seed >> 1 & 3 {
-        0 if !witness.suggestions.is_empty() => pick(&witness.suggestions, random(1)).follow(inputs, random(2)),
+        0 if !saved_run.suggestions.is_empty() => pick(&saved_run.suggestions, random(1)).follow(inputs, random(2)),
         0 | 1 => {
             for number in 1..=1 + (seed >> 3 & 3) {
-                inputs.redraw(pick(&witness.read, random(number)), Purpose::Steer, random(!number));
+                inputs.redraw(pick(&saved_run.read, random(number)), Purpose::Steer, random(!number));
             }
         }
         _ => {
             let share = ones(seed as u32 >> 3 & 3);
-            for (number, input) in (1..).zip(witness.free()).filter(|entry| random(entry.0) & share == 0) {
+            for (number, input) in (1..).zip(saved_run.free()).filter(|entry| random(entry.0) & share == 0) {
                 inputs.redraw(input, Purpose::Vary, random(!number));
             }
         }

@@ -2,17 +2,17 @@
 
 use hashbrown::HashSet;
 
-use super::machine::Machine;
-use super::program::Shown;
+use crate::interp::machine::Machine;
+use crate::interp::program::EventWord;
 use crate::mir::{Inst, Operand, Uses, VReg};
 use crate::target::Opcode;
 
 /// How many instructions each search may visit.
-const PATIENCE: usize = 200;
+const MAX_VISITS: usize = 200;
 
 /// Walks back from an event through the values that `after` no longer computes. Registers don't
 /// correspond between the two, so a value counts as computed if any register of `after` holds it.
-pub(super) fn blame([before, after]: [&Machine; 2], event: Inst, shown: Shown, lane: usize) -> Option<Inst> {
+pub(super) fn blame([before, after]: [&Machine; 2], event: Inst, shown: EventWord, lane: usize) -> Option<Inst> {
     let (function, uses) = (before.function, Uses::new(before.function));
     let held = (0..after.program.words).filter_map(|word| after.registers.peek(word, lane));
     let held: HashSet<u64> = held.map(|value| value.bits).collect();
@@ -24,7 +24,7 @@ pub(super) fn blame([before, after]: [&Machine; 2], event: Inst, shown: Shown, l
     let sources = |inst| function.operands(inst).iter().filter_map(Operand::used_vreg);
     let is_constant = |vreg: VReg| {
         let mut waiting = vec![vreg];
-        for _ in 0..PATIENCE {
+        for _ in 0..MAX_VISITS {
             let Some(inst) = waiting.pop().and_then(|vreg| uses.def(vreg)) else { return true };
             if function.opcode(inst) == Opcode::COPY && sources(inst).next().is_none() {
                 return false;
@@ -44,7 +44,7 @@ pub(super) fn blame([before, after]: [&Machine; 2], event: Inst, shown: Shown, l
         Some(reg) => uses.def(reg.vreg()?)?,
         None => event,
     };
-    for _ in 0..PATIENCE {
+    for _ in 0..MAX_VISITS {
         let only_copies = matches!(function.opcode(inst), Opcode::COPY);
         let suspect = sources(inst).find(|&vreg| only_copies || (is_lost(vreg) && !is_constant(vreg)));
         let Some(earlier) = suspect.and_then(|vreg| uses.def(vreg)) else { break };

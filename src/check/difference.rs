@@ -3,13 +3,13 @@
 use std::fmt::{self, Write};
 
 use super::blame::blame;
-use super::compare::quote;
-use super::inputs::Inputs;
-use super::lanes::{Partial, lanes_of, ones};
-use super::ledger::StrayLoad;
-use super::machine::{Machine, value_on_entry};
-use super::program::Shown;
-use super::trace::{End, Event};
+use super::value_log::ExtraLoad;
+use crate::interp::display::{hexadecimal, label, quote};
+use crate::interp::inputs::Inputs;
+use crate::interp::lanes::{Partial, lanes_of};
+use crate::interp::machine::{Machine, value_on_entry};
+use crate::interp::program::EventWord;
+use crate::interp::trace::{End, Event};
 use crate::mir::Reg;
 
 const SHOWN_INPUTS: usize = 24;
@@ -26,7 +26,7 @@ enum Kind {
     Exec,
     /// Without a lane for a scalar.
     Value {
-        shown: Shown,
+        shown: EventWord,
         lane: Option<usize>,
         values: [Partial; 2],
     },
@@ -107,7 +107,7 @@ impl Difference {
         Self { text }
     }
 
-    pub(super) fn stray([before, after]: [&Machine; 2], load: StrayLoad, inputs: &Inputs, run: u32) -> Self {
+    pub(super) fn extra_load([before, after]: [&Machine; 2], load: ExtraLoad, inputs: &Inputs, run: u32) -> Self {
         let (inst, inputs) = (quote(after.function, load.inst), describe(before, inputs, run, load.lane));
         let summary = "the second function reads memory that the first doesn't";
         Self { text: format!("{summary}\n  after:  address {:#x} at {inst}\n{inputs}", load.address) }
@@ -121,29 +121,6 @@ fn describe(machine: &Machine, inputs: &Inputs, run: u32, lane: usize) -> String
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)
-    }
-}
-
-/// A digit with an undefined bit is a question mark.
-pub(super) fn hexadecimal(value: Partial, bits: u32) -> String {
-    let digit = |index: u32| {
-        let [bits, undefined] = [value.bits, value.undefined].map(|whole| (whole >> (4 * index) & ones(4)) as u32);
-        char::from_digit(bits, 16).filter(|_| undefined == 0).unwrap_or('?')
-    };
-    "0x".chars().chain((0..bits.div_ceil(4)).rev().map(digit)).collect()
-}
-
-/// What a word of an event is called.
-pub(super) fn label(machine: &Machine, event: Option<&Event>, shown: Shown) -> String {
-    let Some(inst) = event.and_then(|event| event.inst) else { return format!("word {}", shown.word) };
-    let Some(position) = shown.operand else { return "the address".to_owned() };
-    let function = machine.function;
-    match function.operands(inst)[usize::from(position)].as_reg() {
-        Some(reg) if function.bits(reg) > 32 => {
-            format!("{}[{}]", function.describe(reg.reg), u32::from(shown.word) + u32::from(reg.sub.offset() / 32))
-        }
-        Some(reg) => function.describe(reg.reg),
-        None => format!("operand {position}"),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::target::{Bank, Banks, ClassId, Desc, Opcode, OpcodeFlags, PhysReg, Role, Takes, Target};
 
-pub(in crate::fuzz) struct Menu {
+pub(in crate::fuzz) struct OpcodeSets {
     pub target: Target,
     pub(super) exec: PhysReg,
     pub(super) condition: PhysReg,
@@ -53,7 +53,7 @@ const AVOIDED: &[&str] = &[
     "_dpp8",
 ];
 
-impl Menu {
+impl OpcodeSets {
     /// `None` for a target without the special registers of AMDGPU.
     pub fn new(target: &Target) -> Option<Self> {
         let roles = target.roles();
