@@ -37,6 +37,8 @@ mod builder;
 #[cfg(feature = "cli")]
 mod check;
 #[cfg(feature = "cli")]
+mod cleanup;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 #[cfg(feature = "cli")]
@@ -47,6 +49,7 @@ mod fuzz;
 #[cfg(feature = "cli")]
 mod interp;
 mod legality;
+mod message;
 mod mir;
 mod passes;
 mod target;

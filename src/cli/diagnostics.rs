@@ -7,34 +7,27 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::files::Input;
 use crate::Error;
+use crate::message::shortened;
 
-/// Why a command gives up.
+/// Why a command gives up: rendered, with colours that the stream drops where it has to.
 #[derive(Debug)]
-pub(super) enum Failure {
-    /// Rendered, with colours that the stream drops where it has to.
-    Message(String),
-    /// Whoever read the output has seen enough.
-    ClosedPipe,
-}
+pub(super) struct Failure(pub String);
 
 impl Failure {
     pub fn new(cause: impl Display) -> Self {
-        Self::Message(Renderer::styled().render(&[Group::with_title(Level::ERROR.primary_title(cause.to_string()))]))
+        let title = Level::ERROR.primary_title(shortened(&cause.to_string()));
+        Self(Renderer::styled().render(&[Group::with_title(title)]))
     }
 
     pub fn at(input: &Input, error: &Error) -> Self {
-        Self::Message(render(Level::ERROR, input, error))
+        Self(render(Level::ERROR, input, error))
     }
 }
 
 /// A failure to write to standard output.
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
-        if error.kind() == io::ErrorKind::BrokenPipe {
-            Self::ClosedPipe
-        } else {
-            Self::new(format!("cannot write the output: {error}"))
-        }
+        Self::new(format!("cannot write the output: {error}"))
     }
 }
 

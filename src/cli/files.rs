@@ -1,12 +1,11 @@
-//! Reads inputs, and writes outputs whole or not at all.
+//! Reads inputs.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::Read;
 use std::ops::{Deref, RangeInclusive};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use memmap2::{Mmap, MmapOptions};
-use tempfile::NamedTempFile;
 
 use super::{Failure, Streams};
 use crate::MirFile;
@@ -102,82 +101,4 @@ fn read_all(name: String, source: &mut dyn Read, size: u64) -> Result<Input, Fai
         return Err(Failure::new(format!("{name}: the file is larger than 1 GiB")));
     }
     Input::new(name, Storage::Read(bytes))
-}
-
-/// Nothing reaches the destination before `finish`.
-pub(super) struct Output {
-    path: PathBuf,
-    /// Beside a regular file, whose place it takes.
-    draft: Option<NamedTempFile>,
-    /// For a stream or a device.
-    held: Vec<u8>,
-    /// This spares the wait of file systems that write all of a draft to the disk before it replaces a file. The wait
-    /// is kept where it is short, and where it guards the input.
-    sets_room_aside: bool,
-}
-
-impl Output {
-    /// `-` is standard output.
-    pub fn create(path: &Path) -> Result<Self, Failure> {
-        let mut output = Self { path: path.to_owned(), draft: None, held: Vec::new(), sets_room_aside: false };
-        let existing = fs::metadata(path).ok();
-        if !is_dash(path) && existing.as_ref().is_none_or(fs::Metadata::is_file) {
-            output.start_draft(existing).map_err(|error| output.failure(&error))?;
-        }
-        Ok(output)
-    }
-
-    /// The same for a result that is made from the input.
-    pub fn made_from(input: &Input, path: &Path) -> Result<Self, Failure> {
-        let mut output = Self::create(path)?;
-        output.sets_room_aside = input.is_large() && fs::canonicalize(&input.name).is_ok_and(|it| it != output.path);
-        Ok(output)
-    }
-
-    fn start_draft(&mut self, existing: Option<fs::Metadata>) -> io::Result<()> {
-        if existing.is_some() {
-            // A link stays a link.
-            self.path = fs::canonicalize(&self.path)?;
-        }
-        let directory = self.path.parent().unwrap_or(Path::new("."));
-        let draft = tempfile::Builder::new().prefix(".mirfold").make_in(directory, |path| File::create_new(path))?;
-        existing.map(|existing| draft.as_file().set_permissions(existing.permissions())).transpose()?;
-        self.draft = Some(draft);
-        Ok(())
-    }
-
-    fn failure(&self, error: &io::Error) -> Failure {
-        Failure::new(format!("cannot write {}: {error}", self.path.display()))
-    }
-
-    pub fn write(&mut self, bytes: &[u8]) -> Result<(), Failure> {
-        let written = match &mut self.draft {
-            Some(draft) if self.sets_room_aside => append_in_own_room(draft.as_file_mut(), bytes),
-            Some(draft) => draft.as_file_mut().write_all(bytes),
-            None => self.held.write_all(bytes),
-        };
-        written.map_err(|error| self.failure(&error))
-    }
-
-    pub fn finish(mut self, streams: &mut Streams) -> Result<(), Failure> {
-        let written = match self.draft.take() {
-            Some(draft) => draft.persist(&self.path).map(drop).map_err(|error| error.error),
-            None if is_dash(&self.path) => {
-                let out = streams.raw_out.as_mut().map_or(&mut *streams.out, |raw| &mut **raw);
-                return Ok(out.write_all(&self.held).and_then(|()| out.flush())?);
-            }
-            None => fs::write(&self.path, &self.held),
-        };
-        written.map_err(|error| self.failure(&error))
-    }
-}
-
-fn append_in_own_room(file: &mut File, bytes: &[u8]) -> io::Result<()> {
-    #[cfg(target_os = "linux")]
-    {
-        use rustix::fs::{FallocateFlags, fallocate, tell};
-        // If there is no room, the write will say so.
-        _ = tell(&*file).and_then(|end| fallocate(&*file, FallocateFlags::empty(), end, bytes.len() as u64));
-    }
-    file.write_all(bytes)
 }

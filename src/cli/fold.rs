@@ -11,7 +11,8 @@ use std::time::Instant;
 use clap::Args;
 
 use super::args::{TargetOptions, parse_pass};
-use super::files::{self, Input, Output};
+use super::files::{self, Input};
+use super::output::{Output, is_standard_output};
 use super::report::{self, Findings, ReportOptions};
 use super::{Failure, Status, Streams, diagnostics, heap};
 use crate::{Error, MirFile, Pass, Target, explain, verify};
@@ -27,7 +28,7 @@ pub(super) struct Options {
     file: PathBuf,
     /// Where the result goes [default: standard output]
     #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    pub output: Option<PathBuf>,
     /// The passes to run, in order
     #[arg(long, value_name = "PASSES", value_delimiter = ',', value_parser = parse_pass, default_value = "si-fold-operands")]
     run_pass: Vec<Pass>,
@@ -101,7 +102,7 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     }
     let status = if options.check { findings.checks.report(streams.err)? } else { Status::Fine };
     output.filter(|_| status != Status::Finding).map(|output| output.finish(streams)).transpose()?;
-    let stream = if path.is_some_and(files::is_dash) { &mut *streams.err } else { &mut *streams.out };
+    let stream = if path.is_some_and(is_standard_output) { &mut *streams.err } else { &mut *streams.out };
     report::print(&options.reports, &findings, &input, stream)?;
     Ok(status)
 }

@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use super::args::{TargetOptions, parse_pass};
-use super::files::Output;
+use super::output::Output;
 use super::{Failure, Status, Streams};
 use crate::Pass;
 use crate::fuzz::{self, Finding, Fuzzer, Kind, Program, Tally};
@@ -178,10 +178,9 @@ fn watch(options: &Options, fuzzer: &Fuzzer, finished: mpsc::Receiver<()>) {
     while finished.recv_timeout(Duration::from_secs(1)) == Err(RecvTimeoutError::Timeout) {
         if let Some(input) = fuzzer.watchdog.overdue(options.timeout) {
             let failure = fuzz::Failure::new(Kind::Timeout, format!("no result after {:?}", options.timeout));
-            if let Ok(line) | Err(Failure::Message(line)) = options.save(&Finding { input, failure }) {
-                _ = writeln!(anstream::stderr(), "{line}");
-            }
-            std::process::exit(1);
+            let (Ok(line) | Err(Failure(line))) = options.save(&Finding { input, failure });
+            _ = writeln!(anstream::stderr(), "{line}");
+            crate::cleanup::exit(1);
         }
     }
 }

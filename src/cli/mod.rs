@@ -7,6 +7,7 @@ mod files;
 mod fold;
 mod fuzz;
 mod heap;
+mod output;
 mod report;
 mod run;
 mod splice;
@@ -16,10 +17,10 @@ use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::process::ExitCode;
 
-use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use diagnostics::Failure;
+use output::Pipe;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -85,9 +86,9 @@ struct Streams<'a> {
 /// Runs the command with the arguments of the process.
 pub fn main() -> ExitCode {
     let arguments = parse(std::env::args_os().skip(1)).unwrap_or_else(|error| error.exit());
-    let (mut out, mut err) = (anstream::stdout(), anstream::stderr());
+    let (mut out, mut err) = (Pipe(anstream::stdout()), Pipe(anstream::stderr()));
     let mut streams =
-        Streams { input: &mut io::stdin(), out: &mut out, err: &mut err, raw_out: Some(&mut io::stdout()) };
+        Streams { input: &mut io::stdin(), out: &mut out, err: &mut err, raw_out: Some(&mut Pipe(io::stdout())) };
     ExitCode::from(run(arguments, &mut streams))
 }
 
@@ -95,31 +96,6 @@ fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Arguments, clap::E
     let command = Arguments::command();
     let arguments = args::with_double_dashes(&command, arguments);
     Arguments::from_arg_matches(&command.try_get_matches_from(arguments)?)
-}
-
-/// What a command printed, without colours.
-struct Captured {
-    status: u8,
-    out: String,
-    err: String,
-}
-
-/// Runs a command within this process. The error names a flag or a pass that mirfold lacks.
-fn run_captured(arguments: &[String], input: &str) -> Result<Captured, String> {
-    let (mut out, mut err) = (anstream::StripStream::new(Vec::new()), anstream::StripStream::new(Vec::new()));
-    let status = match parse(arguments.iter().map(OsString::from)) {
-        Ok(arguments) => {
-            run(arguments, &mut Streams { input: &mut input.as_bytes(), out: &mut out, err: &mut err, raw_out: None })
-        }
-        Err(error) if matches!(error.kind(), ErrorKind::UnknownArgument | ErrorKind::ValueValidation) => {
-            return Err(error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned());
-        }
-        Err(error) => {
-            return Ok(Captured { status: error.exit_code() as u8, out: String::new(), err: error.to_string() });
-        }
-    };
-    let text = |stream: anstream::StripStream<Vec<u8>>| String::from_utf8_lossy(&stream.into_inner()).into_owned();
-    Ok(Captured { status, out: text(out), err: text(err) })
 }
 
 fn run(arguments: Arguments, streams: &mut Streams) -> u8 {
@@ -133,10 +109,10 @@ fn run(arguments: Arguments, streams: &mut Streams) -> u8 {
         Some(Command::Completions { shell }) => completions(shell, streams),
     };
     match outcome.and_then(|status| Ok(streams.out.flush().map(|()| status)?)) {
-        Ok(Status::Fine) | Err(Failure::ClosedPipe) => 0,
+        Ok(Status::Fine) => 0,
         Ok(Status::Finding) => 1,
         Ok(Status::Undecided) => 3,
-        Err(Failure::Message(message)) => {
+        Err(Failure(message)) => {
             // Nothing is left to report to if this fails too.
             _ = writeln!(streams.err, "{message}");
             2

@@ -1,17 +1,20 @@
 //! `mirfold test`: runs `.mir` files by their RUN and CHECK lines.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::styling::AnsiColor;
+use clap::error::ErrorKind;
 use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
 use walkdir::WalkDir;
 
-use super::files::{self, Output};
-use super::{Failure, Status, Streams, run_captured};
-use crate::filetest::{self, Problem};
+use super::output::{Output, is_standard_output};
+use super::{Arguments, Command, Failure, Status, Streams, files};
+use crate::filetest::{self, Access, Problem, Trust};
+use crate::message::shortened;
 
 #[derive(Args, Debug)]
 #[command(after_help = "Examples:\n  mirfold test mir-tests\n  mirfold test --update mir-tests/new.mir")]
@@ -25,6 +28,9 @@ pub(super) struct Options {
     /// Exit with status 1 if a test is unsupported, too
     #[arg(long)]
     strict: bool,
+    /// Let RUN lines start other programs, and write to files other than %t
+    #[arg(long)]
+    trusted: bool,
 }
 
 struct Test {
@@ -34,9 +40,13 @@ struct Test {
 
 pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Failure> {
     let mut tests = find(&options.paths)?;
-    let refusals = if options.update { update(&mut tests, streams)? } else { tests.iter().map(|_| None).collect() };
+    let trust = if options.trusted { Trust::Trusted } else { Trust::Confined };
+    let refusals =
+        if options.update { update(&mut tests, trust, streams)? } else { tests.iter().map(|_| None).collect() };
     let outcomes: Vec<_> = (tests.par_iter().zip(refusals))
-        .map(|(test, refusal)| refusal.map_or_else(|| guarded(|| filetest::run(&test.path, &test.text, &tool)), Err))
+        .map(|(test, refusal)| {
+            refusal.map_or_else(|| guarded(|| filetest::run(&test.path, &test.text, &tool, trust)), Err)
+        })
         .collect();
     for (test, outcome) in tests.iter().zip(&outcomes) {
         print(&test.path, outcome, streams.out)?;
@@ -71,9 +81,9 @@ fn find(paths: &[PathBuf]) -> Result<Vec<Test>, Failure> {
 }
 
 /// Rewrites the tests whose CHECK lines change. Returns, for each test, why it could not be updated.
-fn update(tests: &mut [Test], streams: &mut Streams) -> Result<Vec<Option<Problem>>, Failure> {
+fn update(tests: &mut [Test], trust: Trust, streams: &mut Streams) -> Result<Vec<Option<Problem>>, Failure> {
     let texts: Vec<_> =
-        tests.par_iter().map(|test| guarded(|| filetest::update(&test.path, &test.text, &tool))).collect();
+        tests.par_iter().map(|test| guarded(|| filetest::update(&test.path, &test.text, &tool, trust))).collect();
     for (test, text) in tests.iter_mut().zip(&texts) {
         if let Ok(text) = text
             && *text != test.text
@@ -94,16 +104,42 @@ fn guarded<T>(work: impl FnOnce() -> Result<T, Problem>) -> Result<T, Problem> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Problem::failed("mirfold crashed")))
 }
 
-fn tool(program: &str, args: &[String], stdin: &[u8]) -> Result<filetest::Output, String> {
+fn tool(program: &str, args: &[String], stdin: &[u8], access: &Access) -> Result<filetest::Output, Problem> {
     let args = match program {
-        "mirfold" if args.first().is_some_and(|command| command == "test") => Err("a test that runs tests".into()),
-        "mirfold" => Ok(args.to_vec()),
-        "llc" => from_llc(args),
-        _ => Err(format!("the program `{program}`")),
-    }?;
-    let stdin = str::from_utf8(stdin).map_err(|_| "input that is not UTF-8")?;
-    let captured = run_captured(&args, stdin)?;
-    Ok(filetest::Output { status: captured.status.into(), stdout: captured.out.into(), stderr: captured.err.into() })
+        "mirfold" => args.to_vec(),
+        "llc" => from_llc(args).map_err(Problem::unsupported)?,
+        _ => return Err(Problem::unsupported(format!("the program `{program}`"))),
+    };
+    match super::parse(args.iter().map(OsString::from)) {
+        Ok(arguments) => check_access(&arguments, access).map(|()| run_captured(arguments, stdin)),
+        // A flag or a pass that mirfold lacks.
+        Err(error) if matches!(error.kind(), ErrorKind::UnknownArgument | ErrorKind::ValueValidation) => Err(
+            Problem::unsupported(error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: ")),
+        ),
+        Err(error) => {
+            Ok(filetest::Output { status: error.exit_code(), stdout: Vec::new(), stderr: error.to_string().into() })
+        }
+    }
+}
+
+/// Names what is harmless, so that a new command needs trust until it is listed.
+fn check_access(arguments: &Arguments, access: &Access) -> Result<(), Problem> {
+    match &arguments.command {
+        None => match arguments.fold.output.as_deref() {
+            Some(path) if !is_standard_output(path) => access.check_write(path),
+            _ => Ok(()),
+        },
+        Some(Command::Check(_) | Command::Run(_) | Command::Completions { .. }) => Ok(()),
+        Some(Command::Test(_)) => Err(Problem::unsupported("a test that runs tests")),
+        Some(_) => access.require_trust("a command that can start other programs"),
+    }
+}
+
+/// Runs a command within this process, and gives what it printed without colours.
+fn run_captured(arguments: Arguments, mut input: &[u8]) -> filetest::Output {
+    let (mut out, mut err) = (anstream::StripStream::new(Vec::new()), anstream::StripStream::new(Vec::new()));
+    let status = super::run(arguments, &mut Streams { input: &mut input, out: &mut out, err: &mut err, raw_out: None });
+    filetest::Output { status: status.into(), stdout: out.into_inner(), stderr: err.into_inner() }
 }
 
 /// mirfold stands in for llc only where that runs chosen passes for AMDGPU.
@@ -132,7 +168,7 @@ fn print(path: &Path, outcome: &Result<(), Problem>, out: &mut dyn Write) -> io:
     write!(out, "{style}{verdict}{style:#} {}", path.display())?;
     let Err(problem) = outcome else { return writeln!(out) };
     let line = problem.line.map(|line| format!(":{line}")).unwrap_or_default();
-    writeln!(out, "{line}: {}", problem.message.replace('\n', "\n    "))
+    writeln!(out, "{line}: {}", shortened(&problem.message).replace('\n', "\n    "))
 }
 
 #[cfg(test)]
@@ -140,7 +176,7 @@ mod tests {
     use std::fs;
     use std::path::Path;
 
-    use crate::cli::{Captured, run_captured};
+    use super::run_captured;
 
     const FUNCTION: &str =
         "---\nname: f\nbody: |\n  bb.0:\n    %0:sreg_32 = S_MOV_B32 7\n    S_ENDPGM 0, implicit %0\n...\n";
@@ -150,9 +186,15 @@ mod tests {
         fs::write(path, format!("# RUN: {run} | FileCheck %s\n# CHECK: {check}\n{FUNCTION}")).unwrap();
     }
 
+    struct Captured {
+        status: i32,
+        out: String,
+    }
+
     fn test(flags: &[&str], path: &Path) -> Captured {
         let arguments = [&["test"], flags, &[path.to_str().unwrap()]].concat();
-        run_captured(&arguments.into_iter().map(String::from).collect::<Vec<_>>(), "").unwrap()
+        let output = run_captured(crate::cli::parse(arguments.into_iter().map(Into::into)).unwrap(), b"");
+        Captured { status: output.status, out: String::from_utf8(output.stdout).unwrap() }
     }
 
     #[test]
@@ -167,7 +209,7 @@ mod tests {
         write(&root.join("a b/a.mir"), RUN, "S_MOV_B32 7");
         assert_eq!([test(&[], root).status, test(&["--strict"], root).status], [0, 1]);
         write(&root.join("b.mir"), RUN, "S_MOV_B32 8");
-        let Captured { status, out, .. } = test(&[], root);
+        let Captured { status, out } = test(&[], root);
         let heads = out.lines().filter(|line| !line.starts_with(' ')).filter_map(|line| line.split(' ').next());
         assert_eq!((status, heads.collect()), (1, vec!["PASS", "FAIL", "UNSUPPORTED", "", "passed:"]));
         assert!(out.contains("b.mir:2: expected text was not found"), "{out}");

@@ -1,5 +1,6 @@
 //! Tests in LLVM's form: RUN lines say what to run, and CHECK lines what it must print.
 
+mod access;
 mod expectations;
 mod filecheck;
 mod pipeline;
@@ -7,6 +8,7 @@ mod run;
 mod script;
 mod update;
 
+pub(crate) use access::{Access, Trust};
 pub use filecheck::{CheckError, check_text};
 pub(crate) use run::{Output, Problem, Tool, run};
 pub(crate) use update::update;

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use super::CheckError;
+use super::access::{Access, NULL_DEVICE, Trust, read};
 use super::filecheck::{self, Options};
 use super::pipeline::{self, Command, Paths, Sink};
 use super::script::{self, RunLine};
-
-const NULL_DEVICE: &str = "/dev/null";
+use crate::cleanup::{self, Guarded};
 
 /// What a program left behind.
 #[derive(Debug, Default)]
@@ -18,8 +18,8 @@ pub(crate) struct Output {
     pub stderr: Vec<u8>,
 }
 
-/// Runs a program, given its name, arguments and standard input. An error names what is unsupported.
-pub(crate) type Tool<'a> = &'a dyn Fn(&str, &[String], &[u8]) -> Result<Output, String>;
+/// Runs a program, given its name, arguments and standard input.
+pub(crate) type Tool<'a> = &'a dyn Fn(&str, &[String], &[u8], &Access) -> Result<Output, Problem>;
 
 /// Why a test did not pass.
 #[derive(Debug)]
@@ -35,7 +35,7 @@ impl Problem {
         Self { unsupported: false, line: None, message: message.into() }
     }
 
-    pub(super) fn unsupported(message: impl Into<String>) -> Self {
+    pub fn unsupported(message: impl Into<String>) -> Self {
         Self { unsupported: true, ..Self::failed(message) }
     }
 
@@ -67,13 +67,13 @@ pub(super) struct Check {
 }
 
 /// Runs the test `text`, which is the content of `path`. A failure outranks an unsupported line.
-pub(crate) fn run(path: &Path, text: &str, tool: Tool) -> Result<(), Problem> {
-    Runner::new(path, text, tool, None)?.run()
+pub(crate) fn run(path: &Path, text: &str, tool: Tool, trust: Trust) -> Result<(), Problem> {
+    Runner::new(path, text, tool, trust, None)?.run()
 }
 
 /// Runs a test without judging it by its own CHECK lines, and returns what they would have been matched against.
-pub(super) fn record(path: &Path, text: &str, tool: Tool) -> Result<Vec<Check>, Problem> {
-    let mut runner = Runner::new(path, text, tool, Some(Vec::new()))?;
+pub(super) fn record(path: &Path, text: &str, tool: Tool, trust: Trust) -> Result<Vec<Check>, Problem> {
+    let mut runner = Runner::new(path, text, tool, trust, Some(Vec::new()))?;
     runner.run()?;
     Ok(runner.recorded.unwrap_or_default())
 }
@@ -83,13 +83,20 @@ struct Runner<'a> {
     tool: Tool<'a>,
     paths: Paths,
     recorded: Option<Vec<Check>>,
-    _scratch: tempfile::TempDir,
+    access: Access,
+    _scratch: Guarded<tempfile::TempDir>,
 }
 
 impl<'a> Runner<'a> {
-    fn new(path: &Path, text: &'a str, tool: Tool<'a>, recorded: Option<Vec<Check>>) -> Result<Self, Problem> {
+    fn new(
+        path: &Path,
+        text: &'a str,
+        tool: Tool<'a>,
+        trust: Trust,
+        recorded: Option<Vec<Check>>,
+    ) -> Result<Self, Problem> {
         let io_failure = |error| Problem::failed(format!("cannot prepare the test: {error}"));
-        let scratch = tempfile::tempdir().map_err(io_failure)?;
+        let scratch = cleanup::temporary(tempfile::tempdir).map_err(io_failure)?;
         let path = std::path::absolute(path).map_err(io_failure)?;
         let name =
             |path: &Path| path.to_str().map(String::from).ok_or(Problem::unsupported("a path that is not UTF-8"));
@@ -98,7 +105,8 @@ impl<'a> Runner<'a> {
             directory: name(path.parent().unwrap_or(&path))?,
             temporary: name(&scratch.path().join("tmp"))?,
         };
-        Ok(Self { text, tool, paths, recorded, _scratch: scratch })
+        let access = Access { trust, scratch: scratch.path().to_owned() };
+        Ok(Self { text, tool, paths, recorded, access, _scratch: scratch })
     }
 
     fn run(&mut self) -> Result<(), Problem> {
@@ -130,10 +138,10 @@ impl<'a> Runner<'a> {
             let output = match command.program.as_str() {
                 "FileCheck" => self.file_check(command, stdin, run.line, plain)?,
                 "cat" => cat(&command.args, stdin)?,
-                program => (self.tool)(program, &command.args, &stdin).map_err(Problem::unsupported)?,
+                program => (self.tool)(program, &command.args, &stdin, &self.access)?,
             };
             judge(command, &output)?;
-            piped = deliver(command, output)?;
+            piped = deliver(command, output, &self.access)?;
         }
         Ok(())
     }
@@ -188,7 +196,7 @@ fn judge(command: &Command, output: &Output) -> Result<(), Problem> {
 }
 
 /// Writes the redirected streams, and returns what goes down the pipe. Of merged streams, messages come first.
-fn deliver(command: &Command, output: Output) -> Result<Vec<u8>, Problem> {
+fn deliver(command: &Command, output: Output, access: &Access) -> Result<Vec<u8>, Problem> {
     let streams = if command.stderr == command.stdout {
         vec![(&command.stdout, [output.stderr, output.stdout].concat())]
     } else {
@@ -199,6 +207,7 @@ fn deliver(command: &Command, output: Output) -> Result<Vec<u8>, Problem> {
         match sink {
             Sink::Pipe => piped = bytes,
             Sink::File(file) if file != NULL_DEVICE => {
+                access.check_write(Path::new(file))?;
                 fs::write(file, bytes).map_err(|error| Problem::failed(format!("cannot write {file}: {error}")))?;
             }
             Sink::File(_) | Sink::Log => {}
@@ -207,27 +216,23 @@ fn deliver(command: &Command, output: Output) -> Result<Vec<u8>, Problem> {
     Ok(piped)
 }
 
-fn read(file: &str) -> Result<Vec<u8>, Problem> {
-    fs::read(file).map_err(|error| Problem::failed(format!("cannot read {file}: {error}")))
-}
-
 #[cfg(test)]
 mod tests {
     use std::path::Path;
 
-    use super::{Output, Problem};
+    use super::{Access, Output, Problem, Trust};
 
-    fn tool(name: &str, args: &[String], stdin: &[u8]) -> Result<Output, String> {
+    fn tool(name: &str, args: &[String], stdin: &[u8], _: &Access) -> Result<Output, Problem> {
         match name {
             "echo" => Ok(Output { status: 0, stdout: args.join(" ").into(), stderr: b"noise\n".into() }),
             "upper" => Ok(Output { stdout: stdin.to_ascii_uppercase(), ..Output::default() }),
             "false" => Ok(Output { status: 2, stdout: Vec::new(), stderr: b"broken\n".into() }),
-            _ => Err(format!("the program {name}")),
+            _ => Err(Problem::unsupported(name)),
         }
     }
 
     fn run(text: &str) -> Result<(), Problem> {
-        super::run(Path::new("test.mir"), text, &tool)
+        super::run(Path::new("test.mir"), text, &tool, Trust::Confined)
     }
 
     #[test]

@@ -13,7 +13,7 @@ use super::file;
 use super::properties::{Outcome, check_values};
 use crate::mir::Function;
 use crate::passes::{Pass, Report};
-use crate::{MirFile, verify};
+use crate::{MirFile, cleanup, verify};
 
 /// How much of each of the program's streams is read.
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
@@ -79,11 +79,13 @@ impl Program {
 
     fn run(&self, inputs: &[&Function], passes: &[Pass]) -> io::Result<Run> {
         let target = inputs[0].target();
-        let mut source = tempfile::Builder::new().prefix("mirfold-fuzz").suffix(".mir").tempfile()?;
+        let mut source =
+            cleanup::temporary(|| tempfile::Builder::new().prefix("mirfold-fuzz").suffix(".mir").tempfile())?;
         source.write_all(file::write(inputs).as_bytes())?;
         let (out, err) = (tempfile::tempfile()?, tempfile::tempfile()?);
         let names = passes.iter().map(|pass| pass.name()).collect::<Vec<_>>().join(",");
-        let mut child = Command::new(&self.path)
+        let mut command = Command::new(&self.path);
+        command
             .args(["-mtriple=amdgcn-amd-amdhsa", &format!("-mcpu={}", target.cpu())])
             .args((!target.attributes().is_empty()).then(|| format!("-mattr={}", target.attributes())))
             .args([&format!("-run-pass={names}"), "-o", "-"])
@@ -92,8 +94,8 @@ impl Program {
             .env("LLVM_DISABLE_SYMBOLIZATION", "1")
             .stdin(Stdio::null())
             .stdout(out.try_clone()?)
-            .stderr(err.try_clone()?)
-            .spawn()?;
+            .stderr(err.try_clone()?);
+        let mut child = cleanup::spawn(&mut command)?;
         let Some(status) = child.wait_timeout(self.time_limit)? else {
             child.kill()?;
             child.wait()?;

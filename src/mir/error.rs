@@ -18,7 +18,7 @@ impl Error {
     /// `line` is 0 for what was not read from text.
     #[cold]
     pub(crate) fn new(line: u32, message: impl Into<String>) -> Self {
-        Self { line, message: message.into() }
+        Self { line, message: crate::message::shortened(&message.into()) }
     }
 
     /// The line of the `.mir` text, counted from 1, if the fault was read from one.

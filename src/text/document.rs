@@ -1,8 +1,12 @@
 //! Reads the document of one function: the few fields that matter, and the rest as text.
 
+use std::collections::BTreeMap;
+
+use serde::de::IgnoredAny;
+
 use super::body::read_body;
 use super::info::read_info;
-use super::mapping::{Entry, entries, lines};
+use super::mapping::{Entry, entries, is_blank, lines};
 use super::registers::Names;
 use crate::mir::{Error, Function, KeptFields};
 use crate::target::Target;
@@ -34,6 +38,7 @@ pub(super) fn read(text: &str, line: u32, choose_target: ChooseTarget) -> Result
 
 fn read_fields(fields: &[Entry], line: u32, choose_target: ChooseTarget) -> Result<Function, Error> {
     let [name, body, registers, live_ins, info] = read_keys(fields)?;
+    fields.iter().skip_while(|field| field.key != "body").skip(1).try_for_each(check_after_body)?;
     let missing = |key: &str| Error::new(line, format!("the function has no `{key}`"));
     let name_field = name.ok_or_else(|| missing("name"))?;
     let name = name_field.scalar()?;
@@ -73,6 +78,28 @@ fn read_fields(fields: &[Entry], line: u32, choose_target: ChooseTarget) -> Resu
     }
     function.kept_fields = Some(kept);
     Ok(function)
+}
+
+/// A key at the margin ends the body, and the code below it would pass for its value. llc writes the body last.
+fn check_after_body(field: &Entry) -> Result<(), Error> {
+    let is_label = |key: &String| key.starts_with("bb.");
+    let holds_no_code = match field.key {
+        "successors" => false,
+        "name" => field.scalar().is_ok_and(|name| !name.contains(' ')) || is_on_one_line(field),
+        _ if is_on_one_line(field) => true,
+        _ => {
+            field.parse::<Vec<BTreeMap<String, IgnoredAny>>>().is_ok()
+                || field.parse::<BTreeMap<String, IgnoredAny>>().is_ok_and(|map| !map.keys().any(is_label))
+                || field.parse::<bool>().is_ok()
+                || field.parse::<u64>().is_ok()
+        }
+    };
+    let cause = || format!("the key `{}` cuts the body short; indent it, or move it out of the body", field.key);
+    if holds_no_code { Ok(()) } else { Err(Error::new(field.line, cause())) }
+}
+
+fn is_on_one_line(field: &Entry) -> bool {
+    lines(field.value).skip(1).all(is_blank)
 }
 
 /// Finds the fields that are read.

@@ -86,13 +86,6 @@ fn an_output_that_cannot_be_made_is_an_error() {
     }
 }
 
-#[test]
-fn a_closed_pipe_ends_quietly() {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    assert_eq!(result_of(mirfold(&[], SAMPLE).stdout(writer)), "");
-}
-
 #[cfg(target_os = "linux")]
 #[test]
 fn devices_are_written_to_and_a_full_one_is_an_error() {
@@ -120,4 +113,46 @@ fn a_link_stays_a_link_and_permissions_stay() {
     assert!(link.is_symlink());
     assert_eq!(fs::read_to_string(&file).unwrap(), folded(TYPED));
     assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_to_nothing_gets_its_file_and_a_loop_is_an_error() {
+    use std::os::unix::fs::symlink;
+
+    let directory = tempfile::tempdir().unwrap();
+    let [file, link, circle] = ["file", "link", "circle"].map(|name| directory.path().join(name));
+    symlink("file", &link).and_then(|()| symlink("circle", &circle)).unwrap();
+    result_of(mirfold(&["-o"], TYPED).arg(&link));
+    assert_eq!(fs::read_to_string(&file).unwrap(), folded(TYPED));
+    assert_refused(mirfold(&["-o"], TYPED).arg(&circle), "too many levels");
+    assert!(link.is_symlink() && circle.is_symlink());
+}
+
+#[test]
+fn a_read_only_file_stays() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, "precious").unwrap();
+    let mut permissions = fs::metadata(&file).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(&file, permissions).unwrap();
+    assert_refused(mirfold(&["-o"], TYPED).arg(file.path()), "the file is read-only");
+    assert_eq!(fs::read_to_string(&file).unwrap(), "precious");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_name_of_a_descriptor_adds_to_the_file_behind_it() {
+    let directory = tempfile::tempdir().unwrap();
+    let [log, input] = ["log", "in.mir"].map(|name| directory.path().join(name));
+    fs::write(&input, TYPED).unwrap();
+    for name in ["/dev/stdout", "/dev/stderr", "/dev/fd/0", "/dev/fd/1", "/proc/self/fd/1"] {
+        fs::write(&log, "earlier\n").unwrap();
+        let open = || fs::File::options().append(true).open(&log).unwrap();
+        let mut command = mirfold(&["-o", name], "");
+        assert!(command.arg(&input).stdin(open()).stdout(open()).stderr(open()).status().unwrap().success());
+        assert_eq!(fs::read_to_string(&log).unwrap(), format!("earlier\n{}", folded(TYPED)), "{name}");
+    }
+    let with_report = mirfold(&["-o", "/dev/stdout", "--stats"], TYPED).output().unwrap();
+    assert_eq!(with_report.stdout, folded(TYPED).as_bytes());
 }

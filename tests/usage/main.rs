@@ -4,12 +4,16 @@ mod builder;
 mod checking;
 mod damage;
 mod files;
+#[cfg(unix)]
+mod interrupts;
 mod kill_flags;
 mod layouts;
+mod pipes;
 mod prepass;
 mod refusals;
 mod reports;
 mod tables;
+mod trust;
 
 use std::io::{Seek, Write};
 use std::process::{Command, Output};

@@ -107,3 +107,30 @@ fn an_opcode_whose_operands_changed_meaning_is_left_alone_and_named() {
     assert!(text(&output.stderr).contains("16: V_FMAC_F16_t16_e64 in `typed`: "), "{output:?}");
     assert!(text(&output.stdout).contains(old), "{output:?}");
 }
+
+#[test]
+fn a_key_within_the_body_is_refused_at_its_line() {
+    let with = |key: &str| edited(TYPED, "    S_ENDPGM", &format!("{key}\n    S_ENDPGM"));
+    for key in ["isSSA: true", "stack:", "stack: []", "frameInfo:\n  bb.1:", "note: |", "successors: %bb.0"] {
+        assert_refused(&mut mirfold(&[], with(key)), "<stdin>:16: the key `");
+    }
+    for key in ["isSSA: true", "isSSA:\n  true", "stack:\n  - { id: 0, size: 4 }", "frameInfo:\n  maxAlignment: 4"] {
+        let output = crate::folded(&edited(TYPED, "...", &format!("{key}\n...")));
+        assert!(output.contains(key) && output.contains("S_ENDPGM"), "{output}");
+    }
+}
+
+#[test]
+fn a_huge_token_makes_no_huge_message() {
+    let [word, words] = ["é", "x "].map(|piece| piece.repeat(100_000));
+    let damage = [
+        ("S_MOV_B32", word.clone()),
+        ("$vgpr0", format!("${word}")),
+        ("sreg_32", format!("'{words}'")),
+        ("ieee: false", format!("ieee: {words}")),
+    ];
+    for (old, new) in damage {
+        let output = mirfold(&[], edited(TYPED, old, &new)).output().unwrap();
+        assert!(output.status.code() == Some(2) && output.stderr.len() < 3000, "{old}: {}", output.stderr.len());
+    }
+}

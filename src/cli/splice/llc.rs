@@ -1,10 +1,11 @@
 //! Finds and runs llc.
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
+use crate::cleanup;
 use crate::cli::Failure;
 
 /// The version whose opcodes the built-in tables have.
@@ -22,7 +23,7 @@ impl<'a> Llc<'a> {
     pub fn find(program: &'a Path, arguments: Vec<OsString>) -> Result<Self, Failure> {
         let name = program.display();
         let unfit = |cause: String| Failure::new(format!("{cause}; install LLVM {VERSION} or name its llc with --llc"));
-        let answer = Command::new(program).arg("--version").stdin(Stdio::null()).output();
+        let answer = output_of(Command::new(program).arg("--version"));
         let answer = answer.map_err(|error| unfit(format!("cannot run `{name}`: {error}")))?;
         let answer = String::from_utf8_lossy(&answer.stdout);
         match answer.split_once("LLVM version ").and_then(|(_, rest)| rest.split_whitespace().next()) {
@@ -37,8 +38,8 @@ impl<'a> Llc<'a> {
     pub fn run(&self, input: &Path, arguments: &[&str], warnings: &mut dyn Write) -> Result<Vec<u8>, Failure> {
         let name = self.program.display();
         let mut command = Command::new(self.program);
-        command.args(&self.arguments).args(arguments).args(["-o", "-", "--"]).arg(input).stdin(Stdio::null());
-        let done = command.output().map_err(|error| Failure::new(format!("cannot run `{name}`: {error}")))?;
+        command.args(&self.arguments).args(arguments).args(["-o", "-", "--"]).arg(input);
+        let done = output_of(&mut command).map_err(|error| Failure::new(format!("cannot run `{name}`: {error}")))?;
         if done.status.success() {
             warnings.write_all(&done.stderr)?;
             return Ok(done.stdout);
@@ -49,4 +50,9 @@ impl<'a> Llc<'a> {
         let shown = lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n");
         Err(Failure::new(format!("`{name} {}` failed ({}):\n{shown}", arguments.join(" "), done.status)))
     }
+}
+
+fn output_of(command: &mut Command) -> io::Result<Output> {
+    let child = cleanup::spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    child.value.wait_with_output()
 }

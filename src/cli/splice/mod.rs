@@ -11,9 +11,10 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 
 use super::args::{TargetOptions, parse_pass};
-use super::files::{self, Output};
+use super::files;
+use super::output::{Output, is_standard_output};
 use super::{Failure, Status, Streams, diagnostics};
-use crate::{Pass, Target, verify};
+use crate::{Pass, Target, cleanup, verify};
 use llc::Llc;
 
 /// How llc names the two runs of its pass.
@@ -71,7 +72,7 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     let llc = Llc::find(&options.llc, llc_arguments(options, &target))?;
     let path = options.output.as_deref().or((!options.compare).then_some(Path::new("-")));
     let output = path.map(Output::create).transpose()?;
-    let scratch = tempfile::tempdir().map_err(failure_at(&std::env::temp_dir()))?;
+    let scratch = cleanup::temporary(tempfile::tempdir).map_err(failure_at(&std::env::temp_dir()))?;
     let directory = options.save_temps.as_deref().unwrap_or(scratch.path());
     fs::create_dir_all(directory).map_err(failure_at(directory))?;
 
@@ -91,7 +92,7 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
         output.finish(streams)?;
     }
     if let Some(plain) = plain {
-        let stream = if path.is_some_and(files::is_dash) { &mut *streams.err } else { &mut *streams.out };
+        let stream = if path.is_some_and(is_standard_output) { &mut *streams.err } else { &mut *streams.out };
         let table = compare::table(&String::from_utf8_lossy(&plain), &String::from_utf8_lossy(&assembly));
         stream.write_all(table.as_bytes())?;
     }
