@@ -20,7 +20,7 @@ use std::sync::{Mutex, PoisonError};
 use crate::mir::{Error, Function};
 use crate::target::Target;
 use module::Module;
-pub(crate) use module::cpu_of_triple;
+pub(crate) use module::{cpu_of_triple, global_name};
 use stream::Document;
 
 /// Positions in a function's text are 32 bits wide.

@@ -55,7 +55,7 @@ impl Module {
         let mut compiled_count = 0;
         let functions = lines_after("define ").filter_map(|(rest, range)| {
             compiled_count += usize::from(!rest.starts_with("available_externally "));
-            let (name, after) = function_name(rest.split_once('@')?.1)?;
+            let (name, after) = global_name(rest.split_once('@')?.1)?;
             let group = after.rsplit_once(" #").and_then(|(_, number)| groups.get(digits(number)));
             Some((name, group.cloned().unwrap_or(range)))
         });
@@ -146,9 +146,9 @@ fn digits(text: &str) -> &str {
 }
 
 /// The name at the start of the text, with escapes resolved, and the text after it.
-fn function_name(text: &str) -> Option<(String, &str)> {
+pub(crate) fn global_name(text: &str) -> Option<(String, &str)> {
     let Some(quoted) = text.strip_prefix('"') else {
-        return text.split_once('(').map(|(name, after)| (name.trim_ascii_end().to_owned(), after));
+        return text.split_once(['(', ' ', '\t']).map(|(name, after)| (name.to_owned(), after));
     };
     let (name, after) = quoted.split_once('"')?;
     let mut pieces = name.split('\\');

@@ -90,3 +90,75 @@ fn a_failure_says_why_and_keeps_the_output() {
         assert_eq!((result.status.code(), &*fs::read_to_string(&kept).unwrap()), (Some(2), "precious"));
     }
 }
+
+const INPUTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/llvm/splice/");
+
+/// The lines of descriptors and metadata, without those that count registers or measure code.
+fn facts(text: &str) -> Vec<&str> {
+    let follows_from_code = ["next_free", ".sgpr_count", ".vgpr_count", "accum_offset", "reserve_vcc", "inst_pref"];
+    let is_fact = |line: &&str| line.contains(".amdhsa_") || line.starts_with("    .") || line.starts_with("      ");
+    let lines = text.lines().filter(is_fact).filter(|line| !line.trim_start().starts_with(';') && !line.contains('('));
+    lines.filter(|line| !follows_from_code.iter().any(|name| line.contains(name))).collect()
+}
+
+#[test]
+fn descriptors_and_metadata_are_llc_s_in_assembly_and_in_objects() {
+    let cases = [
+        ("kernel-descriptor.ll", "gfx1100", ".amdhsa_user_sgpr_count 13"),
+        ("dynamic-shared-memory.ll", "gfx900", "hidden_dynamic_lds_size"),
+        ("named-barriers.ll", "gfx1250", ".amdhsa_named_barrier_count 1"),
+        ("kernel-features.ll", "gfx942", ".amdhsa_user_sgpr_kernarg_preload_length 3"),
+    ];
+    let object = tempfile::Builder::new().suffix(".o").tempfile().unwrap();
+    let listing = || {
+        let descriptors = stdout(llvm("llvm-objdump").args(["-D", "-j.rodata"]).arg(object.path()));
+        descriptors + &stdout(llvm("llvm-readelf").arg("--notes").arg(object.path()))
+    };
+    for (file, cpu, fact) in cases {
+        let arguments = [&*format!("-mcpu={cpu}"), &format!("{INPUTS}{file}"), "-o"];
+        let assembly = stdout(splice(&arguments).arg("-"));
+        assert!(assembly.contains(fact), "{file}");
+        assert_eq!(facts(&assembly), facts(&stdout(llvm("llc").args(arguments).arg("-"))), "{file}");
+        stdout(splice(&arguments).arg(object.path()));
+        let ours = listing();
+        assert!(ours.contains(fact), "{file}: {ours}");
+        stdout(llvm("llc").arg("-filetype=obj").args(arguments).arg(object.path()));
+        assert_eq!(facts(&ours), facts(&listing()), "{file}");
+    }
+}
+
+#[test]
+fn callees_are_compiled_before_their_callers() {
+    let arguments = ["-mcpu=gfx900", &format!("{INPUTS}callee-after-caller.ll"), "-o", "-"];
+    let vgprs = |assembly: String| assembly.lines().find(|line| line.contains(".vgpr_count:")).unwrap().to_owned();
+    assert_eq!(vgprs(stdout(&mut splice(&arguments))), vgprs(stdout(llvm("llc").args(arguments))));
+}
+
+#[test]
+fn ir_without_a_triple_is_for_amdhsa_and_another_system_stays() {
+    assert!(stdout(&mut splice(&["-mcpu=gfx90a", &format!("{INPUTS}no-triple.ll")])).contains(".amdhsa_kernel k"));
+    assert!(stdout(&mut splice(&["-mcpu=gfx1100", &format!("{INPUTS}shaders.ll")])).contains("amdpal.pipelines"));
+}
+
+#[test]
+fn one_place_is_enough_for_o1() {
+    let count = |pass: &str| instruction_count(&stdout(&mut splice(&["-mcpu=gfx900", pass, KERNELS, "--", "-O1"])));
+    assert!(count("-run-pass=si-fold-operands") < count("-run-pass=none"));
+}
+
+#[test]
+fn what_cannot_be_restored_is_refused() {
+    let kernel = format!("{INPUTS}kernel-descriptor.ll");
+    let cases = [
+        (["--", "-O0"], "no fold pass to replace"),
+        (["-mtriple", "amdgcn--amdpal"], "COMPUTE_PGM_RSRC2"),
+        (["-mtriple", "amdgcn--"], "COMPUTE_PGM_RSRC2"),
+    ];
+    for (arguments, cause) in cases {
+        let result = output(splice(&["-mcpu=gfx1100", &kernel]).args(arguments));
+        assert!(
+            result.status.code() == Some(2) && String::from_utf8_lossy(&result.stderr).contains(cause),
+            "{result:?}"
+        );
+    }
+}

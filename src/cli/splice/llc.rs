@@ -34,6 +34,28 @@ impl<'a> Llc<'a> {
         }
     }
 
+    /// Without a triple, llc would take the host's system, for which it writes no kernel descriptor.
+    pub fn default_to_amdhsa(&mut self, input: &Path) -> Result<(), Failure> {
+        let module = self.run(input, &["-stop-before=pre-isel-intrinsic-lowering"], &mut io::sink())?;
+        let module = String::from_utf8_lossy(&module);
+        let triple = module.lines().find_map(|line| line.strip_prefix("  target triple = \"")?.strip_suffix('"'));
+        let system = triple.unwrap_or_default().split('-').nth(2).unwrap_or_default();
+        if !["amdhsa", "amdpal", "mesa3d", "unknown", ""].contains(&system) {
+            self.arguments.insert(0, "-mtriple=amdgcn-amd-amdhsa".into());
+        }
+        Ok(())
+    }
+
+    /// How often the pipeline has the pass, which depends on the optimization level.
+    pub fn count_runs(&self, pass: &str) -> Result<usize, Failure> {
+        let mut pipeline = Vec::new();
+        self.run(Path::new("-"), &["-debug-pass=Arguments", "-filetype=null"], &mut pipeline)?;
+        Ok(String::from_utf8_lossy(&pipeline)
+            .split_whitespace()
+            .filter(|it| it.strip_prefix('-') == Some(pass))
+            .count())
+    }
+
     /// Gives what llc makes of the input, and passes its warnings on.
     pub fn run(&self, input: &Path, arguments: &[&str], warnings: &mut dyn Write) -> Result<Vec<u8>, Failure> {
         let name = self.program.display();

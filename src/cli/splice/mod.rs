@@ -1,12 +1,14 @@
 //! `mirfold splice`: a compilation by llc, with mirfold in both places of LLVM's fold pass.
 
 mod compare;
+mod descriptors;
 mod llc;
+mod module;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{io, panic, thread};
 
 use clap::{Args, ValueEnum};
 
@@ -69,7 +71,7 @@ enum FileType {
 
 pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Failure> {
     let target = options.target.target()?;
-    let llc = Llc::find(&options.llc, llc_arguments(options, &target))?;
+    let mut llc = Llc::find(&options.llc, llc_arguments(options, &target))?;
     let path = options.output.as_deref().or((!options.compare).then_some(Path::new("-")));
     let output = path.map(Output::create).transpose()?;
     let scratch = cleanup::temporary(tempfile::tempdir).map_err(failure_at(&std::env::temp_dir()))?;
@@ -77,26 +79,55 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     fs::create_dir_all(directory).map_err(failure_at(directory))?;
 
     let source = readable_twice(&options.file, scratch.path(), streams)?;
-    let folded = through_both_places(options, &target, &llc, &source, directory, streams)?;
-    let start = format!("-start-after={}", PLACES[1]);
-    let is_object = path.and_then(Path::extension).is_some_and(|extension| extension == "o");
-    let file_type = options.filetype.unwrap_or(if is_object { FileType::Obj } else { FileType::Asm });
-    let object = (file_type == FileType::Obj).then(|| llc.run(&folded, &[&start, "-filetype=obj"], streams.err));
-    let object = object.transpose()?;
-    let assembly = (object.is_none() || options.compare).then(|| llc.run(&folded, &[&start], streams.err));
-    let assembly = assembly.transpose()?.unwrap_or_default();
-    let plain = options.compare.then(|| llc.run(&source, &[], &mut io::sink())).transpose()?;
+    if options.target.mtriple.is_none() {
+        llc.default_to_amdhsa(&source)?;
+    }
+    let places = places(options, &llc)?;
+    let (plain, folded) = thread::scope(|scope| {
+        let plain = scope.spawn(|| llc.run(&source, &["-filetype=asm"], &mut io::sink()));
+        let folded = through_places(options, &places, &target, &llc, &source, directory, streams);
+        (plain.join().unwrap_or_else(|cause| panic::resume_unwind(cause)), folded)
+    });
+    let (folded, plain) = (folded?, String::from_utf8_lossy(&plain?).into_owned());
+    let mir = module::with_dynamic_lds(&files::read(&folded)?.text, &descriptors::users_of_dynamic_lds(&plain));
+    fs::write(&folded, mir).map_err(failure_at(&folded))?;
 
+    let start = format!("-start-after={}", PLACES[places.len() - 1]);
+    let finished = llc.run(&folded, &[&start, "-filetype=asm"], streams.err)?;
+    let assembly = descriptors::restore_assembly(&plain, &String::from_utf8_lossy(&finished))?;
     if let Some(mut output) = output {
-        output.write(object.as_ref().unwrap_or(&assembly))?;
+        if file_type(options) == FileType::Obj {
+            let mut object = llc.run(&folded, &[&start, "-filetype=obj"], &mut io::sink())?;
+            if assembly.as_bytes() != finished {
+                descriptors::restore_object(&llc.run(&source, &["-filetype=obj"], &mut io::sink())?, &mut object)?;
+            }
+            output.write(&object)?;
+        } else {
+            output.write(assembly.as_bytes())?;
+        }
         output.finish(streams)?;
     }
-    if let Some(plain) = plain {
+    if options.compare {
         let stream = if path.is_some_and(is_standard_output) { &mut *streams.err } else { &mut *streams.out };
-        let table = compare::table(&String::from_utf8_lossy(&plain), &String::from_utf8_lossy(&assembly));
-        stream.write_all(table.as_bytes())?;
+        stream.write_all(compare::table(&plain, &assembly).as_bytes())?;
     }
     Ok(Status::Fine)
+}
+
+fn file_type(options: &Options) -> FileType {
+    let is_object = options.output.as_deref().and_then(Path::extension).is_some_and(|extension| extension == "o")
+        || options.llc_arguments.iter().any(|argument| argument.as_encoded_bytes().ends_with(b"-filetype=obj"));
+    options.filetype.unwrap_or(if is_object { FileType::Obj } else { FileType::Asm })
+}
+
+/// The passes for each place that llc's pipeline has.
+fn places(options: &Options, llc: &Llc) -> Result<Vec<Vec<Pass>>, Failure> {
+    let (first, second) = (&options.run_pass, options.second_pass.as_ref());
+    match llc.count_runs(PLACES[0])? {
+        1 => Ok(vec![first.iter().chain(second.into_iter().flatten()).copied().collect()]),
+        2 => Ok(vec![first.clone(), second.unwrap_or(first).clone()]),
+        _ => Err(Failure::new("with these arguments llc has no fold pass to replace; it has none at -O0")),
+    }
 }
 
 fn failure_at(path: &Path) -> impl Fn(io::Error) -> Failure {
@@ -129,17 +160,17 @@ fn readable_twice(path: &Path, scratch: &Path, streams: &mut Streams) -> Result<
 }
 
 /// Gives the file of machine IR from which llc finishes.
-fn through_both_places(
+fn through_places(
     options: &Options,
+    places: &[Vec<Pass>],
     target: &Target,
     llc: &Llc,
     source: &Path,
     directory: &Path,
     streams: &mut Streams,
 ) -> Result<PathBuf, Failure> {
-    let passes = [&options.run_pass, options.second_pass.as_ref().unwrap_or(&options.run_pass)];
     let (mut current, mut range) = (source.to_owned(), Vec::new());
-    for ((place, passes), name) in PLACES.iter().zip(passes).zip(["first", "second"]) {
+    for ((place, passes), name) in PLACES.iter().zip(places).zip(["first", "second"]) {
         let [before, after] = ["before", "after"].map(|side| directory.join(format!("{side}-{name}.mir")));
         range.push(format!("-stop-before={place}"));
         let mir = llc.run(&current, &range.iter().map(String::as_str).collect::<Vec<_>>(), streams.err)?;
@@ -159,8 +190,8 @@ fn run_passes(
 ) -> Result<String, Failure> {
     let input = files::read(path)?;
     let (file, blame) = (input.parse()?, |error| Failure::at(&input, &error));
-    let mut text = String::new();
-    file.write_module(&mut text);
+    let (mut ir, mut names, mut text) = (String::new(), Vec::new(), String::new());
+    file.write_module(&mut ir);
     for function in file.functions(target) {
         let mut function = function.map_err(blame)?;
         for pass in passes {
@@ -172,6 +203,7 @@ fn run_passes(
             verify(&function).map_err(blame)?;
         }
         text += &function.to_string();
+        names.push(function.name().to_owned());
     }
-    Ok(text)
+    Ok(module::in_order(&ir, &names) + &text)
 }
