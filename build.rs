@@ -9,11 +9,12 @@ mod tables;
 #[path = "src/yaml.rs"]
 mod yaml;
 
-const AMDGPU: [&str; 8] = [
+const AMDGPU: [&str; 9] = [
     "generated/cpus.yaml",
     "generated/registers.yaml",
     "generated/opcodes.yaml",
     "generated/twins.yaml",
+    "generated/costs.yaml",
     "limits.yaml",
     "amendments.yaml",
     "twins.yaml",

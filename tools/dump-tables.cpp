@@ -65,7 +65,7 @@ struct Cpu {
   string name;
   std::unique_ptr<TargetMachine> machine;
   const TargetSubtargetInfo *subtarget;
-  string encoding;
+  string encoding, schedule;
 };
 
 Cpu makeCpu(const string &name, const Function &function) {
@@ -74,7 +74,7 @@ Cpu makeCpu(const string &name, const Function &function) {
   const Target *target = TargetRegistry::lookupTarget(triple, error);
   std::unique_ptr<TargetMachine> machine(target->createTargetMachine(triple, name, "", {}, std::nullopt));
   const TargetSubtargetInfo *subtarget = machine->getSubtargetImpl(function);
-  return {name, std::move(machine), subtarget, ""};
+  return {name, std::move(machine), subtarget, "", ""};
 }
 
 // ---- Registers ----
@@ -382,6 +382,47 @@ public:
       out << shared << "    names: " << list(names, "      ") << "\n";
   }
 
+  // The models keep a vector unit busy only for matrix and transcendental opcodes. They give the other
+  // slow ones a longer latency instead, by one cycle for each further cycle that they take to issue.
+  unsigned issueCost(const Cpu &cpu, unsigned opcode, unsigned fullRate) const {
+    const MCSchedModel &model = cpu.subtarget->getSchedModel();
+    const MCInstrDesc &desc = info.get(opcode);
+    constexpr uint64_t Vector = 1 << 1;
+    if (!(desc.TSFlags & Vector) || desc.mayLoad() || desc.mayStore() || !model.hasInstrSchedModel())
+      return 1;
+    return std::max(latency(cpu, opcode) + 1, fullRate + 1) - fullRate;
+  }
+
+  unsigned latency(const Cpu &cpu, unsigned opcode) const {
+    const MCSchedModel &model = cpu.subtarget->getSchedModel();
+    if (!model.hasInstrSchedModel())
+      return 1;
+    const MCSchedClassDesc &schedClass = *model.getSchedClassDesc(info.get(opcode).getSchedClass());
+    return schedClass.isValid() && !schedClass.isVariant() ? MCSchedModel::computeInstrLatency(*cpu.subtarget, schedClass) : 1;
+  }
+
+  unsigned find(StringRef wanted) const {
+    return *find_if(opcodes, [&](unsigned opcode) { return info.getName(opcode) == wanted; });
+  }
+
+  // CPUs with the same costs share a made-up feature, named after the first of them.
+  void writeCosts(std::ostream &out, std::vector<Cpu> &cpus) const {
+    std::map<std::map<unsigned, Words>, string> schedules;
+    out << Header << "amendments:\n";
+    for (Cpu &cpu : cpus) {
+      std::map<unsigned, Words> byCost;
+      unsigned fullRate = latency(cpu, find("V_AND_B32_e32"));
+      for (unsigned opcode : opcodes)
+        if (unsigned cost = issueCost(cpu, opcode, fullRate); cost > 1)
+          byCost[cost].push_back(name(opcode));
+      auto [schedule, isNew] = schedules.try_emplace(byCost, "sched-" + cpu.name);
+      cpu.schedule = schedule->second;
+      if (isNew)
+        for (auto &[cost, names] : byCost)
+          out << "  - when: [" << cpu.schedule << "]\n    issue_cost: " << cost << "\n    opcodes: " << list(names, "      ") << "\n";
+    }
+  }
+
   void writeTwins(std::ostream &out) const {
     out << Header << "twins:\n";
     writePairs(out, "same", AMDGPU::getVOPe32);
@@ -397,7 +438,7 @@ void writeCpus(std::ostream &out, const std::vector<Cpu> &cpus) {
     all.push_back(feature.Key);
   out << Header << "features: " << list(all, "  ") << "\ncpus:\n";
   for (const Cpu &cpu : cpus) {
-    Words features = {cpu.encoding};
+    Words features = {cpu.encoding, cpu.schedule};
     for (const SubtargetFeatureKV &feature : cpu.subtarget->getEnabledProcessorFeatures())
       features.push_back(feature.Key);
     out << "  - name: " << cpu.name << "\n    features: " << list(features, "      ") << "\n";
@@ -437,5 +478,6 @@ int main(int argc, char **argv) {
   write("registers.yaml", [&](auto &out) { RegisterDump(*probe.subtarget->getRegisterInfo()).write(out); });
   write("opcodes.yaml", [&](auto &out) { opcodes.writeOpcodes(out); });
   write("twins.yaml", [&](auto &out) { opcodes.writeTwins(out); });
+  write("costs.yaml", [&](auto &out) { opcodes.writeCosts(out, cpus); });
   write("cpus.yaml", [&](auto &out) { writeCpus(out, cpus); });
 }

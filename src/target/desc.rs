@@ -30,6 +30,9 @@ pub(crate) struct Slot {
     pub source: Option<u8>,
     /// The position of its modifiers.
     pub modifiers: Option<u8>,
+    /// For source modifiers, clamp and omod, the bits that the encoding has.
+    #[allow(dead_code)]
+    pub field_bits: u8,
 }
 
 /// A register that an opcode reads or writes in passing, as wide as the wave has it.
@@ -52,6 +55,9 @@ pub(crate) struct Description {
     value_positions: Positions,
     fields: Positions,
     pub opcode: Opcode,
+    /// How long it keeps its unit busy, where a full-rate opcode takes 1.
+    #[allow(dead_code)]
+    pub issue_cost: u8,
     /// The opcode that computes the same when the second source is negated.
     pub negated_twin: Option<Opcode>,
     /// One past the last slot that is no field.
@@ -116,6 +122,7 @@ impl Description {
                 early_clobber: listed.early_clobber,
                 source: source.map(|source| source as u8),
                 modifiers: source.and_then(|source| signature.roles[Role::MODIFIERS[source] as usize]),
+                field_bits: target.field_bits_of(record, position),
             }
         });
         let slots: Box<[Slot]> = slots.collect();
@@ -138,6 +145,7 @@ impl Description {
         Box::new(Self {
             opcode,
             flags,
+            issue_cost: target.issue_cost_of(record),
             operand_count,
             is_move,
             has_formula: meaning.is_some_and(|meaning| !meaning.nodes.is_empty() && !meaning.is_jump()) && !is_move,

@@ -1,6 +1,7 @@
 //! Targets: tables loaded from YAML, and what they say for one CPU.
 
 mod classes;
+mod conditions;
 mod desc;
 mod family;
 mod memo;

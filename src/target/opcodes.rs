@@ -1,6 +1,5 @@
 //! Finds opcodes: by name, by what they compute, and by their relation to another one.
 
-use super::tables::Record;
 use super::{Desc, Fusion, Meaning, Node, Op, Opcode, OpcodeFlags, Target};
 
 /// An opcode that computes the same as another one.
@@ -69,13 +68,6 @@ impl Target {
     #[inline]
     pub(crate) fn write_opcode(&self, opcode: Opcode, out: &mut Vec<u8>) {
         self.tables().opcode_names.write(opcode.0, out);
-    }
-
-    /// With the conditions decided for this CPU.
-    pub(super) fn flags_of(&self, record: &Record) -> OpcodeFlags {
-        let holds = |condition: u16| self.tables().conditions[usize::from(condition)].holds(&self.0.features);
-        let granted = record.conditional_flags.iter().filter(|entry| holds(entry.0));
-        granted.fold(record.flags, |flags, entry| flags | entry.1)
     }
 
     /// The other opcodes of this one's family, whether or not the CPU has them.

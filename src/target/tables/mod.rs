@@ -18,7 +18,9 @@ pub use load::TableError;
 pub(crate) use meaning::{Float, FloatOp, Fusion, Meaning, Node, Op, Step};
 pub(crate) use names::{Names, is_same_name};
 use numbers::Numbers;
-pub(crate) use opcode::{Element, Family, Implicit, ListedSlot, Opcode, OpcodeFlags, Record, Role, Signature, Takes};
+pub(crate) use opcode::{
+    Element, Family, FieldBits, Implicit, ListedSlot, Opcode, OpcodeFlags, Record, Role, Signature, Takes,
+};
 use packed::Packed;
 pub(crate) use register::{Bank, Banks, Class, ClassId, PhysReg, Registers, SubReg};
 

@@ -260,7 +260,18 @@ pub(crate) struct Record {
     pub flags: OpcodeFlags,
     /// Flags that hold under a condition. `AVAILABLE` is one of them.
     pub conditional_flags: Vec<(u16, OpcodeFlags)>,
+    /// Issue costs, each with its condition. The last that holds counts.
+    pub issue_costs: Vec<(u16, u8)>,
+    pub field_bits: Vec<FieldBits>,
     pub meaning: Option<u16>,
+}
+
+/// The bits of a field that the encoding has, where a condition holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct FieldBits {
+    pub when: u16,
+    pub position: u8,
+    pub bits: u8,
 }
 
 /// Opcodes that compute one function. Two whose marks differ take the first two sources in

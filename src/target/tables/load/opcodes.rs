@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use super::super::{
-    Condition, FIRST_MODE_CLASS, Implicit, ListedSlot, Opcode, OpcodeFlags, Record, Role, Signature, Tables, Takes,
+    Condition, FIRST_MODE_CLASS, FieldBits, Implicit, ListedSlot, Opcode, OpcodeFlags, Record, Role, Signature, Tables,
+    Takes,
 };
 use super::patterns::Index;
 use super::schema::{Amendment, Opcodes, Operand, TableFile};
@@ -193,6 +194,8 @@ impl OpcodeLoader {
             implicit: self.implicits.number(implicit)?,
             flags: flags(&group.flags)?,
             conditional_flags: vec![(needs, OpcodeFlags::AVAILABLE)],
+            issue_costs: Vec::new(),
+            field_bits: Vec::new(),
             meaning: None,
         };
         for name in &group.names {
@@ -218,8 +221,12 @@ impl OpcodeLoader {
             record.flags -= cleared;
             if amendment.when.is_empty() {
                 record.flags |= added;
-            } else {
+            } else if !added.is_empty() {
                 record.conditional_flags.push((when, added));
+            }
+            record.issue_costs.extend(amendment.issue_cost.map(|cost| (when, cost.get())));
+            for (name, &bits) in &amendment.field_bits {
+                record.field_bits.push(FieldBits { when, position: self.field(opcode, name)?, bits });
             }
             if !needs.0.is_empty() {
                 let availability = &mut record.conditional_flags[0].0;
@@ -233,6 +240,15 @@ impl OpcodeLoader {
             *self.record_mut(opcode) = record;
         }
         Ok(())
+    }
+
+    /// The position of the field with this name.
+    fn field(&self, opcode: Opcode, name: &str) -> Loaded<u8> {
+        let is_wanted =
+            |slot: &ListedSlot| slot.takes == Takes::Field && self.tables.slot_names.name(slot.name) == name;
+        let position = self.signature(opcode).slots.iter().position(is_wanted);
+        let owner = self.tables.opcode_names.name(opcode.0);
+        position.map(|position| position as u8).ok_or_else(|| mistake(name, format!("{owner} has no field `{name}`")))
     }
 
     fn amend_operands(&mut self, opcode: Opcode, amendment: &Amendment) -> Loaded<u16> {

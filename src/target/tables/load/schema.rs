@@ -1,6 +1,7 @@
 //! The YAML form of a table file. `docs/targets.md` describes it.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU8;
 
 use serde::Deserialize;
 
@@ -131,6 +132,9 @@ pub(super) struct Amendment {
     pub when: Vec<String>,
     pub clear: Vec<String>,
     pub needs: Vec<String>,
+    pub issue_cost: Option<NonZeroU8>,
+    #[serde(deserialize_with = "crate::yaml::unique_keys")]
+    pub field_bits: BTreeMap<String, u8>,
     #[serde(deserialize_with = "crate::yaml::unique_keys")]
     pub operands: BTreeMap<u8, OperandChange>,
 }
