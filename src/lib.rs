@@ -33,6 +33,7 @@ mod manual {}
 #[macro_use]
 mod example;
 
+mod analysis;
 mod builder;
 #[cfg(feature = "cli")]
 mod check;
@@ -41,6 +42,7 @@ mod cleanup;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod edit;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod filetest;
@@ -56,9 +58,10 @@ mod target;
 mod text;
 mod yaml;
 
+pub use analysis::{Liveness, Pressure};
 pub use builder::{Argument, Builder, Label, Register};
 pub use legality::verify;
 pub use mir::{Block, BlockView, Error, Function, InstructionView, OperandKind, OperandView, VReg};
-pub use passes::{Fate, Fates, Leftover, Liveness, Pass, Prepass, Pressure, Report, explain, regalloc_prepass};
+pub use passes::{Fate, Fates, Leftover, Pass, Prepass, Report, explain, regalloc_prepass};
 pub use target::{Architecture, TableError, Target, TargetError};
 pub use text::MirFile;

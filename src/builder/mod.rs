@@ -6,8 +6,9 @@ mod operands;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::analysis::Cfg;
 use crate::legality::check_ssa;
-use crate::mir::{Block, Cfg, Error, Function, Id, InstFlags, Place, StackObject, Text};
+use crate::mir::{Block, Error, Function, Id, InstFlags, Place, StackObject, Text};
 use crate::target::{Opcode, Target};
 pub use argument::{Argument, Label, Register};
 use argument::{Kind, Owner};

@@ -10,9 +10,9 @@ use rayon::iter::{IndexedParallelIterator, IntoParallelIterator, IntoParallelRef
 use super::args::TargetOptions;
 use super::files::{self, Input};
 use super::{Failure, Status, Streams};
+use crate::analysis::Cfg;
 use crate::check::{CompareOptions, Comparison, NewValues, Verdict, compare};
 use crate::legality::check_ssa;
-use crate::mir::Cfg;
 use crate::{Function, MirFile, Target};
 
 pub(super) const DEFAULT_FUEL: u64 = 10_000_000;

@@ -14,8 +14,8 @@ use super::args::{TargetOptions, parse_pass};
 use super::output::Output;
 use super::{Failure, Status, Streams};
 use crate::Pass;
+use crate::edit::Rule;
 use crate::fuzz::{self, Finding, Fuzzer, Kind, Program, Tally};
-use crate::passes::Rule;
 
 const DEFAULT_COUNT: u64 = 10_000;
 /// So that the file stays below the size that mirfold reads.

@@ -1,6 +1,7 @@
 //! Works out the live-in lists and the `dead` and `killed` flags of a generated or reduced function.
 
-use crate::mir::{Block, Cfg, Function, IdVec, Inst, Loops, Operand, RegFlags, Text, Uses, VReg};
+use crate::analysis::{Cfg, Loops};
+use crate::mir::{Block, Function, IdVec, Inst, Operand, RegFlags, Text, Uses, VReg};
 use crate::target::{Bank, Opcode, PhysReg};
 
 const WIDEST_INPUT: u16 = 128;

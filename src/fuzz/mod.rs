@@ -18,8 +18,9 @@ use std::ops::Range;
 
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
+use crate::analysis::Cfg;
 use crate::legality::{check_shape, check_ssa};
-use crate::mir::{Cfg, Function, Inst, Operand, VReg};
+use crate::mir::{Function, Inst, Operand, VReg};
 use crate::passes::{Pass, Report};
 use crate::target::{Banks, OpcodeFlags, Target};
 pub(crate) use against::Program;

@@ -1,8 +1,9 @@
 //! The short seeded run, and passes with faults that the fuzzer has to find.
 
 use super::{DEFAULT_CPUS, Finding, Fuzzer, Kind, Runner, Tally};
+use crate::edit::Rule;
 use crate::mir::{Error, Function, Inst, Operand, Uses};
-use crate::passes::{Pass, Report, Rule};
+use crate::passes::{Pass, Report};
 use crate::target::{Architecture, Opcode, Role, Target};
 
 fn targets(cpus: &str, features: &str) -> Vec<Target> {

@@ -1,8 +1,7 @@
 //! Checks that `killed` and `dead` flags tell the truth.
 
-use crate::mir::{
-    Block, Cfg, Error, Function, Groups, IdVec, Inst, InstFlags, Loops, Operand, Reg, RegFlags, Uses, VReg,
-};
+use crate::analysis::{Cfg, Loops};
+use crate::mir::{Block, Error, Function, Groups, IdVec, Inst, InstFlags, Operand, Reg, RegFlags, Uses, VReg};
 use crate::target::{Opcode, PhysReg};
 
 pub(super) fn check_kills(function: &Function, cfg: &Cfg) -> Result<(), Error> {

@@ -1,7 +1,8 @@
 //! What every pass relies on: one definition per register, which dominates its uses, and PHIs that match the edges.
 
+use crate::analysis::Cfg;
 use crate::mir::{
-    Block, Cfg, Error, Function, IdVec, Inst, InstFlags, Operand, Reg, RegFlags, Uses, VReg, leading_operands,
+    Block, Error, Function, IdVec, Inst, InstFlags, Operand, Reg, RegFlags, Uses, VReg, leading_operands,
 };
 use crate::target::{Desc, Opcode};
 

@@ -2,7 +2,8 @@
 
 use super::kills::check_kills;
 use super::{Fault, Illegal, check, check_shape, check_ssa};
-use crate::mir::{Block, Cfg, Error, Function, Inst, InstFlags, Operand};
+use crate::analysis::Cfg;
+use crate::mir::{Block, Error, Function, Inst, InstFlags, Operand};
 use crate::target::{Opcode, OpcodeFlags};
 
 /// Checks a function, and returns its first fault. A function that passes has:

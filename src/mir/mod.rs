@@ -1,25 +1,21 @@
-//! Machine IR: functions, blocks, instructions and operands, and the analyses that all passes share.
+//! Machine IR: functions, blocks, instructions and operands, and who uses each register.
 
 mod block;
-mod cfg;
 mod error;
 mod function;
 mod ids;
 mod inst;
-mod loops;
 mod operand;
 mod uses;
 mod view;
 
 pub(crate) use block::{BlockData, Edge};
-pub(crate) use cfg::Cfg;
 pub use error::Error;
 pub use function::Function;
 pub(crate) use function::{FloatMode, Global, KeptFields, RegInfo, RegNotes, StackObject, Text};
 pub use ids::{Block, VReg};
 pub(crate) use ids::{GlobalId, Groups, Id, IdVec, Inst};
 pub(crate) use inst::{Contents, InstData, InstFlags, Place, has_blank_fields, implicit_operands, leading_operands};
-pub(crate) use loops::Loops;
 pub(crate) use operand::{FrameIndex, Operand, Operands, Reg, RegFlags, RegOperand, modifiers};
 pub(crate) use uses::Uses;
 pub use view::{BlockView, InstructionView, OperandKind, OperandView};

@@ -1,9 +1,8 @@
 //! Removes instructions whose results nothing needs.
 
-use super::editor::Editor;
-use super::flags::{Access, FlagLiveness, Flags};
-use super::{Report, Rule};
-use crate::mir::{Block, Cfg, Contents, Function, IdVec, Inst, InstData, InstFlags, Reg, RegFlags, leading_operands};
+use crate::analysis::{Access, Cfg, FlagLiveness, Flags};
+use crate::edit::{Editor, Report, Rule};
+use crate::mir::{Block, Contents, Function, IdVec, Inst, InstData, InstFlags, Reg, RegFlags, leading_operands};
 use crate::target::{Opcode, OpcodeFlags};
 
 /// What in a memory operand makes a load more than a read.

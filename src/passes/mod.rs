@@ -2,28 +2,18 @@
 
 mod banks;
 mod dead_code;
-mod debug_values;
-mod draft;
-mod editor;
-mod exec;
-mod flags;
 mod fold;
 mod legalize;
-mod liveness;
-mod placement;
 mod prepass;
-mod report;
-mod rule;
 mod sink;
 mod tracking;
 mod transfers;
 
+use crate::analysis::Cfg;
+pub use crate::edit::{Leftover, Report};
 use crate::legality::check_ssa;
-use crate::mir::{Cfg, Error, Function};
-pub use liveness::{Liveness, Pressure};
+use crate::mir::{Error, Function};
 pub use prepass::{Prepass, regalloc_prepass};
-pub use report::{Leftover, Report};
-pub(crate) use rule::Rule;
 pub use tracking::{Fate, Fates};
 
 /// A transformation of one function.

@@ -1,14 +1,15 @@
 //! `regalloc-prepass`: everything that a back end wants done just before register allocation.
 
-use super::liveness::Liveness;
-use super::{Pass, Report, banks, dead_code, legalize, sink};
+use super::{Pass, banks, dead_code, legalize, sink};
+use crate::analysis::{Cfg, Liveness};
+use crate::edit::Report;
 use crate::legality::check_ssa;
-use crate::mir::{Cfg, Error, Function};
+use crate::mir::{Error, Function};
 
 /// What [`regalloc_prepass`] did and found.
 ///
 /// ```
-#[doc = include_str!("example.rs.in")]
+#[doc = include_str!("../example.rs.in")]
 /// let prepass: mirfold::Prepass = mirfold::regalloc_prepass(&mut function)?;
 /// for ((_, before), (_, after)) in prepass.before().blocks().zip(prepass.after().blocks()) {
 ///     assert!(after.scalar < before.scalar);
@@ -26,7 +27,7 @@ impl Prepass {
     /// Liveness and pressure of the function as it came.
     ///
     /// ```
-    #[doc = include_str!("example.rs.in")]
+    #[doc = include_str!("../example.rs.in")]
     /// assert_eq!(mirfold::regalloc_prepass(&mut function)?.before().peak().scalar, 1);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
@@ -37,7 +38,7 @@ impl Prepass {
     /// Liveness and pressure of the function as the prepass left it.
     ///
     /// ```
-    #[doc = include_str!("example.rs.in")]
+    #[doc = include_str!("../example.rs.in")]
     /// assert_eq!(mirfold::regalloc_prepass(&mut function)?.after().peak().scalar, 0);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
@@ -48,7 +49,7 @@ impl Prepass {
     /// The rules that fired.
     ///
     /// ```
-    #[doc = include_str!("example.rs.in")]
+    #[doc = include_str!("../example.rs.in")]
     /// let prepass = mirfold::regalloc_prepass(&mut function)?;
     /// assert!(prepass.report().rules().any(|rule| rule == ("dead-move", 1)));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -67,7 +68,7 @@ impl Prepass {
 /// per-lane value in a scalar operand, may have had other operands legalized.
 ///
 /// ```
-#[doc = include_str!("example.rs.in")]
+#[doc = include_str!("../example.rs.in")]
 /// mirfold::regalloc_prepass(&mut function)?;
 /// assert!(function.to_string().contains("V_SUB_U32_e64 7, killed %0.sub1"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())

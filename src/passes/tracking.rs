@@ -1,14 +1,14 @@
 //! Registers that a caller holds on to, and what became of those that passes replaced.
 
-use super::draft::Draft;
 use super::transfers::{moved_source, with_probe};
+use crate::edit::Draft;
 use crate::legality::canonical;
 use crate::mir::{Error, Function, Id, IdVec, Inst, Operand, Place, Reg, RegFlags, VReg};
 
 /// What holds the value that a register had.
 ///
 /// ```
-#[doc = include_str!("example.rs.in")]
+#[doc = include_str!("../example.rs.in")]
 /// let seven = function.find_register("%1").unwrap();
 /// mirfold::regalloc_prepass(&mut function)?;
 /// assert_eq!(function.fates().of(seven), mirfold::Fate::Constant(7));
@@ -35,7 +35,7 @@ pub enum Fate {
 /// The [`Fate`] of each register of a function, as it was when [`Function::fates`] was called.
 ///
 /// ```
-#[doc = include_str!("example.rs.in")]
+#[doc = include_str!("../example.rs.in")]
 /// let fates: mirfold::Fates = function.fates();
 /// assert_eq!(fates.of(function.find_register("%2").unwrap()), mirfold::Fate::Kept);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -51,7 +51,7 @@ impl Fates {
     /// What a register became. One that is now a copy or a constant says so even while it is defined.
     ///
     /// ```
-    #[doc = include_str!("example.rs.in")]
+    #[doc = include_str!("../example.rs.in")]
     /// let seven = function.find_register("%1").unwrap();
     /// assert_eq!(function.fates().of(seven), mirfold::Fate::Constant(7));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -63,7 +63,7 @@ impl Fates {
     /// Whether the function has a definition of the register, so that new code may read it.
     ///
     /// ```
-    #[doc = include_str!("example.rs.in")]
+    #[doc = include_str!("../example.rs.in")]
     /// let seven = function.find_register("%1").unwrap();
     /// mirfold::regalloc_prepass(&mut function)?;
     /// assert!(!function.fates().is_defined(seven));
@@ -108,7 +108,7 @@ impl Function {
     /// The virtual register that the function's text spelt as `name`, such as `%3` or `%sum`.
     ///
     /// ```
-    #[doc = include_str!("example.rs.in")]
+    #[doc = include_str!("../example.rs.in")]
     /// assert!(function.find_register("%3").is_some());
     /// assert!(function.find_register("%4").is_none());
     /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -125,7 +125,7 @@ impl Function {
     /// The function has no such register.
     ///
     /// ```
-    #[doc = include_str!("example.rs.in")]
+    #[doc = include_str!("../example.rs.in")]
     /// let seven = function.find_register("%1").unwrap();
     /// function.track(seven)?;
     /// mirfold::regalloc_prepass(&mut function)?;
@@ -147,7 +147,7 @@ impl Function {
     /// The function has no block, the class is unknown, or no single move can put the value there.
     ///
     /// ```
-    #[doc = include_str!("example.rs.in")]
+    #[doc = include_str!("../example.rs.in")]
     /// let stride = function.track_constant("sreg_32", 4096)?;
     /// mirfold::regalloc_prepass(&mut function)?;
     /// assert!(function.fates().is_defined(stride));
@@ -177,7 +177,7 @@ impl Function {
     /// Works out what each register became, tracked or not, in one walk over the function.
     ///
     /// ```
-    #[doc = include_str!("example.rs.in")]
+    #[doc = include_str!("../example.rs.in")]
     /// let [seven, sum] = ["%1", "%2"].map(|name| function.find_register(name).unwrap());
     /// mirfold::regalloc_prepass(&mut function)?;
     /// let fates = function.fates();

@@ -2,10 +2,8 @@
 
 use crate::legality::canonical;
 use crate::mir::{Function, Inst, InstFlags, Operand, RegFlags, RegOperand, Uses, VReg};
-use crate::target::{ClassId, Opcode, Role};
+use crate::target::{ClassId, Opcode, Role, WORD};
 
-/// The width of one register of a tuple.
-pub(super) const WORD: u16 = 32;
 /// How many definitions are followed in search of a constant.
 const MAX_STEPS: usize = 8;
 

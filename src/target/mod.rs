@@ -25,6 +25,9 @@ pub(crate) use tables::{
     PhysReg, Registers, Role, Step, SubReg, Takes, is_same_name,
 };
 
+/// The width of one register of a tuple.
+pub(crate) const WORD: u16 = 32;
+
 /// The opcodes, registers and CPUs of an architecture. Cloning is cheap.
 ///
 /// ```

@@ -1,6 +1,7 @@
 //! Edits of the control flow.
 
-use crate::mir::{Block, Cfg, Function, Inst, Operand, Place, implicit_operands};
+use crate::analysis::Cfg;
+use crate::mir::{Block, Function, Inst, Operand, Place, implicit_operands};
 use crate::target::{Opcode, OpcodeFlags};
 
 pub(super) fn all(function: &Function) -> Vec<Function> {

@@ -2,9 +2,10 @@
 
 use super::{Decoder, Instruction, plain};
 use crate::Function;
+use crate::analysis::Cfg;
 use crate::interp::program::{Compute, Flag, MicroOp, Place, Source};
 use crate::interp::semantics::{self, Kernel, Name, Unit};
-use crate::mir::{Block, Cfg, IdVec, Inst, Operand};
+use crate::mir::{Block, IdVec, Inst, Operand};
 use crate::target::{Opcode, OpcodeFlags};
 
 /// A PHI, its block, and its input from one predecessor.

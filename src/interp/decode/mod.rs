@@ -16,8 +16,9 @@ use super::program::{BlockCode, Compute, Flag, MicroOp, Place, Program, ResultWo
 use super::semantics::{Kernel, Name, Type, Unit};
 use super::usage::Usages;
 use crate::Function;
+use crate::analysis::Cfg;
 use crate::legality::check_shape;
-use crate::mir::{Cfg, IdVec, Inst, Operand, RegFlags, RegOperand, Uses};
+use crate::mir::{IdVec, Inst, Operand, RegFlags, RegOperand, Uses};
 use crate::target::{Desc, Opcode, OpcodeFlags, Role, Target};
 use layout::Layout;
 pub(crate) use operand::WideConstants;

@@ -3,13 +3,11 @@
 use hashbrown::HashMap;
 
 use super::rewrite::writes_active_lanes_only;
-use crate::mir::{Block, Cfg, Inst, Operand, Operands, Place, RegFlags, RegOperand};
-use crate::passes::Rule;
-use crate::passes::draft::Draft;
-use crate::passes::editor::Editor;
-use crate::passes::placement::{Placement, Read};
+use crate::analysis::{Cfg, Placement, Read};
+use crate::edit::{Draft, Editor, Rule};
+use crate::mir::{Block, Inst, Operand, Operands, Place, RegFlags, RegOperand};
 use crate::passes::transfers::{self, source_positions, with_probe};
-use crate::target::{Bank, Banks, ClassId, Opcode, SubReg};
+use crate::target::{Bank, Banks, ClassId, Opcode, SubReg, WORD};
 
 /// One instruction that makes a value in a register of a class, from no other register.
 #[derive(Debug)]
@@ -115,7 +113,7 @@ fn share_phi_inputs(editor: &mut Editor, placement: &Placement, phis: &[Inst]) {
     for &phi in phis {
         for position in source_positions(function, phi) {
             let Operand::Reg(source) = function.operands(phi)[position] else { continue };
-            let is_word = source.sub.bits(0) == transfers::WORD && !source.is(RegFlags::UNDEF);
+            let is_word = source.sub.bits(0) == WORD && !source.is(RegFlags::UNDEF);
             if is_word && function.banks(source.reg) == Banks::ACCUMULATOR {
                 let group = *index.entry((function.block_of(phi), source.reg, source.sub)).or_insert(groups.len());
                 groups.resize_with(groups.len().max(group + 1), Vec::new);
@@ -133,7 +131,7 @@ fn share(editor: &mut Editor, placement: &Placement, reads: &[Read]) -> Option<(
     let source = reads[0].operand(function);
     let def = editor.uses.def(source.vreg()?).filter(|&def| writes_active_lanes_only(function, def))?;
     let place = placement.after(function, def)?.0;
-    let [vector, accumulator] = [Bank::Vector, Bank::Accumulator].map(|bank| target.plain_class(bank, transfers::WORD));
+    let [vector, accumulator] = [Bank::Vector, Bank::Accumulator].map(|bank| target.plain_class(bank, WORD));
     let (vector, accumulator, source) = (vector?, accumulator?, Operand::read(source.vreg()?, source.sub));
     // A copy would be folded away again.
     let mut read = with_probe(editor.function, vector, |function, probe| {

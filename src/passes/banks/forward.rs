@@ -2,9 +2,9 @@
 
 use hashbrown::HashMap;
 
-use crate::mir::{Cfg, Function, Inst, Operand, Reg, RegFlags, RegOperand, VReg};
-use crate::passes::editor::Editor;
-use crate::passes::placement::{Placement, sees_inactive_lanes};
+use crate::analysis::{Cfg, Placement, sees_inactive_lanes};
+use crate::edit::Editor;
+use crate::mir::{Function, Inst, Operand, Reg, RegFlags, RegOperand, VReg};
 use crate::passes::transfers::is_transfer;
 use crate::target::{Banks, OpcodeFlags, SubReg};
 

@@ -6,9 +6,10 @@ mod plan;
 mod rewrite;
 mod web;
 
-use super::editor::Editor;
-use super::{Report, dead_code};
-use crate::mir::{Cfg, Function};
+use super::dead_code;
+use crate::analysis::Cfg;
+use crate::edit::{Editor, Report};
+use crate::mir::Function;
 use crate::target::Bank;
 
 /// Every round lowers the cost of copies. A second one seldom finds anything.

@@ -4,13 +4,12 @@ use hashbrown::HashSet;
 
 use super::accumulators::Rebuilt;
 use super::web::{Member, Survey};
+use crate::analysis::{Read, Site, sees_inactive_lanes};
+use crate::edit::Editor;
 use crate::legality::check_as_it_is;
 use crate::mir::{Function, Inst, InstFlags, RegFlags, RegOperand};
-use crate::passes::editor::Editor;
-use crate::passes::exec::Site;
-use crate::passes::placement::{Read, sees_inactive_lanes};
-use crate::passes::transfers::{WORD, is_transfer, source_positions};
-use crate::target::{Bank, Banks, ClassId, Opcode, OpcodeFlags};
+use crate::passes::transfers::{is_transfer, source_positions};
+use crate::target::{Bank, Banks, ClassId, Opcode, OpcodeFlags, WORD};
 
 /// Keeping this many PHIs out of vector registers is worth one more copy.
 const PHIS_PER_COPY: u64 = 4;

@@ -4,11 +4,9 @@ use hashbrown::HashMap;
 
 use super::plan::Plan;
 use super::web::Survey;
+use crate::analysis::Read;
+use crate::edit::{Draft, Editor, Rule};
 use crate::mir::{Block, Function, Inst, InstFlags, Operand, Place, Reg, RegFlags, RegOperand, VReg};
-use crate::passes::Rule;
-use crate::passes::draft::Draft;
-use crate::passes::editor::Editor;
-use crate::passes::placement::Read;
 use crate::target::{Bank, Banks, ClassId, OpcodeFlags, SubReg};
 
 /// Returns the copies that may now stay within one bank.

@@ -2,11 +2,11 @@
 
 use super::plan::Plan;
 use super::{Shift, rewrite};
-use crate::mir::{Block, Cfg, Function, Groups, IdVec, Inst, InstFlags, Reg, Uses, VReg};
-use crate::passes::editor::Editor;
-use crate::passes::placement::{Placement, Read};
+use crate::analysis::{Cfg, Placement, Read};
+use crate::edit::Editor;
+use crate::mir::{Block, Function, Groups, IdVec, Inst, InstFlags, Reg, Uses, VReg};
 use crate::passes::transfers::{self, is_ordinary, is_transfer, source_positions};
-use crate::target::{Bank, Banks, ClassId, Opcode, OpcodeFlags, SubReg};
+use crate::target::{Bank, Banks, ClassId, Opcode, OpcodeFlags, SubReg, WORD};
 
 /// A block is taken to run this many times as often as the code around its loop.
 const TRIPS: u64 = 8;
@@ -121,7 +121,7 @@ fn new_class(function: &Function, vreg: VReg, def: Inst, shift: Shift) -> Option
         return None;
     }
     let bits = target.class(function.class(vreg)?).bits;
-    let class = target.plain_class(shift.to, bits).filter(|_| bits >= transfers::WORD)?;
+    let class = target.plain_class(shift.to, bits).filter(|_| bits >= WORD)?;
     let is_flexible = match function.opcode(def) {
         // A copy of a physical register of this bank is where a live-in or a call's result starts.
         Opcode::COPY => transfers::moved_source(function, def)?

@@ -1,10 +1,9 @@
 //! Branches whose way is known, and the edges, PHI entries and blocks that go with them.
 
+use crate::analysis::Cfg;
+use crate::edit::{Draft, Editor, Rule};
 use crate::legality::Encoding;
-use crate::mir::{Block, Cfg, Function, IdVec, Inst, Operand};
-use crate::passes::Rule;
-use crate::passes::draft::Draft;
-use crate::passes::editor::Editor;
+use crate::mir::{Block, Function, IdVec, Inst, Operand};
 use crate::target::{Opcode, OpcodeFlags};
 
 /// Removes a conditional branch that is never taken, or makes a jump of one that always is.

@@ -6,10 +6,8 @@ use super::forms::{self, Form, Literal};
 use super::map::Map;
 use super::offers::{Offer, Use};
 use super::{LiveFlags, Spot};
+use crate::edit::{Draft, Editor, Rule};
 use crate::mir::{Function, Operand, VReg, has_blank_fields};
-use crate::passes::Rule;
-use crate::passes::draft::Draft;
-use crate::passes::editor::Editor;
 use crate::target::{Banks, Desc, OpcodeFlags, Slot, Takes, Target};
 
 /// Sizes and gains are in sixteenths of a byte.

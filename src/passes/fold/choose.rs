@@ -6,8 +6,8 @@
 use super::choice::{Choice, INSTRUCTION, MAX_WISHES, WORD};
 use super::map::Map;
 use super::{Spot, Surroundings};
+use crate::edit::Editor;
 use crate::mir::{IdVec, Inst, VReg};
-use crate::passes::editor::Editor;
 
 /// What folding one use adds to the code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

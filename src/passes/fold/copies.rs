@@ -3,10 +3,8 @@
 use super::known::{Known, ones};
 use super::map::{Entry, Holds, Map, Reader, Source};
 use super::{SpecialRegisters, Spot};
+use crate::edit::{Draft, Editor, Rule};
 use crate::mir::{Function, Operand, RegFlags, RegOperand, VReg};
-use crate::passes::Rule;
-use crate::passes::draft::Draft;
-use crate::passes::editor::Editor;
 use crate::target::Banks;
 
 /// Notes that `result` holds a number.

@@ -4,9 +4,9 @@ use super::formula::{Input, Terms};
 use super::known::{Known, ones};
 use super::map::{Holds, Lanes, Map, Source};
 use super::{SpecialRegisters, Spot};
+use crate::analysis::is_volatile;
+use crate::edit::Editor;
 use crate::mir::{Function, Operand, RegFlags, has_blank_fields, modifiers};
-use crate::passes::editor::Editor;
-use crate::passes::flags::is_volatile;
 use crate::target::{Desc, Element, Meaning, Node, Op, OpcodeFlags, Role};
 
 /// Of a 32-bit float.

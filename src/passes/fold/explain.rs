@@ -5,11 +5,11 @@ use super::forms;
 use super::map::{Holds, Map, Source};
 use super::offers::Use;
 use super::{Spot, Surroundings, is_fixed};
+use crate::analysis::Region;
+use crate::edit::{Editor, Leftover};
 use crate::legality::Fault;
 use crate::mir::{Inst, Operand, Reg};
-use crate::passes::editor::Editor;
-use crate::passes::exec::Region;
-use crate::passes::{Leftover, dead_code};
+use crate::passes::dead_code;
 
 /// Of a function that folding changes no further, with its map.
 pub(super) fn leftovers(editor: &Editor, map: &Map, surroundings: &Surroundings) -> Vec<Leftover> {

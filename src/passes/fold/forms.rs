@@ -1,12 +1,10 @@
 //! Finds a form of an operation, among its twins and with the sources in either order, that takes given operands.
 
 use super::LiveFlags;
+use crate::analysis::Flags;
+use crate::edit::{Draft, Editor, Rule};
 use crate::legality::Encoding;
 use crate::mir::{Function, Inst, Operand, Operands, Place, Reg, RegFlags, RegOperand, implicit_operands, modifiers};
-use crate::passes::Rule;
-use crate::passes::draft::Draft;
-use crate::passes::editor::Editor;
-use crate::passes::flags::Flags;
 use crate::target::{Banks, Conversion, Desc, OpcodeFlags, Order, Origin, Positions, Role, Takes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

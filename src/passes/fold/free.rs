@@ -4,9 +4,8 @@ use super::Spot;
 use super::evaluate::Sources;
 use super::map::{Map, Source};
 use super::offers::{Offer, Use};
+use crate::edit::{Draft, Editor};
 use crate::legality::{check_as_it_is, keeps_legal, takes_any_inline};
-use crate::passes::draft::Draft;
-use crate::passes::editor::Editor;
 use crate::target::{Desc, Positions, Slot};
 
 /// What may be left to do for the instruction.

@@ -3,11 +3,9 @@
 use super::map::Map;
 use super::simplify::replace;
 use super::{Spot, is_fixed};
+use crate::edit::{Draft, Editor, Rule};
 use crate::legality::check_as_it_is;
 use crate::mir::{Function, Inst, InstFlags, Operand, RegFlags, has_blank_fields};
-use crate::passes::Rule;
-use crate::passes::draft::Draft;
-use crate::passes::editor::Editor;
 use crate::target::{Fusion, Op, OpcodeFlags, Role};
 
 /// A quick test for the walk: whether some opcode does the work of both.

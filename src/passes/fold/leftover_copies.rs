@@ -4,12 +4,10 @@ use super::map::{Map, Part, Reader, Source};
 use super::simplify::{needs_flag, replace};
 use super::walk::Agenda;
 use super::{LiveFlags, Spot};
+use crate::analysis::Flags;
+use crate::edit::{Draft, Editor, Rule};
 use crate::legality::Encoding;
 use crate::mir::{Function, Inst, Operand, Place, Reg, RegFlags, RegOperand};
-use crate::passes::Rule;
-use crate::passes::draft::Draft;
-use crate::passes::editor::Editor;
-use crate::passes::flags::Flags;
 use crate::target::{Banks, Meaning, Opcode, OpcodeFlags, PhysReg, Role};
 
 /// Moves those that change from the agenda to `edited`.

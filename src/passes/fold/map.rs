@@ -4,8 +4,8 @@
 //! chains cost nothing to follow; whether the link may be followed is decided where the value is read.
 
 use super::known::Known;
+use crate::analysis::{Exec, Site};
 use crate::mir::{Function, Id, IdVec, Operand, Reg, RegFlags, RegOperand, Uses, VReg};
-use crate::passes::exec::{Exec, Site};
 use crate::target::{Banks, SubReg};
 
 /// Only tuples within tuples take more than one step.

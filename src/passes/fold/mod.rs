@@ -33,12 +33,11 @@ mod walk;
 
 use std::cell::OnceCell;
 
-use super::editor::Editor;
-use super::exec::Site;
-use super::flags::{Access, FlagLiveness, Flags};
-use super::{Leftover, Report, banks, dead_code};
+use super::{banks, dead_code};
+use crate::analysis::{Access, Cfg, FlagLiveness, Flags, Site};
+use crate::edit::{Editor, Leftover, Report};
 use crate::legality::fault_at;
-use crate::mir::{Cfg, Error, Function, Inst, InstFlags, Operand};
+use crate::mir::{Error, Function, Inst, InstFlags, Operand};
 use crate::target::{Desc, Opcode, OpcodeFlags, Target};
 use choose::Chooser;
 use map::{Map, Reader};

@@ -2,11 +2,10 @@
 
 use super::constants::{Spelling, has_sign_modifiers, spell};
 use super::map::{Map, Part, Reader, Source};
+use crate::edit::{Editor, Rule};
 use crate::legality::{Encoded, encode_constant};
 use crate::mir::modifiers::{ABS, NEG};
 use crate::mir::{Function, Operand, Reg};
-use crate::passes::Rule;
-use crate::passes::editor::Editor;
 use crate::target::{Desc, Element, OpcodeFlags, Role, Slot};
 
 #[derive(Clone, Copy, Debug)]

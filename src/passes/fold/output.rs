@@ -5,10 +5,9 @@ use super::forms;
 use super::known::ones;
 use super::map::{Map, Reader};
 use super::simplify::{copy_or_move, replace};
+use crate::edit::{Editor, Rule};
 use crate::legality::check_as_it_is;
 use crate::mir::{FloatMode, Function, Inst, InstFlags, Operand, Reg, RegFlags, RegOperand, VReg, modifiers};
-use crate::passes::Rule;
-use crate::passes::editor::Editor;
 use crate::target::{Desc, Element, Float, FloatOp, OpcodeFlags, Role};
 
 /// What a consumer does to a value, in the terms of a producer's fields.

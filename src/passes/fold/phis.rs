@@ -3,10 +3,10 @@
 use super::Spot;
 use super::known::Known;
 use super::map::{Entry, Holds, Map, Part, Reader, Source};
+use crate::analysis::{Cfg, Region, Site};
+use crate::edit::Editor;
 use crate::legality::check_as_it_is;
-use crate::mir::{Block, Cfg, Operand, RegFlags, VReg};
-use crate::passes::editor::Editor;
-use crate::passes::exec::{Region, Site};
+use crate::mir::{Block, Operand, RegFlags, VReg};
 use crate::target::{Banks, Opcode, Role};
 
 /// How far a PHI looks through copies that the walk has yet to reach.

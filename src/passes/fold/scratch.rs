@@ -2,10 +2,8 @@
 
 use super::Spot;
 use super::map::Map;
+use crate::edit::{Draft, Editor, Rule};
 use crate::mir::Operand;
-use crate::passes::Rule;
-use crate::passes::draft::Draft;
-use crate::passes::editor::Editor;
 use crate::target::{OpcodeFlags, Role};
 
 #[inline]

@@ -6,12 +6,10 @@ use super::forms::{self, Literal};
 use super::known::ones;
 use super::map::{Map, Reader, Source};
 use super::{LiveFlags, Spot};
+use crate::analysis::{Access, Flags};
+use crate::edit::{Draft, Editor, Rule};
 use crate::legality::{Encoding, canonical};
 use crate::mir::{Function, Inst, InstFlags, Operand, RegFlags, RegOperand};
-use crate::passes::Rule;
-use crate::passes::draft::Draft;
-use crate::passes::editor::Editor;
-use crate::passes::flags::{Access, Flags};
 use crate::target::{Banks, Desc, Node, Op, Opcode, OpcodeFlags, Role};
 
 /// What came of an attempt.

@@ -2,8 +2,8 @@
 
 use super::known::Known;
 use super::map::{Lanes, Part};
+use crate::analysis::Flags;
 use crate::mir::{Function, Inst, Operand};
-use crate::passes::flags::Flags;
 use crate::target::{OpcodeFlags, PhysReg, Target};
 
 /// A value by which two writes of the index register can be told to be the same.

@@ -4,8 +4,8 @@ use super::evaluate::{Evaluation, SIGN, Sources};
 use super::identities;
 use super::known::{self, Known};
 use super::map::{Lanes, Map, Source};
+use crate::analysis::Site;
 use crate::mir::{Operand, has_blank_fields};
-use crate::passes::exec::Site;
 use crate::target::{Desc, Op, Role, Step};
 
 /// What is known of the result. `None` wherever a full evaluation might find more than that.

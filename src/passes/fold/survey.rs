@@ -1,9 +1,8 @@
 //! What the fold learns of its input before it changes anything, in the walk that checks SSA form.
 
+use crate::analysis::{Access, Cfg, Exec, Flags};
 use crate::legality::{Standing, standing, survey_ssa};
-use crate::mir::{Cfg, Error, Function, Inst, Operand, Uses, leading_operands};
-use crate::passes::exec::Exec;
-use crate::passes::flags::{Access, Flags};
+use crate::mir::{Error, Function, Inst, Operand, Uses, leading_operands};
 use crate::target::OpcodeFlags;
 
 pub(super) struct Survey {

@@ -1,9 +1,8 @@
 //! Tests that go through the tables, where a `.mir` file could only list examples.
 
 use super::known::{Known, apply, ones};
+use crate::edit::{Draft, Rule};
 use crate::mir::{Function, Operand, Place};
-use crate::passes::Rule;
-use crate::passes::draft::Draft;
 use crate::target::{Banks, ClassId, Node, Op, Opcode, OpcodeFlags, Role, SubReg, Target};
 use crate::{Architecture, Pass, verify};
 

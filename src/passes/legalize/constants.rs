@@ -2,11 +2,10 @@
 
 use hashbrown::HashMap;
 
+use crate::edit::{Draft, Editor};
 use crate::legality::{Encoded, canonical, encode_constant};
 use crate::mir::{Function, Global, Inst, Operand, Operands, Place, RegFlags, RegOperand, VReg};
-use crate::passes::draft::Draft;
-use crate::passes::editor::Editor;
-use crate::passes::transfers::WORD;
+use crate::target::WORD;
 use crate::target::{Bank, ClassId, Element, Limits, Opcode, SubReg};
 
 /// How a constant fills a register.

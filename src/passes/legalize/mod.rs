@@ -6,14 +6,12 @@ mod operands;
 use hashbrown::HashMap;
 
 use self::constants::{Builder, Shape};
-use super::draft::Draft;
-use super::editor::Editor;
-use super::placement::{Placement, Read};
-use super::transfers::{self, WORD};
-use super::{Report, Rule};
+use super::transfers::{self};
+use crate::analysis::{Cfg, Placement, Read};
+use crate::edit::{Draft, Editor, Report, Rule};
 use crate::legality::{Fault, Illegal, check_as_it_is};
-use crate::mir::{Block, Cfg, Error, Function, Inst, InstFlags, Operand, RegFlags, RegOperand};
-use crate::target::{Bank, Banks, Opcode};
+use crate::mir::{Block, Error, Function, Inst, InstFlags, Operand, RegFlags, RegOperand};
+use crate::target::{Bank, Banks, Opcode, WORD};
 
 /// Narrowing a class to one bank can break a tie that was judged before, so a second sweep may find work.
 const MAX_SWEEPS: usize = 4;

@@ -4,12 +4,12 @@ use smallvec::SmallVec;
 
 use super::constants::{Builder, Shape};
 use super::{Legalizer, is_per_lane};
+use crate::analysis::Read;
+use crate::edit::Draft;
 use crate::legality::{Encoded, check, encode_constant};
 use crate::mir::{Function, Inst, Operand, Place, Reg, RegFlags, RegOperand, VReg};
-use crate::passes::draft::Draft;
-use crate::passes::placement::Read;
-use crate::passes::transfers::{WORD, with_probe};
-use crate::target::{Bank, Banks, ClassId, OpcodeFlags, Role, SubReg};
+use crate::passes::transfers::with_probe;
+use crate::target::{Bank, Banks, ClassId, OpcodeFlags, Role, SubReg, WORD};
 
 /// One new register for all the operands of an instruction that have one value.
 struct Choice {

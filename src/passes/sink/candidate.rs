@@ -1,11 +1,11 @@
 //! The chains that have readers in other blocks, and what sinking each would cost.
 
 use super::chain::Chain;
-use crate::mir::{Block, Cfg, Function, Groups, Inst, InstFlags, Operand, Place, Reg, RegFlags, Uses, VReg};
-use crate::passes::draft::Draft;
-use crate::passes::placement::{Placement, Read, sees_inactive_lanes};
-use crate::passes::transfers::{self, WORD};
-use crate::target::{Banks, OpcodeFlags};
+use crate::analysis::{Cfg, Placement, Read, sees_inactive_lanes};
+use crate::edit::Draft;
+use crate::mir::{Block, Function, Groups, Inst, InstFlags, Operand, Place, Reg, RegFlags, Uses, VReg};
+use crate::passes::transfers::{self};
+use crate::target::{Banks, OpcodeFlags, WORD};
 
 #[derive(Clone, Debug)]
 pub(super) struct Candidate {

@@ -3,11 +3,9 @@
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+use crate::analysis::Read;
+use crate::edit::{Draft, Editor, Rule};
 use crate::mir::{Function, Inst, InstFlags, Operand, Place, Reg, RegFlags, Uses, VReg};
-use crate::passes::Rule;
-use crate::passes::draft::Draft;
-use crate::passes::editor::Editor;
-use crate::passes::placement::Read;
 use crate::passes::transfers::{is_ordinary, moved_source};
 use crate::target::{Banks, Opcode};
 

@@ -4,10 +4,10 @@ mod candidate;
 mod chain;
 
 use self::candidate::Candidate;
-use super::editor::Editor;
-use super::liveness::{Footprint, Liveness, Pressure};
-use super::{Report, dead_code};
-use crate::mir::{Cfg, Function, Uses};
+use super::dead_code;
+use crate::analysis::{Cfg, Footprint, Liveness, Pressure};
+use crate::edit::{Editor, Report};
+use crate::mir::{Function, Uses};
 use crate::target::Bank;
 
 /// Clones may add this many moves to any function, and one more for each `INSTS_PER_MOVE` that it has.

@@ -7,9 +7,9 @@ use super::formula::Terms;
 use super::map::Map;
 use super::simplify::Outcome;
 use super::{SpecialRegisters, Spot, Surroundings, copies, free, is_fixed_as, phis};
+use crate::analysis::Region;
+use crate::edit::Editor;
 use crate::mir::{Block, Function, IdVec, Inst, Operand, VReg};
-use crate::passes::editor::Editor;
-use crate::passes::exec::Region;
 use crate::target::{Desc, Opcode, OpcodeFlags, Target};
 
 /// What the walk leaves for the steps that need use counts.

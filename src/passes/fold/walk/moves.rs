@@ -1,13 +1,14 @@
 //! The walk's visit to a copy or a move.
 
 use super::Walk;
+use crate::edit::Rule;
 use crate::mir::{Operand, RegFlags};
+use crate::passes::dead_code;
 use crate::passes::fold::known::{Known, ones};
 use crate::passes::fold::leftover_copies::is_half_of_scalar;
 use crate::passes::fold::map::{Lanes, Reader, Source};
 use crate::passes::fold::special::Identity;
 use crate::passes::fold::{Spot, copies};
-use crate::passes::{Rule, dead_code};
 use crate::target::Opcode;
 
 impl Walk<'_, '_, '_> {

@@ -1,8 +1,8 @@
 //! The walk's visit to an instruction of the target.
 
 use super::Walk;
+use crate::analysis::{Access, Flags};
 use crate::mir::has_blank_fields;
-use crate::passes::flags::{Access, Flags};
 use crate::passes::fold::evaluate::{Evaluation, Sources, evaluate};
 use crate::passes::fold::formula::Terms;
 use crate::passes::fold::simplify::{self, Outcome};

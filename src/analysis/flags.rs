@@ -1,11 +1,12 @@
 //! Liveness of the condition and carry registers (SCC and VCC), which instructions write in passing.
 
-use crate::mir::{Block, Cfg, Function, IdVec, Inst, Operand, RegFlags, leading_operands};
+use crate::analysis::Cfg;
+use crate::mir::{Block, Function, IdVec, Inst, Operand, RegFlags, leading_operands};
 use crate::target::{Desc, OpcodeFlags, PhysReg, Target};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(super) struct Flags: u8 {
+    pub(crate) struct Flags: u8 {
         const CONDITION = 1;
         const CARRY = 2;
     }
@@ -33,7 +34,7 @@ impl Flags {
 
 /// What one instruction does to the flags.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Access {
+pub(crate) struct Access {
     pub reads: Flags,
     /// In whole.
     pub overwrites: Flags,
@@ -84,14 +85,14 @@ impl Access {
 }
 
 /// Whether it is a special source such as `$src_scc`, which may show a flag or change by itself.
-pub(super) fn is_volatile(target: &Target, reg: PhysReg) -> bool {
+pub(crate) fn is_volatile(target: &Target, reg: PhysReg) -> bool {
     let (roles, registers) = (target.roles(), target.registers());
     registers.is_special(reg)
         && ![roles.exec, roles.index, roles.carry].iter().flatten().any(|role| role.overlaps(reg))
         && !registers.is_constant(reg)
 }
 
-pub(super) struct FlagLiveness {
+pub(crate) struct FlagLiveness {
     after: IdVec<Inst, Flags>,
     at_end: IdVec<Block, Flags>,
 }

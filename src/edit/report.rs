@@ -13,7 +13,7 @@ use crate::mir::Error;
 #[derive(Clone, Debug)]
 pub struct Report {
     counts: [usize; Rule::ALL.len()],
-    pub(super) warnings: Vec<Error>,
+    pub(crate) warnings: Vec<Error>,
 }
 
 impl Default for Report {
@@ -58,7 +58,7 @@ impl Report {
     }
 
     #[inline]
-    pub(super) fn fired(&mut self, rule: Rule) {
+    pub(crate) fn fired(&mut self, rule: Rule) {
         self.counts[rule as usize] += 1;
     }
 }
@@ -81,11 +81,11 @@ macro_rules! leftover_example {
 #[doc = leftover_example!(r#"println!("{} stays: {}", leftover.register(), leftover.reason());"#)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Leftover {
-    pub(super) register: String,
-    pub(super) definition_line: u32,
-    pub(super) use_line: u32,
-    pub(super) code: &'static str,
-    pub(super) reason: String,
+    pub(crate) register: String,
+    pub(crate) definition_line: u32,
+    pub(crate) use_line: u32,
+    pub(crate) code: &'static str,
+    pub(crate) reason: String,
 }
 
 impl Leftover {

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::flow::Flow;
 use super::sets::Counts;
 use super::{operands_of, words};
-use crate::mir::{Block, Cfg, Function, IdVec, Inst, InstFlags, Operand, RegFlags, VReg};
-use crate::passes::flags::{FlagLiveness, Flags};
+use crate::analysis::{Cfg, FlagLiveness, Flags};
+use crate::mir::{Block, Function, IdVec, Inst, InstFlags, Operand, RegFlags, VReg};
 use crate::target::Opcode;
 
 /// Steps through blocks from their ends.

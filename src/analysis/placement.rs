@@ -1,12 +1,13 @@
 //! Where an instruction that feeds an operand can go, and under which exec it runs there.
 
 use super::exec::{Exec, Region, Site};
-use crate::mir::{Block, Cfg, Function, Groups, Id, IdVec, Inst, InstFlags, Operand, Place, RegOperand, VReg};
+use crate::analysis::Cfg;
+use crate::mir::{Block, Function, Groups, Id, IdVec, Inst, InstFlags, Operand, Place, RegOperand, VReg};
 use crate::target::{Opcode, OpcodeFlags};
 
 /// An operand that reads a virtual register.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Read {
+pub(crate) struct Read {
     pub inst: Inst,
     position: u32,
 }
@@ -42,12 +43,12 @@ impl Read {
 }
 
 /// Whether the instruction may look at lanes that are not active, which a move before it would not write.
-pub(super) fn sees_inactive_lanes(function: &Function, inst: Inst) -> bool {
+pub(crate) fn sees_inactive_lanes(function: &Function, inst: Inst) -> bool {
     function.is(inst, OpcodeFlags::CROSS_LANE | OpcodeFlags::CONVERGENT | OpcodeFlags::FIXED_OPERANDS)
 }
 
 /// It stays right while instructions that write no exec and end no block come and go.
-pub(super) struct Placement {
+pub(crate) struct Placement {
     pub exec: Exec,
     before: IdVec<Inst, Region>,
     /// The place before a block's terminators.

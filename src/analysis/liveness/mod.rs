@@ -9,16 +9,16 @@ mod walk;
 use self::flow::Flow;
 use self::sets::{Counts, LEAF, Set};
 use self::walk::Walk;
-use super::transfers::WORD;
-use crate::mir::{Block, Cfg, Function, IdVec, Inst, InstFlags, Operand, Reg, RegOperand, VReg};
-use crate::target::{Bank, Banks};
+use crate::analysis::Cfg;
+use crate::mir::{Block, Function, IdVec, Inst, InstFlags, Operand, Reg, RegOperand, VReg};
+use crate::target::{Bank, Banks, WORD};
 
 /// How many 32-bit registers of each bank hold a value at once.
 ///
 /// A register whose class allows both vector banks counts as a vector one. Physical registers don't count.
 ///
 /// ```
-#[doc = include_str!("../example.rs.in")]
+#[doc = include_str!("../../example.rs.in")]
 /// let peak = mirfold::regalloc_prepass(&mut function)?.after().peak();
 /// assert_eq!((peak.scalar, peak.vector, peak.accumulator), (0, 3, 0));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -39,7 +39,7 @@ impl Pressure {
         Self { scalar, vector, accumulator }
     }
 
-    pub(super) fn of(self, bank: Bank) -> u32 {
+    pub(crate) fn of(self, bank: Bank) -> u32 {
         [self.scalar, self.vector, self.accumulator][bank as usize]
     }
 }
@@ -50,7 +50,7 @@ impl Pressure {
 /// unreachable block.
 ///
 /// ```
-#[doc = include_str!("../example.rs.in")]
+#[doc = include_str!("../../example.rs.in")]
 /// let prepass = mirfold::regalloc_prepass(&mut function)?;
 /// assert!(prepass.after().peak().vector <= prepass.before().peak().vector);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -63,7 +63,7 @@ pub struct Liveness {
 
 impl Liveness {
     /// Of a function in SSA form.
-    pub(super) fn new(function: &Function, cfg: &Cfg) -> Self {
+    pub(crate) fn new(function: &Function, cfg: &Cfg) -> Self {
         let flow = Flow::new(function, cfg);
         let mut walk = Walk::new(&flow);
         let mut peak = |block| if cfg.is_reachable(block) { walk.peak(function, block) } else { [0; 3] };
@@ -74,7 +74,7 @@ impl Liveness {
     /// Each block, in layout order, with the highest pressure that each bank has in it.
     ///
     /// ```
-    #[doc = include_str!("../example.rs.in")]
+    #[doc = include_str!("../../example.rs.in")]
     /// let prepass = mirfold::regalloc_prepass(&mut function)?;
     /// let scalars: Vec<u32> = prepass.before().blocks().map(|(_, pressure)| pressure.scalar).collect();
     /// assert_eq!(scalars, [1, 1]);
@@ -87,7 +87,7 @@ impl Liveness {
     /// The highest pressure that each bank has in any block.
     ///
     /// ```
-    #[doc = include_str!("../example.rs.in")]
+    #[doc = include_str!("../../example.rs.in")]
     /// let prepass = mirfold::regalloc_prepass(&mut function)?;
     /// assert_eq!((prepass.before().peak().scalar, prepass.after().peak().scalar), (1, 0));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -99,7 +99,7 @@ impl Liveness {
     /// The part of a register that is live at the start of a block, before its PHIs.
     ///
     /// ```
-    #[doc = include_str!("../example.rs.in")]
+    #[doc = include_str!("../../example.rs.in")]
     /// let pair = function.find_register("%0").unwrap();
     /// let prepass = mirfold::regalloc_prepass(&mut function)?;
     /// let parts: Vec<u64> = prepass.after().blocks().map(|(block, _)| prepass.after().live_in(block, pair)).collect();
@@ -113,7 +113,7 @@ impl Liveness {
     /// The part of a register that is live at the end of a block, which includes what PHIs take from there.
     ///
     /// ```
-    #[doc = include_str!("../example.rs.in")]
+    #[doc = include_str!("../../example.rs.in")]
     /// let pair = function.find_register("%0").unwrap();
     /// let prepass = mirfold::regalloc_prepass(&mut function)?;
     /// let (entry, _) = prepass.after().blocks().next().unwrap();
@@ -129,7 +129,7 @@ impl Liveness {
     }
 
     /// A test of whether a register is live into or out of a block where a bank's pressure is above `floor`.
-    pub(super) fn crosses_pressure_above(&self, bank: Bank, floor: u32) -> impl Fn(VReg) -> bool {
+    pub(crate) fn crosses_pressure_above(&self, bank: Bank, floor: u32) -> impl Fn(VReg) -> bool {
         let crowded = self.blocks().filter(|entry| entry.1.of(bank) > floor);
         let sets = crowded.flat_map(|(block, _)| [self.flow.live_in[block], self.flow.live_out[block]]);
         let leaves = self.flow.sets.flatten(sets.collect());
@@ -137,14 +137,14 @@ impl Liveness {
     }
 
     /// Makes the `killed` and `dead` flags of the function that this describes exact.
-    pub(super) fn set_flags(&self, function: &mut Function, cfg: &Cfg) {
+    pub(crate) fn set_flags(&self, function: &mut Function, cfg: &Cfg) {
         Walk::new(&self.flow).set_flags(function, cfg);
     }
 }
 
 /// The room that a register takes.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Footprint {
+pub(crate) struct Footprint {
     pub bank: Bank,
     pub words: u8,
 }

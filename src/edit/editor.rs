@@ -17,7 +17,7 @@ bitflags::bitflags! {
 }
 
 /// Call `finish` after the last edit.
-pub(super) struct Editor<'a> {
+pub(crate) struct Editor<'a> {
     pub function: &'a mut Function,
     pub uses: Uses,
     pub report: &'a mut Report,

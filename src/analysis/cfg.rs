@@ -1,6 +1,6 @@
 //! The control-flow graph: predecessors, reverse post-order and dominators.
 
-use super::{Block, Function, Groups, IdVec};
+use crate::mir::{Block, Function, Groups, IdVec};
 
 const UNREACHED: u32 = u32::MAX;
 

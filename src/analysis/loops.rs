@@ -1,7 +1,8 @@
 //! The nest of natural loops. A loop goes by its header.
 
+use super::Cfg;
 use super::cfg::number_tree;
-use super::{Block, Cfg, Function, IdVec};
+use crate::mir::{Block, Function, IdVec};
 
 pub(crate) struct Loops {
     innermost: IdVec<Block, Option<Block>>,
@@ -72,7 +73,7 @@ impl Loops {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::mir::cfg::tests::{random_graph, reaches};
+    use crate::analysis::cfg::tests::{random_graph, reaches};
 
     #[test]
     fn loops_match_their_definition() {

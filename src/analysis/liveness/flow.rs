@@ -5,8 +5,8 @@
 
 use super::sets::{LEAF, Set, Sets};
 use super::{Footprint, operands_of, words};
-use crate::mir::{Block, Cfg, Function, Groups, IdVec, Loops, RegFlags, VReg};
-use crate::passes::placement::Read;
+use crate::analysis::{Cfg, Loops, Read};
+use crate::mir::{Block, Function, Groups, IdVec, RegFlags, VReg};
 
 #[derive(Clone, Debug)]
 pub(super) struct Flow {

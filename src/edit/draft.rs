@@ -5,7 +5,7 @@ use crate::mir::{Function, Inst, Operand, Operands, RegFlags, RegOperand, implic
 use crate::target::{Desc, Opcode, Takes, Target};
 
 #[derive(Debug)]
-pub(super) struct Draft {
+pub(crate) struct Draft {
     pub opcode: Opcode,
     pub operands: Operands,
 }

@@ -2,7 +2,8 @@
 
 use super::Liveness;
 use crate::Architecture;
-use crate::mir::{Block, Cfg, Edge, Function, Id, Operand, Place, VReg};
+use crate::analysis::Cfg;
+use crate::mir::{Block, Edge, Function, Id, Operand, Place, VReg};
 use crate::target::{Bank, Opcode, SubReg};
 
 /// A register with its block, and the block and word of each read.

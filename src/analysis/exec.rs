@@ -1,11 +1,12 @@
 //! Which places run under the same mask of active lanes, and when a copy's source may stand in for it.
 
-use crate::mir::{Block, Cfg, Function, Id, IdVec, Inst, Loops};
+use crate::analysis::{Cfg, Loops};
+use crate::mir::{Block, Function, Id, IdVec, Inst};
 use crate::target::OpcodeFlags;
 
 /// Code between writes of exec. If one place dominates another of its region, exec is the same at both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Region(u32);
+pub(crate) struct Region(u32);
 
 impl Region {
     /// The region that starts after an instruction that writes exec.
@@ -19,7 +20,7 @@ impl Region {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Site {
+pub(crate) struct Site {
     pub block: Block,
     pub region: Region,
 }
@@ -33,7 +34,7 @@ enum Writes {
     Arbitrary,
 }
 
-pub(super) struct Exec {
+pub(crate) struct Exec {
     pub loops: Loops,
     entry: IdVec<Block, Region>,
     /// Within a block; for a loop's header, within the loop.
