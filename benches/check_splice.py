@@ -6,32 +6,33 @@ registers and the sizes of code and stack. Both are read back from the objects b
 """
 
 import re
+import struct
 import sys
 import tempfile
 from pathlib import Path
 
 from check_corpus import first_difference
 from common import corpus_files, corpus_parser, run, target
+from corpus import RECIPES, selected
 
-FROM_CODE = re.compile(
-    r"next_free_[sv]gpr|accum_offset|inst_pref_size|private_segment_(fixed_size|wavefront_offset)"
-    r"|enable_private_segment|\.[asv]gpr_(spill_)?count",
-    re.IGNORECASE,
-)
+# By the word of a descriptor: the size of the stack, of the code and of the registers, and whether there is a stack.
+BITS_FROM_CODE = {1: 0xFFFFFFFF, 11: 0xFFF, 12: 0x3FF, 13: 1}
+METADATA_FROM_CODE = re.compile(r"\.(private_segment_fixed_size|[asv]gpr_(spill_)?count):")
 
 
-def module_of(mir: Path) -> str:
-    lines = mir.read_text().split("\n...\n", 1)[0].splitlines()[1:]
-    return "\n".join(line.removeprefix("  ") for line in lines)
+def descriptors(file: Path) -> list[str]:
+    rodata = file.with_suffix(".rodata")
+    run("llvm-objcopy-22", "--output-target=binary", "--only-section=.rodata", file, rodata)
+    lines = []
+    for address, name in re.findall(r"^(\w+) . (.*\.kd)$", run("llvm-nm-22", file), re.MULTILINE):
+        words = struct.unpack_from("<16I", rodata.read_bytes(), int(address, 16))
+        lines.append(" ".join([name, *(f"{word & ~BITS_FROM_CODE.get(at, 0):x}" for at, word in enumerate(words))]))
+    return lines
 
 
 def facts(file: Path) -> str:
-    symbols = run("llvm-nm-22", "--defined-only", "--format=just-symbols", file).splitlines()
-    descriptors = ",".join(symbol for symbol in symbols if symbol.endswith(".kd"))
-    listing = run("llvm-objdump-22", f"--disassemble-symbols={descriptors}", file) if descriptors else ""
-    lines = [line for line in listing.splitlines() if str(file) not in line]
-    lines += run("llvm-readelf-22", "--notes", file).partition("AMDGPU Metadata:")[2].splitlines()
-    return "\n".join(line for line in lines if not FROM_CODE.search(line))
+    metadata = run("llvm-readelf-22", "--notes", file).split("AMDGPU Metadata:")[1].splitlines()
+    return "\n".join([*descriptors(file), *(line for line in metadata if not METADATA_FROM_CODE.search(line))])
 
 
 def main() -> None:
@@ -40,12 +41,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         source, plain, spliced = (Path(scratch, name) for name in ("in.ll", "plain.o", "spliced.o"))
         for mir in corpus_files(args):
-            source.write_text(module_of(mir))
-            run("llc-22", *target(mir), "-filetype=obj", source, "-o", plain)
-            run(args.folder, "splice", *target(mir), source, "-o", spliced)
-            expected = facts(plain)
-            difference = first_difference(expected, facts(spliced))
-            kernels = expected.count(".end_amdhsa_kernel")
+            recipe = next(recipe for recipe in RECIPES if mir.stem == f"{recipe.name}.{recipe.cpu}")
+            source.write_text(selected(recipe, args.corpus.resolve())[0])
+            run("llc-22", *target(mir), *recipe.llc_flags, "-filetype=obj", source, "-o", plain)
+            run(args.folder, "splice", *target(mir), source, "-o", spliced, "--", *recipe.llc_flags)
+            difference, kernels = first_difference(facts(plain), facts(spliced)), len(descriptors(plain))
             print(f"{mir.stem:28}{kernels:4} kernels  {difference or 'ok'}", flush=True)
             failed |= difference is not None
     sys.exit(failed)

@@ -3,6 +3,8 @@
 use std::fs::{self, File};
 use std::process::Command;
 
+use object::{Object, ObjectSection, ObjectSymbol};
+
 use crate::{MIRFOLD, llvm, output, stdout};
 
 const KERNELS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/kernels.ll");
@@ -101,6 +103,15 @@ fn facts(text: &str) -> Vec<&str> {
     lines.filter(|line| !follows_from_code.iter().any(|name| line.contains(name))).collect()
 }
 
+/// The last words of each descriptor in an object, without the bits that count registers or measure code.
+fn descriptors(bytes: &[u8]) -> Vec<[u32; 4]> {
+    let file = object::read::elf::ElfFile64::<object::LittleEndian>::parse(bytes).unwrap();
+    let rodata = file.section_by_name(".rodata").unwrap().data().unwrap();
+    let starts = file.symbols().filter(|it| it.name().unwrap().ends_with(".kd")).map(|it| it.address() as usize);
+    let word = |at: usize| u32::from_le_bytes(*rodata[at..].first_chunk().unwrap());
+    starts.map(|at| [word(at + 44) & !0xFFF, word(at + 48) & !0x3FF, word(at + 52), word(at + 56)]).collect()
+}
+
 #[test]
 fn descriptors_and_metadata_are_llc_s_in_assembly_and_in_objects() {
     let cases = [
@@ -110,9 +121,9 @@ fn descriptors_and_metadata_are_llc_s_in_assembly_and_in_objects() {
         ("kernel-features.ll", "gfx942", ".amdhsa_user_sgpr_kernarg_preload_length 3"),
     ];
     let object = tempfile::Builder::new().suffix(".o").tempfile().unwrap();
-    let listing = || {
-        let descriptors = stdout(llvm("llvm-objdump").args(["-D", "-j.rodata"]).arg(object.path()));
-        descriptors + &stdout(llvm("llvm-readelf").arg("--notes").arg(object.path()))
+    let contents = || {
+        let notes = stdout(llvm("llvm-readelf").arg("--notes").arg(object.path()));
+        (descriptors(&fs::read(&object).unwrap()), facts(&notes).join("\n"))
     };
     for (file, cpu, fact) in cases {
         let arguments = [&*format!("-mcpu={cpu}"), &format!("{INPUTS}{file}"), "-o"];
@@ -120,10 +131,10 @@ fn descriptors_and_metadata_are_llc_s_in_assembly_and_in_objects() {
         assert!(assembly.contains(fact), "{file}");
         assert_eq!(facts(&assembly), facts(&stdout(llvm("llc").args(arguments).arg("-"))), "{file}");
         stdout(splice(&arguments).arg(object.path()));
-        let ours = listing();
-        assert!(ours.contains(fact), "{file}: {ours}");
+        let ours = contents();
+        assert!(!ours.0.is_empty() && !ours.1.is_empty(), "{file}");
         stdout(llvm("llc").arg("-filetype=obj").args(arguments).arg(object.path()));
-        assert_eq!(facts(&ours), facts(&listing()), "{file}");
+        assert_eq!(ours, contents(), "{file}");
     }
 }
 

@@ -39,8 +39,8 @@ impl<'a> Llc<'a> {
         let module = self.run(input, &["-stop-before=pre-isel-intrinsic-lowering"], &mut io::sink())?;
         let module = String::from_utf8_lossy(&module);
         let triple = module.lines().find_map(|line| line.strip_prefix("  target triple = \"")?.strip_suffix('"'));
-        let system = triple.unwrap_or_default().split('-').nth(2).unwrap_or_default();
-        if !["amdhsa", "amdpal", "mesa3d", "unknown", ""].contains(&system) {
+        let system = triple.map(|triple| triple.split('-').nth(2).unwrap_or_default());
+        if !matches!(system, Some("amdhsa" | "amdpal" | "mesa3d" | "unknown" | "")) {
             self.arguments.insert(0, "-mtriple=amdgcn-amd-amdhsa".into());
         }
         Ok(())
