@@ -1,12 +1,16 @@
 //! Whether an instruction can be encoded and why not, and the verifier of whole functions.
 
+mod annotations;
 mod constant;
+mod declarations;
 mod encoding;
 mod fault;
 mod frame;
 mod generic;
 mod kills;
+mod operands;
 mod outline;
+mod physical;
 mod shape;
 mod ssa;
 mod verify;

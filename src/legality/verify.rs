@@ -1,6 +1,10 @@
 //! The verifier.
 
+use super::annotations::check_annotations;
+use super::declarations::check_frame_indexes;
 use super::kills::check_kills;
+use super::operands::check_operands;
+use super::physical::check_physical_reads;
 use super::{Fault, Illegal, check, check_shape, check_ssa};
 use crate::analysis::Cfg;
 use crate::mir::{Block, Error, Function, Inst, InstFlags, Operand};
@@ -9,10 +13,14 @@ use crate::target::{Opcode, OpcodeFlags};
 /// Checks a function, and returns its first fault. A function that passes has:
 ///
 /// - operands of the number, kinds and classes that each opcode asks for, in a form that the CPU can encode;
+/// - offsets and other fields that fit, and flags that suit a read or a definition;
+/// - well-formed memory operands and types;
+/// - a declared stack object for each frame index;
 /// - one definition for each virtual register, which dominates its uses;
 /// - PHIs at the start of blocks, with a value for each predecessor, and terminators at the end;
 /// - each branch target among its block's successors;
-/// - no read of a register after a `killed` or `dead` flag.
+/// - no read of a register after a `killed` or `dead` flag;
+/// - no read of a physical register that holds no value, if its text says `tracksRegLiveness`.
 #[doc = example!(
     "mirfold::verify(&function)?;"
     r#"builder.define("vgpr_32", "V_ADD_U32_e64", &[1000.into(), 1.into(), 0.into()])?;"#
@@ -26,10 +34,12 @@ pub fn verify(function: &Function) -> Result<(), Error> {
     let cfg = Cfg::new(function);
     check_ssa(function, &cfg)?;
     function.blocks().try_for_each(|block| check_terminators(function, block))?;
-    match illegal_instructions(function).next() {
-        Some(error) => Err(error),
-        None => check_kills(function, &cfg),
-    }
+    illegal_instructions(function).next().map_or(Ok(()), Err)?;
+    function.all_insts().try_for_each(|inst| check_operands(function, inst))?;
+    check_annotations(function)?;
+    check_frame_indexes(function)?;
+    check_kills(function, &cfg)?;
+    check_physical_reads(function)
 }
 
 /// Judges an instruction of the function, with its registers' classes as they are.

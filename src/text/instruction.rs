@@ -62,17 +62,24 @@ fn register_flag(word: &str) -> Option<RegFlags> {
     })
 }
 
-/// Takes the flags before a register.
+/// Takes the flags before a register, and adds them to those that its place implies.
 #[inline]
-fn register_flags(cursor: &mut Cursor) -> RegFlags {
-    let mut flags = RegFlags::empty();
+fn register_flags(cursor: &mut Cursor, implied: RegFlags, is_debug: bool) -> Parsed<RegFlags> {
+    let mut flags = implied;
     while cursor.peek().is_ascii_lowercase() {
         let mut ahead = *cursor;
-        let Some(flag) = register_flag(ahead.word()) else { break };
+        let word = ahead.word();
+        let Some(flag) = register_flag(word) else { break };
+        if flag.is_empty() && !is_debug {
+            return Err("only a debug instruction reads a register with `debug-use`".into());
+        }
+        if !flag.is_empty() && flags.contains(flag) {
+            return Err(format!("the flag `{word}` is repeated, or follows from what comes before it"));
+        }
         ahead.skip_space();
         (flags, *cursor) = (flags | flag, ahead);
     }
-    flags
+    Ok(flags)
 }
 
 #[inline]
@@ -145,11 +152,11 @@ impl<'a> InstructionReader<'a> {
     #[inline]
     fn read_results(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         loop {
-            let flags = register_flags(cursor);
-            if self.operands.is_empty() && flags.is_empty() && !at_register(cursor) {
+            let flags = register_flags(cursor, RegFlags::DEF, false)?;
+            if self.operands.is_empty() && flags == RegFlags::DEF && !at_register(cursor) {
                 return Ok(());
             }
-            let result = self.read_register(cursor, flags | RegFlags::DEF)?;
+            let result = self.read_register(cursor, flags)?;
             self.operands.push(Operand::Reg(result));
             if !cursor.eat_token(b',') {
                 return if cursor.eat_token(b'=') { Ok(()) } else { Err(cursor.expected("`=`")) };
@@ -177,7 +184,7 @@ impl<'a> InstructionReader<'a> {
     /// `None` at the start of the tail.
     #[inline]
     fn read_operand(&mut self, cursor: &mut Cursor, opcode: Opcode) -> Parsed<Option<Operand>> {
-        let flags = register_flags(cursor);
+        let flags = register_flags(cursor, RegFlags::empty(), opcode.is_debug())?;
         let start = *cursor;
         let operand = match cursor.peek() {
             b'0'..=b'9' | b'-' if flags.is_empty() => {

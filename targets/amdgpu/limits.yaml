@@ -41,6 +41,35 @@ limits:
   - {when: [gfx90a-insts], set: {ample_vectors: 64}}
   - {when: [gfx10-insts], set: {ample_scalars: 104, ample_vectors: 64}}
 
+  # What the verifier holds fields and physical registers to.
+  - set:
+      unreserved: {sgpr: 80, vgpr: 64, agpr: 64}
+      flat_offsets: [[0, 0]]
+      buffer_offsets: [[0, 0xFFF]]
+      scalar_offsets: [[0, 0xFF]]
+      # llc may print these sign-extended.
+      local_offsets: [[-0x8000, 0xFFFF]]
+      local_pair_offsets: [[-0x80, 0xFF]]
+      sdwa_selections: [[0, 6]]
+      dpp_controls: [[0, 0xFF], [0x101, 0x10F], [0x111, 0x11F], [0x121, 0x130], [0x134, 0x134], [0x138, 0x138],
+                     [0x13C, 0x13C], [0x140, 0x143]]
+  - {when: [ci-insts], set: {scalar_offsets: [[-0x80000000, 0xFFFFFFFF]]}}
+  - {when: [gfx8-insts], set: {scalar_offsets: [[0, 0xFFFFF]]}}
+  - {when: [gfx9-insts], set: {scalar_offsets: [[-0x100000, 0xFFFFF]], flat_offsets: [[-0x1000, 0xFFF]]}}
+  - when: [gfx90a-insts]
+    set:
+      dpp_controls: [[0, 0xFF], [0x101, 0x10F], [0x111, 0x11F], [0x121, 0x130], [0x134, 0x134], [0x138, 0x138],
+                     [0x13C, 0x13C], [0x140, 0x143], [0x150, 0x15F]]
+  - when: [gfx10-insts]
+    set:
+      dpp_controls: [[0, 0xFF], [0x101, 0x10F], [0x111, 0x11F], [0x121, 0x12F], [0x140, 0x141], [0x150, 0x16F]]
+  - {when: [gfx10-insts, -gfx11-insts], set: {flat_offsets: [[-0x800, 0x7FF]]}}
+  - when: [gfx12-insts]
+    set:
+      flat_offsets: [[-0x800000, 0x7FFFFF]]
+      buffer_offsets: [[0, 0x7FFFFF]]
+      scalar_offsets: [[-0x800000, 0x7FFFFF]]
+
   # Before gfx7, an offset on a negative base does not work.
   - {when: [ci-insts], set: {byte_offset: 65535}}
   - {when: [vop3-literal], set: {long_literal: true}}

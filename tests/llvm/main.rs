@@ -9,6 +9,8 @@ mod mir_files;
 mod miscompiles;
 mod round_trip;
 mod splice;
+mod verifier;
+mod verifier_cases;
 
 use std::process::{Command, Output, Stdio};
 

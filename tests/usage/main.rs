@@ -14,6 +14,7 @@ mod refusals;
 mod reports;
 mod tables;
 mod trust;
+mod verifier;
 
 use std::io::{Seek, Write};
 use std::process::{Command, Output};

@@ -1,5 +1,7 @@
 //! CPUs, their features, and the limits that follow from those.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 pub(crate) type FeatureId = u16;
@@ -116,6 +118,16 @@ limits! {
     aligned_tuples: bool = false,
     /// The most that the `offset` of a `byte_offset` opcode holds.
     byte_offset: u32 = 0,
+    /// The values that fields can hold, as ranges; any, if there are none. Only the verifier asks.
+    flat_offsets: Vec<[i64; 2]> = Vec::new(),
+    buffer_offsets: Vec<[i64; 2]> = Vec::new(),
+    scalar_offsets: Vec<[i64; 2]> = Vec::new(),
+    local_offsets: Vec<[i64; 2]> = Vec::new(),
+    local_pair_offsets: Vec<[i64; 2]> = Vec::new(),
+    dpp_controls: Vec<[i64; 2]> = Vec::new(),
+    sdwa_selections: Vec<[i64; 2]> = Vec::new(),
+    /// For each register file, how many of its first registers are reserved only where a function says so.
+    unreserved: BTreeMap<String, u16> = BTreeMap::new(),
     sdwa_scalar_sources: bool = false,
     dpp_scalar_src1: bool = false,
     dot_op_sel: bool = true,

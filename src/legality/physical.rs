@@ -1,0 +1,68 @@
+//! Checks that a physical register holds a value where it is read, if the function says `tracksRegLiveness`.
+
+use super::declarations::Declarations;
+use crate::mir::{Error, Function, Inst, InstFlags, Operand, Reg, RegFlags};
+use crate::target::{PhysReg, Target};
+
+pub(super) fn check_physical_reads(function: &Function) -> Result<(), Error> {
+    let undefined = undefined_reads(function);
+    if undefined.is_empty() {
+        return Ok(());
+    }
+    let declarations = Declarations::of(function)?;
+    let reserved = declarations.reserved(function);
+    let is_fault = |(_, read): &(Inst, PhysReg)| !reserved.iter().any(|reg| reg.overlaps(*read));
+    match undefined.into_iter().find(is_fault).filter(|_| declarations.tracks_liveness()) {
+        Some((inst, reg)) => {
+            let name = function.describe(Reg::Physical(reg));
+            Err(function
+                .error_at(inst, format!("{name} has no value here: it is no live-in, and has no live definition")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// As in llc, a value in any part of a register will do.
+fn undefined_reads(function: &Function) -> Vec<(Inst, PhysReg)> {
+    let (target, mut undefined) = (function.target(), Vec::new());
+    // The block in which each unit is live.
+    let mut live = vec![None; usize::from(target.registers().unit_count)];
+    let units = |reg: PhysReg| usize::from(reg.first)..usize::from(reg.first + reg.len);
+    for block in function.blocks() {
+        function.block(block).live_ins.iter().for_each(|entry| live[units(entry.0)].fill(Some(block)));
+        for inst in function.insts(block).filter(|&inst| !function.opcode(inst).is_debug()) {
+            let regs = || {
+                function.operands(inst).iter().filter_map(Operand::as_reg).filter_map(|it| Some((it.physical()?, it)))
+            };
+            let reads = || regs().filter(|(_, it)| !it.is(RegFlags::DEF | RegFlags::UNDEF | RegFlags::INTERNAL));
+            let has_value = |reg| live[units(reg)].contains(&Some(block));
+            // An implicit read of a larger register answers for its parts.
+            let is_covered =
+                |reg| reads().any(|(whole, it)| it.is(RegFlags::IMPLICIT) && whole != reg && whole.covers(reg));
+            let faults = reads().filter(|&(reg, _)| !has_value(reg) && is_allocatable(target, reg) && !is_covered(reg));
+            undefined.extend(faults.map(|(reg, _)| (inst, reg)));
+            if function.inst(inst).flags.intersects(InstFlags::STARTS_BUNDLE | InstFlags::IN_BUNDLE) {
+                // The instructions of a bundle act at once, so none ends a value for the others.
+                regs().filter(|(_, it)| it.is_def()).for_each(|(reg, _)| live[units(reg)].fill(Some(block)));
+                continue;
+            }
+            regs()
+                .filter(|(_, it)| it.is(RegFlags::KILLED | RegFlags::DEAD))
+                .for_each(|(reg, _)| live[units(reg)].fill(None));
+            regs()
+                .filter(|(_, it)| it.is_def() && !it.is(RegFlags::DEAD))
+                .for_each(|(reg, _)| live[units(reg)].fill(Some(block)));
+        }
+    }
+    undefined
+}
+
+/// Any other register may be reserved, and then counts as always live.
+fn is_allocatable(target: &Target, reg: PhysReg) -> bool {
+    let roles = target.roles();
+    let mut unreserved = target.registers().files.iter().filter_map(|file| {
+        let count = target.limits().unreserved.get(&file.name)?;
+        Some(PhysReg { first: file.first_unit, len: 2 * file.count.min(*count) })
+    });
+    [roles.condition, roles.carry].contains(&Some(reg)) || unreserved.any(|range| range.covers(reg))
+}
