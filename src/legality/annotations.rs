@@ -54,7 +54,7 @@ fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {
             ('"' | '`', _) => quote = Some(next),
             ('(' | '{', _) => depth += 1,
             (')' | '}', _) => depth = depth.saturating_sub(1),
-            _ => return depth == 0 && next == separator,
+            _ => return depth == 0 && (next == separator || (next, separator) == ('\t', ' ')),
         }
         false
     };
@@ -80,9 +80,10 @@ fn is_label(label: &str) -> bool {
     within_parentheses(label[start..].trim()).is_some_and(|list| split(list, ',').all(is_attribute))
 }
 
-/// Such as `(s32)`, `(p1)` or `(<2 x s16>)`.
+/// Such as `(s32)`, `(p1)` or `(<2 x s16>)`. Later versions of LLVM also tell integers from floats.
 fn is_type(text: &str) -> bool {
-    let is_scalar = |word: &str| word.strip_prefix(['s', 'p']).is_some_and(is_number);
+    let is_scalar =
+        |word: &str| ["s", "p", "i", "f", "bf"].iter().any(|it| word.strip_prefix(it).is_some_and(is_number));
     let Some(kind) = within_parentheses(text) else { return false };
     match kind.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')).map(words).as_deref() {
         Some([count, "x", element] | ["vscale", "x", count, "x", element]) => is_number(count) && is_scalar(element),

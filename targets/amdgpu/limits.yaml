@@ -43,7 +43,7 @@ limits:
 
   # What the verifier holds fields and physical registers to.
   - set:
-      unreserved: {sgpr: 80, vgpr: 64, agpr: 64}
+      unreserved: {sgpr: 72, vgpr: 63}
       flat_offsets: [[0, 0]]
       buffer_offsets: [[0, 0xFFF]]
       scalar_offsets: [[0, 0xFF]]
@@ -53,6 +53,7 @@ limits:
       sdwa_selections: [[0, 6]]
       dpp_controls: [[0, 0xFF], [0x101, 0x10F], [0x111, 0x11F], [0x121, 0x130], [0x134, 0x134], [0x138, 0x138],
                      [0x13C, 0x13C], [0x140, 0x143]]
+  - {when: [mai-insts], set: {unreserved: {sgpr: 72, vgpr: 63, agpr: 64}}}
   - {when: [ci-insts], set: {scalar_offsets: [[-0x80000000, 0xFFFFFFFF]]}}
   - {when: [gfx8-insts], set: {scalar_offsets: [[0, 0xFFFFF]]}}
   - {when: [gfx9-insts], set: {scalar_offsets: [[-0x100000, 0xFFFFF]], flat_offsets: [[-0x1000, 0xFFF]]}}
