@@ -45,6 +45,8 @@ amendments:
 
   # ---- LLVM calls these commutable.
   - {opcodes: ["V_*_{dpp,dpp8,sdwa}", "V_INTERP_*", V_PK_MOV_B32, "S_{ADDK,MULK}_I32"], clear: [symmetric]}
+  # Of -0 and +0, the one that comes first drops out.
+  - {opcodes: ["V_MED3_F*"], clear: [symmetric]}
 
   # ---- Encoding rules.
   - {opcodes: ["V_{LSHL,LSHR,ASHR}{,REV}_{B,I}64*"], flags: [one_bus_slot]}
@@ -92,6 +94,9 @@ amendments:
               "V_{RCP,RSQ,SQRT,LOG,EXP,SIN,COS,FLOOR,CEIL,TRUNC,RNDNE,FRACT,FREXP_MANT,FREXP_EXP_I32}_F{32,64}_e64",
               "V_CVT_{I32,U32,F16,F32,F64}_F{32,64}_e64", "V_CMP_*_F{32,64}_e64", V_CNDMASK_B32_e64]
     flags: [sign_modifiers]
+
+  # ---- Float results that the mode doesn't flush.
+  - {opcodes: ["V_{MIN,MAX,MIN3,MAX3,MED3}_F*"], when: [-gfx9-insts], flags: [passes_denormals]}
 
   # ---- Float results that need no canonicalizing.
   - opcodes: ["V_{ADD,SUB,SUBREV,MUL,FMA,FMAC,LDEXP}_F{32,64}{,_pseudo}_e{32,64}", "V_CVT_F{32,64}_{I,U}32_e{32,64}"]

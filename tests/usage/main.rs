@@ -1,5 +1,6 @@
 //! The command and the library, used from outside with input as it really comes.
 
+mod arithmetic;
 mod builder;
 mod checking;
 mod damage;

@@ -14,6 +14,8 @@ pub(crate) struct Mode {
     register: u64,
     /// From gfx12 on, clamp always turns NaN into 0 and there is no IEEE mode.
     has_nan_bits: bool,
+    /// Before gfx9, minima and maxima pass denormals through in every mode.
+    flushes_min_max: bool,
 }
 
 impl Mode {
@@ -30,12 +32,17 @@ impl Mode {
             mode.ieee,
         ];
         let register = settings.iter().rev().fold(0, |bits, &set| bits << 1 | u64::from(set)) << Self::DENORMAL_OFFSET;
-        Self { register, has_nan_bits: !function.target().has_feature("gfx12-insts") }
+        let has = |feature| function.target().has_feature(feature);
+        Self { register, has_nan_bits: !has("gfx12-insts"), flushes_min_max: has("gfx9-insts") }
     }
 
     pub fn set(&mut self, value: u64, offset: u32, bits: u32) {
         let field = ones(bits) << offset;
         self.register = self.register & !field | value << offset & field;
+    }
+
+    fn with_denormals(self) -> Self {
+        Self { register: self.register | 0b1111 << Self::DENORMAL_OFFSET, ..self }
     }
 
     /// Bit 0 allows them as inputs, bit 1 as outputs.
@@ -131,10 +138,12 @@ impl Lane {
 
     /// The one of two that lies on the given side. It is the other one where one is a quiet NaN.
     fn extreme(&self, side: Ordering, a: u64, b: u64) -> u64 {
-        let (format, x, y) = (self.format(), self.float(a), self.float(b));
+        let mode = if self.mode.flushes_min_max { self.mode } else { self.mode.with_denormals() };
+        let lane = Self { mode, ..*self };
+        let (format, x, y) = (lane.format(), lane.float(a), lane.float(b));
         let signals = self.mode.is_ieee() && (format.is_signaling(a) || format.is_signaling(b));
         let first = y.is_nan() || (!x.is_nan() && x.total_cmp(&y) == side);
-        self.rounded(if signals { f64::NAN } else { [y, x][usize::from(first)] })
+        lane.rounded(if signals { f64::NAN } else { [y, x][usize::from(first)] })
     }
 
     fn min(&self, a: u64, b: u64) -> u64 {
@@ -152,9 +161,15 @@ impl Lane {
     fn median(&self) -> u64 {
         let Self { a, b, c, .. } = *self;
         if self.any_nan(&[a, b, c]) {
-            self.min(self.min(a, b), c)
-        } else {
-            self.max(self.min(a, b), self.min(self.max(a, b), c))
+            return self.min(self.min(a, b), c);
+        }
+        // The first source that equals the greatest drops out, so the order of two zeros matters.
+        let greatest = self.max(self.max(a, b), c);
+        let is_greatest = |source| self.format().value(self.max(source, source)) == self.format().value(greatest);
+        match (is_greatest(a), is_greatest(b)) {
+            (true, _) => self.max(b, c),
+            (_, true) => self.max(a, c),
+            _ => self.max(a, b),
         }
     }
 

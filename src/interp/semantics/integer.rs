@@ -37,7 +37,11 @@ impl Lane {
 
     fn multiply_add(&mut self) -> u64 {
         let addend = Self { source_type: self.result_type, ..*self }.integer(self.c);
-        self.exact(self.product().wrapping_add(addend))
+        let sum = self.product().wrapping_add(addend);
+        let result = self.exact(sum);
+        // The flag is bit 64 of the sum, which for a signed one is its sign and no overflow.
+        self.flag = sum >> 64 & 1 == 1;
+        result
     }
 
     #[inline]
@@ -141,6 +145,8 @@ fn shift(name: &Name) -> Option<Kernel> {
         ("ALIGNBIT", _) => Kernel::routing(0b11, |x| (x.a << 32 | x.b) >> (x.c & 31)),
         ("ALIGNBYTE", _) => Kernel::routing(0b11, |x| (x.a << 32 | x.b) >> (8 * (x.c & 3))),
         ("PERM", _) => Kernel::routing(0b11, |x| x.permute()),
+        ("BITSET0", _) => Kernel::routing(0b10, |x| x.b & !(1 << x.count(x.a))),
+        ("BITSET1", _) => Kernel::routing(0b10, |x| x.b | 1 << x.count(x.a)),
         ("BITCMP0", _) => Kernel::routing(0b1, |x| x.decide(x.a >> x.count(x.b) & 1 == 0)),
         ("BITCMP1", _) => Kernel::routing(0b1, |x| x.decide(x.a >> x.count(x.b) & 1 == 1)),
         _ => return None,
@@ -160,6 +166,9 @@ fn arithmetic(name: &Name) -> Option<Kernel> {
         "MUL_HI" => |x| (x.product() >> 32) as u64,
         "ADD3" => return Some(Kernel::ADD3),
         "XAD" => return Some(Kernel::carrying(0b111, |x| (x.a ^ x.b).wrapping_add(x.c))),
+        "LSHL_ADD" if name.result_type().bits() == 64 => {
+            return Some(Kernel::carrying(0b101, |x| (x.a << (x.b & 7)).wrapping_add(x.c)));
+        }
         "LSHL_ADD" => return Some(Kernel::carrying(0b101, |x| (x.a << x.count(x.b)).wrapping_add(x.c))),
         "ADD_LSHL" => return Some(Kernel::carrying(0b11, |x| x.a.wrapping_add(x.b) << x.count(x.c))),
         "LSHL1_ADD" => |x| x.shifted_add(1),
@@ -168,7 +177,7 @@ fn arithmetic(name: &Name) -> Option<Kernel> {
         "LSHL4_ADD" => |x| x.shifted_add(4),
         "ABS" => |x| x.tested(x.integer(x.a).unsigned_abs() as u64),
         "MIN" => |x| x.choose(x.is_less(x.a, x.b)),
-        "MAX" => |x| x.choose(x.is_less(x.b, x.a)),
+        "MAX" => |x| x.choose(!x.is_less(x.a, x.b)),
         "MIN3" => |x| x.least(x.least(x.a, x.b), x.c),
         "MAX3" => |x| x.greatest(x.greatest(x.a, x.b), x.c),
         "MINMAX" => |x| x.greatest(x.least(x.a, x.b), x.c),

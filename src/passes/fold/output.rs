@@ -66,7 +66,8 @@ impl Consumer {
         let (input_denormals, output_denormals) = denormals(function.mode, float.result);
         let is_fixed = super::is_fixed(function, producer) || check_as_it_is(function, producer).is_err();
         // Otherwise the consumer flushes what the producer leaves.
-        let keeps_denormals = input_denormals || !output_denormals;
+        let is_scaled_unflushed = effect.omod != 0 && function.is(producer, OpcodeFlags::PASSES_DENORMALS);
+        let keeps_denormals = input_denormals || !(output_denormals || is_scaled_unflushed);
         let is_covered = map.exec.covers(map.get(value)?.site, spot.site);
         (made.result == float.result && keeps_denormals && !is_fixed && !may_trap(function, spot.inst) && is_covered)
             .then_some(Self { result, float, effect, value, reads, producer, made })

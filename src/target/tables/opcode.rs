@@ -96,6 +96,8 @@ bitflags::bitflags! {
         const MIXED_PRECISION = 1 << 38;
         /// Frame lowering repairs a frame index beside a literal.
         const FRAME_ARITHMETIC = 1 << 39;
+        /// Its float result may be a denormal even where the mode flushes those.
+        const PASSES_DENORMALS = 1 << 56;
         /// Other opcodes may not be turned into this one.
         const NEVER_CREATED = 1 << 40;
         /// Its scalar result is a lane mask in which inactive lanes are 0.
