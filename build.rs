@@ -9,7 +9,7 @@ mod tables;
 #[path = "src/yaml.rs"]
 mod yaml;
 
-const AMDGPU: [&str; 9] = [
+const AMDGPU: [&str; 10] = [
     "generated/cpus.yaml",
     "generated/registers.yaml",
     "generated/opcodes.yaml",
@@ -17,6 +17,7 @@ const AMDGPU: [&str; 9] = [
     "generated/costs.yaml",
     "limits.yaml",
     "amendments.yaml",
+    "frame-indexes.yaml",
     "twins.yaml",
     "meanings.yaml",
 ];

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::outline::Outline;
-use super::{Encoded, Fault, Illegal, canonical, encode_constant, frame, generic};
+use super::{Encoded, Fault, Illegal, canonical, check_frame_lowering, encode_constant, frame, generic};
 use crate::mir::{Function, Operand, Reg, RegOperand, VReg, modifiers};
 use crate::target::{Banks, Class, ClassId, Desc, Element, Opcode, OpcodeFlags, PhysReg, Role, Slot, Takes, Target};
 
@@ -14,16 +14,22 @@ pub(crate) struct Encoding {
     pub narrowings: SmallVec<[(VReg, ClassId, u32); 2]>,
 }
 
-/// Judges an instruction whose operands have the opcode's shape.
+/// Judges an instruction that a pass would make, whose operands have the opcode's shape.
 pub(crate) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -> Result<Encoding, Illegal> {
     let desc = function.target().desc(opcode);
+    let encoding = check_encoding(function, desc, operands)?;
+    check_frame_lowering(function, desc, operands).map(|()| encoding)
+}
+
+/// The part of `check` that input is held to as well.
+pub(super) fn check_encoding(function: &Function, desc: Desc, operands: &[Operand]) -> Result<Encoding, Illegal> {
     match Outline::of(function, desc, operands) {
         Some(outline) if was_approved(function, desc, operands, outline) => Ok(Encoding::default()),
         outline => judge(function, desc, operands, outline),
     }
 }
 
-/// The same for a caller that needs no reason.
+/// As `check`, for a caller that needs no reason.
 #[inline(never)]
 pub(crate) fn encoding_of(function: &Function, desc: Desc, operands: &[Operand]) -> Option<Encoding> {
     match Outline::of(function, desc, operands) {
@@ -37,7 +43,7 @@ pub(crate) fn encoding_of(function: &Function, desc: Desc, operands: &[Operand])
             if let (None, Some(outline)) = (&verdict, outline) {
                 outline.refuse(desc, operands);
             }
-            verdict
+            verdict.filter(|_| check_frame_lowering(function, desc, operands).is_ok())
         }
     }
 }
@@ -89,6 +95,7 @@ pub(crate) fn takes_any_inline(desc: Desc, slot: &Slot) -> bool {
     matches!(slot.takes, Takes::Constant | Takes::Inline)
         && slot.tied.is_none()
         && !desc.is(OpcodeFlags::SDWA | OpcodeFlags::DPP | OpcodeFlags::REPEATED_SOURCE)
+        && !desc.flags.contains(OpcodeFlags::VECTOR | OpcodeFlags::FRAME_SUM)
 }
 
 /// Whether a legal instruction stays so with another register in the slot.

@@ -23,6 +23,8 @@ pub(crate) enum Fault {
     LiteralTaken(u32),
     /// The operand at this position is the last to have a place on the constant bus.
     BusTaken(u32),
+    /// It can be encoded, but frame lowering is not known to keep its meaning.
+    FrameLowering,
     NotRepeated,
     BadField,
     Barred,
@@ -76,6 +78,7 @@ impl Illegal {
             Fault::TooWide => format!("{own} does not fit the literal of {slot}"),
             Fault::LiteralTaken(holder) => format!("the literal is taken by {}", value(holder as usize)),
             Fault::BusTaken(holder) => format!("the constant bus is taken by {}", value(holder as usize)),
+            Fault::FrameLowering => format!("frame lowering may change the instruction if {slot} is a frame index"),
             Fault::NotRepeated => "the first source has to be the second or the third".to_owned(),
             Fault::BadField => format!("{slot} cannot be {own} here"),
             Fault::Barred => format!("a 64-bit scalar instruction cannot read {own}"),

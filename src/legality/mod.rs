@@ -18,6 +18,7 @@ mod verify;
 pub(crate) use constant::{Encoded, canonical, encode_constant};
 pub(crate) use encoding::{Encoding, Standing, check, encoding_of, keeps_legal, standing, takes_any_inline};
 pub(crate) use fault::{Fault, Illegal};
+pub(crate) use frame::check_frame_lowering;
 pub(crate) use shape::check_shape;
 pub(crate) use ssa::{check_ssa, survey_ssa};
 pub use verify::verify;

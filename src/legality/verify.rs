@@ -2,10 +2,11 @@
 
 use super::annotations::check_annotations;
 use super::declarations::check_frame_indexes;
+use super::encoding::check_encoding;
 use super::kills::check_kills;
 use super::operands::check_operands;
 use super::physical::check_physical_reads;
-use super::{Fault, Illegal, check, check_shape, check_ssa};
+use super::{Fault, Illegal, check_shape, check_ssa};
 use crate::analysis::Cfg;
 use crate::mir::{Block, Error, Function, Inst, InstFlags, Operand};
 use crate::target::{Opcode, OpcodeFlags};
@@ -49,7 +50,7 @@ pub(crate) fn check_as_it_is(function: &Function, inst: Inst) -> Result<(), Ille
     if opcode.is_debug() {
         return Ok(());
     }
-    match check(function, opcode, function.operands(inst))?.narrowings.first() {
+    match check_encoding(function, function.desc(inst), function.operands(inst))?.narrowings.first() {
         Some(&(_, _, position)) => match function.desc(inst).class(position as usize) {
             Some(wanted) => Err(Fault::WrongClass(wanted).at(position as usize)),
             None => Err(Fault::NoSuchPart.at(position as usize)),

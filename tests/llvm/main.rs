@@ -2,6 +2,7 @@
 
 mod filecheck;
 mod filecheck_cases;
+mod frame_indexes;
 mod fuzz;
 mod host;
 mod host_programs;

@@ -9,7 +9,7 @@ use self::constants::{Builder, Shape};
 use super::transfers::{self};
 use crate::analysis::{Cfg, Placement, Read};
 use crate::edit::{Draft, Editor, Report, Rule};
-use crate::legality::{Fault, Illegal, check_as_it_is};
+use crate::legality::{Fault, Illegal, check_as_it_is, check_frame_lowering};
 use crate::mir::{Block, Error, Function, Inst, InstFlags, Operand, RegFlags, RegOperand};
 use crate::target::{Bank, Banks, Opcode, WORD};
 
@@ -18,7 +18,9 @@ const MAX_SWEEPS: usize = 4;
 
 pub(super) fn run(function: &mut Function, cfg: &Cfg, report: &mut Report) -> Result<(), Error> {
     for _ in 0..MAX_SWEEPS {
-        let illegal: Vec<Inst> = function.all_insts().filter(|&inst| check_as_it_is(function, inst).is_err()).collect();
+        let frame_indexes = |inst| check_frame_lowering(function, function.desc(inst), function.operands(inst));
+        let is_illegal = |&inst: &Inst| check_as_it_is(function, inst).and_then(|()| frame_indexes(inst)).is_err();
+        let illegal: Vec<Inst> = function.all_insts().filter(is_illegal).collect();
         if illegal.is_empty() {
             return Ok(());
         }

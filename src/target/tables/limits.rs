@@ -128,6 +128,8 @@ limits! {
     sdwa_selections: Vec<[i64; 2]> = Vec::new(),
     /// For each register file, how many of its first registers are reserved only where a function says so.
     unreserved: BTreeMap<String, u16> = BTreeMap::new(),
+    /// A pass may put a frame index wherever one can be encoded, and not only where the tables say so.
+    any_frame_index: bool = true,
     sdwa_scalar_sources: bool = false,
     dpp_scalar_src1: bool = false,
     dot_op_sel: bool = true,

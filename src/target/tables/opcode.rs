@@ -96,6 +96,10 @@ bitflags::bitflags! {
         const MIXED_PRECISION = 1 << 38;
         /// Frame lowering repairs a frame index beside a literal.
         const FRAME_ARITHMETIC = 1 << 39;
+        /// Frame lowering keeps its meaning when a source or its address is a frame index.
+        const TAKES_FRAME_INDEX = 1 << 54;
+        /// Frame lowering regroups it as a sum of the stack pointer, an offset and its other source.
+        const FRAME_SUM = 1 << 55;
         /// Its float result may be a denormal even where the mode flushes those.
         const PASSES_DENORMALS = 1 << 56;
         /// Other opcodes may not be turned into this one.
