@@ -73,11 +73,17 @@ fn is_number(text: &str) -> bool {
     text.parse::<u64>().is_ok()
 }
 
+/// Such as `.loop (%ir-block.3, align 16)`.
 fn is_label(label: &str) -> bool {
-    let is_attribute =
-        |text| words(text).first().is_some_and(|it| it.starts_with("%ir-block.") || BLOCK_ATTRIBUTES.contains(it));
-    let Some(start) = label.find('(').filter(|&start| !label[..start].contains('"')) else { return true };
-    within_parentheses(label[start..].trim()).is_some_and(|list| split(list, ',').all(is_attribute))
+    let is_attribute = |text| match words(text)[..] {
+        [] => true,
+        [only] if only.starts_with("%ir-block.") => true,
+        [key, ..] => BLOCK_ATTRIBUTES.contains(&key),
+    };
+    let (name, list) = label.split_at(label.find('(').unwrap_or(label.len()));
+    let are_attributes = || within_parentheses(list.trim()).is_some_and(|list| split(list, ',').all(is_attribute));
+    // A quoted name may hold anything.
+    name.contains('"') || (!name.trim_end().contains(' ') && (list.is_empty() || are_attributes()))
 }
 
 /// Such as `(s32)`, `(p1)` or `(<2 x s16>)`. Later versions of LLVM also tell integers from floats.

@@ -6,7 +6,7 @@ use super::plain::{self, Head};
 use super::registers::{Names, notes, set_class};
 use crate::legality::check_shape;
 use crate::mir::{
-    Block, FrameIndex, Function, Global, Inst, InstFlags, Operand, Place, Reg, RegFlags, RegOperand, Text,
+    Block, FrameIndex, Function, Global, Inst, InstFlags, Operand, Place, Reg, RegFlags, RegOperand, Text, VReg,
 };
 use crate::target::{Opcode, OpcodeFlags, SubReg};
 
@@ -300,10 +300,24 @@ impl<'a> InstructionReader<'a> {
             }
             if !is_tie {
                 let vreg = operand.vreg().ok_or_else(|| only_virtual("a type"))?;
-                notes(self.function, vreg).low_level_type = self.function.keep_text(cursor.since(start));
+                self.set_type(vreg, cursor.since(start))?;
             }
         }
         Ok(operand)
+    }
+
+    fn set_type(&mut self, vreg: VReg, written: &str) -> Parsed<()> {
+        let known = notes(self.function, vreg).low_level_type;
+        let known = self.function.text(known);
+        if known.is_empty() {
+            notes(self.function, vreg).low_level_type = self.function.keep_text(written);
+        } else if known != written && known.replace(' ', "") != written.replace(' ', "") {
+            return Err(format!(
+                "{} has type {known} already, not {written}",
+                self.function.describe(Reg::Virtual(vreg))
+            ));
+        }
+        Ok(())
     }
 
     /// Checks the operands against the opcode's table, and adds what the table implies.

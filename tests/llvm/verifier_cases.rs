@@ -34,7 +34,7 @@ const BUFFER: &str = "%0:vgpr_32 = BUFFER_LOAD_DWORD_OFFSET %buffer, 0, @, 0, 0,
 
 /// The CPU, the code, what stands for its `@` in the valid and in the faulty function, and the cause.
 #[rustfmt::skip]
-const CASES: [[&str; 5]; 37] = [
+const CASES: [[&str; 5]; 39] = [
     ["gfx900", "%0:vgpr_32 = COPY @", "$vgpr3", "$vgpr1", "$vgpr1 has no value here"],
     ["gfx900", "%0:vgpr_32 = COPY @$vgpr1", "undef ", "", "$vgpr1 has no value here"],
     ["gfx900", "%0:sreg_32 = COPY @", "$sgpr32", "$sgpr33", "$sgpr33 has no value here"],
@@ -53,6 +53,8 @@ const CASES: [[&str; 5]; 37] = [
     ["gfx900", "%0:@ = COPY %v\n    %1:vgpr_32 = V_NOT_B32_e32 %0, implicit $exec", "vgpr_32", "vreg_1", "%0 has no bank yet"],
     ["gfx900", "%0:vgpr_32 = V_NOT_B32_e32 %v, implicit $exec, @ %v", "implicit", "", "an explicit operand too many"],
     ["gfx900", "%0:vgpr_32@ = COPY %v", "(<2 x s16>)", "(vgpr)", "`(vgpr)` is no type"],
+    ["gfx900", "%0:vgpr_32(s32) = COPY %v\n    %1:vgpr_32 = COPY %0(@)", "s32", "s32 s32", "%0 has type (s32) already"],
+    ["gfx900", "bb.1 @:", "()", "bb.1", "a malformed attribute"],
     ["gfx900", "bb.1 (@):", "align 4", "aligned", "a malformed attribute"],
     ["gfx900", LOAD, "volatile load (s32) from %stack.0 + 4", "volatile volatile load (s32)", "no memory operand"],
     ["gfx900", LOAD, "load syncscope(\"agent\") acquire (s32)", "read (s32)", "no memory operand"],
