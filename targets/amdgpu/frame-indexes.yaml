@@ -8,7 +8,7 @@ amendments:
   - {opcodes: ["S_ADD_{I,U}32", "V_ADD{,_CO}_U32_e{32,64}"], flags: [frame_sum]}
 
   # No opcode that reads SCC belongs here: lowering overwrites it first.
-  - opcodes: ["S_{ADD,SUB}_{I,U}32", "S_{NOT,AND,OR,XOR,ANDN2,ORN2,LSHL,LSHR}_B32", "S_{ASHR,MUL}_I32", "S_{MIN,MAX,BFE}_{I,U}32",
+  - opcodes: ["S_{ADD,SUB}_{I,U}32", "S_{NOT,AND,OR,XOR,ANDN2,ORN2,LSHL,LSHR}_B32", S_ASHR_I32, "S_{MIN,MAX,BFE}_{I,U}32",
               "S_LSHL{1,2,3,4}_ADD_U32", "S_CMP_{EQ,LG,LT,LE,GT,GE}_{I,U}32"]
     flags: [takes_frame_index]
 
@@ -21,14 +21,19 @@ amendments:
   - {opcodes: ["V_CNDMASK_B32_e{32,64}", "V_{ADDC,SUBB,SUBBREV}_U32_e{32,64}"], when: [add-no-carry-insts], flags: [takes_frame_index]}
 
   - opcodes: ["BUFFER_LOAD_{UBYTE,SBYTE,USHORT,SSHORT,DWORD,DWORDX2,DWORDX3,DWORDX4}_OFFEN",
-              "BUFFER_LOAD_{UBYTE,SBYTE,SHORT}_D16{,_HI}_OFFEN",
-              "BUFFER_STORE_{BYTE,SHORT,DWORD,DWORDX2,DWORDX3,DWORDX4,BYTE_D16_HI,SHORT_D16_HI}_OFFEN"]
+              "BUFFER_STORE_{BYTE,SHORT,DWORD,DWORDX2,DWORDX3,DWORDX4}_OFFEN"]
     when: [-gfx12-insts]
     flags: [takes_frame_index]
-  # Only where the stack is reached through these opcodes, which either feature says.
-  - opcodes: &scratch ["SCRATCH_LOAD_{UBYTE,SBYTE,USHORT,SSHORT,DWORD,DWORDX2,DWORDX3,DWORDX4}_{SADDR,SVS}",
-                       "SCRATCH_LOAD_{UBYTE,SBYTE,SHORT}_D16{,_HI}_{SADDR,SVS}{,_t16}",
-                       "SCRATCH_STORE_{BYTE,SHORT,DWORD,DWORDX2,DWORDX3,DWORDX4,BYTE_D16_HI,SHORT_D16_HI}_{SADDR,SVS}{,_t16}"]
+  - opcodes: ["BUFFER_LOAD_{UBYTE,SBYTE,SHORT}_D16{,_HI}_OFFEN", "BUFFER_STORE_{BYTE,SHORT}_D16_HI_OFFEN"]
+    when: [gfx9-insts, -gfx12-insts]
+    flags: [takes_frame_index]
+
+  # These need flat scratch, which either feature gives. The multiply is here because SCC may be live across it.
+  - opcodes: &scratch [S_MUL_I32,
+                       "SCRATCH_LOAD_{UBYTE,SBYTE,USHORT,SSHORT,DWORD,DWORDX2,DWORDX3,DWORDX4}_{SADDR,SVS}",
+                       "SCRATCH_LOAD_{UBYTE,SBYTE,SHORT}_D16{,_HI}_{SADDR,SVS}",
+                       "SCRATCH_STORE_{BYTE,SHORT,DWORD,DWORDX2,DWORDX3,DWORDX4,BYTE_D16_HI,SHORT_D16_HI}_{SADDR,SVS}"]
     when: [architected-flat-scratch]
     flags: [takes_frame_index]
   - {opcodes: *scratch, when: [enable-flat-scratch], flags: [takes_frame_index]}
+  - {opcodes: ["SCRATCH_*_{SADDR,SVS}_t16"], when: [real-true16], flags: [takes_frame_index]}
