@@ -17,6 +17,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -110,7 +111,9 @@ def is_inexact_power(case: Case) -> bool:
 
 def is_misrounded(case: Case) -> bool:
     x = case.floats[0]
-    return -0.5 <= x.value <= 0 or Float.rounded(x.width, x.value + 0.5).value - x.value != 0.5
+    if not math.isfinite(x.value):
+        return False
+    return -0.5 <= x.value <= 0 or Float.rounded(x.width, x.value + 0.5).value != Fraction(x.value) + Fraction(1, 2)
 
 
 def has_both_zeros(case: Case) -> bool:

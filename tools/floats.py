@@ -33,7 +33,7 @@ class Float:
                 exponent = max(math.frexp(exact)[1] - 1, 1 - bias(width))
                 unit = Fraction(2) ** (exponent - FRACTION_BITS[width])
                 exact = math.copysign(round(exact / unit) * unit, exact)
-            return Float(width, struct.unpack(CODES[width], struct.pack(CODES[width], exact))[0])
+            return Float(width, struct.unpack(CODES[width], struct.pack(CODES[width], float(exact)))[0])
         except OverflowError:
             return Float(width, math.inf if exact > 0 else -math.inf)
 
