@@ -9,12 +9,13 @@ mod tables;
 #[path = "src/yaml.rs"]
 mod yaml;
 
-const AMDGPU: [&str; 10] = [
+const AMDGPU: [&str; 11] = [
     "generated/cpus.yaml",
     "generated/registers.yaml",
     "generated/opcodes.yaml",
     "generated/twins.yaml",
     "generated/costs.yaml",
+    "generated/encodings.yaml",
     "limits.yaml",
     "amendments.yaml",
     "frame-indexes.yaml",

@@ -11,6 +11,8 @@ pub(crate) enum Encoded {
     Wide,
     /// It has more bits than the operand.
     Overflow,
+    /// A 16-bit float that gets the code of an inline constant, on a CPU where those are 32-bit floats.
+    Misread,
 }
 
 /// The low `bits` of a value as MIR spells them, which is sign-extended.
@@ -53,6 +55,7 @@ pub(crate) fn encode_constant(limits: &Limits, element: Element, value: i64) -> 
     };
     match element {
         _ if inline => Encoded::Inline,
+        Element::F16 if limits.inline_f16.contains(&pattern) => Encoded::Misread,
         Element::F64 if pattern as u32 == 0 => Encoded::Literal((pattern >> 32) as u32),
         // Opcodes differ in how they extend a literal, so only those on which both ways agree are safe.
         Element::I64 if pattern < 1 << 31 => Encoded::Literal(pattern as u32),

@@ -3,7 +3,9 @@
 use smallvec::SmallVec;
 
 use super::outline::Outline;
-use super::{Encoded, Fault, Illegal, canonical, check_frame_lowering, encode_constant, frame, generic};
+use super::{
+    Encoded, Fault, Illegal, canonical, check_frame_lowering, encode_constant, frame, generic, unencodable_field,
+};
 use crate::mir::{Function, Operand, Reg, RegOperand, VReg, modifiers};
 use crate::target::{Banks, Class, ClassId, Desc, Element, Opcode, OpcodeFlags, PhysReg, Role, Slot, Takes, Target};
 
@@ -94,8 +96,12 @@ fn judge(function: &Function, desc: Desc, operands: &[Operand], outline: Option<
 pub(crate) fn takes_any_inline(desc: Desc, slot: &Slot) -> bool {
     matches!(slot.takes, Takes::Constant | Takes::Inline)
         && slot.tied.is_none()
-        && !desc.is(OpcodeFlags::SDWA | OpcodeFlags::DPP | OpcodeFlags::REPEATED_SOURCE)
         && !desc.flags.contains(OpcodeFlags::VECTOR | OpcodeFlags::FRAME_SUM)
+        && !desc.is(OpcodeFlags::SDWA
+            | OpcodeFlags::DPP
+            | OpcodeFlags::DOT
+            | OpcodeFlags::BUFFER
+            | OpcodeFlags::REPEATED_SOURCE)
 }
 
 /// Whether a legal instruction stays so with another register in the slot.
@@ -113,22 +119,6 @@ pub(crate) fn keeps_legal(function: &Function, desc: Desc, operands: &[Operand],
     // Only a tuple of vector registers may be misaligned.
     (after.class(), new_reg.sub) == (before.class(), old_reg.sub)
         || ((is_scalar || new_reg.sub.bits(after.bits()) <= 32) && after.class().is_some_and(fits_as_it_is))
-}
-
-/// Whether a field may change a verdict. 0 and 1 cannot: they pass every mask of `Judge::fields`, and select no half.
-#[inline(always)]
-pub(super) fn has_doubtful_fields(desc: Desc, operands: &[Operand]) -> bool {
-    desc.is(OpcodeFlags::VECTOR)
-        && !desc.fields().all(|position| matches!(operands[position], Operand::Imm(0 | 1)))
-        && !has_only_signs(desc, operands)
-}
-
-/// Nor can neg and abs, where the opcode has both.
-#[inline(never)]
-fn has_only_signs(desc: Desc, operands: &[Operand]) -> bool {
-    !desc.is(OpcodeFlags::NO_ABS)
-        && desc.position(Role::Clamp).is_none_or(|clamp| operands[clamp].is_zero())
-        && desc.fields().all(|position| matches!(operands[position], Operand::Imm(0..=3)))
 }
 
 struct Judge<'a> {
@@ -166,10 +156,14 @@ impl Judge<'_> {
             };
             verdict.map_err(|fault| fault.at(position))?;
         }
-        if has_doubtful_fields(desc, operands)
-            || desc.flags.contains(OpcodeFlags::VECTOR | OpcodeFlags::REPEATED_SOURCE)
+        if let Some(position) = unencodable_field(self.target, desc, operands) {
+            return Err(Fault::BadField.at(position));
+        }
+        if desc.flags.contains(OpcodeFlags::VECTOR | OpcodeFlags::REPEATED_SOURCE)
+            && let [Some(first), Some(second), Some(third)] = Role::SOURCES.map(|role| desc.position(role))
+            && ![second, third].iter().any(|&other| operands[first].same_value(&operands[other]))
         {
-            return self.fields();
+            return Err(Fault::NotRepeated.at(first));
         }
         Ok(())
     }
@@ -354,7 +348,11 @@ impl Judge<'_> {
             return Ok(());
         }
         let element = slot.element.filter(|_| slot.takes != Takes::Register).ok_or(Fault::NeedsRegister)?;
-        if desc.is(OpcodeFlags::SDWA) || (slot.takes == Takes::Accumulator && !limits.inline_accumulator) {
+        let is_soffset = || desc.is(OpcodeFlags::BUFFER) && desc.position(Role::ScalarOffset) == Some(position);
+        if desc.is(OpcodeFlags::SDWA)
+            || (slot.takes == Takes::Accumulator && !limits.inline_accumulator)
+            || (!limits.constant_soffset && is_soffset())
+        {
             return Err(Fault::NeedsRegister);
         }
         if self.wants_vector(slot) {
@@ -377,6 +375,10 @@ impl Judge<'_> {
             }
             (Takes::Embedded, _) if element.bits() == 64 => value.map(|value| value as u64),
             (Takes::Embedded, _) => value.map(|value| value as u64 & (u64::MAX >> (64 - element.bits()))),
+            (_, Encoded::Misread) => return Err(Fault::Misread),
+            (_, Encoded::Inline) if desc.is(OpcodeFlags::DOT) && element.is_packed() && !limits.dot_inline_pairs => {
+                return Err(Fault::Misread);
+            }
             (_, Encoded::Inline) => return Ok(()),
             (Takes::Inline | Takes::Accumulator, _) => return Err(Fault::NotInline),
             (_, Encoded::Literal(bits)) => value.map(|_| u64::from(bits)),
@@ -389,40 +391,12 @@ impl Judge<'_> {
         if let Some((holder, held)) = self.literal {
             // LLVM compares the numbers as they are written, the hardware their encoding.
             let shared = held == bits
+                && !desc.is(OpcodeFlags::ONE_BUS_SLOT)
                 && self.operands[holder as usize] == *operand
                 && !matches!(operand, Operand::FrameIndex(_));
             return if shared { Ok(()) } else { Err(Fault::LiteralTaken(holder)) };
         }
         self.literal = Some((position as u32, bits));
         if desc.is(OpcodeFlags::VECTOR) { self.use_bus(position) } else { Ok(()) }
-    }
-
-    /// Outlines leave out fields that are not doubtful, so no rule may refuse those.
-    #[inline(never)]
-    fn fields(&self) -> Result<(), Illegal> {
-        let desc = self.desc;
-        let mut allowed = modifiers::ALL;
-        if desc.is(OpcodeFlags::NO_ABS) {
-            allowed &= !modifiers::ABS;
-        }
-        if desc.flags.contains(OpcodeFlags::DOT | OpcodeFlags::PACKED_MODIFIERS) && !self.target.limits().dot_op_sel {
-            allowed &= !modifiers::OP_SEL;
-        }
-        let masks = Role::MODIFIERS.map(|role| (role, allowed));
-        for (role, mask) in masks.into_iter().chain([(Role::Clamp, 1), (Role::Omod, 3)]) {
-            let Some(position) = desc.position(role) else { continue };
-            let value = self.operands[position].as_imm().unwrap_or(0);
-            // Instruction selection writes a set clamp bit as -1 too.
-            if value & !mask != 0 && (role, value) != (Role::Clamp, -1) {
-                return Err(Fault::BadField.at(position));
-            }
-        }
-        if desc.is(OpcodeFlags::REPEATED_SOURCE)
-            && let [Some(first), Some(second), Some(third)] = Role::SOURCES.map(|role| desc.position(role))
-            && ![second, third].iter().any(|&other| self.operands[first].same_value(&self.operands[other]))
-        {
-            return Err(Fault::NotRepeated.at(first));
-        }
-        Ok(())
     }
 }

@@ -16,6 +16,8 @@ pub(crate) enum Fault {
     /// This CPU takes only a vector register there.
     NeedsVector,
     NotInline,
+    /// It would be encoded as an inline constant, which this CPU may read as another value.
+    Misread,
     NeedsNumber,
     NoLiteral,
     TooWide,
@@ -73,6 +75,7 @@ impl Illegal {
             Fault::VectorToScalar => format!("{own} has a value per lane, and a scalar register has one"),
             Fault::NeedsVector => format!("{slot} takes only a vector register on {cpu}, not {own}"),
             Fault::NotInline => format!("{slot} takes only inline constants, and {own} is none"),
+            Fault::Misread => format!("{own} would be an inline constant, which {cpu} may read differently in {slot}"),
             Fault::NeedsNumber => format!("{slot} takes only a number, not {own}"),
             Fault::NoLiteral => format!("this encoding has no literal on {cpu}, and {own} is not inline"),
             Fault::TooWide => format!("{own} does not fit the literal of {slot}"),

@@ -1,15 +1,14 @@
 //! Remembers verdicts. Real code has few outlines: an opcode with the class of each register and the kind of each number.
 
-use super::encoding::has_doubtful_fields;
-use super::{Encoded, encode_constant};
+use super::{Encoded, encode_constant, unencodable_field};
 use crate::mir::{Function, Operand, RegFlags, RegOperand, VReg};
-use crate::target::{Banks, Desc, Slot, Takes};
+use crate::target::{Banks, Desc, OpcodeFlags, Slot, Takes};
 
 /// Each operand has a code of this many bits.
 const CODE_BITS: u32 = 12;
 const MAX_VALUES: usize = (u64::BITS as usize - 1) / CODE_BITS as usize;
 /// Lower codes are for numbers.
-const FIRST_CLASS: u64 = 4;
+const FIRST_CLASS: u64 = 5;
 /// From here on, codes are for subregisters.
 const FIRST_PART: u64 = 1 << (CODE_BITS - 1);
 
@@ -17,7 +16,7 @@ const FIRST_PART: u64 = 1 << (CODE_BITS - 1);
 pub(super) struct Outline(u64);
 
 impl Outline {
-    /// `None` unless the operands are a few virtual registers and numbers, with harmless fields and nothing added.
+    /// `None` unless the operands are a few virtual registers and numbers, with encodable fields and nothing added.
     #[inline(always)]
     pub fn of(function: &Function, desc: Desc, operands: &[Operand]) -> Option<Self> {
         if !desc.is_regular(operands.len()) || desc.values().len() > MAX_VALUES {
@@ -35,7 +34,10 @@ impl Outline {
             };
             codes = codes << CODE_BITS | code;
         }
-        (!has_doubtful_fields(desc, operands)).then_some(Self(codes))
+        let target = function.target();
+        // There, op_sel decides whether a source may be a scalar.
+        let fields_matter = desc.is(OpcodeFlags::PACKED_MODIFIERS) && target.limits().packed_32_replicates;
+        (!fields_matter && unencodable_field(target, desc, operands).is_none()).then_some(Self(codes))
     }
 
     #[inline(always)]
@@ -81,6 +83,7 @@ fn number_code(function: &Function, slot: &Slot, value: i64) -> Option<u64> {
         Encoded::Literal(_) => 1,
         Encoded::Wide => 2,
         Encoded::Overflow => 3,
+        Encoded::Misread => 4,
     })
 }
 

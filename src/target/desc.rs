@@ -31,7 +31,6 @@ pub(crate) struct Slot {
     /// The position of its modifiers.
     pub modifiers: Option<u8>,
     /// For source modifiers, clamp and omod, the bits that the encoding has.
-    #[allow(dead_code)]
     pub field_bits: u8,
 }
 

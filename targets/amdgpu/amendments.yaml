@@ -1,24 +1,23 @@
 # What LLVM's tables leave out or get wrong.
 format: 1
 amendments:
-  # ---- Which CPU has an opcode. The generated tables only know encoding families.
+  # ---- Opcodes that LLVM encodes for CPUs which don't have them, and reads back under the same mnemonic.
   - {opcodes: ["V_{MAC,MAD,MADAK,MADMK}_F32{,_e32,_e64}"], needs: [mad-mac-f32-insts]}
-  - {opcodes: ["V_FMAC_F32_e{32,64}"], needs: [dl-insts]}
-  - {opcodes: ["V_FMAC_F64_e{32,64}"], needs: [fmacf64-inst]}
-  - {opcodes: ["V_FMAC_LEGACY_F32_e{32,64}", V_FMA_LEGACY_F32_e64], needs: [gfx10-3-insts]}
-  - {opcodes: ["V_FMA{AK,MK}_F32"], when: [-gfx10-insts, -gfx940-insts], flags: [never_created]}
-  - {opcodes: ["S_FMA*"], needs: [salu-float]}
-  - {opcodes: ["V_{ADD,SUB,SUBREV}_U32_*"], needs: [add-no-carry-insts]}
-  - {opcodes: ["V_{ADD3,XAD,LSHL_ADD,ADD_LSHL}_U32_e64", "V_{OR3,AND_OR,LSHL_OR}_B32_e64", "S_MUL_HI_*",
-               "S_LSHL{1,2,3,4}_ADD_U32", "S_PACK_*"], needs: [gfx9-insts]}
-  - {opcodes: ["V_XNOR_B32_e{32,64}"], needs: [dl-insts]}
-  - {opcodes: ["V_PK_{ADD,MUL,FMA}_F32"], needs: [packed-fp32-ops]}
-  - {opcodes: ["V_PK_*16"], needs: [vop3p]}
   - {opcodes: ["V_*_sdwa"], needs: [sdwa]}
-  - {opcodes: ["V_*_e64_dpp"], needs: [gfx11-insts]}
-  - {opcodes: ["SCRATCH_*"], needs: [flat-scratch-insts]}
-  - {opcodes: ["GLOBAL_*"], needs: [flat-global-insts]}
-  - {opcodes: ["V_{MFMA,SMFMAC,ACCVGPR}_*", "AV_MOV_*"], except: [AV_MOV_B32_IMM_PSEUDO, AV_MOV_B64_IMM_PSEUDO], needs: [mai-insts]}
+  - {opcodes: ["V_*_F64_dpp"], needs: [dpp-64bit]}
+  - {opcodes: ["V_{WMMA,SWMMAC}_*_w64_*"], needs: [-gfx1250-insts]}
+  - {opcodes: ["*_agpr"], needs: [gfx90a-insts]}
+  - {opcodes: ["BUFFER_*_TFE_*"], needs: [-gfx90a-insts]}
+  - {opcodes: ["S_*_SGPR_IMM*"], needs: [gfx9-insts]}
+  - {opcodes: ["SCRATCH_*_ST"], needs: [-isa-gfx1010]}
+  # It shares its name in LLVM's encoding tables with the older V_INTERP_P2_F32.
+  - {opcodes: [V_INTERP_P2_F32_inreg], needs: [gfx11-insts]}
+
+  # ---- Opcodes that no other is turned into.
+  - {opcodes: ["V_FMA{AK,MK}_F32"], when: [-gfx10-insts, -gfx940-insts], flags: [never_created]}
+  # With this erratum the result may not overlap a source, which only the forms for gfx11 say.
+  - {opcodes: ["V_MAD_{U64_U32,I64_I32}_e64"], when: [mad-intra-fwd-bug], flags: [never_created]}
+  - {opcodes: ["V_MAD_{U64_U32,I64_I32}_gfx11_e64"], when: [-mad-intra-fwd-bug], flags: [never_created]}
   - {opcodes: ["AV_MOV_*"], when: [-mai-insts], flags: [never_created]}
   - {opcodes: [V_ACCVGPR_MOV_B32], needs: [gfx90a-insts]}
   - {opcodes: ["V_MOV_B64_e{32,64}", "V_MOV_B{16_t16_e32,32_e64}", V_ACCVGPR_MOV_B32, V_CNDMASK_B64_PSEUDO, S_MOVK_I32],
@@ -42,6 +41,8 @@ amendments:
   - {opcodes: [S_MOV_B64_IMM_PSEUDO], operands: {1: {takes: constant, type: i64}}}
   - {opcodes: [S_MOV_B64_IMM_PSEUDO, V_MOV_B64_PSEUDO], flags: [any_constant]}
   - {opcodes: ["V_S_*_F16_e64"], operands: {2: {takes: literal}}}
+  # LLVM's disassembler reads an inline constant here as another number.
+  - {opcodes: ["V_FMAC_*_e64_dpp"], operands: {5: {takes: register}}}
 
   # ---- LLVM calls these commutable.
   - {opcodes: ["V_*_{dpp,dpp8,sdwa}", "V_INTERP_*", V_PK_MOV_B32, "S_{ADDK,MULK}_I32"], clear: [symmetric]}
@@ -51,16 +52,29 @@ amendments:
   # ---- Encoding rules.
   - {opcodes: ["V_{LSHL,LSHR,ASHR}{,REV}_{B,I}64*"], flags: [one_bus_slot]}
   - {opcodes: [V_WRITELANE_B32], flags: [free_index]}
-  - {opcodes: ["V_DIV_SCALE_*"], flags: [repeated_source, no_abs]}
+  - {opcodes: ["V_DIV_SCALE_*"], flags: [repeated_source]}
   - {opcodes: ["V_{FMA,MAD}_MIX*"], flags: [mixed_precision]}
   - {opcodes: ["V_ACCVGPR_{READ,WRITE}_B32_e64"], clear: [matrix]}
   - {opcodes: ["V_{ADD_U32,ADD_CO_U32,OR_B32,AND_B32}_e{32,64}", "S_ADD_{I32,U32}"], flags: [frame_arithmetic]}
   - {opcodes: ["DS_{READ,WRITE}_{B,U,I}{8,16,32,64,96,128}{,_gfx9}"], flags: [byte_offset]}
 
   # ---- Lanes and exec.
+  # Shuffles, and access to single lanes.
   - opcodes: ["V_*_{dpp,dpp8}", "V_*_DPP_PSEUDO", "V_READ{,FIRST}LANE_B32", V_WRITELANE_B32, "V_PERMLANE*", "V_SET_INACTIVE_*",
-              "DS_{PERMUTE,BPERMUTE,SWIZZLE}_*", "V_INTERP_*", "WAVE_REDUCE_*"]
+              "DS_{PERMUTE,BPERMUTE,SWIZZLE}_*", "WAVE_REDUCE_*", SI_SPILL_S32_TO_VGPR, SI_RESTORE_S32_FROM_VGPR, WWM_COPY]
     flags: [cross_lane]
+  # A matrix is spread over the whole wave, and so are the scales of its blocks.
+  - {opcodes: ["V_{MFMA,SMFMAC,WMMA,SWMMAC}_*", "V_CVT_SCALE_PK*"], flags: [cross_lane]}
+  # Transposing loads give a lane what other lanes' addresses point to.
+  - {opcodes: ["DS_READ_B*_TR_*", "{DS,GLOBAL}_LOAD_TR*"], flags: [cross_lane]}
+  # These work on quads: parameters are spread over four lanes, and derivatives are differences between them.
+  - opcodes: ["V_INTERP_*", "{LDS,DS}_{PARAM,DIRECT}_LOAD", "IMAGE_{SAMPLE,GATHER4,GET_LOD}*"]
+    except: ["IMAGE_{SAMPLE,GATHER4}{,_C}_{L,LZ}_*", "IMAGE_SAMPLE{,_C}_{D,CD}_*"]
+    flags: [cross_lane]
+  # These act once for the wave, on one lane's data or on the number of active lanes.
+  - {opcodes: ["DS_{APPEND,CONSUME,ORDERED_COUNT}", "DS_GWS_*", "DS_{ADD,SUB}_GS_REG_RTN", "GLOBAL_ATOMIC_ORDERED_*"], flags: [cross_lane]}
+  # On the safe side: the stacks of all lanes are interleaved in one block of memory.
+  - {opcodes: ["DS_BVH_STACK_*"], flags: [cross_lane]}
   - {opcodes: ["SI_{IF,ELSE,LOOP,END_CF}"], flags: [structured_exec]}
   - {opcodes: ["V_CMP_*_e{32,64}"], flags: [masks_result]}
   # Whole-wave and whole-quad mode. Samples without a level or gradients need the latter for their derivatives, and

@@ -18,6 +18,7 @@ limits:
       ample_vectors: 24
       inline_integers: [-16, 64]
       # 0.5, 1, 2 and 4, and their negatives.
+      inline_f16: [0x3800, 0x3C00, 0x4000, 0x4400, 0xB800, 0xBC00, 0xC000, 0xC400]
       inline_f32: [0x3F000000, 0x3F800000, 0x40000000, 0x40800000, 0xBF000000, 0xBF800000, 0xC0000000, 0xC0800000]
       inline_f64: [0x3FE0000000000000, 0x3FF0000000000000, 0x4000000000000000, 0x4010000000000000,
                    0xBFE0000000000000, 0xBFF0000000000000, 0xC000000000000000, 0xC010000000000000]
@@ -78,8 +79,9 @@ limits:
   - {when: [-16-bit-insts], set: {inline_16_bit_floats: false}}
   - {when: [mfma-inline-literal-bug], set: {inline_accumulator: false}}
   - {when: [gfx90a-insts], set: {unified_accumulators: true}}
+  - {when: [restricted-soffset], set: {constant_soffset: false}}
   - {when: [sdwa-scalar], set: {sdwa_scalar_sources: true}}
   - {when: [dpp-src1-sgpr], set: {dpp_scalar_src1: true}}
   - {when: [gfx940-insts], set: {dot_op_sel: false}}
-  - {when: [gfx11-insts], set: {dot_op_sel: false, splat_fills_both_halves: true}}
+  - {when: [gfx11-insts], set: {dot_op_sel: false, dot_inline_pairs: false, splat_fills_both_halves: true}}
   - {when: [gfx1250-insts], set: {packed_32_replicates: true, narrow_only: src_flat_scratch_base_hi}}

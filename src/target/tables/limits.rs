@@ -130,9 +130,13 @@ limits! {
     unreserved: BTreeMap<String, u16> = BTreeMap::new(),
     /// A pass may put a frame index wherever one can be encoded, and not only where the tables say so.
     any_frame_index: bool = true,
+    /// The `soffset` of a `buffer` opcode may be a constant.
+    constant_soffset: bool = true,
     sdwa_scalar_sources: bool = false,
     dpp_scalar_src1: bool = false,
     dot_op_sel: bool = true,
+    /// A source of a `dot` opcode that is a pair of elements may be an inline constant.
+    dot_inline_pairs: bool = true,
     /// An inline float in a `v2f16_splat` operand fills both halves.
     splat_fills_both_halves: bool = false,
     /// A scalar source of a packed 32-bit operation gives its low half to both elements.

@@ -112,6 +112,8 @@ bitflags::bitflags! {
         const BYTE_OFFSET = 1 << 43;
         /// A later pass runs it, or what feeds it, with more lanes on than exec shows.
         const WIDENS_EXEC = 1 << 61;
+        /// It is expanded or dropped before anything is encoded.
+        const PSEUDO = 1 << 62;
         /// Set for the chosen CPU, never in a table.
         const AVAILABLE = 1 << 63;
     }

@@ -48,7 +48,7 @@ features: [1024-addressable-vgprs, 16-bit-insts, 45-bit-num-records-buffer-resou
   xnack, xnack-support]
 cpus:
   - name: gfx1010
-    features: [enc-gfx1010, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1010, isa-gfx1010, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts,
       cvt-pknorm-vop3-insts, default-component-zero, dl-insts, dpp, dpp8, ds-src2-insts, enable-ds128,
@@ -65,7 +65,7 @@ cpus:
       vmem-to-scalar-write-hazard, vmem-write-vgpr-in-order, vop3-literal, vop3p, vscnt, wavefrontsize32,
       xnack-support]
   - name: gfx1011
-    features: [enc-gfx1010, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1010, isa-gfx1010, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts,
       cvt-pknorm-vop3-insts, default-component-zero, dl-insts, dot1-insts, dot10-insts, dot2-insts, dot5-insts,
@@ -82,7 +82,7 @@ cpus:
       vcmpx-permlane-hazard, vmem-to-lds-load-insts, vmem-to-scalar-write-hazard, vmem-write-vgpr-in-order,
       vop3-literal, vop3p, vscnt, wavefrontsize32, xnack-support]
   - name: gfx1012
-    features: [enc-gfx1010, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1010, isa-gfx1010, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts,
       cvt-pknorm-vop3-insts, default-component-zero, dl-insts, dot1-insts, dot10-insts, dot2-insts, dot5-insts,
@@ -99,7 +99,7 @@ cpus:
       vcmpx-permlane-hazard, vmem-to-lds-load-insts, vmem-to-scalar-write-hazard, vmem-write-vgpr-in-order,
       vop3-literal, vop3p, vscnt, wavefrontsize32, xnack-support]
   - name: gfx1013
-    features: [enc-gfx1010, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1010, isa-gfx1010, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts,
       cvt-pknorm-vop3-insts, default-component-zero, dl-insts, dpp, dpp8, ds-src2-insts, enable-ds128,
@@ -116,7 +116,7 @@ cpus:
       vmem-to-scalar-write-hazard, vmem-write-vgpr-in-order, vop3-literal, vop3p, vscnt, wavefrontsize32,
       xnack-support]
   - name: gfx1030
-    features: [enc-gfx1010, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1010, isa-gfx1030, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts,
       cvt-pknorm-vop3-insts, default-component-zero, dl-insts, dot1-insts, dot10-insts, dot2-insts, dot5-insts,
@@ -130,7 +130,7 @@ cpus:
       unaligned-scratch-access, vmem-to-lds-load-insts, vmem-write-vgpr-in-order, vop3-literal, vop3p, vscnt,
       wavefrontsize32]
   - name: gfx1031
-    features: [enc-gfx1010, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1010, isa-gfx1030, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts,
       cvt-pknorm-vop3-insts, default-component-zero, dl-insts, dot1-insts, dot10-insts, dot2-insts, dot5-insts,
@@ -144,7 +144,7 @@ cpus:
       unaligned-scratch-access, vmem-to-lds-load-insts, vmem-write-vgpr-in-order, vop3-literal, vop3p, vscnt,
       wavefrontsize32]
   - name: gfx1032
-    features: [enc-gfx1010, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1010, isa-gfx1030, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts,
       cvt-pknorm-vop3-insts, default-component-zero, dl-insts, dot1-insts, dot10-insts, dot2-insts, dot5-insts,
@@ -158,7 +158,7 @@ cpus:
       unaligned-scratch-access, vmem-to-lds-load-insts, vmem-write-vgpr-in-order, vop3-literal, vop3p, vscnt,
       wavefrontsize32]
   - name: gfx1033
-    features: [enc-gfx1010, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1010, isa-gfx1030, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts,
       cvt-pknorm-vop3-insts, default-component-zero, dl-insts, dot1-insts, dot10-insts, dot2-insts, dot5-insts,
@@ -172,7 +172,7 @@ cpus:
       unaligned-scratch-access, vmem-to-lds-load-insts, vmem-write-vgpr-in-order, vop3-literal, vop3p, vscnt,
       wavefrontsize32]
   - name: gfx1034
-    features: [enc-gfx1010, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1010, isa-gfx1030, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts,
       cvt-pknorm-vop3-insts, default-component-zero, dl-insts, dot1-insts, dot10-insts, dot2-insts, dot5-insts,
@@ -186,7 +186,7 @@ cpus:
       unaligned-scratch-access, vmem-to-lds-load-insts, vmem-write-vgpr-in-order, vop3-literal, vop3p, vscnt,
       wavefrontsize32]
   - name: gfx1035
-    features: [enc-gfx1010, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1010, isa-gfx1030, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts,
       cvt-pknorm-vop3-insts, default-component-zero, dl-insts, dot1-insts, dot10-insts, dot2-insts, dot5-insts,
@@ -200,7 +200,7 @@ cpus:
       unaligned-scratch-access, vmem-to-lds-load-insts, vmem-write-vgpr-in-order, vop3-literal, vop3p, vscnt,
       wavefrontsize32]
   - name: gfx1036
-    features: [enc-gfx1010, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1010, isa-gfx1030, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts,
       cvt-pknorm-vop3-insts, default-component-zero, dl-insts, dot1-insts, dot10-insts, dot2-insts, dot5-insts,
@@ -214,7 +214,7 @@ cpus:
       unaligned-scratch-access, vmem-to-lds-load-insts, vmem-write-vgpr-in-order, vop3-literal, vop3p, vscnt,
       wavefrontsize32]
   - name: gfx1100
-    features: [enc-gfx1100, sched-gfx1100, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1100, isa-gfx1100, sched-gfx1100, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       allocate1_5xvgprs, aperture-regs, architected-flat-scratch, atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts,
       atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-global-f32, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts,
       cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, d16-write-vgpr32, default-component-zero, dl-insts, dot10-insts,
@@ -230,7 +230,7 @@ cpus:
       unaligned-scratch-access, user-sgpr-init16-bug, valu-trans-use-hazard, vcmpx-permlane-hazard,
       vmem-write-vgpr-in-order, vop3-literal, vop3p, vopd, vscnt, wavefrontsize32]
   - name: gfx1101
-    features: [enc-gfx1100, sched-gfx1100, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1100, isa-gfx1100, sched-gfx1100, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       allocate1_5xvgprs, aperture-regs, architected-flat-scratch, atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts,
       atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-global-f32, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts,
       cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, d16-write-vgpr32, default-component-zero, dl-insts, dot10-insts,
@@ -246,7 +246,7 @@ cpus:
       unaligned-scratch-access, valu-trans-use-hazard, vcmpx-permlane-hazard, vmem-write-vgpr-in-order, vop3-literal,
       vop3p, vopd, vscnt, wavefrontsize32]
   - name: gfx1102
-    features: [enc-gfx1100, sched-gfx1100, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1100, isa-gfx1100, sched-gfx1100, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, architected-flat-scratch, atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts,
       atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-global-f32, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts,
       cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, d16-write-vgpr32, default-component-zero, dl-insts, dot10-insts,
@@ -262,7 +262,7 @@ cpus:
       unaligned-scratch-access, user-sgpr-init16-bug, valu-trans-use-hazard, vcmpx-permlane-hazard,
       vmem-write-vgpr-in-order, vop3-literal, vop3p, vopd, vscnt, wavefrontsize32]
   - name: gfx1103
-    features: [enc-gfx1100, sched-gfx1100, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1100, isa-gfx1100, sched-gfx1100, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, architected-flat-scratch, atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts,
       atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-global-f32, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts,
       cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, d16-write-vgpr32, default-component-zero, dl-insts, dot10-insts,
@@ -278,7 +278,7 @@ cpus:
       unaligned-scratch-access, valu-trans-use-hazard, vcmpx-permlane-hazard, vmem-write-vgpr-in-order, vop3-literal,
       vop3p, vopd, vscnt, wavefrontsize32]
   - name: gfx1150
-    features: [enc-gfx1100, sched-gfx1100, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1100, isa-gfx1100, sched-gfx1100, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, architected-flat-scratch, atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts,
       atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-global-f32, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts,
       cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, d16-write-vgpr32, default-component-zero, dl-insts, dot10-insts,
@@ -294,7 +294,7 @@ cpus:
       unaligned-ds-access, unaligned-scratch-access, vcmpx-permlane-hazard, vmem-write-vgpr-in-order, vop3-literal,
       vop3p, vopd, vscnt, wavefrontsize32]
   - name: gfx1151
-    features: [enc-gfx1100, sched-gfx1100, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1100, isa-gfx1100, sched-gfx1100, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       allocate1_5xvgprs, aperture-regs, architected-flat-scratch, atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts,
       atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-global-f32, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts,
       cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, d16-write-vgpr32, default-component-zero, dl-insts, dot10-insts,
@@ -310,7 +310,7 @@ cpus:
       unaligned-ds-access, unaligned-scratch-access, vcmpx-permlane-hazard, vmem-write-vgpr-in-order, vop3-literal,
       vop3p, vopd, vscnt, wavefrontsize32]
   - name: gfx1152
-    features: [enc-gfx1100, sched-gfx1100, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1100, isa-gfx1100, sched-gfx1100, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, architected-flat-scratch, atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts,
       atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-global-f32, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts,
       cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, d16-write-vgpr32, default-component-zero, dl-insts, dot10-insts,
@@ -326,7 +326,7 @@ cpus:
       unaligned-ds-access, unaligned-scratch-access, vcmpx-permlane-hazard, vmem-write-vgpr-in-order, vop3-literal,
       vop3p, vopd, vscnt, wavefrontsize32]
   - name: gfx1153
-    features: [enc-gfx1100, sched-gfx1100, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1100, isa-gfx1100, sched-gfx1100, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, architected-flat-scratch, atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts,
       atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-global-f32, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts,
       cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, d16-write-vgpr32, default-component-zero, dl-insts, dot10-insts,
@@ -342,7 +342,7 @@ cpus:
       unaligned-scratch-access, vcmpx-permlane-hazard, vmem-write-vgpr-in-order, vop3-literal, vop3p, vopd, vscnt,
       wavefrontsize32]
   - name: gfx1200
-    features: [enc-gfx1200, sched-gfx1200, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1200, isa-gfx1200, sched-gfx1200, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       agent-scope-fine-grained-remote-memory-atomics, allocate1_5xvgprs, aperture-regs, architected-flat-scratch,
       architected-sgprs, atomic-buffer-global-pk-add-f16-insts, atomic-buffer-pk-add-bf16-inst,
       atomic-ds-pk-add-16-insts, atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts, atomic-flat-pk-add-16-insts,
@@ -361,7 +361,7 @@ cpus:
       unaligned-access-mode, unaligned-buffer-access, unaligned-ds-access, unaligned-scratch-access,
       vcmpx-permlane-hazard, vop3-literal, vop3p, vopd, vscnt, waits-before-system-scope-stores, wavefrontsize32]
   - name: gfx1201
-    features: [enc-gfx1200, sched-gfx1200, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1200, isa-gfx1200, sched-gfx1200, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       agent-scope-fine-grained-remote-memory-atomics, allocate1_5xvgprs, aperture-regs, architected-flat-scratch,
       architected-sgprs, atomic-buffer-global-pk-add-f16-insts, atomic-buffer-pk-add-bf16-inst,
       atomic-ds-pk-add-16-insts, atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts, atomic-flat-pk-add-16-insts,
@@ -380,17 +380,17 @@ cpus:
       unaligned-access-mode, unaligned-buffer-access, unaligned-ds-access, unaligned-scratch-access,
       vcmpx-permlane-hazard, vop3-literal, vop3p, vopd, vscnt, waits-before-system-scope-stores, wavefrontsize32]
   - name: gfx1250
-    features: [enc-gfx1250, sched-gfx1250, 1024-addressable-vgprs, 16-bit-insts, 45-bit-num-records-buffer-resource,
-      64-bit-literals, a16, add-min-max-insts, add-no-carry-insts, add-sub-u64-insts, addressablelocalmemorysize327680,
-      agent-scope-fine-grained-remote-memory-atomics, aperture-regs, architected-flat-scratch, architected-sgprs,
-      ashr-pk-insts, atomic-buffer-global-pk-add-f16-insts, atomic-buffer-pk-add-bf16-inst, atomic-ds-pk-add-16-insts,
-      atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts, atomic-flat-pk-add-16-insts, atomic-fmin-fmax-flat-f32,
-      atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64,
-      atomic-global-pk-add-bf16-inst, bf16-cvt-insts, bf16-pk-insts, bf16-trans-insts, bitop3-insts, ci-insts,
-      clusters, cube-insts, cumode, cvt-norm-insts, cvt-pk-f16-f32-inst, cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts,
-      d16-write-vgpr32, default-component-broadcast, dl-insts, dot7-insts, dot8-insts, dpp, dpp-src1-sgpr, dpp8,
-      emulated-system-scope-atomics, enable-ds128, enable-prt-strict-null, fast-denormal-f32, fast-fmaf,
-      flat-address-space, flat-atomic-fadd-f32-inst, flat-buffer-global-fadd-f64-inst, flat-for-global,
+    features: [enc-gfx1250, isa-gfx1250, sched-gfx1250, 1024-addressable-vgprs, 16-bit-insts,
+      45-bit-num-records-buffer-resource, 64-bit-literals, a16, add-min-max-insts, add-no-carry-insts,
+      add-sub-u64-insts, addressablelocalmemorysize327680, agent-scope-fine-grained-remote-memory-atomics,
+      aperture-regs, architected-flat-scratch, architected-sgprs, ashr-pk-insts, atomic-buffer-global-pk-add-f16-insts,
+      atomic-buffer-pk-add-bf16-inst, atomic-ds-pk-add-16-insts, atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts,
+      atomic-flat-pk-add-16-insts, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32,
+      atomic-fmin-fmax-global-f64, atomic-global-pk-add-bf16-inst, bf16-cvt-insts, bf16-pk-insts, bf16-trans-insts,
+      bitop3-insts, ci-insts, clusters, cube-insts, cumode, cvt-norm-insts, cvt-pk-f16-f32-inst, cvt-pknorm-vop2-insts,
+      cvt-pknorm-vop3-insts, d16-write-vgpr32, default-component-broadcast, dl-insts, dot7-insts, dot8-insts, dpp,
+      dpp-src1-sgpr, dpp8, emulated-system-scope-atomics, enable-ds128, enable-prt-strict-null, fast-denormal-f32,
+      fast-fmaf, flat-address-space, flat-atomic-fadd-f32-inst, flat-buffer-global-fadd-f64-inst, flat-for-global,
       flat-global-insts, flat-gvs-mode, flat-inst-offsets, flat-scratch-insts, fma-mix-bf16-insts, fma-mix-insts,
       fmacf64-inst, fp64, fp8-conversion-insts, fp8e5m3-insts, g16, gfx10-3-insts, gfx10-insts, gfx10_a-encoding,
       gfx10_b-encoding, gfx11-insts, gfx12, gfx12-insts, gfx1250-insts, gfx8-insts, gfx9-insts,
@@ -406,20 +406,20 @@ cpus:
       unaligned-scratch-access, vcmpx-permlane-hazard, vgpr-align2, vmem-pref-insts, vop3-literal, vop3p, vopd, vscnt,
       wait-xcnt, wavefrontsize32, xnack, xnack-support]
   - name: gfx1251
-    features: [enc-gfx1250, sched-gfx1250, 1024-addressable-vgprs, 16-bit-insts, 45-bit-num-records-buffer-resource,
-      64-bit-literals, a16, add-min-max-insts, add-no-carry-insts, add-sub-u64-insts, addressablelocalmemorysize327680,
-      agent-scope-fine-grained-remote-memory-atomics, aperture-regs, architected-flat-scratch, architected-sgprs,
-      ashr-pk-insts, atomic-buffer-global-pk-add-f16-insts, atomic-buffer-pk-add-bf16-inst, atomic-ds-pk-add-16-insts,
-      atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts, atomic-flat-pk-add-16-insts, atomic-fmin-fmax-flat-f32,
-      atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64,
-      atomic-global-pk-add-bf16-inst, bf16-cvt-insts, bf16-pk-insts, bf16-trans-insts, bitop3-insts, ci-insts,
-      clusters, cube-insts, cumode, cvt-norm-insts, cvt-pk-f16-f32-inst, cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts,
-      d16-write-vgpr32, default-component-broadcast, dl-insts, dot7-insts, dot8-insts, dpp, dpp-64bit, dpp-src1-sgpr,
-      dpp8, emulated-system-scope-atomics, enable-ds128, enable-prt-strict-null, fast-denormal-f32, fast-fmaf,
-      flat-address-space, flat-atomic-fadd-f32-inst, flat-buffer-global-fadd-f64-inst, flat-for-global,
-      flat-global-insts, flat-gvs-mode, flat-inst-offsets, flat-scratch-insts, fma-mix-bf16-insts, fma-mix-insts,
-      fmacf64-inst, fp64, fp8-conversion-insts, fp8e5m3-insts, g16, gfx10-3-insts, gfx10-insts, gfx10_a-encoding,
-      gfx10_b-encoding, gfx11-insts, gfx12, gfx12-insts, gfx1250-insts, gfx8-insts, gfx9-insts,
+    features: [enc-gfx1250, isa-gfx1251, sched-gfx1250, 1024-addressable-vgprs, 16-bit-insts,
+      45-bit-num-records-buffer-resource, 64-bit-literals, a16, add-min-max-insts, add-no-carry-insts,
+      add-sub-u64-insts, addressablelocalmemorysize327680, agent-scope-fine-grained-remote-memory-atomics,
+      aperture-regs, architected-flat-scratch, architected-sgprs, ashr-pk-insts, atomic-buffer-global-pk-add-f16-insts,
+      atomic-buffer-pk-add-bf16-inst, atomic-ds-pk-add-16-insts, atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts,
+      atomic-flat-pk-add-16-insts, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32,
+      atomic-fmin-fmax-global-f64, atomic-global-pk-add-bf16-inst, bf16-cvt-insts, bf16-pk-insts, bf16-trans-insts,
+      bitop3-insts, ci-insts, clusters, cube-insts, cumode, cvt-norm-insts, cvt-pk-f16-f32-inst, cvt-pknorm-vop2-insts,
+      cvt-pknorm-vop3-insts, d16-write-vgpr32, default-component-broadcast, dl-insts, dot7-insts, dot8-insts, dpp,
+      dpp-64bit, dpp-src1-sgpr, dpp8, emulated-system-scope-atomics, enable-ds128, enable-prt-strict-null,
+      fast-denormal-f32, fast-fmaf, flat-address-space, flat-atomic-fadd-f32-inst, flat-buffer-global-fadd-f64-inst,
+      flat-for-global, flat-global-insts, flat-gvs-mode, flat-inst-offsets, flat-scratch-insts, fma-mix-bf16-insts,
+      fma-mix-insts, fmacf64-inst, fp64, fp8-conversion-insts, fp8e5m3-insts, g16, gfx10-3-insts, gfx10-insts,
+      gfx10_a-encoding, gfx10_b-encoding, gfx11-insts, gfx12, gfx12-insts, gfx1250-insts, gfx8-insts, gfx9-insts,
       globally-addressable-scratch, ieee-minimum-maximum-insts, int-clamp-insts, inv-2pi-inline-imm, kernarg-preload,
       lds-barrier-arrive-atomic, ldsbankcount32, lerp-inst, load-store-opt, lshl-add-u64-inst, mad-u32-inst,
       max-hard-clause-length-32, max-hard-clause-length-63, mcast-load-insts, memory-atomic-fadd-f32-denormal-support,
@@ -432,76 +432,76 @@ cpus:
       unaligned-scratch-access, vcmpx-permlane-hazard, vgpr-align2, vmem-pref-insts, vop3-literal, vop3p, vopd, vscnt,
       wait-xcnt, wavefrontsize32, xnack, xnack-support]
   - name: gfx600
-    features: [enc-gfx600, sched-gfx600, addressablelocalmemorysize32768, atomic-fmin-fmax-global-f32,
+    features: [enc-gfx600, isa-gfx600, sched-gfx600, addressablelocalmemorysize32768, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, cube-insts, cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts,
       enable-ds128, enable-prt-strict-null, extended-image-insts, fast-fmaf, fp64, gds, gws, half-rate-64-ops,
       image-insts, ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca,
       s-memtime-inst, sad-insts, southern-islands, trap-handler, trig-reduced-range, unaligned-access-mode,
       vmem-write-vgpr-in-order, wavefrontsize64]
   - name: gfx601
-    features: [enc-gfx600, sched-gfx601, addressablelocalmemorysize32768, atomic-fmin-fmax-global-f32,
+    features: [enc-gfx600, isa-gfx600, sched-gfx601, addressablelocalmemorysize32768, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, cube-insts, cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts,
       enable-ds128, enable-prt-strict-null, extended-image-insts, fp64, gds, gws, image-insts, ldsbankcount32,
       lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, s-memtime-inst, sad-insts,
       southern-islands, trap-handler, trig-reduced-range, unaligned-access-mode, vmem-write-vgpr-in-order,
       wavefrontsize64]
   - name: gfx602
-    features: [enc-gfx600, sched-gfx601, addressablelocalmemorysize32768, atomic-fmin-fmax-global-f32,
+    features: [enc-gfx600, isa-gfx600, sched-gfx601, addressablelocalmemorysize32768, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, cube-insts, cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts,
       enable-ds128, enable-prt-strict-null, extended-image-insts, fp64, gds, gws, image-insts, ldsbankcount32,
       lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, s-memtime-inst, sad-insts,
       southern-islands, trap-handler, trig-reduced-range, unaligned-access-mode, vmem-write-vgpr-in-order,
       wavefrontsize64]
   - name: gfx700
-    features: [enc-gfx600, sched-gfx601, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64,
-      atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts, cvt-pknorm-vop2-insts,
-      default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts,
-      flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, image-insts, ldsbankcount32,
-      lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, qsad-insts, s-memtime-inst,
-      sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode, unaligned-buffer-access,
-      vmem-write-vgpr-in-order, wavefrontsize64]
-  - name: gfx701
-    features: [enc-gfx600, sched-gfx600, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64,
-      atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts, cvt-pknorm-vop2-insts,
-      default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts, fast-fmaf,
-      flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, half-rate-64-ops, image-insts,
+    features: [enc-gfx600, isa-gfx700, sched-gfx601, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32,
+      atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts,
+      cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null,
+      extended-image-insts, flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, image-insts,
       ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, qsad-insts,
       s-memtime-inst, sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode,
       unaligned-buffer-access, vmem-write-vgpr-in-order, wavefrontsize64]
+  - name: gfx701
+    features: [enc-gfx600, isa-gfx700, sched-gfx600, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32,
+      atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts,
+      cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null,
+      extended-image-insts, fast-fmaf, flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws,
+      half-rate-64-ops, image-insts, ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel,
+      promote-alloca, qsad-insts, s-memtime-inst, sad-insts, sea-islands, trap-handler, trig-reduced-range,
+      unaligned-access-mode, unaligned-buffer-access, vmem-write-vgpr-in-order, wavefrontsize64]
   - name: gfx702
-    features: [enc-gfx600, sched-gfx601, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64,
-      atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts, cvt-pknorm-vop2-insts,
-      default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts, fast-fmaf,
-      flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, image-insts, ldsbankcount16,
-      lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, qsad-insts, s-memtime-inst,
-      sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode, unaligned-buffer-access,
-      vmem-write-vgpr-in-order, wavefrontsize64]
+    features: [enc-gfx600, isa-gfx700, sched-gfx601, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32,
+      atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts,
+      cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null,
+      extended-image-insts, fast-fmaf, flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws,
+      image-insts, ldsbankcount16, lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca,
+      qsad-insts, s-memtime-inst, sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode,
+      unaligned-buffer-access, vmem-write-vgpr-in-order, wavefrontsize64]
   - name: gfx703
-    features: [enc-gfx600, sched-gfx601, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64,
-      atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts, cvt-pknorm-vop2-insts,
-      default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts,
-      flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, image-insts, ldsbankcount16,
-      lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, qsad-insts, s-memtime-inst,
-      sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode, unaligned-buffer-access,
-      vmem-write-vgpr-in-order, wavefrontsize64]
+    features: [enc-gfx600, isa-gfx700, sched-gfx601, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32,
+      atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts,
+      cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null,
+      extended-image-insts, flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, image-insts,
+      ldsbankcount16, lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, qsad-insts,
+      s-memtime-inst, sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode,
+      unaligned-buffer-access, vmem-write-vgpr-in-order, wavefrontsize64]
   - name: gfx704
-    features: [enc-gfx600, sched-gfx601, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64,
-      atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts, cvt-pknorm-vop2-insts,
-      default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts,
-      flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, image-insts, ldsbankcount32,
-      lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, qsad-insts, s-memtime-inst,
-      sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode, unaligned-buffer-access,
-      vmem-write-vgpr-in-order, wavefrontsize64]
+    features: [enc-gfx600, isa-gfx700, sched-gfx601, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32,
+      atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts,
+      cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null,
+      extended-image-insts, flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, image-insts,
+      ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, qsad-insts,
+      s-memtime-inst, sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode,
+      unaligned-buffer-access, vmem-write-vgpr-in-order, wavefrontsize64]
   - name: gfx705
-    features: [enc-gfx600, sched-gfx601, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64,
-      atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts, cvt-pknorm-vop2-insts,
-      default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts,
-      flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, image-insts, ldsbankcount16,
-      lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, qsad-insts, s-memtime-inst,
-      sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode, unaligned-buffer-access,
-      vmem-write-vgpr-in-order, wavefrontsize64]
+    features: [enc-gfx600, isa-gfx700, sched-gfx601, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32,
+      atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts,
+      cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null,
+      extended-image-insts, flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, image-insts,
+      ldsbankcount16, lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, qsad-insts,
+      s-memtime-inst, sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode,
+      unaligned-buffer-access, vmem-write-vgpr-in-order, wavefrontsize64]
   - name: gfx801
-    features: [enc-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
+    features: [enc-gfx801, isa-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
       cvt-pknorm-vop2-insts, default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null,
       extended-image-insts, fast-denormal-f32, fast-fmaf, flat-address-space, flat-for-global, fp64, gcn3-encoding,
       gds, gfx7-gfx8-gfx9-insts, gfx8-insts, gws, half-rate-64-ops, image-insts, int-clamp-insts, inv-2pi-inline-imm,
@@ -510,7 +510,7 @@ cpus:
       trig-reduced-range, unaligned-access-mode, unaligned-buffer-access, unpacked-d16-vmem, vgpr-index-mode,
       vmem-write-vgpr-in-order, volcanic-islands, wavefrontsize64, xnack-support]
   - name: gfx802
-    features: [enc-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
+    features: [enc-gfx801, isa-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
       cvt-pknorm-vop2-insts, default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null,
       extended-image-insts, fast-denormal-f32, flat-address-space, flat-for-global, fp64, gcn3-encoding, gds,
       gfx7-gfx8-gfx9-insts, gfx8-insts, gws, image-insts, int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32,
@@ -519,7 +519,7 @@ cpus:
       trig-reduced-range, unaligned-access-mode, unaligned-buffer-access, unpacked-d16-vmem, vgpr-index-mode,
       vmem-write-vgpr-in-order, volcanic-islands, wavefrontsize64]
   - name: gfx803
-    features: [enc-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
+    features: [enc-gfx801, isa-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
       cvt-pknorm-vop2-insts, default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null,
       extended-image-insts, fast-denormal-f32, flat-address-space, flat-for-global, fp64, gcn3-encoding, gds,
       gfx7-gfx8-gfx9-insts, gfx8-insts, gws, image-insts, int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32,
@@ -528,7 +528,7 @@ cpus:
       unaligned-access-mode, unaligned-buffer-access, unpacked-d16-vmem, vgpr-index-mode, vmem-write-vgpr-in-order,
       volcanic-islands, wavefrontsize64]
   - name: gfx805
-    features: [enc-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
+    features: [enc-gfx801, isa-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
       cvt-pknorm-vop2-insts, default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null,
       extended-image-insts, fast-denormal-f32, flat-address-space, flat-for-global, fp64, gcn3-encoding, gds,
       gfx7-gfx8-gfx9-insts, gfx8-insts, gws, image-insts, int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32,
@@ -537,7 +537,7 @@ cpus:
       trig-reduced-range, unaligned-access-mode, unaligned-buffer-access, unpacked-d16-vmem, vgpr-index-mode,
       vmem-write-vgpr-in-order, volcanic-islands, wavefrontsize64]
   - name: gfx810
-    features: [enc-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
+    features: [enc-gfx801, isa-gfx810, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
       cvt-pknorm-vop2-insts, default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null,
       extended-image-insts, fast-denormal-f32, flat-address-space, flat-for-global, fp64, gcn3-encoding, gds,
       gfx7-gfx8-gfx9-insts, gfx8-insts, gws, image-gather4-d16-bug, image-insts, image-store-d16-bug, int-clamp-insts,
@@ -546,79 +546,83 @@ cpus:
       sdwa-out-mods-vopc, trap-handler, trig-reduced-range, unaligned-access-mode, unaligned-buffer-access,
       vgpr-index-mode, vmem-write-vgpr-in-order, volcanic-islands, wavefrontsize64, xnack-support]
   - name: gfx900
-    features: [enc-gfx900, sched-gfx601, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536, aperture-regs,
-      ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, default-component-zero, dpp,
-      ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts, fast-denormal-f32, fast-fmaf,
-      flat-address-space, flat-for-global, flat-global-insts, flat-inst-offsets, flat-scratch-insts, fp64,
-      gcn3-encoding, gds, gfx7-gfx8-gfx9-insts, gfx8-insts, gfx9, gfx9-insts, gws, image-gather4-d16-bug, image-insts,
-      int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts, mad-mix-insts,
-      negative-scratch-offset-bug, promote-alloca, qsad-insts, r128-a16, s-memrealtime, s-memtime-inst, sad-insts,
-      scalar-atomics, scalar-flat-scratch-insts, scalar-stores, sdwa, sdwa-omod, sdwa-scalar, sdwa-sdst, trap-handler,
-      unaligned-access-mode, unaligned-buffer-access, unaligned-ds-access, unaligned-scratch-access, vgpr-index-mode,
-      vmem-to-lds-load-insts, vmem-write-vgpr-in-order, vop3p, wavefrontsize64, xnack-support]
+    features: [enc-gfx900, isa-gfx900, sched-gfx601, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+      aperture-regs, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts,
+      default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts,
+      fast-denormal-f32, fast-fmaf, flat-address-space, flat-for-global, flat-global-insts, flat-inst-offsets,
+      flat-scratch-insts, fp64, gcn3-encoding, gds, gfx7-gfx8-gfx9-insts, gfx8-insts, gfx9, gfx9-insts, gws,
+      image-gather4-d16-bug, image-insts, int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32, lerp-inst,
+      load-store-opt, mad-mac-f32-insts, mad-mix-insts, negative-scratch-offset-bug, promote-alloca, qsad-insts,
+      r128-a16, s-memrealtime, s-memtime-inst, sad-insts, scalar-atomics, scalar-flat-scratch-insts, scalar-stores,
+      sdwa, sdwa-omod, sdwa-scalar, sdwa-sdst, trap-handler, unaligned-access-mode, unaligned-buffer-access,
+      unaligned-ds-access, unaligned-scratch-access, vgpr-index-mode, vmem-to-lds-load-insts, vmem-write-vgpr-in-order,
+      vop3p, wavefrontsize64, xnack-support]
   - name: gfx902
-    features: [enc-gfx900, sched-gfx601, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536, aperture-regs,
-      ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, default-component-zero, dpp,
-      ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts, fast-denormal-f32, fast-fmaf,
-      flat-address-space, flat-for-global, flat-global-insts, flat-inst-offsets, flat-scratch-insts, fp64,
-      gcn3-encoding, gds, gfx7-gfx8-gfx9-insts, gfx8-insts, gfx9, gfx9-insts, gws, image-gather4-d16-bug, image-insts,
-      int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts, mad-mix-insts,
-      negative-scratch-offset-bug, promote-alloca, qsad-insts, r128-a16, s-memrealtime, s-memtime-inst, sad-insts,
-      scalar-atomics, scalar-flat-scratch-insts, scalar-stores, sdwa, sdwa-omod, sdwa-scalar, sdwa-sdst, trap-handler,
-      unaligned-access-mode, unaligned-buffer-access, unaligned-ds-access, unaligned-scratch-access, vgpr-index-mode,
-      vmem-to-lds-load-insts, vmem-write-vgpr-in-order, vop3p, wavefrontsize64, xnack-support]
+    features: [enc-gfx900, isa-gfx900, sched-gfx601, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+      aperture-regs, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts,
+      default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts,
+      fast-denormal-f32, fast-fmaf, flat-address-space, flat-for-global, flat-global-insts, flat-inst-offsets,
+      flat-scratch-insts, fp64, gcn3-encoding, gds, gfx7-gfx8-gfx9-insts, gfx8-insts, gfx9, gfx9-insts, gws,
+      image-gather4-d16-bug, image-insts, int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32, lerp-inst,
+      load-store-opt, mad-mac-f32-insts, mad-mix-insts, negative-scratch-offset-bug, promote-alloca, qsad-insts,
+      r128-a16, s-memrealtime, s-memtime-inst, sad-insts, scalar-atomics, scalar-flat-scratch-insts, scalar-stores,
+      sdwa, sdwa-omod, sdwa-scalar, sdwa-sdst, trap-handler, unaligned-access-mode, unaligned-buffer-access,
+      unaligned-ds-access, unaligned-scratch-access, vgpr-index-mode, vmem-to-lds-load-insts, vmem-write-vgpr-in-order,
+      vop3p, wavefrontsize64, xnack-support]
   - name: gfx904
-    features: [enc-gfx900, sched-gfx601, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536, aperture-regs,
-      ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, default-component-zero, dpp,
-      ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts, fast-denormal-f32, fast-fmaf,
-      flat-address-space, flat-for-global, flat-global-insts, flat-inst-offsets, flat-scratch-insts, fma-mix-insts,
-      fp64, gcn3-encoding, gds, gfx7-gfx8-gfx9-insts, gfx8-insts, gfx9, gfx9-insts, gws, image-gather4-d16-bug,
-      image-insts, int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts,
-      negative-scratch-offset-bug, promote-alloca, qsad-insts, r128-a16, s-memrealtime, s-memtime-inst, sad-insts,
-      scalar-atomics, scalar-flat-scratch-insts, scalar-stores, sdwa, sdwa-omod, sdwa-scalar, sdwa-sdst, trap-handler,
-      unaligned-access-mode, unaligned-buffer-access, unaligned-ds-access, unaligned-scratch-access, vgpr-index-mode,
-      vmem-to-lds-load-insts, vmem-write-vgpr-in-order, vop3p, wavefrontsize64, xnack-support]
+    features: [enc-gfx900, isa-gfx900, sched-gfx601, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+      aperture-regs, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts,
+      default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts,
+      fast-denormal-f32, fast-fmaf, flat-address-space, flat-for-global, flat-global-insts, flat-inst-offsets,
+      flat-scratch-insts, fma-mix-insts, fp64, gcn3-encoding, gds, gfx7-gfx8-gfx9-insts, gfx8-insts, gfx9, gfx9-insts,
+      gws, image-gather4-d16-bug, image-insts, int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32, lerp-inst,
+      load-store-opt, mad-mac-f32-insts, negative-scratch-offset-bug, promote-alloca, qsad-insts, r128-a16,
+      s-memrealtime, s-memtime-inst, sad-insts, scalar-atomics, scalar-flat-scratch-insts, scalar-stores, sdwa,
+      sdwa-omod, sdwa-scalar, sdwa-sdst, trap-handler, unaligned-access-mode, unaligned-buffer-access,
+      unaligned-ds-access, unaligned-scratch-access, vgpr-index-mode, vmem-to-lds-load-insts, vmem-write-vgpr-in-order,
+      vop3p, wavefrontsize64, xnack-support]
   - name: gfx906
-    features: [enc-gfx900, sched-gfx601, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536, aperture-regs,
-      ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, default-component-zero,
-      dl-insts, dot1-insts, dot10-insts, dot2-insts, dot7-insts, dpp, ds-src2-insts, enable-ds128,
-      enable-prt-strict-null, extended-image-insts, fast-denormal-f32, fast-fmaf, flat-address-space, flat-for-global,
-      flat-global-insts, flat-inst-offsets, flat-scratch-insts, fma-mix-insts, fp64, gcn3-encoding, gds,
-      gfx7-gfx8-gfx9-insts, gfx8-insts, gfx9, gfx9-insts, gws, half-rate-64-ops, image-gather4-d16-bug, image-insts,
-      int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts,
+    features: [enc-gfx900, isa-gfx900, sched-gfx601, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+      aperture-regs, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts,
+      default-component-zero, dl-insts, dot1-insts, dot10-insts, dot2-insts, dot7-insts, dpp, ds-src2-insts,
+      enable-ds128, enable-prt-strict-null, extended-image-insts, fast-denormal-f32, fast-fmaf, flat-address-space,
+      flat-for-global, flat-global-insts, flat-inst-offsets, flat-scratch-insts, fma-mix-insts, fp64, gcn3-encoding,
+      gds, gfx7-gfx8-gfx9-insts, gfx8-insts, gfx9, gfx9-insts, gws, half-rate-64-ops, image-gather4-d16-bug,
+      image-insts, int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts,
       negative-scratch-offset-bug, promote-alloca, qsad-insts, r128-a16, s-memrealtime, s-memtime-inst, sad-insts,
       scalar-atomics, scalar-flat-scratch-insts, scalar-stores, sdwa, sdwa-omod, sdwa-scalar, sdwa-sdst,
       sramecc-support, trap-handler, unaligned-access-mode, unaligned-buffer-access, unaligned-ds-access,
       unaligned-scratch-access, vgpr-index-mode, vmem-to-lds-load-insts, vmem-write-vgpr-in-order, vop3p,
       wavefrontsize64, xnack-support]
   - name: gfx908
-    features: [enc-gfx900, sched-gfx601, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536, aperture-regs,
-      atomic-buffer-global-pk-add-f16-no-rtn-insts, atomic-fadd-no-rtn-insts, ci-insts, cube-insts, cvt-norm-insts,
-      cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, default-component-zero, dl-insts, dot1-insts, dot10-insts,
-      dot2-insts, dot3-insts, dot4-insts, dot5-insts, dot6-insts, dot7-insts, dpp, ds-src2-insts, enable-ds128,
-      enable-prt-strict-null, extended-image-insts, fast-denormal-f32, fast-fmaf, flat-address-space, flat-for-global,
-      flat-global-insts, flat-inst-offsets, flat-scratch-insts, fma-mix-insts, fp64, gcn3-encoding, gds,
-      gfx7-gfx8-gfx9-insts, gfx8-insts, gfx9, gfx9-insts, gws, half-rate-64-ops, image-gather4-d16-bug, image-insts,
-      int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts, mai-insts,
-      mfma-inline-literal-bug, negative-scratch-offset-bug, pk-fmac-f16-inst, promote-alloca, qsad-insts, r128-a16,
-      s-memrealtime, s-memtime-inst, sad-insts, scalar-atomics, scalar-flat-scratch-insts, scalar-stores, sdwa,
-      sdwa-omod, sdwa-scalar, sdwa-sdst, sramecc-support, trap-handler, unaligned-access-mode, unaligned-buffer-access,
+    features: [enc-gfx900, isa-gfx908, sched-gfx601, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+      aperture-regs, atomic-buffer-global-pk-add-f16-no-rtn-insts, atomic-fadd-no-rtn-insts, ci-insts, cube-insts,
+      cvt-norm-insts, cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, default-component-zero, dl-insts, dot1-insts,
+      dot10-insts, dot2-insts, dot3-insts, dot4-insts, dot5-insts, dot6-insts, dot7-insts, dpp, ds-src2-insts,
+      enable-ds128, enable-prt-strict-null, extended-image-insts, fast-denormal-f32, fast-fmaf, flat-address-space,
+      flat-for-global, flat-global-insts, flat-inst-offsets, flat-scratch-insts, fma-mix-insts, fp64, gcn3-encoding,
+      gds, gfx7-gfx8-gfx9-insts, gfx8-insts, gfx9, gfx9-insts, gws, half-rate-64-ops, image-gather4-d16-bug,
+      image-insts, int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts,
+      mai-insts, mfma-inline-literal-bug, negative-scratch-offset-bug, pk-fmac-f16-inst, promote-alloca, qsad-insts,
+      r128-a16, s-memrealtime, s-memtime-inst, sad-insts, scalar-atomics, scalar-flat-scratch-insts, scalar-stores,
+      sdwa, sdwa-omod, sdwa-scalar, sdwa-sdst, sramecc-support, trap-handler, unaligned-access-mode,
+      unaligned-buffer-access, unaligned-ds-access, unaligned-scratch-access, vgpr-index-mode, vmem-to-lds-load-insts,
+      vmem-write-vgpr-in-order, vop3p, wavefrontsize64, xnack-support]
+  - name: gfx909
+    features: [enc-gfx900, isa-gfx900, sched-gfx601, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+      aperture-regs, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts,
+      default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts,
+      fast-denormal-f32, fast-fmaf, flat-address-space, flat-for-global, flat-global-insts, flat-inst-offsets,
+      flat-scratch-insts, fp64, gcn3-encoding, gds, gfx7-gfx8-gfx9-insts, gfx8-insts, gfx9, gfx9-insts, gws,
+      image-gather4-d16-bug, image-insts, int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32, lerp-inst,
+      load-store-opt, mad-mac-f32-insts, mad-mix-insts, negative-scratch-offset-bug, promote-alloca, qsad-insts,
+      r128-a16, s-memrealtime, s-memtime-inst, sad-insts, scalar-atomics, scalar-flat-scratch-insts, scalar-stores,
+      sdwa, sdwa-omod, sdwa-scalar, sdwa-sdst, trap-handler, unaligned-access-mode, unaligned-buffer-access,
       unaligned-ds-access, unaligned-scratch-access, vgpr-index-mode, vmem-to-lds-load-insts, vmem-write-vgpr-in-order,
       vop3p, wavefrontsize64, xnack-support]
-  - name: gfx909
-    features: [enc-gfx900, sched-gfx601, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536, aperture-regs,
-      ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, default-component-zero, dpp,
-      ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts, fast-denormal-f32, fast-fmaf,
-      flat-address-space, flat-for-global, flat-global-insts, flat-inst-offsets, flat-scratch-insts, fp64,
-      gcn3-encoding, gds, gfx7-gfx8-gfx9-insts, gfx8-insts, gfx9, gfx9-insts, gws, image-gather4-d16-bug, image-insts,
-      int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts, mad-mix-insts,
-      negative-scratch-offset-bug, promote-alloca, qsad-insts, r128-a16, s-memrealtime, s-memtime-inst, sad-insts,
-      scalar-atomics, scalar-flat-scratch-insts, scalar-stores, sdwa, sdwa-omod, sdwa-scalar, sdwa-sdst, trap-handler,
-      unaligned-access-mode, unaligned-buffer-access, unaligned-ds-access, unaligned-scratch-access, vgpr-index-mode,
-      vmem-to-lds-load-insts, vmem-write-vgpr-in-order, vop3p, wavefrontsize64, xnack-support]
   - name: gfx90a
-    features: [enc-gfx90a, sched-gfx90a, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536, aperture-regs,
-      atomic-buffer-global-pk-add-f16-insts, atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts,
+    features: [enc-gfx90a, isa-gfx90a, sched-gfx90a, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+      aperture-regs, atomic-buffer-global-pk-add-f16-insts, atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts,
       atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f64, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts,
       cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, default-component-zero, dl-insts, dot1-insts, dot10-insts,
       dot2-insts, dot3-insts, dot4-insts, dot5-insts, dot6-insts, dot7-insts, dpp, dpp-64bit, enable-ds128,
@@ -632,18 +636,19 @@ cpus:
       unaligned-access-mode, unaligned-buffer-access, unaligned-ds-access, unaligned-scratch-access, vgpr-align2,
       vgpr-index-mode, vmem-to-lds-load-insts, vmem-write-vgpr-in-order, vop3p, wavefrontsize64, xnack-support]
   - name: gfx90c
-    features: [enc-gfx900, sched-gfx601, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536, aperture-regs,
-      ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, default-component-zero, dpp,
-      ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts, fast-denormal-f32, fast-fmaf,
-      flat-address-space, flat-for-global, flat-global-insts, flat-inst-offsets, flat-scratch-insts, fp64,
-      gcn3-encoding, gds, gfx7-gfx8-gfx9-insts, gfx8-insts, gfx9, gfx9-insts, gws, image-gather4-d16-bug, image-insts,
-      int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts, mad-mix-insts,
-      negative-scratch-offset-bug, promote-alloca, qsad-insts, r128-a16, s-memrealtime, s-memtime-inst, sad-insts,
-      scalar-atomics, scalar-flat-scratch-insts, scalar-stores, sdwa, sdwa-omod, sdwa-scalar, sdwa-sdst, trap-handler,
-      unaligned-access-mode, unaligned-buffer-access, unaligned-ds-access, unaligned-scratch-access, vgpr-index-mode,
-      vmem-to-lds-load-insts, vmem-write-vgpr-in-order, vop3p, wavefrontsize64, xnack-support]
+    features: [enc-gfx900, isa-gfx900, sched-gfx601, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+      aperture-regs, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts,
+      default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts,
+      fast-denormal-f32, fast-fmaf, flat-address-space, flat-for-global, flat-global-insts, flat-inst-offsets,
+      flat-scratch-insts, fp64, gcn3-encoding, gds, gfx7-gfx8-gfx9-insts, gfx8-insts, gfx9, gfx9-insts, gws,
+      image-gather4-d16-bug, image-insts, int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32, lerp-inst,
+      load-store-opt, mad-mac-f32-insts, mad-mix-insts, negative-scratch-offset-bug, promote-alloca, qsad-insts,
+      r128-a16, s-memrealtime, s-memtime-inst, sad-insts, scalar-atomics, scalar-flat-scratch-insts, scalar-stores,
+      sdwa, sdwa-omod, sdwa-scalar, sdwa-sdst, trap-handler, unaligned-access-mode, unaligned-buffer-access,
+      unaligned-ds-access, unaligned-scratch-access, vgpr-index-mode, vmem-to-lds-load-insts, vmem-write-vgpr-in-order,
+      vop3p, wavefrontsize64, xnack-support]
   - name: gfx942
-    features: [enc-gfx942, sched-gfx942, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx942, isa-gfx942, sched-gfx942, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       agent-scope-fine-grained-remote-memory-atomics, aperture-regs, architected-flat-scratch,
       atomic-buffer-global-pk-add-f16-insts, atomic-ds-pk-add-16-insts, atomic-fadd-no-rtn-insts,
       atomic-fadd-rtn-insts, atomic-flat-pk-add-16-insts, atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f64,
@@ -662,7 +667,7 @@ cpus:
       vgpr-index-mode, vmem-to-lds-load-insts, vmem-write-vgpr-in-order, vop3p, wavefrontsize64, xf32-insts,
       xnack-support]
   - name: gfx950
-    features: [enc-gfx942, sched-gfx950, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize163840,
+    features: [enc-gfx942, isa-gfx942, sched-gfx950, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize163840,
       agent-scope-fine-grained-remote-memory-atomics, aperture-regs, architected-flat-scratch, ashr-pk-insts,
       atomic-buffer-global-pk-add-f16-insts, atomic-buffer-pk-add-bf16-inst, atomic-ds-pk-add-16-insts,
       atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts, atomic-flat-pk-add-16-insts, atomic-fmin-fmax-flat-f64,
@@ -684,15 +689,15 @@ cpus:
       unaligned-ds-access, unaligned-scratch-access, vgpr-align2, vgpr-index-mode, vmem-to-lds-load-insts,
       vmem-write-vgpr-in-order, vop3p, wavefrontsize64, xnack-support]
   - name: bonaire
-    features: [enc-gfx600, sched-gfx601, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64,
-      atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts, cvt-pknorm-vop2-insts,
-      default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts,
-      flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, image-insts, ldsbankcount32,
-      lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, qsad-insts, s-memtime-inst,
-      sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode, unaligned-buffer-access,
-      vmem-write-vgpr-in-order, wavefrontsize64]
+    features: [enc-gfx600, isa-gfx700, sched-gfx601, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32,
+      atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts,
+      cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null,
+      extended-image-insts, flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, image-insts,
+      ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, qsad-insts,
+      s-memtime-inst, sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode,
+      unaligned-buffer-access, vmem-write-vgpr-in-order, wavefrontsize64]
   - name: carrizo
-    features: [enc-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
+    features: [enc-gfx801, isa-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
       cvt-pknorm-vop2-insts, default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null,
       extended-image-insts, fast-denormal-f32, fast-fmaf, flat-address-space, flat-for-global, fp64, gcn3-encoding,
       gds, gfx7-gfx8-gfx9-insts, gfx8-insts, gws, half-rate-64-ops, image-insts, int-clamp-insts, inv-2pi-inline-imm,
@@ -701,7 +706,7 @@ cpus:
       trig-reduced-range, unaligned-access-mode, unaligned-buffer-access, unpacked-d16-vmem, vgpr-index-mode,
       vmem-write-vgpr-in-order, volcanic-islands, wavefrontsize64, xnack-support]
   - name: fiji
-    features: [enc-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
+    features: [enc-gfx801, isa-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
       cvt-pknorm-vop2-insts, default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null,
       extended-image-insts, fast-denormal-f32, flat-address-space, flat-for-global, fp64, gcn3-encoding, gds,
       gfx7-gfx8-gfx9-insts, gfx8-insts, gws, image-insts, int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32,
@@ -710,13 +715,13 @@ cpus:
       unaligned-access-mode, unaligned-buffer-access, unpacked-d16-vmem, vgpr-index-mode, vmem-write-vgpr-in-order,
       volcanic-islands, wavefrontsize64]
   - name: generic
-    features: [enc-gfx600, sched-generic, enable-ds128, enable-prt-strict-null, flat-for-global, load-store-opt,
+    features: [enc-gfx600, isa-gfx600, sched-generic, enable-ds128, enable-prt-strict-null, flat-for-global, load-store-opt,
       promote-alloca, trap-handler, unaligned-access-mode]
   - name: generic-hsa
-    features: [enc-gfx600, sched-generic, enable-ds128, enable-prt-strict-null, flat-address-space, flat-for-global,
-      load-store-opt, promote-alloca, trap-handler, unaligned-access-mode]
+    features: [enc-gfx600, isa-gfx700, sched-generic, enable-ds128, enable-prt-strict-null, flat-address-space,
+      flat-for-global, load-store-opt, promote-alloca, trap-handler, unaligned-access-mode]
   - name: gfx10-1-generic
-    features: [enc-gfx1010, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1010, isa-gfx1010, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts,
       cvt-pknorm-vop3-insts, default-component-zero, dl-insts, dpp, dpp8, ds-src2-insts, enable-ds128,
@@ -733,7 +738,7 @@ cpus:
       vcmpx-permlane-hazard, vmem-to-lds-load-insts, vmem-to-scalar-write-hazard, vmem-write-vgpr-in-order,
       vop3-literal, vop3p, vscnt, wavefrontsize32, xnack-support]
   - name: gfx10-3-generic
-    features: [enc-gfx1010, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1010, isa-gfx1030, sched-gfx1010, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts,
       cvt-pknorm-vop3-insts, default-component-zero, dl-insts, dot1-insts, dot10-insts, dot2-insts, dot5-insts,
@@ -747,7 +752,7 @@ cpus:
       unaligned-ds-access, unaligned-scratch-access, vmem-to-lds-load-insts, vmem-write-vgpr-in-order, vop3-literal,
       vop3p, vscnt, wavefrontsize32]
   - name: gfx11-generic
-    features: [enc-gfx1100, sched-gfx1100, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1100, isa-gfx1100, sched-gfx1100, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       aperture-regs, architected-flat-scratch, atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts,
       atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-global-f32, back-off-barrier, ci-insts, cube-insts, cvt-norm-insts,
       cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, d16-write-vgpr32, default-component-zero, dl-insts, dot10-insts,
@@ -763,7 +768,7 @@ cpus:
       unaligned-ds-access, unaligned-scratch-access, user-sgpr-init16-bug, valu-trans-use-hazard,
       vcmpx-permlane-hazard, vmem-write-vgpr-in-order, vop3-literal, vop3p, vopd, vscnt, wavefrontsize32]
   - name: gfx12-generic
-    features: [enc-gfx1200, sched-gfx1200, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx1200, isa-gfx1200, sched-gfx1200, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       agent-scope-fine-grained-remote-memory-atomics, allocate1_5xvgprs, aperture-regs, architected-flat-scratch,
       architected-sgprs, atomic-buffer-global-pk-add-f16-insts, atomic-buffer-pk-add-bf16-inst,
       atomic-ds-pk-add-16-insts, atomic-fadd-no-rtn-insts, atomic-fadd-rtn-insts, atomic-flat-pk-add-16-insts,
@@ -782,7 +787,7 @@ cpus:
       true16, unaligned-access-mode, unaligned-buffer-access, unaligned-ds-access, unaligned-scratch-access,
       vcmpx-permlane-hazard, vop3-literal, vop3p, vopd, vscnt, waits-before-system-scope-stores, wavefrontsize32]
   - name: gfx9-4-generic
-    features: [enc-gfx942, sched-gfx942, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+    features: [enc-gfx942, isa-gfx942, sched-gfx942, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
       agent-scope-fine-grained-remote-memory-atomics, aperture-regs, architected-flat-scratch,
       atomic-buffer-global-pk-add-f16-insts, atomic-ds-pk-add-16-insts, atomic-fadd-no-rtn-insts,
       atomic-fadd-rtn-insts, atomic-flat-pk-add-16-insts, atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f64,
@@ -800,33 +805,34 @@ cpus:
       unaligned-ds-access, unaligned-scratch-access, vgpr-align2, vgpr-index-mode, vmem-to-lds-load-insts,
       vmem-write-vgpr-in-order, vop3p, wavefrontsize64, xnack-support]
   - name: gfx9-generic
-    features: [enc-gfx900, sched-gfx601, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536, aperture-regs,
-      ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts, default-component-zero, dpp,
-      ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts, fast-denormal-f32, fast-fmaf,
-      flat-address-space, flat-for-global, flat-global-insts, flat-inst-offsets, flat-scratch-insts, fp64,
-      gcn3-encoding, gds, gfx7-gfx8-gfx9-insts, gfx8-insts, gfx9, gfx9-insts, gws, image-gather4-d16-bug, image-insts,
-      int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts,
-      negative-scratch-offset-bug, promote-alloca, qsad-insts, r128-a16, requires-cov6, s-memrealtime, s-memtime-inst,
-      sad-insts, scalar-atomics, scalar-flat-scratch-insts, scalar-stores, sdwa, sdwa-omod, sdwa-scalar, sdwa-sdst,
-      trap-handler, unaligned-access-mode, unaligned-buffer-access, unaligned-ds-access, unaligned-scratch-access,
-      vgpr-index-mode, vmem-to-lds-load-insts, vmem-write-vgpr-in-order, vop3p, wavefrontsize64, xnack-support]
+    features: [enc-gfx900, isa-gfx900, sched-gfx601, 16-bit-insts, a16, add-no-carry-insts, addressablelocalmemorysize65536,
+      aperture-regs, ci-insts, cube-insts, cvt-norm-insts, cvt-pknorm-vop2-insts, cvt-pknorm-vop3-insts,
+      default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts,
+      fast-denormal-f32, fast-fmaf, flat-address-space, flat-for-global, flat-global-insts, flat-inst-offsets,
+      flat-scratch-insts, fp64, gcn3-encoding, gds, gfx7-gfx8-gfx9-insts, gfx8-insts, gfx9, gfx9-insts, gws,
+      image-gather4-d16-bug, image-insts, int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32, lerp-inst,
+      load-store-opt, mad-mac-f32-insts, negative-scratch-offset-bug, promote-alloca, qsad-insts, r128-a16,
+      requires-cov6, s-memrealtime, s-memtime-inst, sad-insts, scalar-atomics, scalar-flat-scratch-insts,
+      scalar-stores, sdwa, sdwa-omod, sdwa-scalar, sdwa-sdst, trap-handler, unaligned-access-mode,
+      unaligned-buffer-access, unaligned-ds-access, unaligned-scratch-access, vgpr-index-mode, vmem-to-lds-load-insts,
+      vmem-write-vgpr-in-order, vop3p, wavefrontsize64, xnack-support]
   - name: hainan
-    features: [enc-gfx600, sched-gfx601, addressablelocalmemorysize32768, atomic-fmin-fmax-global-f32,
+    features: [enc-gfx600, isa-gfx600, sched-gfx601, addressablelocalmemorysize32768, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, cube-insts, cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts,
       enable-ds128, enable-prt-strict-null, extended-image-insts, fp64, gds, gws, image-insts, ldsbankcount32,
       lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, s-memtime-inst, sad-insts,
       southern-islands, trap-handler, trig-reduced-range, unaligned-access-mode, vmem-write-vgpr-in-order,
       wavefrontsize64]
   - name: hawaii
-    features: [enc-gfx600, sched-gfx600, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64,
-      atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts, cvt-pknorm-vop2-insts,
-      default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts, fast-fmaf,
-      flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, half-rate-64-ops, image-insts,
-      ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, qsad-insts,
-      s-memtime-inst, sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode,
-      unaligned-buffer-access, vmem-write-vgpr-in-order, wavefrontsize64]
+    features: [enc-gfx600, isa-gfx700, sched-gfx600, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32,
+      atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts,
+      cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null,
+      extended-image-insts, fast-fmaf, flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws,
+      half-rate-64-ops, image-insts, ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel,
+      promote-alloca, qsad-insts, s-memtime-inst, sad-insts, sea-islands, trap-handler, trig-reduced-range,
+      unaligned-access-mode, unaligned-buffer-access, vmem-write-vgpr-in-order, wavefrontsize64]
   - name: iceland
-    features: [enc-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
+    features: [enc-gfx801, isa-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
       cvt-pknorm-vop2-insts, default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null,
       extended-image-insts, fast-denormal-f32, flat-address-space, flat-for-global, fp64, gcn3-encoding, gds,
       gfx7-gfx8-gfx9-insts, gfx8-insts, gws, image-insts, int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32,
@@ -835,45 +841,45 @@ cpus:
       trig-reduced-range, unaligned-access-mode, unaligned-buffer-access, unpacked-d16-vmem, vgpr-index-mode,
       vmem-write-vgpr-in-order, volcanic-islands, wavefrontsize64]
   - name: kabini
-    features: [enc-gfx600, sched-gfx601, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64,
-      atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts, cvt-pknorm-vop2-insts,
-      default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts,
-      flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, image-insts, ldsbankcount16,
-      lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, qsad-insts, s-memtime-inst,
-      sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode, unaligned-buffer-access,
-      vmem-write-vgpr-in-order, wavefrontsize64]
+    features: [enc-gfx600, isa-gfx700, sched-gfx601, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32,
+      atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts,
+      cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null,
+      extended-image-insts, flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, image-insts,
+      ldsbankcount16, lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, qsad-insts,
+      s-memtime-inst, sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode,
+      unaligned-buffer-access, vmem-write-vgpr-in-order, wavefrontsize64]
   - name: kaveri
-    features: [enc-gfx600, sched-gfx601, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64,
-      atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts, cvt-pknorm-vop2-insts,
-      default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts,
-      flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, image-insts, ldsbankcount32,
-      lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, qsad-insts, s-memtime-inst,
-      sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode, unaligned-buffer-access,
-      vmem-write-vgpr-in-order, wavefrontsize64]
+    features: [enc-gfx600, isa-gfx700, sched-gfx601, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32,
+      atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts,
+      cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null,
+      extended-image-insts, flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, image-insts,
+      ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, qsad-insts,
+      s-memtime-inst, sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode,
+      unaligned-buffer-access, vmem-write-vgpr-in-order, wavefrontsize64]
   - name: mullins
-    features: [enc-gfx600, sched-gfx601, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32, atomic-fmin-fmax-flat-f64,
-      atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts, cvt-pknorm-vop2-insts,
-      default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null, extended-image-insts,
-      flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, image-insts, ldsbankcount16,
-      lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, qsad-insts, s-memtime-inst,
-      sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode, unaligned-buffer-access,
-      vmem-write-vgpr-in-order, wavefrontsize64]
+    features: [enc-gfx600, isa-gfx700, sched-gfx601, addressablelocalmemorysize65536, atomic-fmin-fmax-flat-f32,
+      atomic-fmin-fmax-flat-f64, atomic-fmin-fmax-global-f32, atomic-fmin-fmax-global-f64, ci-insts, cube-insts,
+      cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts, enable-ds128, enable-prt-strict-null,
+      extended-image-insts, flat-address-space, flat-for-global, fp64, gds, gfx7-gfx8-gfx9-insts, gws, image-insts,
+      ldsbankcount16, lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, qsad-insts,
+      s-memtime-inst, sad-insts, sea-islands, trap-handler, trig-reduced-range, unaligned-access-mode,
+      unaligned-buffer-access, vmem-write-vgpr-in-order, wavefrontsize64]
   - name: oland
-    features: [enc-gfx600, sched-gfx601, addressablelocalmemorysize32768, atomic-fmin-fmax-global-f32,
+    features: [enc-gfx600, isa-gfx600, sched-gfx601, addressablelocalmemorysize32768, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, cube-insts, cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts,
       enable-ds128, enable-prt-strict-null, extended-image-insts, fp64, gds, gws, image-insts, ldsbankcount32,
       lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, s-memtime-inst, sad-insts,
       southern-islands, trap-handler, trig-reduced-range, unaligned-access-mode, vmem-write-vgpr-in-order,
       wavefrontsize64]
   - name: pitcairn
-    features: [enc-gfx600, sched-gfx601, addressablelocalmemorysize32768, atomic-fmin-fmax-global-f32,
+    features: [enc-gfx600, isa-gfx600, sched-gfx601, addressablelocalmemorysize32768, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, cube-insts, cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts,
       enable-ds128, enable-prt-strict-null, extended-image-insts, fp64, gds, gws, image-insts, ldsbankcount32,
       lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, s-memtime-inst, sad-insts,
       southern-islands, trap-handler, trig-reduced-range, unaligned-access-mode, vmem-write-vgpr-in-order,
       wavefrontsize64]
   - name: polaris10
-    features: [enc-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
+    features: [enc-gfx801, isa-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
       cvt-pknorm-vop2-insts, default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null,
       extended-image-insts, fast-denormal-f32, flat-address-space, flat-for-global, fp64, gcn3-encoding, gds,
       gfx7-gfx8-gfx9-insts, gfx8-insts, gws, image-insts, int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32,
@@ -882,7 +888,7 @@ cpus:
       unaligned-access-mode, unaligned-buffer-access, unpacked-d16-vmem, vgpr-index-mode, vmem-write-vgpr-in-order,
       volcanic-islands, wavefrontsize64]
   - name: polaris11
-    features: [enc-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
+    features: [enc-gfx801, isa-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
       cvt-pknorm-vop2-insts, default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null,
       extended-image-insts, fast-denormal-f32, flat-address-space, flat-for-global, fp64, gcn3-encoding, gds,
       gfx7-gfx8-gfx9-insts, gfx8-insts, gws, image-insts, int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32,
@@ -891,7 +897,7 @@ cpus:
       unaligned-access-mode, unaligned-buffer-access, unpacked-d16-vmem, vgpr-index-mode, vmem-write-vgpr-in-order,
       volcanic-islands, wavefrontsize64]
   - name: stoney
-    features: [enc-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
+    features: [enc-gfx801, isa-gfx810, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
       cvt-pknorm-vop2-insts, default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null,
       extended-image-insts, fast-denormal-f32, flat-address-space, flat-for-global, fp64, gcn3-encoding, gds,
       gfx7-gfx8-gfx9-insts, gfx8-insts, gws, image-gather4-d16-bug, image-insts, image-store-d16-bug, int-clamp-insts,
@@ -900,14 +906,14 @@ cpus:
       sdwa-out-mods-vopc, trap-handler, trig-reduced-range, unaligned-access-mode, unaligned-buffer-access,
       vgpr-index-mode, vmem-write-vgpr-in-order, volcanic-islands, wavefrontsize64, xnack-support]
   - name: tahiti
-    features: [enc-gfx600, sched-gfx600, addressablelocalmemorysize32768, atomic-fmin-fmax-global-f32,
+    features: [enc-gfx600, isa-gfx600, sched-gfx600, addressablelocalmemorysize32768, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, cube-insts, cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts,
       enable-ds128, enable-prt-strict-null, extended-image-insts, fast-fmaf, fp64, gds, gws, half-rate-64-ops,
       image-insts, ldsbankcount32, lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca,
       s-memtime-inst, sad-insts, southern-islands, trap-handler, trig-reduced-range, unaligned-access-mode,
       vmem-write-vgpr-in-order, wavefrontsize64]
   - name: tonga
-    features: [enc-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
+    features: [enc-gfx801, isa-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
       cvt-pknorm-vop2-insts, default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null,
       extended-image-insts, fast-denormal-f32, flat-address-space, flat-for-global, fp64, gcn3-encoding, gds,
       gfx7-gfx8-gfx9-insts, gfx8-insts, gws, image-insts, int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32,
@@ -916,7 +922,7 @@ cpus:
       trig-reduced-range, unaligned-access-mode, unaligned-buffer-access, unpacked-d16-vmem, vgpr-index-mode,
       vmem-write-vgpr-in-order, volcanic-islands, wavefrontsize64]
   - name: tongapro
-    features: [enc-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
+    features: [enc-gfx801, isa-gfx801, sched-gfx601, 16-bit-insts, addressablelocalmemorysize65536, ci-insts, cube-insts,
       cvt-pknorm-vop2-insts, default-component-zero, dpp, ds-src2-insts, enable-ds128, enable-prt-strict-null,
       extended-image-insts, fast-denormal-f32, flat-address-space, flat-for-global, fp64, gcn3-encoding, gds,
       gfx7-gfx8-gfx9-insts, gfx8-insts, gws, image-insts, int-clamp-insts, inv-2pi-inline-imm, ldsbankcount32,
@@ -925,7 +931,7 @@ cpus:
       trig-reduced-range, unaligned-access-mode, unaligned-buffer-access, unpacked-d16-vmem, vgpr-index-mode,
       vmem-write-vgpr-in-order, volcanic-islands, wavefrontsize64]
   - name: verde
-    features: [enc-gfx600, sched-gfx601, addressablelocalmemorysize32768, atomic-fmin-fmax-global-f32,
+    features: [enc-gfx600, isa-gfx600, sched-gfx601, addressablelocalmemorysize32768, atomic-fmin-fmax-global-f32,
       atomic-fmin-fmax-global-f64, cube-insts, cvt-pknorm-vop2-insts, default-component-zero, ds-src2-insts,
       enable-ds128, enable-prt-strict-null, extended-image-insts, fp64, gds, gws, image-insts, ldsbankcount32,
       lerp-inst, load-store-opt, mad-mac-f32-insts, mimg-r128, movrel, promote-alloca, s-memtime-inst, sad-insts,

@@ -1,0 +1,30 @@
+// Spells YAML.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+using std::string;
+using Words = std::vector<string>;
+
+const char *const Header = "# Generated from LLVM 22 by tools/dump-tables.sh. Do not edit.\nformat: 1\n";
+
+// Joins words as a YAML flow sequence, wrapped for the sake of diffs.
+string list(const Words &words, const string &indent = "") {
+  string text = "[";
+  size_t lineStart = 0;
+  for (const string &word : words) {
+    if (text.size() > 1) {
+      bool wrap = !indent.empty() && text.size() - lineStart + word.size() > 110;
+      text += wrap ? ",\n" + indent : ", ";
+      if (wrap)
+        lineStart = text.size();
+    }
+    text += word;
+  }
+  return text + "]";
+}
+
+string number(uint64_t value) { return std::to_string(value); }
