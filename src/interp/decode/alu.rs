@@ -8,6 +8,7 @@ use crate::interp::hash::combine;
 use crate::interp::lanes::ones;
 use crate::interp::program::{Compute, Extend, Finish, Flag, MicroOp, Place, Shape, Shuffle, Source, Unknown};
 use crate::interp::semantics::{self, Format, Kernel, Type, Unit};
+use crate::legality::unencodable_field;
 use crate::mir::InstFlags;
 use crate::mir::modifiers::{ABS, NEG, OP_SEL, OP_SEL_HI};
 use crate::target::{Bank, Element, OpcodeFlags, PhysReg, Role};
@@ -111,7 +112,9 @@ impl Decoder<'_> {
     fn operation(&mut self, inst: Instruction) -> Operation {
         let (desc, roles) = (inst.desc, self.target.roles());
         let mut sources: SmallVec<[usize; 4]> = Role::SOURCES.iter().filter_map(|&role| desc.position(role)).collect();
-        let mut unexplained = 0;
+        // Where the CPU lacks the opcode or a modifier, its bytes say something other than the instruction does.
+        let is_lost = !desc.is(OpcodeFlags::AVAILABLE) || unencodable_field(self.target, desc, inst.operands).is_some();
+        let mut unexplained = u64::from(is_lost);
         for position in desc.def_count()..desc.slots().len() {
             let (name, value) = (desc.slot_name(position), inst.immediate(Some(position)));
             if sources.contains(&position) || name == "old" {
