@@ -44,6 +44,8 @@ mod cleanup;
 pub mod cli;
 mod edit;
 #[cfg(feature = "cli")]
+mod encodings;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod filetest;
 #[cfg(feature = "cli")]

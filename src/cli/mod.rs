@@ -3,6 +3,7 @@
 mod args;
 mod check;
 mod diagnostics;
+mod encodings;
 mod files;
 mod fold;
 mod fuzz;
@@ -62,6 +63,8 @@ enum Command {
     Run(run::Options),
     /// Test the passes, or another folder, on random functions
     Fuzz(fuzz::Options),
+    /// Test that LLVM encodes all that the target tables allow
+    Encodings(encodings::Options),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  mirfold completions bash > ~/.local/share/bash-completion/completions/mirfold")]
     Completions { shell: clap_complete::Shell },
@@ -106,6 +109,7 @@ fn run(arguments: Arguments, streams: &mut Streams) -> u8 {
         Some(Command::Check(options)) => check::run(&options, streams),
         Some(Command::Run(options)) => run::run(&options, streams),
         Some(Command::Fuzz(options)) => fuzz::run(&options, streams),
+        Some(Command::Encodings(options)) => encodings::run(&options, streams),
         Some(Command::Completions { shell }) => completions(shell, streams),
     };
     match outcome.and_then(|status| Ok(streams.out.flush().map(|()| status)?)) {

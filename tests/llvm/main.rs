@@ -1,5 +1,6 @@
 //! Tests that hold mirfold to LLVM 22's own tools. Run them with `cargo test --test llvm`.
 
+mod encodings;
 mod filecheck;
 mod filecheck_cases;
 mod frame_indexes;
