@@ -18,7 +18,7 @@ const ENOUGH_VISITS: u32 = 2;
 struct BlockStats<'a> {
     /// By runs of both functions.
     visits: u32,
-    /// How often a run has started from this block's witness.
+    /// How often a run has started from this block's saved run.
     attempts: u32,
     saved_run: Option<(Rc<SavedRun<'a>>, Taint)>,
 }

@@ -115,6 +115,15 @@ impl Machine<'_> {
             hash.bits.zip(&operand.bits, mask, |sum, bits| sum.wrapping_add(mix(bits ^ role)));
             undefined |= operand.undefined.nonzero(mask);
         }
+        // One undefined lane hides the whole result, so inactive lanes count only in runs that began with none.
+        let seen = if inputs.exec == self.wave { self.wave } else { self.exec };
+        for (role, source) in &step.cross_lane_sources {
+            self.registers.read(source, seen, operand);
+            let of_lane = |lane| combine(combine(*role, lane as u64), operand.bits.get(lane));
+            let others = lanes_of(seen).map(of_lane).fold(0, u64::wrapping_add);
+            hash.bits.map(mask, |sum| sum.wrapping_add(others));
+            undefined |= if operand.undefined.nonzero(seen) == 0 { 0 } else { mask };
+        }
         if flag_in.bits & mask != 0 {
             let each = hash.bits.spread();
             lanes_of(flag_in.bits & mask).for_each(|lane| each[lane] = !each[lane]);

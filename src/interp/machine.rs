@@ -42,7 +42,7 @@ pub(crate) struct Machine<'a> {
     pub(super) mode: Mode,
     pub exec: u64,
     /// Every lane of the wave.
-    wave: u64,
+    pub(super) wave: u64,
     /// Room for the operands of a step, and for its result.
     pub operands: [Value; 3],
     pub result: Value,
@@ -273,9 +273,10 @@ impl<'a> Machine<'a> {
     fn shuffle(&mut self, shuffle: &Shuffle) {
         let (exec, size, mut enabled) = (self.exec, self.wave.count_ones(), 0);
         let [from, ..] = &mut self.operands;
-        self.registers.read(&shuffle.from, exec, from);
+        let readable = if shuffle.fetches_inactive { self.wave } else { exec };
+        self.registers.read(&shuffle.from, readable, from);
         self.result.set_each(exec, |lane| {
-            let source = source_lane(shuffle.control, lane as u32, size).filter(|source| exec >> source & 1 == 1);
+            let source = source_lane(shuffle.control, lane as u32, size).filter(|source| readable >> source & 1 == 1);
             let selected = shuffle.row_mask >> (lane / 16) & shuffle.bank_mask >> (lane / 4 % 4) & 1 == 1;
             enabled |= u64::from(selected && (source.is_some() || shuffle.zero_fill)) << lane;
             source.map_or(0.into(), |source| from.get(source as usize))

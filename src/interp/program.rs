@@ -139,6 +139,8 @@ pub(crate) struct Unknown {
     pub key: u64,
     /// Each with a number for its role. Sources of one role may trade places.
     pub sources: Vec<(u64, Source)>,
+    /// Those of them that it reads in the other lanes too.
+    pub cross_lane_sources: Vec<(u64, Source)>,
     pub flag_in: Option<Flag<Source>>,
     pub source_format: Option<Format>,
     pub shape: Shape,
@@ -193,6 +195,7 @@ pub(crate) struct Shuffle {
     pub bank_mask: u32,
     /// A lane without a source reads 0, where otherwise it would not be written.
     pub zero_fill: bool,
+    pub fetches_inactive: bool,
     pub from: Source,
     pub to: Place,
     /// Receives the mask of the lanes that the instruction writes.

@@ -19,12 +19,12 @@ body: |
     %b:vgpr_32 = COPY $vgpr1
 ";
 
-/// Has llc fold the text, and returns the exit status and the output of `check` on the result.
-fn check_llc_on(text: &str) -> (Option<i32>, String) {
+/// Runs a pass of llc on the text, and returns the exit status and the output of `check` on the result.
+fn check_pass_on(pass: &str, text: &str) -> (Option<i32>, String) {
     let directory = tempfile::tempdir().unwrap();
     let [before, after] = ["before.mir", "after.mir"].map(|name| directory.path().join(name));
     fs::write(&before, text).unwrap();
-    let flags = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900", "-run-pass=si-fold-operands", "-o"];
+    let flags = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900", &format!("-run-pass={pass}"), "-o"];
     stdout(llvm("llc").args(flags).args([&after, &before]));
     let result = output(Command::new(MIRFOLD).args(["check", "-mcpu=gfx900"]).args([&before, &after]));
     (result.status.code(), String::from_utf8_lossy(&[result.stdout, result.stderr].concat()).into_owned())
@@ -39,8 +39,10 @@ fn is_reported(body: &str, hazard: &str, harmless: &str) {
             .lines()
             .map(str::trim)
             .map(|line| format!("{}{line}\n", if line.starts_with("bb.") { "  " } else { "    " }));
-        let (status, report) =
-            check_llc_on(&format!("{PROLOGUE}{}    S_ENDPGM 0, implicit %r\n", lines.collect::<String>()));
+        let (status, report) = check_pass_on(
+            "si-fold-operands",
+            &format!("{PROLOGUE}{}    S_ENDPGM 0, implicit %r\n", lines.collect::<String>()),
+        );
         assert_eq!(status, Some(expected), "{body}\n{report}");
         assert_eq!(report.contains("differs in lane"), expected == 1, "{report}");
     }
@@ -116,8 +118,30 @@ fn scalar_read_after_a_divergent_loop() {
     is_reported(body, "COPY %next", "COPY %next, implicit $exec");
 }
 
+/// The interpreter has to foresee what `si-wqm` does, so a function equals what that pass makes of it.
+#[test]
+fn the_lanes_of_strict_modes_are_those_that_llc_turns_on() {
+    for mode in ["STRICT_WWM", "STRICT_WQM"] {
+        let text = format!(
+            "{PROLOGUE}    %m:sreg_64_xexec = V_CMP_LT_U32_e64 9, %a, implicit $exec
+    %n:sreg_64 = V_CMP_LT_U32_e64 9, %b, implicit $exec
+    %e:sreg_64 = COPY $exec
+    %f:sreg_32_xm0 = V_READFIRSTLANE_B32 %b, implicit $exec
+    %g:sreg_32 = S_XOR_B32 %e.sub0, %f, implicit-def dead $scc
+    %v:vgpr_32 = COPY %g
+    %x:vgpr_32 = V_CNDMASK_B32_e64 0, %a, 0, %v, %m, implicit $exec
+    early-clobber %r:vgpr_32 = {mode} %x, implicit $exec
+    %k:sreg_64 = S_AND_B64 %m, $exec, implicit-def dead $scc
+    S_ENDPGM 0, implicit %r, implicit %m, implicit %n, implicit %e, implicit %k
+"
+        );
+        let (status, report) = check_pass_on("si-wqm", &text);
+        assert_eq!(status, Some(0), "{report}");
+    }
+}
+
 #[test]
 fn compiled_kernels_raise_no_alarm() {
-    let (status, report) = check_llc_on(include_str!("../usage/sample.mir"));
+    let (status, report) = check_pass_on("si-fold-operands", include_str!("../usage/sample.mir"));
     assert_eq!(status, Some(0), "{report}");
 }

@@ -59,6 +59,87 @@ fn undefined_bits_may_be_refined_but_not_made() {
     tells_apart(&sum("%u"), &sum("%b"), &edited(&sum("%u"), "%b, 3", "%b, 5"));
 }
 
+const COMPARE: &str = "%m:sreg_64_xexec = V_CMP_LT_U32_e64 9, %a!; %x:vgpr_32 = V_CNDMASK_B32_e64 0, %b, 0, 1, %m!";
+
+/// Each makes `%w` from `%x`, which then is computed with more lanes on.
+const WIDENERS: [&str; 6] = [
+    "early-clobber %w:vgpr_32 = STRICT_WWM %x!",
+    "early-clobber %w:vgpr_32 = STRICT_WQM %x!",
+    "%w:vgpr_32 = WQM %x!",
+    "%q:vgpr_32 = WQM %b!; S_NOP 0, implicit %q; %w:vgpr_32 = SOFT_WQM %x!",
+    "%w:vgpr_32 = V_SET_INACTIVE_B32 0, %a, 0, %x, undef %u:sreg_64_xexec!",
+    "%w:vgpr_32 = IMAGE_SAMPLE_V1_V1 %x, $sgpr8_sgpr9_sgpr10_sgpr11_sgpr12_sgpr13_sgpr14_sgpr15, \
+     $sgpr16_sgpr17_sgpr18_sgpr19, 1, 0, 0, 0, 0, 0, 0, 0!",
+];
+
+fn masked_compare(widener: &str, mask: &str) -> String {
+    format!("{COMPARE}; {widener}; S_NOP 0, implicit %w; %r:sreg_64 = {mask}")
+}
+
+const MASKED: &str = "S_AND_B64 %m, $exec, implicit-def dead $scc";
+
+#[test]
+fn a_compare_with_more_lanes_on_sets_bits_outside_exec() {
+    for widener in WIDENERS {
+        let before = masked_compare(widener, MASKED);
+        tells_apart(&before, &edited(&before, "%m, $exec", "$exec, %m"), &masked_compare(widener, "COPY %m"));
+    }
+}
+
+#[test]
+fn a_compare_that_nothing_widens_has_no_such_bits() {
+    let level_zero = edited(WIDENERS[5], "SAMPLE", "SAMPLE_LZ");
+    let dead = "early-clobber %d:vgpr_32 = STRICT_WWM %x!; %w:vgpr_32 = COPY %x";
+    let others = ["early-clobber %w:vgpr_32 = STRICT_WWM %b!", "%w:vgpr_32 = SOFT_WQM %x!", dead, &level_zero];
+    for other in others.into_iter().chain([&*edited(WIDENERS[4], "%a, 0, %x", "%x, 0, %a")]) {
+        let [before, after] = [MASKED, "COPY %m"].map(|mask| function(&masked_compare(other, mask)));
+        assert_outcome(&["check"], &[&before, &after], 0, "1 equal");
+    }
+}
+
+#[test]
+fn helper_lanes_stay_on_until_the_last_instruction_that_needs_them() {
+    let quads = "%w:vgpr_32 = WQM %b!";
+    let early = |mask| masked_compare(quads, mask);
+    assert_outcome(&["check"], &[&function(&early(MASKED)), &function(&early("COPY %m"))], 1, "different");
+    let late = |mask| function(&format!("{quads}; {}", masked_compare("S_NOP 0", mask)));
+    assert_outcome(&["check"], &[&late(MASKED), &late("COPY %m")], 0, "1 equal");
+}
+
+#[test]
+fn exec_and_the_first_lane_differ_in_whole_wave_mode() {
+    let wave = "early-clobber %w:vgpr_32 = STRICT_WWM %x!; S_NOP 0, implicit %w";
+    for read in ["%e:sreg_32 = COPY $exec_lo", "%e:sreg_32_xm0 = V_READFIRSTLANE_B32 %a!"] {
+        let again = read.replace("%e:", "%r:");
+        let body = |result: &str| format!("{read}; %x:vgpr_32 = COPY %e; {wave}; {result}");
+        tells_apart(
+            &body(&again),
+            &edited(&body(&again), "COPY %e;", "V_MOV_B32_e32 %e!;"),
+            &body("%r:sreg_32 = COPY %e"),
+        );
+    }
+    let select = |mask| {
+        format!(
+            "%e:sreg_64_xexec = {mask}; %x:vgpr_32 = V_CNDMASK_B32_e64 0, %a, 0, %b, %e!
+            %l:sreg_32_xm0 = V_READLANE_B32 %x, 63; early-clobber %r:vgpr_32 = STRICT_WWM %l!"
+        )
+    };
+    tells_apart(&select("COPY $exec"), &select("S_MOV_B64 -1"), &select("S_MOV_B64 0"));
+}
+
+#[test]
+fn matrix_products_and_permutes_read_inactive_lanes() {
+    let constant = "%k:vgpr_32 = V_MOV_B32_e32 1065353216!";
+    let narrow = "%n:sreg_64 = V_CMP_LT_U32_e64 9, %b!; $exec = S_AND_B64 $exec, %n, implicit-def dead $scc";
+    let sum = "%c:areg_128 = COPY $agpr0_agpr1_agpr2_agpr3";
+    let product = "%r:areg_128 = V_MFMA_F32_4X4X1F32_e64 %a, %k, %c, 0, 0, 0!!";
+    for reader in [product, "%r:vgpr_32 = DS_SWIZZLE_B32 %k, 32795, 0!"] {
+        let orders = [[sum, constant, narrow], [constant, narrow, sum], [sum, narrow, constant]];
+        let [before, right, wrong] = orders.map(|order| format!("{}; {reader}", order.join("; ")));
+        tells_apart(&before, &right, &wrong);
+    }
+}
+
 #[test]
 fn constants_expand_by_operand_type() {
     let and =

@@ -157,8 +157,17 @@ impl Decoder<'_> {
         let from = self.source(inst, first);
         let (to, enabled) = (self.layout.allocate(from.bits, Bank::Vector), self.layout.like(self.layout.exec));
         let [control, row_mask, bank_mask] = ["dpp_ctrl", "row_mask", "bank_mask"].map(|name| inst.field(name) as u32);
-        let zero_fill = inst.field("bound_ctrl") != 0;
-        self.emit(MicroOp::Shuffle(Box::new(Shuffle { control, row_mask, bank_mask, zero_fill, from, to, enabled })));
+        let [zero_fill, fetches_inactive] = ["bound_ctrl", "fi"].map(|name| inst.field(name) != 0);
+        self.emit(MicroOp::Shuffle(Box::new(Shuffle {
+            control,
+            row_mask,
+            bank_mask,
+            zero_fill,
+            fetches_inactive,
+            from,
+            to,
+            enabled,
+        })));
         operation.shuffled = Some(to);
         let computed: SmallVec<[Place; 2]> = results.iter().map(|&result| self.layout.like(result)).collect();
         self.with_results(inst, operation, &computed);
@@ -276,10 +285,13 @@ impl Decoder<'_> {
                 Some(format) => (Shape::Float(format), results.into()),
                 None => (Shape::Bits, results.iter().flat_map(|result| result.words()).collect()),
             };
-            let (key, sources) = unknown_function(inst, &arguments);
+            let sources = unknown_sources(inst, &arguments, |_| true);
+            let crosses_lanes =
+                |index: usize| operation.shuffled.is_none() && reads_other_lanes(inst, operation.sources[index]);
             self.emit(MicroOp::Unknown(Box::new(Unknown {
-                key: combine(key, unexplained),
+                key: combine(name.key, unexplained),
                 sources,
+                cross_lane_sources: unknown_sources(inst, &arguments, crosses_lanes),
                 flag_in,
                 source_format: name.source_type().format(),
                 shape,
@@ -353,12 +365,20 @@ fn with_sign_modifiers(source: Source, bits: u32, modifiers: i64) -> Source {
     Source { clear: sign(ABS), flip: sign(NEG), ..source }
 }
 
-/// The key and the sources of the unknown function that stands for an operation.
-fn unknown_function(inst: Instruction, arguments: &[Argument]) -> (u64, Vec<(u64, Source)>) {
+/// What an instruction keeps or adds to, such as the addend of a matrix product, comes from each lane itself.
+fn reads_other_lanes(inst: Instruction, position: usize) -> bool {
+    let desc = inst.desc;
+    let is_addend = desc.is(OpcodeFlags::MATRIX) && desc.position(Role::Src2) == Some(position);
+    let is_tied = desc.slots().get(position).is_some_and(|slot| slot.tied.is_some());
+    desc.is(OpcodeFlags::CROSS_LANE | OpcodeFlags::MATRIX) && !is_addend && !is_tied
+}
+
+/// The sources of the unknown function that stands for an operation, from the arguments with a wanted index.
+fn unknown_sources(inst: Instruction, arguments: &[Argument], wanted: impl Fn(usize) -> bool) -> Vec<(u64, Source)> {
     let (mut sources, symmetric) = (Vec::new(), inst.name.is_symmetric());
-    for (index, argument) in (0..).zip(arguments) {
+    for (index, argument) in (0..).zip(arguments).filter(|entry| wanted(entry.0 as usize)) {
         let role = combine(if symmetric && index == 1 { 0 } else { index }, argument.unexplained as u64);
         sources.extend((0..).zip(&argument.parts).map(|(part, &source)| (combine(role, part), source)));
     }
-    (inst.name.key, sources)
+    sources
 }

@@ -1,5 +1,6 @@
 //! Blocks, PHIs, copies, branches, and the instructions that manage exec or cross lanes.
 
+use super::modes::WHOLE_QUADS;
 use super::{Decoder, Instruction, plain};
 use crate::Function;
 use crate::analysis::Cfg;
@@ -35,6 +36,10 @@ pub(super) fn is_modelled(name: &Name) -> bool {
                 | "SOFT_WQM"
                 | "STRICT_WQM"
                 | "STRICT_WWM"
+                | "ENTER_STRICT_WWM"
+                | "ENTER_STRICT_WQM"
+                | "EXIT_STRICT_WWM"
+                | "EXIT_STRICT_WQM"
                 | "PHI"
                 | "IMPLICIT_DEF"
                 | "REG_SEQUENCE"
@@ -62,12 +67,17 @@ impl Decoder<'_> {
         let is_loop_header =
             cfg.predecessors(block).iter().any(|&from| cfg.is_reachable(from) && cfg.rank(from) >= cfg.rank(block));
         for phi in function.phis(block) {
-            self.inst = Some(phi);
             let (result, incoming) = (self.phi_result(phi), self.incoming(phi));
-            for (to, from) in result.words().zip(incoming.words()) {
-                // Lanes that left a loop keep their value. Those that join here bring theirs.
-                self.emit(if is_loop_header { MicroOp::Move(to, from.into()) } else { MicroOp::Transfer { to, from } });
-            }
+            self.in_mode_of(phi, |this| {
+                for (to, from) in result.words().zip(incoming.words()) {
+                    // Lanes that left a loop keep their value. Those that join here bring theirs.
+                    this.emit(if is_loop_header {
+                        MicroOp::Move(to, from.into())
+                    } else {
+                        MicroOp::Transfer { to, from }
+                    });
+                }
+            });
         }
         let body: Vec<Inst> = function
             .insts(block)
@@ -81,7 +91,7 @@ impl Decoder<'_> {
                 self.send_phi_inputs(phi_inputs);
             }
             if Some(inst) != hoisted {
-                self.with_instruction(inst, Self::instruction);
+                self.in_mode_of(inst, |this| this.with_instruction(inst, Self::instruction));
             }
         }
         if terminators == body.len() {
@@ -128,15 +138,16 @@ impl Decoder<'_> {
 
     fn send_phi_inputs(&mut self, inputs: &[PhiInput]) {
         for (phi, successor, input) in inputs {
-            self.inst = Some(*phi);
-            for (offset, to) in (0..).step_by(32).zip(self.incoming(*phi).words()) {
-                let source = self.part(input, offset, to.bits);
-                if to.per_lane {
-                    self.emit(MicroOp::Move(to, source));
-                } else {
-                    self.code.edge_moves.push((*successor, to, source));
+            self.in_mode_of(*phi, |this| {
+                for (offset, to) in (0..).step_by(32).zip(this.incoming(*phi).words()) {
+                    let source = this.part(input, offset, to.bits);
+                    if to.per_lane {
+                        this.emit(MicroOp::Move(to, source));
+                    } else {
+                        this.code.edge_moves.push((*successor, to, source));
+                    }
                 }
-            }
+            });
         }
     }
 
@@ -185,6 +196,13 @@ impl Decoder<'_> {
                 self.emit(MicroOp::Move(result, self.layout.condition.into()));
             }
             "COPY" | "WWM_COPY" | "WQM" | "SOFT_WQM" | "STRICT_WQM" | "STRICT_WWM" => self.copy(result, &operands[1]),
+            "EXIT_STRICT_WWM" | "EXIT_STRICT_WQM" => self.copy(result, &operands[1]),
+            operation @ ("ENTER_STRICT_WWM" | "ENTER_STRICT_WQM") => {
+                let (exec, kernel) =
+                    (self.layout.exec, if operation.ends_with("WWM") { Kernel::OR } else { WHOLE_QUADS });
+                self.emit(MicroOp::Move(result, exec.into()));
+                self.apply(kernel, exec, &[exec.into(), Source::constant(u64::MAX)]);
+            }
             _ if inst.name.unit == Unit::Vector => self.cross_lanes(inst, result),
             operation if operation.ends_with("_SAVEEXEC") => self.save_exec(inst, result),
             _ => self.branch(inst, result),

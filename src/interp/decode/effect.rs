@@ -2,13 +2,14 @@
 
 use smallvec::SmallVec;
 
+use super::modes::takes_derivatives;
 use super::operand::is_field;
 use super::{Decoder, Instruction};
 use crate::interp::hash::{combine, of_text};
 use crate::interp::program::{Access, Effect, EventWord, Extend, Flag, MicroOp, Place, Shape, Source, Space, Unknown};
 use crate::interp::semantics::{Kernel, Mode, Name, Type, Unit};
 use crate::mir::Operand;
-use crate::target::{Bank, OpcodeFlags, PhysReg, Role, Target};
+use crate::target::{Bank, Desc, OpcodeFlags, PhysReg, Role, Target};
 
 /// The operands that add up to an address.
 const ADDRESS_PARTS: [&str; 6] = ["vaddr", "saddr", "addr", "sbase", "soffset", "offset"];
@@ -74,15 +75,15 @@ pub(super) fn is_modelled(name: &Name) -> bool {
     Transfer::of(name).is_some()
 }
 
-pub(super) fn has_effects(target: &Target, inst: Instruction) -> bool {
+pub(super) fn has_effects(target: &Target, desc: Desc) -> bool {
     let flags = OpcodeFlags::MAY_STORE | OpcodeFlags::SIDE_EFFECTS | OpcodeFlags::CALL | OpcodeFlags::RETURN;
-    inst.desc.is(flags) || target.roles().float_mode.is_some_and(|mode| inst.desc.writes().contains(&mode))
+    desc.is(flags) || target.roles().float_mode.is_some_and(|mode| desc.writes().contains(&mode))
 }
 
 impl Decoder<'_> {
     pub(super) fn effect(&mut self, inst: Instruction) {
         let is_volatile = self.function.text(self.function.inst(inst.id).tail).contains("(volatile ");
-        let is_event = has_effects(self.target, inst) || is_volatile;
+        let is_event = has_effects(self.target, inst.desc) || is_volatile;
         if !is_event && (inst.defs().next().is_none() || self.target.opcode_name(inst.opcode) == "BUNDLE") {
             return;
         }
@@ -223,7 +224,10 @@ impl Decoder<'_> {
         results.extend(kept.into_iter().flat_map(Place::words));
         if !places.is_empty() {
             let shape = if inst.desc.is(OpcodeFlags::MAY_LOAD) && kept.is_none() { Shape::Data } else { Shape::Bits };
+            let crosses_lanes =
+                inst.desc.is(OpcodeFlags::CROSS_LANE) || takes_derivatives(self.target.opcode_name(inst.opcode));
             self.emit(MicroOp::Unknown(Box::new(Unknown {
+                cross_lane_sources: if crosses_lanes { sources.clone() } else { Vec::new() },
                 key,
                 sources,
                 flag_in: None,

@@ -4,6 +4,7 @@ mod alu;
 mod control;
 mod effect;
 mod layout;
+mod modes;
 mod operand;
 
 use std::rc::Rc;
@@ -21,6 +22,7 @@ use crate::legality::check_shape;
 use crate::mir::{IdVec, Inst, Operand, RegFlags, RegOperand, Uses};
 use crate::target::{Desc, Opcode, OpcodeFlags, Role, Target};
 use layout::Layout;
+use modes::ExecModes;
 pub(crate) use operand::WideConstants;
 
 /// Whether a run tells its observer the result of each instruction, which takes time.
@@ -35,6 +37,9 @@ struct Decoder<'f> {
     target: &'f Target,
     layout: Layout,
     wide_constants: WideConstants,
+    modes: ExecModes,
+    /// The mask without helper lanes, in a function that has those.
+    real_lanes: Option<Place>,
     names: HashMap<Opcode, Rc<Name>>,
     /// The register through which each PHI receives its inputs.
     incoming: HashMap<Inst, Place>,
@@ -84,11 +89,14 @@ impl Instruction<'_> {
 }
 
 pub(crate) fn decode(function: &Function, results: Results, wide_constants: WideConstants) -> Program {
+    let cfg = Cfg::new(function);
     let mut decoder = Decoder {
         function,
         target: function.target(),
         layout: Layout::new(function),
         wide_constants,
+        modes: ExecModes::new(function, &cfg),
+        real_lanes: None,
         names: HashMap::new(),
         incoming: HashMap::new(),
         constants: Vec::new(),
@@ -96,7 +104,7 @@ pub(crate) fn decode(function: &Function, results: Results, wide_constants: Wide
         code: BlockCode::default(),
         inst: None,
     };
-    let cfg = Cfg::new(function);
+    decoder.turn_on_helper_lanes();
     let mut blocks = IdVec::filled(function.block_ids(), BlockCode::default());
     let mut phi_inputs = control::phi_inputs(function);
     let mut step_count = 0;
@@ -131,8 +139,9 @@ impl Decoder<'_> {
     }
 
     fn instruction(&mut self, inst: Instruction) {
-        let is_alu =
-            inst.name.unit != Unit::Other && !inst.name.types.is_empty() && !effect::has_effects(self.target, inst);
+        let is_alu = inst.name.unit != Unit::Other
+            && !inst.name.types.is_empty()
+            && !effect::has_effects(self.target, inst.desc);
         if control::is_modelled(inst.name) {
             self.control(inst);
         } else if inst.desc.is(OpcodeFlags::BRANCH) || inst.opcode == Opcode::INLINEASM_BR {

@@ -1,0 +1,232 @@
+//! Whole-wave and whole-quad mode: the lanes with which LLVM's `si-wqm` pass will run each instruction.
+//!
+//! Whatever feeds a `STRICT_WWM` runs in every lane, and whatever feeds a `STRICT_WQM` in whole quads. A `WQM`, or a
+//! sample that takes derivatives, turns on helper lanes from the function's entry until the last such instruction.
+//! Only side effects have to leave those out. Any other instruction that feeds none of them may run either way, as
+//! the scheduler places it; here it has them on unless it reads exec as a value, so that relying on either shows.
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use super::Decoder;
+use super::effect::has_effects;
+use crate::analysis::Cfg;
+use crate::interp::program::{MicroOp, Place, Source};
+use crate::interp::semantics::Kernel;
+use crate::mir::{Function, IdVec, Inst, Operand, Uses};
+use crate::target::OpcodeFlags;
+
+/// Turns on each quad that has an active lane.
+pub(super) const WHOLE_QUADS: Kernel =
+    Kernel { run: |x| ((x.a | x.a >> 1 | x.a >> 2 | x.a >> 3) & 0x1111_1111_1111_1111) * 15, ..Kernel::IS_NONZERO };
+
+/// The position of the value that `V_SET_INACTIVE` gives to inactive lanes.
+const INACTIVE_VALUE: usize = 4;
+/// The export targets of dual-source blending, which read whole quads.
+const DUAL_SOURCE_TARGETS: [i64; 2] = [21, 22];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum ExecMode {
+    #[default]
+    AsWritten,
+    /// Without helper lanes.
+    Exact,
+    StrictQuads,
+    WholeWave,
+}
+
+#[derive(Default)]
+pub(super) struct ExecModes {
+    /// Without the instructions that run as written.
+    modes: HashMap<Inst, ExecMode>,
+    /// Whether helper lanes are still needed at each instruction, if they ever are.
+    needs_helpers: Option<IdVec<Inst, bool>>,
+}
+
+/// Whether the opcode samples at a level of detail that it works out from the other lanes of its quad.
+pub(super) fn takes_derivatives(opcode: &str) -> bool {
+    ["IMAGE_SAMPLE_", "IMAGE_GATHER4_", "IMAGE_GET_LOD_"].iter().any(|family| opcode.starts_with(family))
+        && !opcode.split('_').any(|word| matches!(word, "L" | "LZ" | "D" | "CD"))
+}
+
+/// An instruction that `si-wqm` starts from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Root {
+    StrictWave,
+    SetInactive,
+    StrictQuads,
+    /// It runs in whole quads itself, but its sources need not.
+    ParameterLoad,
+    Quads,
+    /// Like `Quads` in a function that has one of those, and otherwise a copy.
+    SoftQuads,
+}
+
+impl Root {
+    fn of(function: &Function, inst: Inst) -> Option<Self> {
+        let export_target = || function.operands(inst).first().and_then(Operand::as_imm).unwrap_or(0);
+        Some(match function.target().opcode_name(function.opcode(inst)) {
+            "STRICT_WWM" => Self::StrictWave,
+            "V_SET_INACTIVE_B32" => Self::SetInactive,
+            "STRICT_WQM" => Self::StrictQuads,
+            "EXP" | "EXP_DONE" if DUAL_SOURCE_TARGETS.contains(&export_target()) => Self::StrictQuads,
+            "LDS_PARAM_LOAD" | "LDS_DIRECT_LOAD" | "DS_PARAM_LOAD" | "DS_DIRECT_LOAD" => Self::ParameterLoad,
+            "WQM" => Self::Quads,
+            "SOFT_WQM" => Self::SoftQuads,
+            name => takes_derivatives(name).then_some(Self::Quads)?,
+        })
+    }
+}
+
+/// For each instruction, those that define what it reads.
+struct DataFlow(IdVec<Inst, SmallVec<[Inst; 4]>>);
+
+impl DataFlow {
+    /// A physical register is taken to come from its latest write in `order`.
+    fn new(function: &Function, uses: &Uses, order: &[Inst]) -> Self {
+        let (mut sources, mut writers) = (IdVec::filled(function.inst_ids(), SmallVec::new()), HashMap::new());
+        let exec = function.target().roles().exec;
+        for &inst in order {
+            let operands = function.operands(inst);
+            let units = |is_def| {
+                let regs = operands.iter().filter_map(Operand::as_reg).filter(move |reg| reg.is_def() == is_def);
+                let regs = regs.filter_map(|reg| reg.physical());
+                regs.filter(move |&reg| exec.is_none_or(|exec| !exec.overlaps(reg))).flat_map(|reg| reg.units())
+            };
+            sources[inst].extend(operands.iter().filter_map(Operand::used_vreg).filter_map(|vreg| uses.def(vreg)));
+            sources[inst].extend(units(false).filter_map(|unit| writers.get(&unit).copied()));
+            writers.extend(units(true).map(|unit| (unit, inst)));
+        }
+        Self(sources)
+    }
+
+    /// The seeds and all that feeds them, up to the instructions that `stops`.
+    fn feeders(&self, seeds: impl Iterator<Item = Inst>, stops: impl Fn(Inst) -> bool) -> IdVec<Inst, bool> {
+        let (mut found, mut work) = (IdVec::filled(self.0.len(), false), seeds.collect::<Vec<_>>());
+        while let Some(inst) = work.pop() {
+            if !stops(inst) && !std::mem::replace(&mut found[inst], true) {
+                work.extend(&self.0[inst]);
+            }
+        }
+        found
+    }
+}
+
+impl ExecModes {
+    pub fn new(function: &Function, cfg: &Cfg) -> Self {
+        let order: Vec<Inst> = cfg.order().iter().flat_map(|&block| function.insts(block)).collect();
+        let mut roots: Vec<(Inst, Root)> =
+            order.iter().filter_map(|&inst| Some((inst, Root::of(function, inst)?))).collect();
+        if roots.is_empty() {
+            return Self::default();
+        }
+        let uses = Uses::new(function);
+        let flow = DataFlow::new(function, &uses, &order);
+        let is_control = |inst| function.is(inst, OpcodeFlags::TERMINATOR) || function.writes_exec(inst);
+        let is_effect = |inst| has_effects(function.target(), function.desc(inst));
+        // Dead code is gone by the time that `si-wqm` runs.
+        let live = flow.feeders(order.iter().copied().filter(|&inst| is_control(inst) || is_effect(inst)), |_| false);
+        roots.retain(|root| live[root.0]);
+        let of_kind = |kind| roots.iter().filter(move |root| root.1 == kind).map(|root| root.0);
+        let sources_of = |kind| of_kind(kind).flat_map(|root| flow.0[root].iter().copied());
+
+        let is_never_strict =
+            |inst| is_control(inst) || is_effect(inst) || Root::of(function, inst) == Some(Root::SetInactive);
+        let inactive_values = of_kind(Root::SetInactive)
+            .filter_map(|root| uses.def(function.operands(root).get(INACTIVE_VALUE)?.vreg()?));
+        let whole_wave = flow.feeders(sources_of(Root::StrictWave).chain(inactive_values), is_never_strict);
+        let mut strict_quads = flow.feeders(sources_of(Root::StrictQuads), is_never_strict);
+        of_kind(Root::ParameterLoad).for_each(|load| strict_quads[load] = true);
+
+        let soft = of_kind(Root::SoftQuads).chain(of_kind(Root::SetInactive));
+        let quad_roots: Vec<Inst> =
+            of_kind(Root::Quads).chain(soft.filter(|_| of_kind(Root::Quads).next().is_some())).collect();
+        let needs_helpers = leading_to(function, cfg, &quad_roots);
+        let quads = flow.feeders(quad_roots.iter().copied(), is_effect);
+        let exec_writes = order.iter().copied().filter(|&inst| needs_helpers[inst] && function.writes_exec(inst));
+        let masks = flow.feeders(exec_writes, |inst| function.is(inst, OpcodeFlags::VECTOR));
+        let keeps_helpers = |inst| quads[inst] || masks[inst] || is_control(inst);
+
+        let mode = |inst| match () {
+            () if whole_wave[inst] => Some(ExecMode::WholeWave),
+            () if strict_quads[inst] => Some(ExecMode::StrictQuads),
+            () => (needs_helpers[inst]
+                && !keeps_helpers(inst)
+                && (is_effect(inst) || reads_exec_as_value(function, inst)))
+            .then_some(ExecMode::Exact),
+        };
+        let modes = order.iter().filter_map(|&inst| Some((inst, mode(inst)?))).collect();
+        Self { modes, needs_helpers: (!quad_roots.is_empty()).then_some(needs_helpers) }
+    }
+}
+
+fn reads_exec_as_value(function: &Function, inst: Inst) -> bool {
+    let explicit = function.operands(inst).iter().filter(|operand| !operand.is_implicit());
+    let mut regs = explicit.filter_map(|operand| operand.as_reg()?.physical());
+    regs.any(|reg| function.target().roles().exec.is_some_and(|exec| exec.overlaps(reg)))
+}
+
+/// The instructions from which a path leads to one of the goals, and the goals themselves.
+fn leading_to(function: &Function, cfg: &Cfg, goals: &[Inst]) -> IdVec<Inst, bool> {
+    let (mut found, mut work) = (IdVec::filled(function.inst_ids(), false), goals.to_vec());
+    let (mut entered, mut blocks) = (IdVec::filled(function.block_ids(), false), Vec::new());
+    loop {
+        if let Some(inst) = work.pop() {
+            if !std::mem::replace(&mut found[inst], true) {
+                match function.previous(inst) {
+                    Some(previous) => work.push(previous),
+                    None => blocks.extend(function.block_of(inst)),
+                }
+            }
+            continue;
+        }
+        let Some(block) = blocks.pop() else { return found };
+        for &before in cfg.predecessors(block) {
+            if !std::mem::replace(&mut entered[before], true) {
+                match function.last(before) {
+                    Some(last) => work.push(last),
+                    None => blocks.push(before),
+                }
+            }
+        }
+    }
+}
+
+impl Decoder<'_> {
+    /// Starts the function: keeps the mask of the real lanes, and turns on helper lanes if it needs them.
+    pub(super) fn turn_on_helper_lanes(&mut self) {
+        if self.modes.needs_helpers.is_some() {
+            let (exec, real) = (self.layout.exec, self.layout.like(self.layout.exec));
+            self.emit(MicroOp::Move(real, exec.into()));
+            self.set_exec(WHOLE_QUADS, &[exec.into()]);
+            self.real_lanes = Some(real);
+        }
+    }
+
+    /// Decodes an instruction, or a part of one, with the lanes that it will have.
+    pub(super) fn in_mode_of(&mut self, inst: Inst, decode: impl FnOnce(&mut Self)) {
+        self.inst = Some(inst);
+        let exec = self.layout.exec;
+        let real = self.real_lanes.map_or(Source::constant(u64::MAX), Source::from);
+        if self.modes.needs_helpers.as_ref().is_some_and(|needed| !needed[inst]) {
+            self.set_exec(Kernel::AND, &[exec.into(), real]);
+        }
+        let (kernel, operand) = match self.modes.modes.get(&inst).copied().unwrap_or_default() {
+            ExecMode::AsWritten => return decode(self),
+            ExecMode::Exact => (Kernel::AND, real),
+            ExecMode::StrictQuads => (WHOLE_QUADS, real),
+            ExecMode::WholeWave => (Kernel::OR, Source::constant(u64::MAX)),
+        };
+        let saved: Place = self.layout.like(exec);
+        self.emit(MicroOp::Move(saved, exec.into()));
+        self.set_exec(kernel, &[exec.into(), operand]);
+        decode(self);
+        self.emit(MicroOp::Move(exec, saved.into()));
+        self.emit(MicroOp::ExecChanged);
+    }
+
+    fn set_exec(&mut self, kernel: Kernel, sources: &[Source]) {
+        self.apply(kernel, self.layout.exec, sources);
+        self.emit(MicroOp::ExecChanged);
+    }
+}
