@@ -15,7 +15,7 @@ use super::output::Output;
 use super::{Failure, Status, Streams};
 use crate::Pass;
 use crate::edit::Rule;
-use crate::fuzz::{self, Finding, Fuzzer, Kind, Program, Tally};
+use crate::fuzz::{self, BackEnd, Finding, Fuzzer, Kind, Program, Tally};
 
 const DEFAULT_COUNT: u64 = 10_000;
 /// So that the file stays below the size that mirfold reads.
@@ -28,7 +28,8 @@ const EXAMPLES: &str = "\
 Examples:
   mirfold fuzz --count 100000
   mirfold fuzz -mcpu=gfx1100,gfx1250 -run-pass=regalloc-prepass --seed 7 --time 60
-  mirfold fuzz --against llc-22 --time 600";
+  mirfold fuzz --against llc-22 --time 600
+  mirfold fuzz --finish --count 100000";
 
 #[derive(Args, Debug)]
 #[command(after_help = EXAMPLES)]
@@ -39,6 +40,12 @@ pub(super) struct Options {
     /// Test this program, which takes llc's flags, in place of mirfold
     #[arg(long, value_name = "PROGRAM")]
     against: Option<PathBuf>,
+    /// Also have llc finish each output, with its verifier on, and assemble the result
+    #[arg(long)]
+    finish: bool,
+    /// The llc for --finish; the llvm-mc beside it assembles
+    #[arg(long, value_name = "PROGRAM", default_value = "llc-22", requires = "finish")]
+    llc: PathBuf,
     /// The same seed, CPUs and passes give the same functions
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -51,14 +58,14 @@ pub(super) struct Options {
     /// Stop after this many distinct findings
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
     max_findings: u32,
-    /// How long the passes may take for a function, or PROGRAM for a batch
+    /// How long the passes may take for a function, or another program for a batch
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, default_value = "20")]
     timeout: Duration,
     /// Where the reduced tests go
     #[arg(long, value_name = "DIR", default_value = "fuzz-findings")]
     out: PathBuf,
     /// Write the functions to a file, or - for standard output, and test nothing
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["against", "time"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["against", "finish", "time"])]
     write_inputs: Option<PathBuf>,
     /// How many threads to use [default: one for each core]
     #[arg(short = 'j', long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
@@ -129,7 +136,14 @@ impl Options {
         let targets =
             cpus.map(|cpu| self.target.target_of(&architecture, cpu.trim())).collect::<Result<Vec<_>, _>>()?;
         let program = self.against.clone().map(|path| Program { path, time_limit: self.timeout });
-        Fuzzer::new(&targets, &self.run_pass, program, self.seed).ok_or_else(unsupported)
+        let mut fuzzer = Fuzzer::new(&targets, &self.run_pass, program, self.seed).ok_or_else(unsupported)?;
+        if self.finish {
+            let back_end = BackEnd::new(Program { path: self.llc.clone(), time_limit: self.timeout });
+            let unnamed =
+                || Failure::new("--llc: the name has to hold `llc`, so that `llvm-mc` can be found beside it");
+            fuzzer.back_end = Some(back_end.ok_or_else(unnamed)?);
+        }
+        Ok(fuzzer)
     }
 
     /// Writes a finding as a test, and returns the line that announces it.
@@ -190,20 +204,13 @@ impl Campaign<'_> {
         self.findings >= self.options.max_findings || self.options.time.is_some_and(|time| self.start.elapsed() >= time)
     }
 
-    fn cannot_run(&self, error: io::Error) -> Failure {
-        Failure::new(format!(
-            "cannot run {}: {error}",
-            self.options.against.as_deref().unwrap_or(Path::new("")).display()
-        ))
-    }
-
     fn run(&mut self, count: u64, streams: &mut Streams) -> Result<(), Failure> {
         let (fuzzer, threads) = (self.fuzzer, self.pool.current_num_threads());
         let round = fuzzer.round() * threads.div_ceil(2) as u64;
         loop {
             let numbers = self.tally.functions..count.min(self.tally.functions + round);
             let failures = self.pool.install(|| fuzzer.test(numbers, &mut self.tally));
-            let mut failures = failures.map_err(|error| self.cannot_run(error))?.into_iter();
+            let mut failures = failures.map_err(Failure::new)?.into_iter();
             self.progress.set_position(self.tally.functions);
             // The first failure is reduced however late it is, so that there is always a test to look at.
             while failures.len() > 0 && (self.findings == 0 || !self.is_over()) {
@@ -211,7 +218,7 @@ impl Campaign<'_> {
                 let reduced =
                     self.pool.install(|| some.into_par_iter().map(|it| fuzzer.reduce(it)).collect::<Vec<_>>());
                 for finding in reduced {
-                    self.record(&finding.map_err(|error| self.cannot_run(error))?, streams)?;
+                    self.record(&finding.map_err(Failure::new)?, streams)?;
                 }
             }
             if self.tally.functions == count || self.is_over() {

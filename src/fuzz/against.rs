@@ -1,28 +1,15 @@
 //! Runs another folder, one that takes llc's flags, on batches of functions.
 
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Write};
 use std::ops::Range;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::time::Duration;
-
-use wait_timeout::ChildExt;
 
 use super::failure::{Failure, Kind};
 use super::file;
-use super::properties::{Outcome, check_values};
+use super::process::{Program, names_a_fault};
+use super::properties::{Outcome, check_values, verify};
 use crate::mir::Function;
-use crate::passes::{Pass, Report};
-use crate::{MirFile, cleanup, verify};
-
-/// How much of each of the program's streams is read.
-const MAX_OUTPUT_BYTES: u64 = 64 << 20;
-
-pub(crate) struct Program {
-    pub path: PathBuf,
-    /// For one run, on a whole batch.
-    pub time_limit: Duration,
-}
+use crate::passes::Pass;
+use crate::{MirFile, cleanup};
 
 enum Run {
     Printed(String),
@@ -40,7 +27,7 @@ impl Program {
             if batch.is_empty() {
                 continue;
             }
-            let (failure, messages) = match self.run(batch, passes)? {
+            let (failure, messages) = match self.fold(batch, passes)? {
                 Run::Printed(text) => {
                     outcomes.extend(judge_output(batch, &text));
                     continue;
@@ -69,7 +56,7 @@ impl Program {
 
     /// A failure is the pass's only if the program can read the input.
     fn blame(&self, input: &Function, failure: Failure) -> io::Result<Outcome> {
-        Ok(match self.run(&[input], &[Pass::None])? {
+        Ok(match self.fold(&[input], &[Pass::None])? {
             Run::Printed(_) => Outcome::Failed(failure),
             Run::Failed(refusal, _) => {
                 Outcome::Discarded(format!("the program fails without a pass too: {}", refusal.detail))
@@ -77,47 +64,26 @@ impl Program {
         })
     }
 
-    fn run(&self, inputs: &[&Function], passes: &[Pass]) -> io::Result<Run> {
+    fn fold(&self, inputs: &[&Function], passes: &[Pass]) -> io::Result<Run> {
         let target = inputs[0].target();
         let mut source =
             cleanup::temporary(|| tempfile::Builder::new().prefix("mirfold-fuzz").suffix(".mir").tempfile())?;
         source.write_all(file::write(inputs).as_bytes())?;
-        let (out, err) = (tempfile::tempfile()?, tempfile::tempfile()?);
         let names = passes.iter().map(|pass| pass.name()).collect::<Vec<_>>().join(",");
-        let mut command = Command::new(&self.path);
-        command
-            .args(["-mtriple=amdgcn-amd-amdhsa", &format!("-mcpu={}", target.cpu())])
-            .args((!target.attributes().is_empty()).then(|| format!("-mattr={}", target.attributes())))
-            .args([&format!("-run-pass={names}"), "-o", "-"])
-            .arg(source.path())
-            // A stack trace with symbols takes longer than a batch.
-            .env("LLVM_DISABLE_SYMBOLIZATION", "1")
-            .stdin(Stdio::null())
-            .stdout(out.try_clone()?)
-            .stderr(err.try_clone()?);
-        let mut child = cleanup::spawn(&mut command)?;
-        let Some(status) = child.wait_timeout(self.time_limit)? else {
-            child.kill()?;
-            child.wait()?;
+        let mut command = self.command("-mtriple", target);
+        let exit = self.run(command.args([&format!("-run-pass={names}"), "-o", "-"]).arg(source.path()), "")?;
+        let Some(status) = exit.status else {
             let detail = format!("no result after {:?}", self.time_limit);
             return Ok(Run::Failed(Failure::new(Kind::Timeout, detail), String::new()));
         };
         if status.success() {
-            return Ok(Run::Printed(read_back(out)?));
+            return Ok(Run::Printed(exit.output));
         }
-        let messages = read_back(err)?.replace(&*source.path().to_string_lossy(), "input");
-        let is_telling =
-            |line: &&str| ["error", "ERROR", "Assertion", "Bad machine code"].iter().any(|it| line.contains(it));
-        let detail = messages.lines().find(is_telling).map_or(status.to_string(), |line| format!("{status}: {line}"));
+        let messages = exit.messages.replace(&*source.path().to_string_lossy(), "input");
+        let fault = messages.lines().find(|line| names_a_fault(line));
+        let detail = fault.map_or(status.to_string(), |line| format!("{status}: {line}"));
         Ok(Run::Failed(Failure::new(Kind::Crash, detail), messages))
     }
-}
-
-fn read_back(mut file: std::fs::File) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 fn judge_output(inputs: &[&Function], text: &str) -> Vec<Outcome> {
@@ -132,10 +98,8 @@ fn judge_output(inputs: &[&Function], text: &str) -> Vec<Outcome> {
             return Err(invalid("the function is missing from its place in the output"));
         }
         verify(&output).map_err(|error| invalid(error.message()).with_output(&output))?;
-        Ok(match check_values(input, &output, Vec::new())? {
-            Some(reason) => Outcome::Undecided(Report::default(), reason),
-            None => Outcome::Passed(Report::default()),
-        })
+        let undecided = check_values(input, &output, Vec::new())?;
+        Ok(Outcome::Passed { output: Box::new(output), report: Box::default(), undecided })
     };
     inputs.iter().enumerate().map(|input| judge(input).unwrap_or_else(Outcome::Failed)).collect()
 }

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::file;
+use super::finish::LLC_FLAGS;
 use super::suspects::suspects;
 use crate::mir::{Function, Id};
 use crate::passes::Pass;
@@ -20,6 +21,8 @@ pub(crate) enum Kind {
     SecondRun,
     RoundTrip,
     DebugValues,
+    /// llc or the assembler takes the input, but not the output.
+    Unfinished,
 }
 
 impl Kind {
@@ -34,6 +37,7 @@ impl Kind {
             Self::SecondRun => "second-run",
             Self::RoundTrip => "round-trip",
             Self::DebugValues => "debug-values",
+            Self::Unfinished => "unfinished",
         }
     }
 }
@@ -63,7 +67,7 @@ impl Failure {
 
     /// `None` for a kind whose message doesn't name its cause.
     pub(super) fn cause(&self) -> Option<String> {
-        matches!(self.kind, Kind::Crash | Kind::Timeout | Kind::Refusal | Kind::InvalidOutput)
+        matches!(self.kind, Kind::Crash | Kind::Timeout | Kind::Refusal | Kind::InvalidOutput | Kind::Unfinished)
             .then(|| stable_words(&self.detail))
     }
 }
@@ -119,6 +123,12 @@ impl Finding {
         let mut comment =
             |lines: &str| lines.lines().for_each(|line| _ = writeln!(text, "{}", format!("# {line}").trim_end()));
         comment(&format!("{}: {}", failure.kind.name(), failure.detail));
+        if failure.kind == Kind::Unfinished {
+            comment(&format!(
+                "\nTo see it, give the output to: llc -mtriple=amdgcn-amd-amdhsa {flags} {}",
+                LLC_FLAGS.join(" ")
+            ));
+        }
         failure.output.iter().for_each(|output| comment(&format!("\nThe output was:\n{}", output.body_text())));
         _ = writeln!(text, "\n# CHECK-LABEL: name: {}", self.input.name());
         let expected = failure.expected.iter().flat_map(|it| it.all_insts().map(|inst| it.inst_text(inst)));

@@ -8,15 +8,16 @@ const WIDEST_INPUT: u16 = 128;
 
 /// A physical register that the function doesn't start with yet.
 pub(super) fn unused_input(function: &Function, bank: Bank, bits: u16) -> Option<PhysReg> {
-    // The lower scalar registers have roles in the calling convention.
-    let first = match bank {
-        Bank::Scalar => "sgpr36",
-        Bank::Vector => "vgpr0",
-        Bank::Accumulator => "agpr0",
+    // The other scalar registers have roles in the calling conventions, or are saved by the callee.
+    let (first, count) = match bank {
+        Bank::Scalar => ("sgpr8", 20),
+        Bank::Vector => ("vgpr0", 64),
+        Bank::Accumulator => ("agpr0", 64),
     };
     let (first, len) = (function.target().registers().find(first)?.first, bits / 16);
     let taken = &function.block(function.blocks().next()?).live_ins;
-    let candidates = (0..128).step_by(len.next_power_of_two().into()).filter(|_| (32..=WIDEST_INPUT).contains(&bits));
+    let candidates =
+        (0..2 * count).step_by(len.next_power_of_two().into()).filter(|_| (32..=WIDEST_INPUT).contains(&bits));
     candidates.map(|unit| PhysReg { first: first + unit, len }).find(|reg| !taken.iter().any(|it| it.0.overlaps(*reg)))
 }
 

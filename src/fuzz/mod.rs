@@ -3,8 +3,10 @@
 mod against;
 mod failure;
 pub(crate) mod file;
+mod finish;
 mod generate;
 mod liveness;
+mod process;
 mod properties;
 mod reduce;
 mod suspects;
@@ -23,15 +25,16 @@ use crate::legality::{check_shape, check_ssa};
 use crate::mir::{Function, Inst, Operand, VReg};
 use crate::passes::{Pass, Report};
 use crate::target::{Banks, OpcodeFlags, Target};
-pub(crate) use against::Program;
 pub(crate) use failure::{Failure, Finding, Kind};
+pub(crate) use finish::BackEnd;
 use generate::{Extras, OpcodeSets};
+pub(crate) use process::Program;
 use properties::{Outcome, Runner};
 pub(crate) use watchdog::Watchdog;
 
 pub(crate) const DEFAULT_CPUS: &str = "gfx803,gfx900,gfx908,gfx90a,gfx942,gfx1030,gfx1100,gfx1200";
 /// How many functions one task, and one run of another program, takes on.
-const BATCH: u64 = 64;
+const BATCH: u64 = 128;
 /// How many failures with one message are reduced. They may still have different causes.
 const REDUCTIONS_PER_CAUSE: usize = 2;
 
@@ -41,6 +44,8 @@ pub(crate) struct Fuzzer {
     passes: Vec<Pass>,
     /// `None` for mirfold's own passes.
     program: Option<Program>,
+    /// What finishes the outputs, if anything does.
+    pub back_end: Option<BackEnd>,
     runner: Runner,
     seed: u64,
     extras: Extras,
@@ -75,6 +80,7 @@ impl Fuzzer {
             opcode_sets,
             passes: passes.to_vec(),
             program,
+            back_end: None,
             runner: Pass::run,
             seed,
             extras,
@@ -104,7 +110,7 @@ impl Fuzzer {
             by_cpu.flat_map(|all| all.chunks(BATCH as usize).map(Vec::from).collect::<Vec<_>>()).collect();
         let test = |batch: Vec<u64>| {
             let inputs: Vec<Function> = batch.iter().map(|&number| self.generate(number)).collect();
-            let outcomes = self.judge(&inputs)?;
+            let outcomes = self.judge(&inputs, self.back_end.as_ref())?;
             Ok(batch.into_iter().zip(inputs.into_iter().zip(outcomes)).collect())
         };
         let results: Vec<Vec<_>> = batches.into_par_iter().map(test).collect::<io::Result<_>>()?;
@@ -118,26 +124,30 @@ impl Fuzzer {
         if finding.failure.kind == Kind::Timeout {
             return Ok(finding);
         }
-        reduce::reduce(finding, |candidates| self.judge(candidates), if self.program.is_some() { 24 } else { 1 })
+        let needs_back_end = finding.failure.kind == Kind::Unfinished;
+        let back_end = self.back_end.as_ref().filter(|_| needs_back_end);
+        let batch = if self.program.is_some() || needs_back_end { 24 } else { 1 };
+        reduce::reduce(finding, |candidates| self.judge(candidates, back_end), batch)
     }
 
-    fn judge(&self, inputs: &[Function]) -> io::Result<Vec<Outcome>> {
+    fn judge(&self, inputs: &[Function], back_end: Option<&BackEnd>) -> io::Result<Vec<Outcome>> {
         let faults: Vec<Option<String>> = inputs.iter().map(|input| self.validate(input).err()).collect();
         let valid: Vec<&Function> = inputs.iter().zip(&faults).filter(|it| it.1.is_none()).map(|it| it.0).collect();
-        let outcomes = match &self.program {
+        let mut outcomes: Vec<Outcome> = match &self.program {
             Some(program) => program.judge(&valid, &self.passes)?,
             None => valid
                 .iter()
                 .map(|it| self.watchdog.watch(it, || properties::judge(it, &self.passes, self.runner)))
                 .collect(),
         };
+        back_end.map(|back_end| back_end.judge(&valid, &mut outcomes)).transpose()?;
         let mut outcomes = outcomes.into_iter();
         Ok(faults.into_iter().filter_map(|fault| fault.map(Outcome::Discarded).or_else(|| outcomes.next())).collect())
     }
 
     fn validate(&self, input: &Function) -> Result<(), String> {
         if !self.extras.illegal_operands {
-            return crate::verify(input).map_err(|error| error.to_string());
+            return properties::verify(input).map_err(|error| error.to_string());
         }
         input.all_insts().try_for_each(|inst| check_shape(input.target(), input.opcode(inst), input.operands(inst)))?;
         if input.all_insts().any(|inst| has_lanes_in_scalar_operand(input, inst)) {
@@ -172,10 +182,9 @@ impl Tally {
             reasons.entry(failure::stable_words(&reason)).or_insert_with(first).0 += 1;
         };
         match outcome {
-            Outcome::Passed(report) => self.report.merge(report),
-            Outcome::Undecided(report, reason) => {
-                self.report.merge(report);
-                note(&mut self.undecided, reason);
+            Outcome::Passed { report, undecided, .. } => {
+                self.report.merge(*report);
+                undecided.into_iter().for_each(|reason| note(&mut self.undecided, reason));
             }
             Outcome::Discarded(reason) => note(&mut self.discarded, reason),
             Outcome::Failed(failure) => {

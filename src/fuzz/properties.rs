@@ -6,23 +6,32 @@ use std::sync::Once;
 
 use super::failure::{Failure, Kind};
 use super::tracked;
+use crate::MirFile;
 use crate::check::{CompareOptions, Verdict, compare};
 use crate::mir::{Error, Function, Id, Inst, Operand, Reg, RegFlags, Uses, VReg};
 use crate::passes::{Pass, Report};
 use crate::target::Opcode;
-use crate::{MirFile, verify};
 
 /// A generated function runs a few hundred instructions.
 const FUEL: u64 = 20_000;
 
 /// How a function fared.
 pub(super) enum Outcome {
-    Passed(Report),
-    /// All holds, but for what the interpreter could not decide.
-    Undecided(Report, String),
+    Passed {
+        output: Box<Function>,
+        report: Box<Report>,
+        /// Why the interpreter could not compare the values.
+        undecided: Option<String>,
+    },
     /// It was no valid input.
     Discarded(String),
     Failed(Failure),
+}
+
+impl Outcome {
+    pub fn output(&self) -> Option<&Function> {
+        if let Self::Passed { output, .. } = self { Some(output) } else { None }
+    }
 }
 
 /// `Pass::run`, but for the tests of the fuzzer itself, which need passes with faults.
@@ -49,10 +58,26 @@ fn check(input: &Function, passes: &[Pass], runner: Runner) -> Result<Outcome, F
         check_code_without_debug_values(input, &output, passes, runner)?;
         check_debug_values(input, &output)?;
     }
-    Ok(match undecided {
-        Some(reason) => Outcome::Undecided(report, reason),
-        None => Outcome::Passed(report),
-    })
+    Ok(Outcome::Passed { output: Box::new(output), report: Box::new(report), undecided })
+}
+
+/// The verifier, and the kill flags of the index register, which LLVM's passes read but its verifier doesn't check.
+pub(super) fn verify(function: &Function) -> Result<(), Error> {
+    crate::verify(function)?;
+    let index = function.target().roles().index;
+    for block in function.blocks() {
+        let mut is_killed = false;
+        for inst in function.insts(block) {
+            let regs = function.operands(inst).iter().filter_map(Operand::as_reg);
+            let reads = regs.filter(|reg| !reg.is_def() && reg.physical().is_some() && reg.physical() == index);
+            if is_killed && reads.clone().next().is_some() {
+                return Err(function.error_at(inst, "the index register is read after its `killed` use"));
+            }
+            is_killed |= reads.clone().any(|reg| reg.is(RegFlags::KILLED));
+            is_killed &= !function.writes(inst, index);
+        }
+    }
+    Ok(())
 }
 
 fn run(runner: Runner, pass: Pass, function: &mut Function) -> Result<Report, Failure> {

@@ -98,7 +98,7 @@ fn finds_a_panic() {
 fn finds_a_refusal() {
     let runner: Runner =
         |_, function| named(function, "PHI").first().map_or(done(), |&phi| Err(function.error_at(phi, "no")));
-    assert_found(runner, Kind::Refusal, 7);
+    assert_found(runner, Kind::Refusal, 8);
 }
 
 #[test]
@@ -163,5 +163,5 @@ fn finds_a_debug_value_that_names_another_value() {
         named(function, "DBG_VALUE").into_iter().for_each(|inst| function.operands_mut(inst)[0] = first.unwrap());
         done()
     };
-    assert!(assert_found(runner, Kind::DebugValues, 4).failure.detail.contains("wrong value"));
+    assert!(assert_found(runner, Kind::DebugValues, 8).failure.detail.contains("wrong value"));
 }

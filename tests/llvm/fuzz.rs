@@ -107,3 +107,33 @@ fn the_fuzzer_finds_a_fault_in_llc() {
     assert_eq!(run.status.code(), Some(1), "{run:?}");
     assert_eq!(std::fs::read_dir(directory.path()).unwrap().count(), 1);
 }
+
+#[test]
+fn llc_finishes_what_the_fold_makes() {
+    let directory = tempfile::tempdir().unwrap();
+    let count = sample_size();
+    let report = stdout(
+        Command::new(MIRFOLD).args(["fuzz", "--finish", &format!("--count={count}"), "--out"]).arg(directory.path()),
+    );
+    let discarded = report.lines().find_map(|line| line.strip_suffix("  discarded")?.trim().parse::<u32>().ok());
+    assert!(discarded.unwrap() * 8 <= count, "{report}");
+}
+
+/// Frame lowering needs the stack pointer, of which neither the verifier nor the interpreter knows.
+#[cfg(unix)]
+#[test]
+fn an_output_that_llc_cannot_finish_is_found_and_reduced() {
+    let directory = tempfile::tempdir().unwrap();
+    let script = "#!/bin/sh\nfor input; do :; done\nsed /stackPtrOffsetReg/d \"$input\"\n";
+    stdout(Command::new("sh").current_dir(&directory).args([
+        "-c",
+        "printf %s \"$0\" > folder; chmod +x folder",
+        script,
+    ]));
+    let flags = ["fuzz", "-mcpu=gfx942", "--against=./folder", "--finish", "--count=12", "--max-findings=1", "-j1"];
+    let run = output(Command::new(MIRFOLD).current_dir(&directory).args(flags));
+    assert_eq!(run.status.code(), Some(1), "{run:?}");
+    let finding = std::fs::read_dir(directory.path().join("fuzz-findings")).unwrap().next().unwrap().unwrap();
+    let test = std::fs::read_to_string(finding.path()).unwrap();
+    assert!(test.contains("# unfinished: llc:") && test.split("body:").nth(1).unwrap().lines().count() < 12, "{test}");
+}

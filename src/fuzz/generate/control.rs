@@ -49,16 +49,12 @@ pub(super) enum Exit {
 
 pub(super) fn open(generator: &mut Generator) -> Option<()> {
     (generator.regions.len() < MAX_REGIONS).then_some(())?;
-    // Structured control flow assumes that only it writes exec.
-    let may_diverge = !generator.regions.iter().any(|region| matches!(region, Region::Narrowed { .. }));
+    let may_diverge = generator.may_diverge();
     let region = match generator.rng.u8(..20) {
         0..6 => generator.open_uniform_if(),
         6..8 => generator.open_loop(None),
         8..12 => generator.narrow(),
-        12..16 if may_diverge => {
-            let mask = generator.defined(|this| this.comparison().unwrap_or_else(|| this.mask()));
-            generator.open_if(Test::Divergent(mask))
-        }
+        12..16 if may_diverge => generator.open_divergent_if(),
         16.. if may_diverge => {
             let (bound, trips) = (generator.input(Bank::Vector, 32), generator.register(Bank::Vector, 32));
             let trips = generator.define(generator.opcode("V_AND_B32_e32"), trips, &[Operand::Imm(3), bound]);
@@ -71,6 +67,14 @@ pub(super) fn open(generator: &mut Generator) -> Option<()> {
         generator.copy_counter();
     }
     Some(())
+}
+
+/// Opens a region that only some lanes enter, if there is room for one.
+pub(super) fn diverge(generator: &mut Generator) {
+    if generator.regions.len() < MAX_REGIONS {
+        let region = if generator.may_diverge() { generator.open_divergent_if() } else { generator.narrow() };
+        generator.regions.push(region);
+    }
 }
 
 pub(super) fn close(generator: &mut Generator) -> Option<()> {
@@ -88,6 +92,7 @@ impl Generator<'_> {
     pub(super) fn interleave(&mut self) {
         let keeps_scope = matches!(self.regions.last(), Some(Region::Loop { .. } | Region::Narrowed { .. }));
         self.nested(|this| match this.rng.u8(..100) {
+            _ if this.is_isolated => None,
             0..35 if keeps_scope => close(this),
             35..43 => open(this),
             43..49 => integer::of_constants(this),
@@ -97,6 +102,23 @@ impl Generator<'_> {
             }
             _ => None,
         });
+    }
+
+    /// Structured control flow assumes that only it writes exec.
+    fn may_diverge(&self) -> bool {
+        !self.regions.iter().any(|region| matches!(region, Region::Narrowed { .. }))
+    }
+
+    pub(super) fn is_in_uniform_if(&self) -> bool {
+        self.regions.iter().any(|region| matches!(region, Region::If { test: Test::Uniform(_), .. }))
+    }
+
+    fn open_divergent_if(&mut self) -> Region {
+        // llc crashes when it merges a comparison into VCC with the exec write that follows.
+        let compares = self.sets.vector_compares.iter().copied().filter(|&it| self.target.desc(it).def_count() > 0);
+        let compare = self.choose(&compares.collect::<Vec<_>>());
+        let mask = self.defined(|this| compare.and_then(|it| this.compare_with(it)).unwrap_or_else(|| this.mask()));
+        self.open_if(Test::Divergent(mask))
     }
 
     fn open_uniform_if(&mut self) -> Region {
@@ -251,8 +273,6 @@ impl Generator<'_> {
             _ => self.push(self.mask_opcode("S_OR_B"), &[exec, read_physical(self.sets.exec), saved]),
         };
         // The lanes that come back have missed these.
-        for vreg in self.function.regs.ids().skip(first_vreg).filter(|vreg| !self.inputs.contains(vreg)) {
-            self.facts[vreg].defined = false;
-        }
+        self.forget_definedness(first_vreg);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Generator;
 use super::instruction::Request;
-use super::numbers::power_of_two;
+use super::numbers::{power_of_two, signalling_nan};
 use crate::mir::Operand;
 use crate::target::{Bank, Element, FloatOp, Opcode, Role};
 
@@ -39,7 +39,8 @@ fn with_constant_source(generator: &mut Generator, opcode: Opcode) -> Option<()>
 pub(super) fn clamp(generator: &mut Generator) -> Option<()> {
     let op = generator.pick([FloatOp::Max, FloatOp::Max, FloatOp::Max, FloatOp::Median]);
     let (opcode, element) = generator.float_opcode(|found, _| found == Some(op))?;
-    let value = generator.float_result(element)?;
+    let value =
+        if generator.percent(15) { generator.maybe_signalling(element) } else { generator.float_result(element) }?;
     let mut sources =
         [value, if generator.percent(10) { generator.transfer(value, Bank::Vector) } else { value }, value];
     if op == FloatOp::Median {
@@ -77,6 +78,8 @@ pub(super) fn sign_bit(generator: &mut Generator) -> Option<()> {
         0 => generator.one_of(&["V_CNDMASK_B32_e64", "V_CNDMASK_B32_e32"]),
         1 => generator.one_of(&["V_CMP_LT_F32_e64", "V_CMP_GE_F64_e64", "V_CMP_EQ_F32_e32", "V_CMP_CLASS_F32_e64"]),
         2 => generator.choose(&generator.sets.arithmetic),
+        3..5 => generator.choose(&generator.sets.multiply_add),
+        5..7 => generator.choose(&generator.sets.with_modifiers),
         _ => generator.choose(&generator.sets.float),
     }?;
     let desc = generator.target.desc(opcode);
@@ -91,7 +94,8 @@ pub(super) fn sign_bit(generator: &mut Generator) -> Option<()> {
     }
     let value = if bits == 64 { generator.tuple(bank, &halves) } else { halves[0] };
     generator.interleave();
-    generator.finish_with(opcode, &Request::default().with(role, value))
+    let request = if generator.rng.bool() { Request::plain() } else { Request::default() };
+    generator.finish_with(opcode, &request.with(role, value))
 }
 
 impl Generator<'_> {
@@ -117,6 +121,19 @@ impl Generator<'_> {
         self.interleave();
         let value = if self.percent(15) { self.copy(value, Bank::Vector) } else { value };
         Some(self.share(value))
+    }
+
+    /// An input, or the result of an instruction that may pass a signalling NaN on.
+    fn maybe_signalling(&mut self, element: Element) -> Option<Operand> {
+        let bits = element.bits().max(32);
+        let opcode = match self.rng.u8(..4) {
+            0 => return Some(self.variable(Bank::Vector, bits)),
+            1 => self.opcode("V_CNDMASK_B32_e64"),
+            _ => self.float_opcode(|_, result| result == element)?.0,
+        };
+        let (role, nan) =
+            (self.pick([Role::Src0, Role::Src1]), self.constant(Bank::Vector, bits, signalling_nan(element)));
+        self.compute(opcode, &Request::plain().with(role, nan))
     }
 
     fn float_constant(&mut self, element: Element, number: u64) -> Operand {

@@ -200,6 +200,8 @@ impl Generator<'_> {
             "bound_ctrl" => self.rng.bool().into(),
             "dst_sel" | "src0_sel" | "src1_sel" => self.pick([0, 3, 4, 5, 6, 6]),
             "offset" if desc.is(OpcodeFlags::FLAT) && !self.target.has_feature("flat-inst-offsets") => 0,
+            // An atomic returns a value only with this bit.
+            "cpol" => (desc.is(OpcodeFlags::MAY_STORE) && desc.def_count() > 0).into(),
             "offset" => self.pick([0, 0, 4, 2040]),
             "src0" => self.pick([0, 1, -1, 64, 65, 0x7FFF, -0x8000]),
             _ => 0,

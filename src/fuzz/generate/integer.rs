@@ -2,7 +2,7 @@
 
 use super::instruction::Request;
 use super::{Generator, implicit, read_physical, write_physical};
-use crate::mir::{Operand, Operands};
+use crate::mir::{Operand, Operands, RegFlags};
 use crate::target::{Bank, Element, Opcode, OpcodeFlags, Role};
 
 fn any_opcode(generator: &mut Generator) -> Option<Opcode> {
@@ -191,7 +191,7 @@ pub(super) fn index_writes(generator: &mut Generator) -> Option<()> {
         true => Operand::Imm(generator.pick([-1, 0, 0x1_0000])),
         false => generator.value(Bank::Scalar, 32, Element::I32),
     });
-    for _ in 0..generator.rng.u8(2..5) {
+    for remaining in (0..generator.rng.u8(2..5)).rev() {
         let value = generator.pick([values[0], values[0], values[0], values[1]]);
         let opcode = if value.as_imm().is_some() || generator.percent(30) { moves } else { Opcode::COPY };
         generator.push(opcode, &[write_physical(index), value]);
@@ -204,7 +204,11 @@ pub(super) fn index_writes(generator: &mut Generator) -> Option<()> {
             let copy = generator.copy(read_physical(index), Bank::Scalar);
             generator.publish(copy);
         } else if generator.percent(80) {
-            generator.push(generator.opcode("S_SENDMSG"), &[Operand::Imm(1)]);
+            let reader = generator.push(generator.opcode("S_SENDMSG"), &[Operand::Imm(1)]);
+            if remaining > 0 && generator.rng.bool() {
+                let regs = generator.function.operands_mut(reader).iter_mut().filter_map(Operand::as_reg_mut);
+                regs.filter(|reg| reg.physical() == Some(index)).for_each(|reg| reg.flags |= RegFlags::KILLED);
+            }
         }
     }
     Some(())
@@ -230,6 +234,24 @@ pub(super) fn copies(generator: &mut Generator) -> Option<()> {
     Some(())
 }
 
+/// Halves of two words, joined again or read by a 16-bit operation.
+pub(super) fn halves(generator: &mut Generator) -> Option<()> {
+    generator.sets.has_true16.then_some(())?;
+    let halves = [(); 2].map(|()| {
+        let word = generator.value(Bank::Vector, 32, Element::V2f16);
+        let half = generator.fit(word, 16);
+        generator.through_copies(half, Bank::Vector)
+    });
+    generator.interleave();
+    if generator.rng.bool() {
+        return generator.finish_with_any(&generator.sets.narrow, &Request::default().with_sources(&halves));
+    }
+    let (word, opcodes) =
+        (generator.tuple(Bank::Vector, &halves), generator.pick([&generator.sets.packed, &generator.sets.integer]));
+    let opcode = generator.choose(opcodes).filter(|&it| generator.target.desc(it).is(OpcodeFlags::VECTOR))?;
+    generator.finish_with(opcode, &Request::default().with(Role::Src0, word))
+}
+
 /// One constant with several users, in one register or in several.
 pub(super) fn repeated_constant(generator: &mut Generator) -> Option<()> {
     let (bank, bits) = (generator.pick([Bank::Scalar, Bank::Vector]), generator.pick([32, 32, 64]));
@@ -249,7 +271,7 @@ pub(super) fn repeated_constant(generator: &mut Generator) -> Option<()> {
 
 /// A physical register is written twice, and copied in between.
 pub(super) fn physical_copy(generator: &mut Generator) -> Option<()> {
-    let (bank, name) = generator.pick([(Bank::Scalar, "sgpr20"), (Bank::Vector, "vgpr200")]);
+    let (bank, name) = generator.pick([(Bank::Scalar, "sgpr28"), (Bank::Vector, "vgpr64")]);
     let reg = generator.target.registers().find(name)?;
     let values = [(); 2].map(|()| generator.value(bank, 32, Element::I32));
     generator.push(Opcode::COPY, &[write_physical(reg), values[0]]);
@@ -286,7 +308,10 @@ impl Generator<'_> {
 
     /// The lane mask of a vector comparison.
     pub(super) fn comparison(&mut self) -> Option<Operand> {
-        let opcode = self.choose(&self.sets.vector_compares)?;
+        self.choose(&self.sets.vector_compares).and_then(|opcode| self.compare_with(opcode))
+    }
+
+    pub(super) fn compare_with(&mut self, opcode: Opcode) -> Option<Operand> {
         let request = if self.percent(20) { Request::plain().with_constant_sources() } else { Request::plain() };
         let inst = self.emit(opcode, &request)?;
         let mask = self.result(inst, 0).unwrap_or_else(|| self.copy(read_physical(self.sets.carry), Bank::Scalar));

@@ -74,8 +74,7 @@ pub(super) fn frame_access(generator: &mut Generator) -> Option<()> {
     let (role, bank) = roles.into_iter().find(|entry| desc.position(entry.0).is_some())?;
     let mut request = Request::plain().with(role, generator.frame_address(bank));
     if desc.is(OpcodeFlags::BUFFER) && generator.percent(85) {
-        let resource = generator.target.registers().find("sgpr0_sgpr1_sgpr2_sgpr3")?;
-        generator.function.scratch_resource = Some(resource);
+        let resource = generator.function.scratch_resource?;
         let offset = Operand::Imm(generator.pick([0, 0, 0, 4]));
         request = request.with(Role::Resource, read_physical(resource)).with(Role::ScalarOffset, offset);
     }
@@ -106,6 +105,33 @@ pub(super) fn frame_arithmetic(generator: &mut Generator) -> Option<()> {
     let copy = generator.copy(sum, Bank::Vector);
     generator.publish(copy);
     Some(())
+}
+
+/// A frame address in any source of any opcode, often beside a literal, or between a flag's write and its reader.
+pub(super) fn frame_operand(generator: &mut Generator) -> Option<()> {
+    let sets = generator.sets;
+    let opcode = match generator.rng.u8(..10) {
+        0..2 => generator.one_of(&["S_CSELECT_B32", "S_ADDC_U32", "S_SUBB_U32"]),
+        2 => generator.one_of(&["V_CNDMASK_B32_e32", "V_CNDMASK_B32_e64", "V_ADDC_U32_e32", "V_ADDC_U32_e64"]),
+        3 | 4 => generator.one_of(&["V_OR_B32_e64", "V_AND_B32_e64", "V_ADD_U32_e64", "V_ADD_CO_U32_e64", "S_OR_B32"]),
+        _ => {
+            let compares = generator.pick([&sets.scalar_compares, &sets.vector_compares]);
+            let opcodes = generator.pick([&sets.integer, &sets.integer, &sets.arithmetic, compares]);
+            generator.choose(opcodes)
+        }
+    }?;
+    let desc = generator.target.desc(opcode);
+    let mut roles: Vec<Role> = Role::SOURCES.into_iter().filter(|&role| desc.position(role).is_some()).collect();
+    generator.rng.shuffle(&mut roles);
+    let is_scalar = desc.is(OpcodeFlags::SCALAR) || generator.percent(40);
+    let address = generator.frame_address(if is_scalar { Bank::Scalar } else { Bank::Vector });
+    let mut request = Request::plain().with(*roles.first()?, address);
+    if let Some(&other) = roles.get(1).filter(|_| generator.rng.bool()) {
+        let number = generator.pick([4, 64, 300, 0x1_0000]);
+        request = request.with(other, generator.constant(Bank::Scalar, 32, number));
+    }
+    generator.interleave();
+    generator.finish_with(opcode, &request)
 }
 
 pub(super) fn matrix(generator: &mut Generator) -> Option<()> {

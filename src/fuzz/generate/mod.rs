@@ -9,6 +9,7 @@ mod illegal;
 mod instruction;
 mod integer;
 mod join;
+mod lanes;
 mod memory;
 mod numbers;
 mod opcode_sets;
@@ -63,6 +64,10 @@ const SHAPES: &[(u32, Shape)] = &[
     (4, memory::frame_arithmetic),
     (3, memory::matrix),
     (4, memory::accumulator_traffic),
+    (4, memory::frame_operand),
+    (3, lanes::widened),
+    (1, lanes::divergent_matrix),
+    (2, integer::halves),
     (9, control::open),
     (7, control::close),
 ];
@@ -90,6 +95,10 @@ struct Generator<'m> {
     /// Sources have to be fit for a branch condition or an address.
     wants_defined: bool,
     has_debug_values: bool,
+    /// It may be a pixel shader in whole-quad mode.
+    has_helper_lanes: bool,
+    /// Nothing may come between the steps of a shape.
+    is_isolated: bool,
     depth: u32,
 }
 
@@ -104,6 +113,7 @@ struct Facts {
 /// The same arguments give the same function.
 pub(super) fn function(sets: &OpcodeSets, name: &str, seed: u64, extras: Extras) -> Function {
     let mut function = Function::new(name, &sets.target);
+    function.scratch_resource = sets.target.registers().find("sgpr0_sgpr1_sgpr2_sgpr3");
     let entry = function.new_block();
     let mut rng = Rng::with_seed(seed);
     let mut generator = Generator {
@@ -111,6 +121,7 @@ pub(super) fn function(sets: &OpcodeSets, name: &str, seed: u64, extras: Extras)
         target: &sets.target,
         extras,
         has_debug_values: rng.u8(..5) == 0,
+        has_helper_lanes: rng.u8(..3) == 0,
         rng,
         function,
         entry,
@@ -121,6 +132,7 @@ pub(super) fn function(sets: &OpcodeSets, name: &str, seed: u64, extras: Extras)
         written: Vec::new(),
         regions: Vec::new(),
         wants_defined: false,
+        is_isolated: false,
         depth: 0,
     };
     generator.choose_float_mode();
@@ -304,13 +316,20 @@ impl<'m> Generator<'m> {
     /// Reads, as the implicit operands of `opcode`, the results in the scope from `start` on that nothing reads.
     fn observe(&mut self, opcode: &str, start: usize) {
         let unread = self.scope[start..].iter().filter(|&&vreg| self.facts[vreg].unread);
-        let operands: Operands = [Operand::Imm(0)]
-            .into_iter()
+        let opcode = self.opcode(opcode);
+        let fields = self.target.desc(opcode).slots().len();
+        let operands: Operands = std::iter::repeat_n(Operand::Imm(0), fields)
             .chain(unread.map(|&vreg| implicit(Operand::read(vreg, SubReg::WHOLE))))
             .collect();
-        let opcode = self.opcode(opcode);
-        if operands.len() > 1 || self.target.flags(opcode).contains(OpcodeFlags::RETURN) {
+        if operands.len() > fields || self.target.flags(opcode).contains(OpcodeFlags::RETURN) {
             self.push(opcode, &operands);
+        }
+    }
+
+    /// The registers from this number on may have lanes that were never written.
+    fn forget_definedness(&mut self, first_vreg: usize) {
+        for vreg in self.function.regs.ids().skip(first_vreg).filter(|vreg| !self.inputs.contains(vreg)) {
+            self.facts[vreg].defined = false;
         }
     }
 
@@ -318,7 +337,8 @@ impl<'m> Generator<'m> {
         while !self.regions.is_empty() {
             control::close(&mut self);
         }
-        self.observe("S_ENDPGM", 0);
+        let end = self.pick(["S_ENDPGM", "SI_RETURN"]);
+        self.observe(end, 0);
         for block in self.function.blocks().collect::<Vec<_>>() {
             self.function.infer_successors(block);
         }

@@ -58,6 +58,11 @@ pub(super) fn power_of_two(element: Element, exponent: i64) -> u64 {
     if element.is_packed() { one | one << (element.bits() / 2) } else { one }
 }
 
+pub(super) fn signalling_nan(element: Element) -> u64 {
+    let (exponent_bits, fraction_bits) = float_format(element);
+    ((1 << exponent_bits) - 1) << fraction_bits | 1
+}
+
 pub(super) fn low_bits(value: u64, bits: u16) -> u64 {
     value & (u64::MAX >> (64 - bits.min(64)))
 }

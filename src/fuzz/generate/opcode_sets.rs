@@ -24,6 +24,8 @@ pub(in crate::fuzz) struct OpcodeSets {
     pub(super) matrix: Vec<Opcode>,
     /// Those that work on 16 bits of a 32-bit register.
     pub(super) narrow: Vec<Opcode>,
+    /// Those with source modifiers, in any form.
+    pub(super) with_modifiers: Vec<Opcode>,
     /// SDWA and DPP forms.
     pub(super) extended: Vec<Opcode>,
     /// All arithmetic but the matrix and extended forms.
@@ -91,15 +93,17 @@ impl OpcodeSets {
                     .any(|it| name[2..].starts_with(it))
             }),
             matrix: all(&|desc, name| {
-                name.starts_with("V_MFMA") && desc.class(0).is_some_and(|class| target.class(class).bits <= 512)
+                ["V_MFMA", "V_WMMA"].iter().any(|family| name.starts_with(family))
+                    // Their format fields have to agree with the widths of their sources.
+                    && !name.contains("F8F6F4") && desc.class(0).is_some_and(|class| target.class(class).bits <= 512)
             }),
             narrow: plain(&|desc, name| {
                 desc.is(OpcodeFlags::VECTOR) && name.contains("16_") && !name.starts_with("V_CMP")
             }),
-            // DPP on 64 bits has controls of its own.
-            extended: all(&|desc, _| {
-                is_extended(desc) && !(desc.is(OpcodeFlags::DPP) && has_wide_vector(target, desc))
+            with_modifiers: all(&|desc, _| {
+                desc.position(Role::Src0Modifiers).is_some() && !desc.is(OpcodeFlags::MATRIX)
             }),
+            extended: all(&|desc, _| is_extended(desc)),
             arithmetic: plain(&|_, _| true),
         })
     }
@@ -127,15 +131,17 @@ fn has_wide_vector(target: &Target, desc: Desc) -> bool {
     classes.any(|class| class.bits > 32 && class.banks.contains(Banks::VECTOR))
 }
 
-/// The tables list both 16-bit families for a CPU that can have either.
+/// The tables list both 16-bit families, both buffer families and both wave sizes for a CPU that can have either.
 fn is_on_cpu(target: &Target, opcode: Opcode) -> bool {
     let name = target.opcode_name(opcode);
     let in_family = match (name.contains("_t16"), name.contains("_fake16")) {
+        _ if name.starts_with("BUFFER_") => name.contains("VBUFFER") == target.has_feature("gfx12-insts"),
         (true, _) => target.has_feature("real-true16"),
         (_, true) => target.has_feature("gfx11-insts") && !target.has_feature("real-true16"),
         _ => true,
     };
-    in_family && target.flags(opcode).contains(OpcodeFlags::AVAILABLE)
+    let is_for_other_wave = name.contains(if target.wave_size() == 32 { "_w64" } else { "_w32" });
+    in_family && !is_for_other_wave && target.flags(opcode).contains(OpcodeFlags::AVAILABLE)
 }
 
 /// Whether it is arithmetic whose operands can all be made from its table entry.
@@ -158,5 +164,7 @@ fn is_usable(target: &Target, opcode: Opcode) -> bool {
         && desc.writes().iter().all(is_flag)
         && desc.reads().iter().all(|reg| is_flag(reg) || is_ambient(reg))
         && desc.slots().iter().all(|slot| slot.takes != Takes::Anything)
+        // DPP on 64 bits has controls of its own.
+        && !(desc.is(OpcodeFlags::DPP) && has_wide_vector(target, desc))
         && is_on_cpu(target, opcode)
 }

@@ -138,9 +138,9 @@ impl Generator<'_> {
     }
 
     pub(super) fn frame_index(&mut self) -> Operand {
-        let id = self.rng.u32(..2);
+        let id = self.rng.u32(..3);
         while self.function.stack_objects.len() <= id as usize {
-            let (size, alignment) = (self.pick([4, 64, 4096]), self.pick([4, 16]));
+            let (size, alignment) = (self.pick([4, 4, 32, 64, 4096, 16384]), self.pick([4, 4, 16, 16, 512]));
             self.function.stack_objects.push(StackObject { size, alignment });
         }
         Operand::FrameIndex(FrameIndex { id, fixed: false })
@@ -148,7 +148,7 @@ impl Generator<'_> {
 
     pub(super) fn global(&mut self, bits: u16) -> Operand {
         let name = self.pick(["@first", "@second"]).to_owned();
-        let flags = if bits == 32 { self.pick(["amdgpu-abs32-lo", "amdgpu-abs32-hi", ""]) } else { "" }.to_owned();
+        let flags = if bits == 32 { self.pick(["amdgpu-abs32-lo", "amdgpu-abs32-hi"]) } else { "" }.to_owned();
         let offset = self.pick([0, 0, 4, -8, 4096]);
         Operand::Global(self.function.intern_global(Global { name, flags, offset }))
     }
@@ -251,7 +251,7 @@ impl Generator<'_> {
         let result = self.unusual_register(bank, self.bits(value));
         let mut sources: Operands = smallvec![value];
         if bank != Bank::Scalar && self.percent(25) {
-            sources.push(implicit(read_physical(self.sets.exec)));
+            sources.push(implicit(read_physical(self.target.registers().find("exec").unwrap_or(self.sets.exec))));
         }
         self.define(Opcode::COPY, result, &sources)
     }

@@ -141,6 +141,5 @@ pub(super) fn renumber(function: &mut Function) {
     }
     if !has_frame {
         function.stack_objects.clear();
-        function.scratch_resource = None;
     }
 }
