@@ -10,10 +10,8 @@ use super::process::{Exit, Program, names_a_fault};
 use super::properties::Outcome;
 use crate::mir::Function;
 
-/// The fold runs twice in llc, and this starts after the second. The assembler refuses the symbols that llc
-/// puts in dual-issue instructions.
-pub(super) const LLC_FLAGS: [&str; 3] =
-    ["-start-after=si-fold-operands,1", "-verify-machineinstrs", "-amdgpu-enable-vopd=false"];
+/// The fold runs twice in llc, and this starts after the second.
+pub(super) const LLC_FLAGS: [&str; 2] = ["-start-after=si-fold-operands,1", "-verify-machineinstrs"];
 
 pub(crate) struct BackEnd {
     llc: Program,
@@ -131,10 +129,19 @@ fn split_assembly(text: &str) -> HashMap<&str, Vec<String>> {
         } else if line.contains("-- End function") {
             functions.extend(current.take());
         } else if let Some((_, lines)) = current.as_mut().filter(|_| is_instruction && !line.contains(".LBB")) {
-            lines.push(line.to_owned());
+            lines.push(without_symbols(line));
         }
     }
     functions
+}
+
+/// An address is encoded as a literal, but the assembler reads a symbol only in some of the operands that take one.
+fn without_symbols(line: &str) -> String {
+    let replace = |word: &str| match word.contains("@abs32@") {
+        true => if word.ends_with(',') { "0x1234," } else { "0x1234" }.to_owned(),
+        false => word.to_owned(),
+    };
+    line.split(' ').map(replace).collect::<Vec<_>>().join(" ")
 }
 
 /// The line's number and the cause, from `<stdin>:7:2: error: cause`.
