@@ -2,6 +2,9 @@
 
 use std::{env, error::Error, fs, path::Path};
 
+#[allow(dead_code, unused_imports, reason = "the build only reads and matches expressions")]
+#[path = "src/expr/mod.rs"]
+mod expr;
 #[allow(dead_code, unused_imports, reason = "the build only loads tables and never queries them")]
 #[path = "src/target/tables/mod.rs"]
 mod tables;

@@ -45,6 +45,7 @@ pub mod cli;
 mod edit;
 #[cfg(feature = "cli")]
 mod encodings;
+mod expr;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod filetest;
@@ -56,6 +57,8 @@ mod legality;
 mod message;
 mod mir;
 mod passes;
+#[cfg(feature = "cli")]
+mod prove;
 mod target;
 mod text;
 mod yaml;
@@ -63,7 +66,7 @@ mod yaml;
 pub use analysis::{Liveness, Pressure};
 pub use builder::{Argument, Builder, Label, Register};
 pub use legality::verify;
-pub use mir::{Block, BlockView, Error, Function, InstructionView, OperandKind, OperandView, VReg};
+pub use mir::{Block, BlockView, Error, ErrorKind, Function, InstructionView, OperandKind, OperandView, VReg};
 pub use passes::{Fate, Fates, Leftover, Pass, Prepass, Report, explain, regalloc_prepass};
 pub use target::{Architecture, TableError, Target, TargetError};
 pub use text::MirFile;

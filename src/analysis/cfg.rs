@@ -10,6 +10,7 @@ pub(crate) struct Cfg {
     rank: IdVec<Block, u32>,
     /// The range of pre-order numbers in the dominator tree that a block's subtree takes.
     subtree: IdVec<Block, (u32, u32)>,
+    edges_by_ancestor: Vec<(Block, (Block, Block))>,
 }
 
 /// A depth-first search. Blocks are numbered as they are first seen.
@@ -18,6 +19,7 @@ struct Search {
     number: IdVec<Block, u32>,
     parent: Vec<u32>,
     post_order: Vec<Block>,
+    edges_by_ancestor: Vec<(Block, (Block, Block))>,
 }
 
 impl Cfg {
@@ -32,34 +34,34 @@ impl Cfg {
         let mut rank = IdVec::filled(count, UNREACHED);
         order.iter().zip(0..).for_each(|(&block, position)| rank[block] = position);
         let subtree = number_tree(&order, &dominator);
-        Self { predecessors, order, rank, subtree }
+        Self { predecessors, order, rank, subtree, edges_by_ancestor: search.edges_by_ancestor }
     }
 
     /// Unreachable ones included.
-    #[inline]
     pub fn predecessors(&self, block: Block) -> &[Block] {
         &self.predecessors[block]
     }
 
     /// The reachable blocks in reverse post-order.
-    #[inline]
     pub fn order(&self) -> &[Block] {
         &self.order
     }
 
+    /// Each edge between those, after the nearest ancestor that its ends share in the tree of the search.
+    pub(super) fn edges_by_ancestor(&self) -> &[(Block, (Block, Block))] {
+        &self.edges_by_ancestor
+    }
+
     /// The block's position in `order`.
-    #[inline]
     pub fn rank(&self, block: Block) -> u32 {
         self.rank[block]
     }
 
-    #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
         self.rank[block] != UNREACHED
     }
 
     /// Whether both are reachable and every path to `block` goes through `dominator`.
-    #[inline]
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {
         let (start, end) = self.subtree[dominator];
         (start..end).contains(&self.subtree[block].0)
@@ -89,7 +91,13 @@ pub(super) fn number_tree(order: &[Block], parent: &IdVec<Block, Option<Block>>)
 impl Search {
     fn new(function: &Function) -> Self {
         let number = IdVec::filled(function.block_ids(), UNREACHED);
-        let mut search = Self { blocks: Vec::new(), number, parent: Vec::new(), post_order: Vec::new() };
+        let mut search = Self {
+            blocks: Vec::new(),
+            number,
+            parent: Vec::new(),
+            post_order: Vec::new(),
+            edges_by_ancestor: Vec::new(),
+        };
         let mut stack = Vec::new();
         let mut unseen = function.blocks().next();
         loop {
@@ -100,16 +108,21 @@ impl Search {
                 // Last successor first, so that the order stays close to the layout.
                 stack.push((block, function.successors(block).rev()));
             }
-            let Some((block, successors)) = stack.last_mut() else { return search };
-            unseen = successors.find(|&successor| search.number[successor] == UNREACHED);
-            if unseen.is_none() {
-                search.post_order.push(*block);
+            let Some(&mut (from, ref mut successors)) = stack.last_mut() else { return search };
+            let Some(to) = successors.next() else {
+                search.post_order.push(from);
                 stack.pop();
-            }
+                continue;
+            };
+            // The stack holds the ancestors of `from`, and those that were seen before `to` are its ancestors too.
+            let shared = stack.partition_point(|&(ancestor, _)| search.number[ancestor] <= search.number[to]);
+            search.edges_by_ancestor.push((stack[shared - 1].0, (from, to)));
+            unseen = (search.number[to] == UNREACHED).then_some(to);
         }
     }
 
     /// Lengauer and Tarjan, "A Fast Algorithm for Finding Dominators in a Flowgraph" (1979), in its simple form.
+    /// The iterative algorithm that petgraph has is quadratic at worst, and serves as the oracle of this one.
     fn dominators(&self, predecessors: &Groups<Block, Block>) -> IdVec<Block, Option<Block>> {
         let count = self.blocks.len();
         let identity = || (0..count as u32).collect::<Vec<_>>();
@@ -172,8 +185,11 @@ impl Forest {
 
 #[cfg(test)]
 pub(super) mod tests {
+    use petgraph::algo::dominators::simple_fast;
+
     use super::*;
     use crate::Architecture;
+    use crate::analysis::FlowGraph;
     use crate::mir::{Edge, Id};
 
     pub fn random_graph(seed: u64) -> Function {
@@ -193,24 +209,13 @@ pub(super) mod tests {
         function
     }
 
-    pub fn reaches(function: &Function, from: Block, to: Block, avoiding: Option<Block>) -> bool {
-        let (mut seen, mut work) = (vec![], vec![from]);
-        while let Some(block) = work.pop() {
-            if Some(block) != avoiding && !seen.contains(&block) {
-                seen.push(block);
-                work.extend(function.successors(block));
-            }
-        }
-        seen.contains(&to)
-    }
-
     #[test]
-    fn dominators_match_their_definition() {
+    fn dominators_are_those_of_petgraph() {
         for seed in 0..500 {
             let function = random_graph(seed);
-            let (cfg, entry) = (Cfg::new(&function), Block::new(0));
+            let (cfg, oracle) = (Cfg::new(&function), simple_fast(FlowGraph(&function), Block::new(0)));
             for (a, b) in function.blocks().flat_map(|a| function.blocks().map(move |b| (a, b))) {
-                let expected = reaches(&function, entry, b, None) && !reaches(&function, entry, b, Some(a));
+                let expected = oracle.dominators(b).is_some_and(|mut dominators| dominators.any(|it| it == a));
                 assert_eq!(cfg.dominates(a, b), expected, "seed {seed}: {a:?} over {b:?}");
             }
         }

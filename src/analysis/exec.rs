@@ -37,6 +37,8 @@ enum Writes {
 pub(crate) struct Exec {
     pub loops: Loops,
     entry: IdVec<Block, Region>,
+    /// For each instruction, the last one above it in its block that writes exec.
+    last_writer: IdVec<Inst, Option<Inst>>,
     /// Within a block; for a loop's header, within the loop.
     writes: IdVec<Block, Writes>,
     /// Within the outermost loop around a block.
@@ -44,11 +46,11 @@ pub(crate) struct Exec {
     /// The innermost loop around a block that lanes may leave at different times.
     divergent_loop: IdVec<Block, Option<Block>>,
     /// Some cycle has several entries and exec is written, so nothing is known across regions.
-    tangled: bool,
+    has_divergent_cycle: bool,
     /// Anywhere in the function.
     all_writes: Writes,
     /// Lanes follow the graph and leave every loop together, so that a source may always stand in for its copy.
-    pub is_plain: bool,
+    pub is_uniform_in_loops: bool,
     /// A later pass runs some instructions with more lanes on, so exec may differ between any two of them.
     pub is_widened_later: bool,
 }
@@ -65,6 +67,7 @@ impl Exec {
         let (loops, count) = (Loops::new(function, cfg), function.block_ids());
         let mut writes = IdVec::filled(count, Writes::None);
         let mut exit: IdVec<Block, Option<Region>> = IdVec::filled(count, None);
+        let mut last_writer = IdVec::filled(function.inst_ids(), None);
         let (mut all_writes, mut is_widened_later) = (Writes::None, false);
         for (inst, block) in writers.filter_map(|inst| Some((inst, function.block_of(inst)?))) {
             if function.is(inst, OpcodeFlags::WIDENS_EXEC) {
@@ -77,9 +80,17 @@ impl Exec {
                 if function.is(inst, OpcodeFlags::STRUCTURED_EXEC) { Writes::Structured } else { Writes::Arbitrary };
             writes[block] = kind.max(writes[block]);
             exit[block] = Some(Region::after(inst));
+            function.next(inst).into_iter().for_each(|next| last_writer[next] = Some(inst));
             all_writes = all_writes.max(kind);
         }
-        let tangled = all_writes != Writes::None && loops.is_irreducible();
+        for block in function.blocks().filter(|&block| exit[block].is_some()) {
+            let mut writer = None;
+            for inst in function.insts(block) {
+                writer = last_writer[inst].or(writer);
+                last_writer[inst] = writer;
+            }
+        }
+        let has_divergent_cycle = all_writes != Writes::None && loops.is_irreducible();
         for &block in cfg.order().iter().rev() {
             if let Some(outer) = loops.outer(block) {
                 writes[outer] = writes[outer].max(writes[block]);
@@ -88,10 +99,10 @@ impl Exec {
         let mut entry = IdVec::filled(count, Region::default());
         let mut divergent_loop = IdVec::filled(count, None);
         let mut writes_around = IdVec::filled(count, Writes::None);
-        let mut is_plain = !tangled && all_writes != Writes::Arbitrary;
+        let mut is_uniform_in_loops = !has_divergent_cycle && all_writes != Writes::Arbitrary;
         for &block in cfg.order() {
             let starts_divergent_loop = loops.innermost(block) == Some(block) && writes[block] != Writes::None;
-            is_plain &= !starts_divergent_loop;
+            is_uniform_in_loops &= !starts_divergent_loop;
             let outer = loops.outer(block).and_then(|outer| divergent_loop[outer]);
             divergent_loop[block] = if starts_divergent_loop { Some(block) } else { outer };
             let own = if starts_divergent_loop { writes[block] } else { Writes::None };
@@ -99,14 +110,30 @@ impl Exec {
             let earlier = cfg.predecessors(block).iter().filter(|&&from| cfg.rank(from) < cfg.rank(block));
             let mut incoming = earlier.map(|&from| exit[from].unwrap_or(entry[from]));
             let shared = incoming.next().filter(|&first| incoming.all(|other| other == first));
-            entry[block] = shared.filter(|_| !starts_divergent_loop && !tangled).unwrap_or(Region::at_start(block));
+            entry[block] =
+                shared.filter(|_| !starts_divergent_loop && !has_divergent_cycle).unwrap_or(Region::at_start(block));
         }
-        Self { loops, entry, writes, writes_around, divergent_loop, tangled, all_writes, is_plain, is_widened_later }
+        Self {
+            loops,
+            entry,
+            last_writer,
+            writes,
+            writes_around,
+            divergent_loop,
+            has_divergent_cycle,
+            all_writes,
+            is_uniform_in_loops,
+            is_widened_later,
+        }
     }
 
-    #[inline]
     pub fn entry(&self, block: Block) -> Site {
         Site { block, region: self.entry[block] }
+    }
+
+    /// Where an instruction of the block runs, if it was there when this was made.
+    pub fn site(&self, block: Block, inst: Inst) -> Site {
+        Site { block, region: self.last_writer[inst].map_or(self.entry[block], Region::after) }
     }
 
     pub fn is_never_written(&self) -> bool {
@@ -114,43 +141,38 @@ impl Exec {
     }
 
     /// Whether each lane follows the control-flow graph, and so ran whatever dominates where it is.
-    #[inline]
     pub fn is_structured(&self) -> bool {
         self.all_writes != Writes::Arbitrary
     }
 
     /// Whether every lane that is active at `read` was so at `write`, which dominates it.
-    #[inline]
     pub fn covers(&self, write: Site, read: Site) -> bool {
         self.is_structured() || write.region == read.region
     }
 
     /// Whether a lane may hold, in a register that the block writes, a value from an earlier iteration.
-    #[inline]
     pub fn may_be_stale(&self, block: Block) -> bool {
-        self.tangled || self.divergent_loop[block].is_some()
+        self.has_divergent_cycle || self.divergent_loop[block].is_some()
     }
 
     /// Whether every lane that is active at `read` copied, at `copy`, the value that a scalar register has there.
-    #[inline]
     pub fn scalar_reaches(&self, source: Block, copy: Site, read: Site) -> bool {
         let stays_inside = |block: Block| {
             self.divergent_loop[block].is_none_or(|header| {
                 self.writes[header] == Writes::Structured && self.loops.contains(header, read.block)
             })
         };
-        copy.region == read.region || (!self.tangled && (stays_inside(source) || stays_inside(copy.block)))
+        copy.region == read.region || (!self.has_divergent_cycle && (stays_inside(source) || stays_inside(copy.block)))
     }
 
     /// The same for a vector register, which keeps each lane's value when the lane leaves a loop.
-    #[inline]
     pub fn vector_reaches(&self, source: Site, copy: Site, read: Site) -> bool {
         copy.region == read.region || self.vector_lasts(source, copy)
     }
 
     /// Whether every lane that writes a vector register at `source` again goes on to copy it again.
-    #[inline]
     pub fn vector_lasts(&self, source: Site, copy: Site) -> bool {
-        source.region == copy.region || (!self.tangled && self.writes_around[source.block] != Writes::Arbitrary)
+        source.region == copy.region
+            || (!self.has_divergent_cycle && self.writes_around[source.block] != Writes::Arbitrary)
     }
 }

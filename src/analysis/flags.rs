@@ -14,7 +14,6 @@ bitflags::bitflags! {
 
 impl Flags {
     /// Those that share a bit with the register.
-    #[inline]
     pub fn overlapping(target: &Target, reg: PhysReg) -> Self {
         Self::matching(target, |flag| flag.overlaps(reg))
     }
@@ -24,7 +23,6 @@ impl Flags {
         function.block(block).live_ins.iter().map(|entry| Self::overlapping(function.target(), entry.0)).collect()
     }
 
-    #[inline]
     fn matching(target: &Target, test: impl Fn(PhysReg) -> bool) -> Self {
         let roles = target.roles();
         let bit = |role: Option<PhysReg>, flag| if role.is_some_and(&test) { flag } else { Self::empty() };
@@ -33,7 +31,7 @@ impl Flags {
 }
 
 /// What one instruction does to the flags.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Access {
     pub reads: Flags,
     /// In whole.
@@ -43,7 +41,6 @@ pub(crate) struct Access {
 }
 
 impl Access {
-    #[inline(always)]
     pub fn of(function: &Function, inst: Inst) -> Self {
         let (_, desc, operands) = function.contents(inst);
         let may_touch = desc.implies_flag
@@ -56,7 +53,6 @@ impl Access {
         }
     }
 
-    #[inline(never)]
     fn of_operands(target: &Target, desc: Desc, operands: &[Operand]) -> Self {
         let mut access = Self::default();
         for operand in operands.iter().filter_map(Operand::as_reg) {
@@ -78,7 +74,6 @@ impl Access {
     }
 
     /// The flags that are live before the instruction.
-    #[inline]
     pub fn before(self, after: Flags) -> Flags {
         (after - self.overwrites) | self.reads
     }
@@ -92,43 +87,89 @@ pub(crate) fn is_volatile(target: &Target, reg: PhysReg) -> bool {
         && !registers.is_constant(reg)
 }
 
+/// It is found by walking back from each reader, and an edit repeats that walk only as far as something changes.
 pub(crate) struct FlagLiveness {
     after: IdVec<Inst, Flags>,
+    at_start: IdVec<Block, Flags>,
     at_end: IdVec<Block, Flags>,
 }
 
 impl FlagLiveness {
     pub fn new(function: &Function, cfg: &Cfg) -> Self {
-        let mut this = Self {
-            after: IdVec::filled(function.inst_ids(), Flags::empty()),
-            at_end: IdVec::filled(function.block_ids(), Flags::empty()),
-        };
-        // A block is walked again only when its set grows, which happens twice at most.
-        let mut work: Vec<Block> = function.blocks().collect();
-        while let Some(block) = work.pop() {
-            let mut live = this.at_end[block];
-            for inst in function.insts_backwards(block) {
-                this.after[inst] = live;
-                live = Access::of(function, inst).before(live);
-            }
-            live |= Flags::listed(function, block);
-            for &from in cfg.predecessors(block) {
-                if !this.at_end[from].contains(live) {
-                    this.at_end[from] |= live;
-                    work.push(from);
-                }
+        Self::with_readers(function, cfg, function.all_insts())
+    }
+
+    /// `readers` include every instruction that reads a flag.
+    pub fn with_readers(function: &Function, cfg: &Cfg, readers: impl Iterator<Item = Inst>) -> Self {
+        let by_block = IdVec::filled(function.block_ids(), Flags::empty());
+        let after = IdVec::filled(function.inst_ids(), Flags::empty());
+        let mut this = Self { after, at_start: by_block.clone(), at_end: by_block };
+        for block in function.blocks() {
+            this.update(function, cfg, block, None, this.at_start[block]);
+        }
+        for reader in readers {
+            if let Some(block) = function.block_of(reader) {
+                let live = Access::of(function, reader).before(this.after[reader]);
+                this.update(function, cfg, block, function.previous(reader), live);
             }
         }
         this
     }
 
-    /// All of them, for an instruction that is newer than this table.
-    #[inline]
+    /// The flags that may be read after the instruction.
     pub fn after(&self, inst: Inst) -> Flags {
-        self.after.get(inst).copied().unwrap_or(Flags::all())
+        self.after[inst]
     }
 
-    pub fn at_end(&self, block: Block) -> Flags {
-        self.at_end[block]
+    /// Makes room for an instruction that has just been inserted. `update` has to follow.
+    pub fn add(&mut self, function: &Function, inst: Inst) {
+        let live = match (function.next(inst), function.block_of(inst)) {
+            (Some(next), _) => Access::of(function, next).before(self.after[next]),
+            (None, block) => block.map_or(Flags::empty(), |block| self.at_end[block]),
+        };
+        self.after.grow(function.inst_ids(), live);
+    }
+
+    /// Notes what is `live` after an instruction, or without one at the start of the block, and follows that upwards.
+    /// Gives the instructions after which flags have stopped being live, each with those flags.
+    pub fn update(
+        &mut self,
+        function: &Function,
+        cfg: &Cfg,
+        block: Block,
+        after: Option<Inst>,
+        live: Flags,
+    ) -> Vec<(Inst, Flags)> {
+        let (mut freed, mut blocks, mut next) = (Vec::new(), Vec::new(), Some((block, after, live)));
+        while let Some((block, mut cursor, mut live)) = next {
+            while let Some(inst) = cursor.filter(|&inst| self.after[inst] != live) {
+                let lost = std::mem::replace(&mut self.after[inst], live) - live;
+                freed.extend((!lost.is_empty()).then_some((inst, lost)));
+                (cursor, live) = (function.previous(inst), Access::of(function, inst).before(live));
+            }
+            if cursor.is_none() {
+                self.update_start(function, cfg, block, live, &mut blocks);
+            }
+            next = blocks.pop().map(|block| (block, function.last(block), self.at_end[block]));
+        }
+        freed
+    }
+
+    /// Adds the predecessors whose ends change with it to `changed`.
+    fn update_start(&mut self, function: &Function, cfg: &Cfg, block: Block, live: Flags, changed: &mut Vec<Block>) {
+        let live = live | Flags::listed(function, block);
+        let before = std::mem::replace(&mut self.at_start[block], live);
+        for &from in cfg.predecessors(block).iter().take_while(|_| live != before) {
+            let at_end = match live.contains(before) {
+                true => self.at_end[from] | live,
+                false => function.successors(from).map(|successor| self.at_start[successor]).collect(),
+            };
+            changed.extend((std::mem::replace(&mut self.at_end[from], at_end) != at_end).then_some(from));
+        }
+    }
+
+    /// Whether a flag that has lost its readers keeps itself live around a loop, which updates cannot see.
+    pub fn is_overstated(&self, function: &Function, cfg: &Cfg) -> bool {
+        self.at_start.values().iter().any(|live| !live.is_empty()) && Self::new(function, cfg).at_start != self.at_start
     }
 }

@@ -1,69 +1,82 @@
-//! The nest of natural loops. A loop goes by its header.
+//! The nest of loops. A loop goes by its header, which is the first of its blocks that a depth-first search reaches.
+//!
+//! This is Havlak's forest, in which a cycle with several entries is a loop too, found in almost linear time as in
+//! Ramalingam, "Identifying Loops in Almost Linear Time" (1999). In a reducible graph it has just the natural loops.
+
+use hashbrown::HashMap;
 
 use super::Cfg;
 use super::cfg::number_tree;
-use crate::mir::{Block, Function, IdVec};
+use crate::mir::{Block, Function, Groups, IdVec};
 
 pub(crate) struct Loops {
     innermost: IdVec<Block, Option<Block>>,
     /// For a header, the loop around its own; for another block, its innermost loop.
     parent: IdVec<Block, Option<Block>>,
     subtree: IdVec<Block, (u32, u32)>,
-    irreducible: bool,
+    /// For each edge that enters a loop beside its header, the outermost loop that it enters.
+    side_entries: HashMap<(Block, Block), Block>,
+}
+
+/// Each loop that is done stands for its blocks, so that no block is walked twice.
+struct Collapsed(IdVec<Block, Block>);
+
+impl Collapsed {
+    fn find(&mut self, mut block: Block) -> Block {
+        while self.0[block] != block {
+            self.0[block] = self.0[self.0[block]];
+            block = self.0[block];
+        }
+        block
+    }
 }
 
 impl Loops {
     pub fn new(function: &Function, cfg: &Cfg) -> Self {
         let count = function.block_ids();
-        let mut innermost = IdVec::filled(count, None);
-        let mut parent = IdVec::filled(count, None);
-        // Each loop that is done stands for its blocks, so that no block is walked twice.
-        let mut merged_into: IdVec<Block, Block> = parent.ids().collect();
-        let mut irreducible = false;
+        let (mut innermost, mut parent) = (IdVec::filled(count, None), IdVec::filled(count, None));
+        let (mut collapsed, mut side_entries) = (Collapsed(parent.ids().collect()), HashMap::new());
+        // An edge can be within a loop only once the header is an ancestor of both its ends, so it waits until then.
+        let (waiting, mut sources) = (Groups::new(count, cfg.edges_by_ancestor()), IdVec::filled(count, Vec::new()));
         let mut work = Vec::new();
-        let reachable = |block| cfg.predecessors(block).iter().copied().filter(|&from| cfg.is_reachable(from));
         for &header in cfg.order().iter().rev() {
-            for from in reachable(header).filter(|&from| cfg.rank(from) >= cfg.rank(header)) {
-                if cfg.dominates(header, from) {
-                    innermost[header] = Some(header);
-                    work.push(from);
-                } else {
-                    irreducible = true;
-                }
+            for &(from, to) in &waiting[header] {
+                let entered = collapsed.find(to);
+                side_entries.extend((entered != to).then_some(((from, to), entered)));
+                if to == header { work.push(from) } else { sources[entered].push(from) }
             }
-            while let Some(mut block) = work.pop() {
-                while merged_into[block] != block {
-                    merged_into[block] = merged_into[merged_into[block]];
-                    block = merged_into[block];
-                }
+            innermost[header] = (!work.is_empty()).then_some(header);
+            while let Some(from) = work.pop() {
+                let block = collapsed.find(from);
                 if block != header {
-                    merged_into[block] = header;
-                    parent[block] = Some(header);
+                    (collapsed.0[block], parent[block]) = (header, Some(header));
                     innermost[block].get_or_insert(header);
-                    work.extend(reachable(block));
+                    work.append(&mut sources[block]);
                 }
             }
         }
-        Self { subtree: number_tree(cfg.order(), &parent), innermost, parent, irreducible }
+        Self { subtree: number_tree(cfg.order(), &parent), innermost, parent, side_entries }
     }
 
-    /// Whether some cycle has several entries, and so is no loop of this nest.
+    /// Whether some loop has several entries, so that its header does not dominate it.
     pub fn is_irreducible(&self) -> bool {
-        self.irreducible
+        !self.side_entries.is_empty()
     }
 
-    #[inline]
+    /// The edge's target, or where it enters loops from the side, the header of the outermost of those.
+    pub fn entry_of(&self, from: Block, to: Block) -> Block {
+        self.side_entries.get(&(from, to)).copied().unwrap_or(to)
+    }
+
     pub fn innermost(&self, block: Block) -> Option<Block> {
         self.innermost[block]
     }
 
     /// The loop around the loop of `header`.
-    #[inline]
     pub fn outer(&self, header: Block) -> Option<Block> {
         self.parent[header]
     }
 
-    #[inline]
     pub fn contains(&self, header: Block, block: Block) -> bool {
         let (start, end) = self.subtree[header];
         (start..end).contains(&self.subtree[block].0)
@@ -72,23 +85,42 @@ impl Loops {
 
 #[cfg(test)]
 mod tests {
+    use petgraph::algo::tarjan_scc;
+    use petgraph::visit::NodeFiltered;
+
     use super::*;
-    use crate::analysis::cfg::tests::{random_graph, reaches};
+    use crate::analysis::FlowGraph;
+    use crate::analysis::cfg::tests::random_graph;
+
+    /// The loops among some blocks are their strongly connected components, and so on within each without its header.
+    fn check_nest(function: &Function, loops: &Loops, blocks: &[Block], outer: Option<Block>) {
+        let graph = NodeFiltered::from_fn(FlowGraph(function), |block| blocks.contains(&block));
+        for mut component in tarjan_scc(&graph) {
+            let first = component[0];
+            if component.len() == 1 && !function.successors(first).any(|to| to == first) {
+                assert_eq!(loops.innermost(first), outer);
+                continue;
+            }
+            let header = *component.iter().find(|&&block| loops.outer(block) == outer).unwrap();
+            assert_eq!(loops.innermost(header), Some(header));
+            assert!(blocks.iter().all(|&block| loops.contains(header, block) == component.contains(&block)));
+            component.retain(|&block| block != header);
+            check_nest(function, loops, &component, Some(header));
+        }
+    }
 
     #[test]
-    fn loops_match_their_definition() {
-        for seed in 0..500 {
+    fn loops_are_the_nested_strongly_connected_components() {
+        let mut irreducible = 0;
+        for seed in 0..1000 {
             let function = random_graph(seed);
             let cfg = Cfg::new(&function);
             let loops = Loops::new(&function, &cfg);
-            for &header in cfg.order() {
-                let latches = || cfg.predecessors(header).iter().filter(|&&from| cfg.dominates(header, from));
-                assert_eq!(loops.innermost(header) == Some(header), latches().count() > 0, "seed {seed}");
-                for &block in cfg.order().iter().filter(|&&block| block != header) {
-                    let expected = latches().any(|&latch| reaches(&function, block, latch, Some(header)));
-                    assert_eq!(loops.contains(header, block), expected, "seed {seed}: {block:?} in {header:?}");
-                }
-            }
+            check_nest(&function, &loops, cfg.order(), None);
+            let is_natural = |&block: &Block| loops.outer(block).is_none_or(|header| cfg.dominates(header, block));
+            assert_eq!(loops.is_irreducible(), !cfg.order().iter().all(is_natural), "seed {seed}");
+            irreducible += usize::from(loops.is_irreducible());
         }
+        assert!(irreducible > 50, "only {irreducible} graphs are irreducible");
     }
 }

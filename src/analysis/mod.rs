@@ -3,6 +3,7 @@
 mod cfg;
 mod exec;
 mod flags;
+mod graph;
 mod liveness;
 mod loops;
 mod placement;
@@ -10,6 +11,7 @@ mod placement;
 pub(crate) use cfg::Cfg;
 pub(crate) use exec::{Exec, Region, Site};
 pub(crate) use flags::{Access, FlagLiveness, Flags, is_volatile};
+pub(crate) use graph::FlowGraph;
 pub(crate) use liveness::Footprint;
 pub use liveness::{Liveness, Pressure};
 pub(crate) use loops::Loops;

@@ -40,7 +40,7 @@ pub struct Builder {
 }
 
 fn refusal(cause: impl Into<String>) -> Error {
-    Error::new(0, cause)
+    Error::invalid_argument(cause)
 }
 
 impl Builder {

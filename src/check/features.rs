@@ -65,7 +65,6 @@ impl FeatureMap {
         (self.diverged, self.passed) = (0, 0);
     }
 
-    #[inline]
     fn holders(&mut self, word: &ResultWord, bits: u64) -> &mut u64 {
         let slot = ((bits ^ word.operation).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize & (self.held.len() - 1);
         &mut self.held[slot]
@@ -113,7 +112,6 @@ impl FeatureMap {
         }
     }
 
-    #[inline]
     pub fn profile(&mut self, Computation { inst, operands, flags, mask, .. }: Computation) {
         if !self.suspects.contains(&inst) {
             return;

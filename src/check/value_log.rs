@@ -66,7 +66,6 @@ pub(super) struct Monitor {
 }
 
 /// One lane's share of a signature. It is 0 for 0.
-#[inline]
 fn weighed(bits: u64, lane: usize) -> u64 {
     let product = u128::from(bits) * u128::from(0x9E37_79B9_7F4A_7C15u64.rotate_left(lane as u32));
     (product >> 64) as u64 ^ product as u64

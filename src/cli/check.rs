@@ -118,7 +118,7 @@ pub(super) fn functions(input: &Input, target: &Target, wanted: Option<&str>) ->
     let read = |index| {
         let function = file.function(index, target)?;
         let is_wanted = wanted.is_none_or(|name| name == function.name());
-        is_wanted.then(|| check_ssa(&function, &Cfg::new(&function)).map(|()| function)).transpose()
+        is_wanted.then(|| check_ssa(&function, &Cfg::new(&function)).map(drop).map(|()| function)).transpose()
     };
     let results: Vec<_> = (0..file.function_count()).into_par_iter().map(read).collect();
     let functions = results.into_iter().filter_map(Result::transpose).collect::<Result<Vec<_>, _>>();

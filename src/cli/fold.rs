@@ -14,8 +14,9 @@ use super::args::{TargetOptions, parse_pass};
 use super::files::{self, Input};
 use super::output::{Output, is_standard_output};
 use super::report::{self, Findings, ReportOptions};
-use super::{Failure, Status, Streams, diagnostics, heap};
-use crate::{Error, MirFile, Pass, Target, explain, verify};
+use super::{Failure, Status, Streams, diagnostics};
+use crate::edit::{self, Rule};
+use crate::{Error, MirFile, Pass, Target, verify};
 
 /// How much text one task takes on: enough to be worth a write, and little enough to stay in the cache.
 const BATCH_BYTES: usize = 256 << 10;
@@ -39,6 +40,12 @@ pub(super) struct Options {
     /// Run each function before and after, as `check` does; a difference writes no result
     #[arg(long)]
     check: bool,
+    /// Make no rewrite by these rules, which --stats and --trace name
+    #[arg(long, value_name = "RULES", value_delimiter = ',')]
+    disable_rule: Vec<String>,
+    /// Stop after this many rewrites in the whole file, as --trace numbers them
+    #[arg(long, value_name = "N")]
+    max_rewrites: Option<usize>,
     /// How many threads to use [default: one for each core]
     #[arg(short = 'j', long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -63,6 +70,8 @@ struct Job<'a> {
     input: &'a Input,
     file: &'a MirFile<'a>,
     target: &'a Target,
+    /// How many rewrites there have been. A limit on them makes one thread do all the work, in order.
+    rewrites: AtomicUsize,
 }
 
 /// Takes the results of tasks as they come, and passes them on in order.
@@ -79,13 +88,14 @@ struct Collector {
 
 pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Failure> {
     let target = options.target.target()?;
+    options.disable_rule.iter().try_for_each(|name| check_rule_name(&target, name))?;
     let input = files::read_input(&options.file, streams)?;
     let file = input.parse()?;
     let default_output = (!options.reports.any()).then_some(Path::new("-"));
     let path = options.output.as_deref().or(default_output);
     let output = path.map(|path| Output::made_from(&input, path)).transpose()?;
 
-    let job = Job { options, input: &input, file: &file, target: &target };
+    let job = Job { options, input: &input, file: &file, target: &target, rewrites: AtomicUsize::new(0) };
     let collector = Collector { output, ..Collector::default() };
     let Collector { output, findings, failure, .. } = job.run_tasks(collector);
     failure.map_or(Ok(()), Err)?;
@@ -107,6 +117,16 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     Ok(status)
 }
 
+fn check_rule_name(target: &Target, name: &str) -> Result<(), Failure> {
+    let names = || Rule::all(target).filter(|&rule| rule != Rule::Legalize).map(|rule| rule.name(target));
+    let cause = match name {
+        _ if names().any(|known| known == name) => return Ok(()),
+        _ if name == Rule::Legalize.name(target) => "the output would be illegal without `legalize`".to_owned(),
+        _ => format!("unknown rule `{name}`; the rules are {}", names().collect::<Vec<_>>().join(", ")),
+    };
+    Err(Failure::new(format!("--disable-rule: {cause}")))
+}
+
 impl Job<'_> {
     fn tasks(&self) -> Vec<Task> {
         let mut tasks: Vec<Task> = self.file.module_pieces(BATCH_BYTES).into_iter().map(Task::Module).collect();
@@ -124,10 +144,8 @@ impl Job<'_> {
     fn run_tasks(&self, collector: Collector) -> Collector {
         let (tasks, taken, collector) = (self.tasks(), AtomicUsize::new(0), Mutex::new(collector));
         let threads = self.threads(&tasks);
-        let longest = (0..self.file.function_count()).map(|index| self.file.function_size(index)).max();
-        let wants_huge_pages = self.input.is_large() && heap::gains_by_huge_pages(threads, longest.unwrap_or(0));
         let work = || {
-            let (_lead, mut text) = (wants_huge_pages.then(heap::prefer_huge_pages), Vec::new());
+            let mut text = Vec::new();
             loop {
                 let number = taken.fetch_add(1, Ordering::Relaxed);
                 let Some(task) = tasks.get(number) else { return };
@@ -150,6 +168,7 @@ impl Job<'_> {
         let cores = || thread::available_parallelism().map_or(1, usize::from);
         match tasks.iter().filter(|task| matches!(task, Task::Functions(_))).count() {
             0 | 1 => 1,
+            _ if self.options.max_rewrites.is_some() => 1,
             most => self.options.threads.map_or_else(cores, usize::from).min(most),
         }
     }
@@ -181,13 +200,20 @@ impl Job<'_> {
         let count = reports.any().then(|| function.instruction_count());
         let original = (reports.diff || self.options.check).then(|| function.clone());
         for &pass in &self.options.run_pass {
-            if reports.explain && pass == Pass::FoldOperands {
-                findings.add_leftovers(&function, explain(&function)?);
-            }
+            let options = edit::Options {
+                disabled_rules: self.options.disable_rule.clone(),
+                max_rewrites: self
+                    .options
+                    .max_rewrites
+                    .map(|most| most.saturating_sub(self.rewrites.load(Ordering::Relaxed))),
+                traces: reports.trace,
+                explains: reports.explain,
+            };
             let start = Instant::now();
-            let report = pass.run(&mut function)?;
+            let report = pass.run_with(&mut function, &options)?;
             findings.pass_time += start.elapsed();
-            findings.report.merge(report);
+            self.rewrites.fetch_add(report.rewrites, Ordering::Relaxed);
+            findings.add_report(&function, report);
             if verifies {
                 let blame = |error: Error| format!("after {}: {}", pass.name(), error.message());
                 verify(&function).map_err(|error| Error::new(error.line().unwrap_or(0) as u32, blame(error)))?;
@@ -201,6 +227,9 @@ impl Job<'_> {
         }
         if let Some(original) = original.as_ref().filter(|_| self.options.check) {
             findings.checks.check(original, &function);
+        }
+        if reports.dot {
+            findings.add_graph(&function);
         }
         function.write_bytes(text);
         Ok(())

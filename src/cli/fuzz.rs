@@ -13,9 +13,9 @@ use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use super::args::{TargetOptions, parse_pass};
 use super::output::Output;
 use super::{Failure, Status, Streams};
-use crate::Pass;
 use crate::edit::Rule;
 use crate::fuzz::{self, BackEnd, Finding, Fuzzer, Kind, Program, Tally};
+use crate::{Architecture, Pass};
 
 const DEFAULT_COUNT: u64 = 10_000;
 /// So that the file stays below the size that mirfold reads.
@@ -255,7 +255,9 @@ impl Campaign<'_> {
         tally.failures.iter().try_for_each(|(kind, count)| writeln!(out, "{count:13}  {}", kind.name()))?;
         if self.options.against.is_none() {
             writeln!(out, "Rules fired:")?;
-            Rule::ALL.iter().try_for_each(|&rule| writeln!(out, "{:9}  {}", tally.report.count(rule), rule.name()))?;
+            let target = Architecture::amdgpu().target("", "").map_err(io::Error::other)?;
+            let mut names = Rule::all(&target).map(|rule| rule.name(&target));
+            names.try_for_each(|name| writeln!(out, "{:9}  {name}", tally.report.count(name)))?;
         }
         Ok(())
     }

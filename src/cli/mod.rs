@@ -7,8 +7,8 @@ mod encodings;
 mod files;
 mod fold;
 mod fuzz;
-mod heap;
 mod output;
+mod prove;
 mod report;
 mod run;
 mod splice;
@@ -32,7 +32,7 @@ Examples:
     llc-22 -mcpu=gfx90a -x mir -start-after=si-fold-operands
 
 Options take one dash or two, as llc's do.
-Exit status: 0 fine, 1 a finding, 2 bad input or usage, 3 `check` could not decide.";
+Exit status: 0 fine, 1 a finding, 2 bad input or usage, 3 `check` or `prove` could not decide.";
 
 /// Folds operands in machine IR for AMDGPU and targets like it.
 #[derive(Parser)]
@@ -65,6 +65,9 @@ enum Command {
     Fuzz(fuzz::Options),
     /// Test that LLVM encodes all that the target tables allow
     Encodings(encodings::Options),
+    /// Have an SMT solver prove the rules, the twins and the analyses of bits
+    #[command(after_help = prove::EXAMPLES)]
+    Prove(prove::Options),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  mirfold completions bash > ~/.local/share/bash-completion/completions/mirfold")]
     Completions { shell: clap_complete::Shell },
@@ -110,6 +113,7 @@ fn run(arguments: Arguments, streams: &mut Streams) -> u8 {
         Some(Command::Run(options)) => run::run(&options, streams),
         Some(Command::Fuzz(options)) => fuzz::run(&options, streams),
         Some(Command::Encodings(options)) => encodings::run(&options, streams),
+        Some(Command::Prove(options)) => prove::run(&options, streams),
         Some(Command::Completions { shell }) => completions(shell, streams),
     };
     match outcome.and_then(|status| Ok(streams.out.flush().map(|()| status)?)) {

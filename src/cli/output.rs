@@ -10,6 +10,8 @@ use super::files::{Input, is_dash};
 use super::{Failure, Streams};
 use crate::cleanup::{self, Guarded};
 
+const LARGE_INPUT: usize = 256 << 10;
+
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
 
@@ -63,8 +65,8 @@ pub(super) struct Output {
     draft: Option<Guarded<NamedTempFile>>,
     /// For any other destination.
     held: Vec<u8>,
-    /// This spares the wait of file systems that write all of a draft to the disk before it replaces a file. The wait
-    /// is kept where it is short, and where it guards the input.
+    /// This spares the wait of file systems that write all of a draft to the disk before it replaces a file, which is
+    /// a tenth of a run on a large one. The wait is kept where it is short, and where it guards the input.
     sets_room_aside: bool,
 }
 
@@ -81,7 +83,8 @@ impl Output {
     /// The same for a result that is made from the input.
     pub fn made_from(input: &Input, path: &Path) -> Result<Self, Failure> {
         let is_another_file = |source| !fs::canonicalize(path).is_ok_and(|it| it == source);
-        let sets_room_aside = input.is_large() && fs::canonicalize(&input.name).is_ok_and(is_another_file);
+        let sets_room_aside =
+            input.text.len() >= LARGE_INPUT && fs::canonicalize(&input.name).is_ok_and(is_another_file);
         Ok(Self { sets_room_aside, ..Self::create(path)? })
     }
 

@@ -1,18 +1,17 @@
-//! `--stats`, `--diff` and `--explain`, as text and as JSON.
+//! `--stats`, `--diff`, `--explain`, `--trace` and `--dot`, as text and as JSON.
 
 use std::io::{self, Write};
 use std::time::Duration;
 
 use clap::Args;
 use clap::builder::styling::{AnsiColor, Style};
+use imara_diff::{Algorithm, BasicLineDiffPrinter, Diff, InternedInput, UnifiedDiffConfig};
 use serde_json::json;
 
 use super::check::Tally;
 use super::files::Input;
+use crate::edit::Rewrite;
 use crate::{Function, Leftover, Report};
-
-/// A function's diff gets coarser after this long.
-const DIFF_TIME_LIMIT: Duration = Duration::from_secs(20);
 
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Reports (these take the result's place on standard output, unless -o is given)")]
@@ -23,9 +22,15 @@ pub(super) struct ReportOptions {
     /// Show each function before and after
     #[arg(long)]
     pub diff: bool,
-    /// Say why each constant or copy that stays was not folded
+    /// Say why each constant or copy that stays was not folded, and why each rewrite that matches was refused
     #[arg(long)]
     pub explain: bool,
+    /// Show each rewrite with its rules, before and after
+    #[arg(long)]
+    pub trace: bool,
+    /// Draw each function's control-flow graph after the passes, for Graphviz
+    #[arg(long)]
+    pub dot: bool,
     /// Give the time that the passes took, without reading and writing
     #[arg(long)]
     time_passes: bool,
@@ -36,7 +41,7 @@ pub(super) struct ReportOptions {
 
 impl ReportOptions {
     pub fn any(&self) -> bool {
-        self.stats || self.diff || self.explain || self.time_passes || self.json
+        self.stats || self.diff || self.explain || self.trace || self.dot || self.time_passes || self.json
     }
 }
 
@@ -51,11 +56,20 @@ pub(super) struct Findings {
     /// Each with its function's name.
     diffs: Vec<(String, String)>,
     leftovers: Vec<(String, Leftover)>,
+    trace: Vec<(String, Rewrite)>,
+    graphs: Vec<(String, String)>,
 }
 
 impl Findings {
-    pub fn add_leftovers(&mut self, function: &Function, leftovers: Vec<Leftover>) {
-        self.leftovers.extend(leftovers.into_iter().map(|leftover| (function.name().to_owned(), leftover)));
+    pub fn add_report(&mut self, function: &Function, mut report: Report) {
+        let name = || function.name().to_owned();
+        self.leftovers.extend(report.leftovers.drain(..).map(|leftover| (name(), leftover)));
+        self.trace.extend(report.trace.drain(..).map(|rewrite| (name(), rewrite)));
+        self.report.merge(report);
+    }
+
+    pub fn add_graph(&mut self, function: &Function) {
+        self.graphs.push((function.name().to_owned(), function.dot()));
     }
 
     /// `before` is how many instructions the function had.
@@ -67,8 +81,11 @@ impl Findings {
 
     pub fn add_diff(&mut self, before: &Function, after: &Function) {
         let (old, new) = (before.body_text(), after.body_text());
-        let diff =
-            similar::TextDiff::configure().timeout(DIFF_TIME_LIMIT).diff_lines(&old, &new).unified_diff().to_string();
+        let lines = InternedInput::new(old.as_str(), new.as_str());
+        let mut changes = Diff::compute(Algorithm::Myers, &lines);
+        changes.postprocess_lines(&lines);
+        let printer = BasicLineDiffPrinter(&lines.interner);
+        let diff = changes.unified_diff(&printer, UnifiedDiffConfig::default(), &lines).to_string();
         self.diffs.extend((!diff.is_empty()).then(|| (before.name().to_owned(), diff)));
     }
 
@@ -81,6 +98,8 @@ impl Findings {
         self.instructions_after += other.instructions_after;
         self.diffs.extend(other.diffs);
         self.leftovers.extend(other.leftovers);
+        self.trace.extend(other.trace);
+        self.graphs.extend(other.graphs);
     }
 }
 
@@ -98,15 +117,14 @@ pub(super) fn print(
     let bold = Style::new().bold();
     for (name, diff) in &findings.diffs {
         writeln!(out, "{bold}--- {name}\n+++ {name}{bold:#}")?;
-        for line in diff.lines() {
-            let colours = [('-', AnsiColor::Red), ('+', AnsiColor::Green), ('@', AnsiColor::Cyan)];
-            let style = colours
-                .iter()
-                .find(|entry| line.starts_with(entry.0))
-                .map_or(Style::new(), |entry| entry.1.on_default());
-            writeln!(out, "{style}{line}{style:#}")?;
-        }
+        diff.lines().try_for_each(|line| write_diff_line(&mut out, line))?;
     }
+    for ((function, Rewrite { rules, line, before, after }), number) in findings.trace.iter().zip(1..) {
+        writeln!(out, "{bold}{}:{line}:{bold:#} rewrite {number} in {function}: {}", input.name, rules.join(", "))?;
+        let lines = before.iter().map(|text| format!("- {text}")).chain(after.iter().map(|text| format!("+ {text}")));
+        lines.into_iter().try_for_each(|line| write_diff_line(&mut out, &line))?;
+    }
+    findings.graphs.iter().try_for_each(|(_, graph)| out.write_all(graph.as_bytes()))?;
     for (_, leftover) in &findings.leftovers {
         let [definition, user] = [leftover.definition_line(), leftover.use_line()].map(Option::unwrap_or_default);
         let (register, reason) = (leftover.register(), leftover.reason());
@@ -123,6 +141,13 @@ pub(super) fn print(
     out.flush()
 }
 
+fn write_diff_line(out: &mut impl Write, line: &str) -> io::Result<()> {
+    let colours = [('-', AnsiColor::Red), ('+', AnsiColor::Green), ('@', AnsiColor::Cyan)];
+    let style =
+        colours.iter().find(|entry| line.starts_with(entry.0)).map_or(Style::new(), |entry| entry.1.on_default());
+    writeln!(out, "{style}{line}{style:#}")
+}
+
 fn as_json(options: &ReportOptions, findings: &Findings) -> serde_json::Value {
     let rules: serde_json::Map<_, _> =
         findings.report.rules().map(|(name, count)| (name.to_owned(), count.into())).collect();
@@ -132,6 +157,7 @@ fn as_json(options: &ReportOptions, findings: &Findings) -> serde_json::Value {
         "functions": findings.functions,
         "instructions_before": findings.instructions_before,
         "instructions_after": findings.instructions_after,
+        "rewrites": findings.report.rewrites,
         "rules": rules,
         "warnings": warnings.collect::<Vec<_>>(),
     });
@@ -150,6 +176,13 @@ fn as_json(options: &ReportOptions, findings: &Findings) -> serde_json::Value {
             })
         };
         object["leftovers"] = findings.leftovers.iter().map(describe).collect();
+    }
+    if options.trace {
+        let describe = |(name, Rewrite { rules, line, before, after }): &(String, Rewrite)| json!({"function": name, "line": line, "rules": rules, "before": before, "after": after});
+        object["trace"] = findings.trace.iter().map(describe).collect();
+    }
+    if options.dot {
+        object["graphs"] = findings.graphs.iter().map(|(name, dot)| json!({"function": name, "dot": dot})).collect();
     }
     if options.time_passes {
         object["pass_seconds"] = findings.pass_time.as_secs_f64().into();

@@ -1,8 +1,8 @@
 //! An instruction that is in no function yet, so that trying it out costs nothing to undo.
 
-use crate::legality::{Encoding, Fault, Illegal, canonical, check, encoding_of};
+use crate::legality::{Encoding, Fault, Illegal, canonical, check};
 use crate::mir::{Function, Inst, Operand, Operands, RegFlags, RegOperand, implicit_operands};
-use crate::target::{Desc, Opcode, Takes, Target};
+use crate::target::{Banks, Desc, Opcode, Takes, Target};
 
 #[derive(Debug)]
 pub(crate) struct Draft {
@@ -12,14 +12,12 @@ pub(crate) struct Draft {
 
 impl Clone for Draft {
     /// The derived one would copy operand by operand.
-    #[inline]
     fn clone(&self) -> Self {
         Self { opcode: self.opcode, operands: Operands::from_slice(&self.operands) }
     }
 }
 
 impl Draft {
-    #[inline(always)]
     pub fn of(function: &Function, inst: Inst) -> Self {
         Self { opcode: function.opcode(inst), operands: Operands::from_slice(function.operands(inst)) }
     }
@@ -66,13 +64,34 @@ impl Draft {
         narrowing
     }
 
+    /// A copy of a register, or a move of anything else.
+    pub fn copy_or_move(function: &Function, result: RegOperand, source: Operand) -> Option<(Self, Encoding)> {
+        let result = RegOperand { flags: result.flags - RegFlags::EARLY_CLOBBER, ..result };
+        let Operand::Reg(from) = source else { return Self::constant_move(function, result, source) };
+        if function.bits(&from) < function.bits(&result) {
+            return None;
+        }
+        let mut draft = Self::copy(Operand::Reg(result), source);
+        if function.banks(from.reg) == Banks::SCALAR && function.banks(result.reg) != Banks::SCALAR {
+            // This keeps later passes from moving the copy out of a loop.
+            let exec = function.target().roles().exec;
+            draft.operands.extend(exec.map(|exec| Operand::physical(exec, RegFlags::IMPLICIT)));
+        }
+        let encoding = draft.encoding(function)?;
+        Some((draft, encoding))
+    }
+
+    /// Marks every result but the first as dead.
+    pub fn kill_other_results(&mut self) {
+        let results = self.operands.iter_mut().filter_map(Operand::as_reg_mut).filter(|reg| reg.is_def());
+        results.skip(1).for_each(|result| result.flags |= RegFlags::DEAD);
+    }
+
     /// Gives it an opcode, and 0 in place of each operand.
-    #[inline(always)]
     pub fn reset(&mut self, desc: Desc) {
         (self.opcode, self.operands) = (desc.opcode, Operands::from_elem(Operand::Imm(0), desc.operand_count));
     }
 
-    #[inline]
     pub fn mark_early_clobbers(&mut self, desc: Desc) {
         for (slot, result) in desc.slots()[..desc.def_count()].iter().zip(&mut self.operands) {
             if let Operand::Reg(result) = result {
@@ -87,15 +106,11 @@ impl Draft {
         overly_narrow(function, &encoding).map_or(Ok(encoding), Err)
     }
 
-    /// The same for a caller that needs no reason, which is quicker.
-    #[inline(always)]
     pub fn encoding(&self, function: &Function) -> Option<Encoding> {
-        let encoding = encoding_of(function, function.target().desc(self.opcode), &self.operands);
-        encoding.filter(|encoding| encoding.narrowings.is_empty() || overly_narrow(function, encoding).is_none())
+        self.check(function).ok()
     }
 }
 
-#[inline(never)]
 fn overly_narrow(function: &Function, encoding: &Encoding) -> Option<Illegal> {
     let members = |class| function.target().class(class).member_count();
     encoding.narrowings.iter().find_map(|&(vreg, class, position)| {

@@ -1,10 +1,18 @@
-//! Edits a function while keeping use counts, kill flags and debug values right.
+//! Edits a function. It keeps users, the liveness of flags, kill flags and debug values right, and puts whatever an
+//! edit may concern on the worklist.
 
-use super::draft::Draft;
-use super::{Report, Rule, debug_values};
+use hashbrown::HashSet;
+use smallvec::SmallVec;
+
+use super::trace::Side;
+use super::{Draft, Log, Rule, Stage, Worklist, debug_values};
+use crate::analysis::{Access, Cfg, FlagLiveness, Flags};
 use crate::legality::Encoding;
-use crate::mir::{Function, IdVec, Inst, Operand, Place, Reg, RegFlags, RegOperand, Uses, VReg, leading_operands};
-use crate::target::{ClassId, PhysReg, Positions};
+use crate::mir::{Block, Function, Id, IdVec, Inst, InstFlags, Operand, Place, Reg, RegFlags, Uses, VReg};
+use crate::target::{ClassId, PhysReg};
+
+/// How many definitions deep a rewrite may look from an instruction. An edit queues users to that distance.
+pub(crate) const LOOK_THROUGH: u8 = 2;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default)]
@@ -16,31 +24,51 @@ bitflags::bitflags! {
     }
 }
 
-/// Call `finish` after the last edit.
+/// Start each rewrite with `begin` or `commit`, and call `finish` after the last.
 pub(crate) struct Editor<'a> {
     pub function: &'a mut Function,
+    pub cfg: &'a Cfg,
     pub uses: Uses,
-    pub report: &'a mut Report,
-    /// Registers that lost their last use, for `dead_code` to look at.
-    pub unused: Vec<VReg>,
+    pub flags: FlagLiveness,
+    pub worklist: Worklist,
+    pub log: &'a mut Log,
     /// How many edits there have been.
     pub edits: usize,
-    /// Registers whose class they left with fewer banks.
-    pub narrowed: Vec<VReg>,
     marks: IdVec<VReg, Marks>,
+    /// Instructions whose condition or carry lost its last reader.
+    abandoned_writers: HashSet<Inst>,
     /// A physical register whose kill flags may be wrong.
     extended_physical: Option<PhysReg>,
+    /// For each instruction that was inserted, one from before that it stands beside.
+    neighbours: Vec<Inst>,
 }
 
 impl<'a> Editor<'a> {
-    pub fn new(function: &'a mut Function, report: &'a mut Report) -> Self {
-        Self::with_uses(Uses::new(function), function, report)
+    pub fn new(function: &'a mut Function, cfg: &'a Cfg, log: &'a mut Log) -> Self {
+        let (uses, flags) = (Uses::new(function), FlagLiveness::new(function, cfg));
+        Self::with_analyses(function, cfg, uses, flags, log)
     }
 
-    pub fn with_uses(uses: Uses, function: &'a mut Function, report: &'a mut Report) -> Self {
-        let marks = IdVec::filled(function.regs.len(), Marks::empty());
-        let unused = Vec::with_capacity(function.regs.len() / 2);
-        Self { function, uses, report, unused, edits: 0, narrowed: Vec::new(), marks, extended_physical: None }
+    pub fn with_analyses(
+        function: &'a mut Function,
+        cfg: &'a Cfg,
+        uses: Uses,
+        flags: FlagLiveness,
+        log: &'a mut Log,
+    ) -> Self {
+        Self {
+            worklist: Worklist::new(function.inst_ids()),
+            marks: IdVec::filled(function.regs.len(), Marks::empty()),
+            function,
+            cfg,
+            uses,
+            flags,
+            log,
+            edits: 0,
+            abandoned_writers: HashSet::new(),
+            extended_physical: None,
+            neighbours: Vec::new(),
+        }
     }
 
     pub fn new_vreg(&mut self, class: ClassId) -> VReg {
@@ -48,8 +76,15 @@ impl<'a> Editor<'a> {
         self.uses.new_vreg(self.function, class)
     }
 
+    /// Takes back the newest registers, which no instruction names, until so many are left.
+    pub fn truncate_vregs(&mut self, count: usize) {
+        while self.function.regs.len() > count {
+            self.marks.pop();
+            self.uses.pop_vreg(self.function);
+        }
+    }
+
     /// Says that the register's live range may have grown.
-    #[inline]
     pub fn extend(&mut self, vreg: VReg) {
         self.marks[vreg] |= Marks::EXTENDED;
     }
@@ -58,131 +93,228 @@ impl<'a> Editor<'a> {
         self.extended_physical = Some(reg);
     }
 
-    /// Whether an edit took a use of the register.
-    #[inline]
-    pub fn is_abandoned(&self, vreg: VReg) -> bool {
-        self.marks[vreg].contains(Marks::ABANDONED)
+    /// Whether an edit took a use of one of its results.
+    pub fn is_abandoned(&self, inst: Inst) -> bool {
+        let mut results = self.function.counted_operands(inst).iter().filter_map(Operand::defined_vreg);
+        results.any(|vreg| self.marks[vreg].contains(Marks::ABANDONED)) || self.abandoned_writers.contains(&inst)
     }
 
-    /// Gives an instruction the contents of a draft that was judged legal.
-    pub fn commit(&mut self, inst: Inst, draft: &Draft, encoding: &Encoding, rule: Rule) {
-        self.report.fired(rule);
-        self.rewrite(inst, draft, encoding);
+    /// The instruction itself, or for a new one the old one that it was inserted for.
+    pub fn original(&self, inst: Inst) -> Inst {
+        let first_new = self.function.inst_ids() - self.neighbours.len();
+        inst.index().checked_sub(first_new).map_or(inst, |index| self.neighbours[index])
     }
 
-    /// As `commit`, for a caller that counts the rules itself.
+    /// Starts a rewrite by these rules. `None` if the user has disabled one, or allows no more rewrites.
+    #[must_use]
+    pub fn begin(&mut self, rules: &[Rule]) -> Option<()> {
+        self.log.allows(rules).then(|| self.log.begin(self.function.target(), rules))
+    }
+
+    /// A whole rewrite that gives one instruction the contents of a draft that was judged legal.
+    #[must_use]
+    pub fn commit(&mut self, inst: Inst, draft: &Draft, encoding: &Encoding, rules: &[Rule]) -> Option<()> {
+        self.begin(rules).map(|()| self.rewrite(inst, draft, encoding))
+    }
+
+    /// Gives an instruction other operands, or the opcode of a twin.
     pub fn rewrite(&mut self, inst: Inst, draft: &Draft, encoding: &Encoding) {
+        self.recompute(inst, draft, encoding, InstFlags::all());
+    }
+
+    /// Makes an instruction compute its results in another way, after which only the `kept` flags apply.
+    pub fn recompute(&mut self, inst: Inst, draft: &Draft, encoding: &Encoding, kept: InstFlags) {
+        self.log.note(self.function, inst, Side::Before);
         self.narrow(encoding);
-        let old = leading_operands(self.function.desc(inst), self.function.operands(inst));
-        let new = leading_operands(self.function.target().desc(draft.opcode), &draft.operands);
-        let reads =
-            |operands: &[Operand], position, vreg| operands.get(position).and_then(Operand::used_vreg) == Some(vreg);
+        let (old_access, mut lost) = (Access::of(self.function, inst), SmallVec::<[VReg; 4]>::new());
+        let stays =
+            |vreg, position, others: &[Operand]| others.get(position).and_then(Operand::used_vreg) == Some(vreg);
+        let old = self.function.counted_operands(inst);
         for (position, operand) in old.iter().enumerate() {
             match operand.as_virtual() {
                 Some((vreg, reg)) if reg.is_def() => self.uses.forget_def(vreg, inst),
-                Some((vreg, _)) if !reads(new, position, vreg) => {
+                Some((vreg, _)) if !stays(vreg, position, &draft.operands) => {
                     self.uses.forget_use(vreg);
-                    self.marks[vreg] |= Marks::ABANDONED;
-                    self.unused.push(vreg);
+                    lost.push(vreg);
                 }
                 _ => {}
             }
         }
-        for (position, operand) in new.iter().enumerate() {
+        for (position, operand) in draft.operands.iter().enumerate() {
             match operand.as_virtual() {
                 Some((vreg, reg)) if reg.is_def() => _ = self.uses.note_def(vreg, inst),
-                Some((vreg, _)) if !reads(old, position, vreg) => {
-                    self.uses.note_use(vreg);
+                Some((vreg, _)) if !stays(vreg, position, old) => {
+                    self.uses.note_use(vreg, inst, position);
                     self.marks[vreg] |= Marks::EXTENDED;
                 }
                 _ => {}
             }
         }
         self.function.rewrite(inst, draft.opcode, &draft.operands);
-        self.edits += 1;
+        self.function.inst_mut(inst).flags &= kept | InstFlags::PLACEMENT;
+        lost.into_iter().for_each(|vreg| self.note_lost_use(vreg, Marks::ABANDONED));
+        if Access::of(self.function, inst) != old_access {
+            self.update_flags_before(inst);
+        }
+        self.note_edit(inst);
     }
 
-    /// Replaces one source of an instruction that is no debug instruction, where the caller knows that to be legal.
-    #[inline(always)]
+    /// Replaces one source, where the caller knows that to be legal. It takes no time in the number of operands.
     pub fn replace(&mut self, inst: Inst, position: usize, source: Operand) {
-        let before = std::mem::replace(&mut self.function.operands_mut(inst)[position], source).used_vreg();
+        self.log.note(self.function, inst, Side::Before);
+        let before = std::mem::replace(&mut self.function.operands_mut(inst)[position], source);
         if let Some(vreg) = source.used_vreg() {
-            self.uses.note_use(vreg);
+            self.uses.note_use(vreg, inst, position);
             self.extend(vreg);
         }
-        before.into_iter().for_each(|vreg| self.abandon(vreg));
-        self.edits += 1;
+        if let Some(vreg) = before.used_vreg() {
+            self.uses.forget_use(vreg);
+            self.note_lost_use(vreg, Marks::ABANDONED);
+        }
+        self.note_edit(inst);
     }
 
-    /// Adds an instruction that stands for part of `origin`, whose line it gets.
-    pub fn insert(&mut self, place: Place, draft: &Draft, encoding: &Encoding, origin: Inst) -> Inst {
+    /// Adds an instruction that stands for part of `neighbour`, whose line it gets.
+    pub fn insert(&mut self, place: Place, draft: &Draft, encoding: &Encoding, neighbour: Inst) -> Inst {
         self.narrow(encoding);
         draft.operands.iter().filter_map(Operand::used_vreg).for_each(|vreg| self.extend(vreg));
+        let original = self.original(neighbour);
         let inst = self.uses.insert(self.function, place, draft.opcode, &draft.operands);
-        self.function.inst_mut(inst).line = self.function.inst(origin).line;
-        self.edits += 1;
+        self.function.inst_mut(inst).line = self.function.inst(neighbour).line;
+        self.neighbours.push(original);
+        self.worklist.add(inst);
+        self.flags.add(self.function, inst);
+        self.update_flags_before(inst);
+        self.note_edit(inst);
         inst
     }
 
-    #[inline(always)]
     pub fn remove(&mut self, inst: Inst) {
-        self.uses.remove(self.function, inst, |vreg, uses_left| {
-            self.marks[vreg] |= Marks::ABANDONED;
-            if uses_left == 0 {
-                self.unused.push(vreg);
-            }
-        });
-        self.edits += 1;
+        self.unlink(inst, Marks::ABANDONED);
     }
 
-    /// Removes an instruction that was dead before any edit, which leaves its sources' marks alone.
+    /// Removes an instruction that was dead before any edit, which abandons nothing.
     pub fn remove_untouched(&mut self, inst: Inst) {
-        self.uses.remove(self.function, inst, |vreg, _| self.unused.push(vreg));
+        self.unlink(inst, Marks::empty());
+    }
+
+    fn unlink(&mut self, inst: Inst, marks: Marks) {
+        let Some(block) = self.function.block_of(inst) else { return };
+        self.log.note(self.function, inst, Side::Before);
+        let previous = self.function.previous(inst);
+        let mut lost = SmallVec::<[VReg; 4]>::new();
+        self.uses.remove(self.function, inst, |vreg| lost.push(vreg));
+        lost.into_iter().for_each(|vreg| self.note_lost_use(vreg, marks));
+        self.update_flags(block, previous, self.flags.after(inst));
+        self.worklist.push(Stage::Values, inst);
         self.edits += 1;
     }
 
-    /// Takes away one use.
-    #[inline(always)]
-    fn abandon(&mut self, vreg: VReg) {
-        self.marks[vreg] |= Marks::ABANDONED;
-        if self.uses.forget_use(vreg) == 0 {
-            self.unused.push(vreg);
+    /// Says that something is known of what a register holds that was not before.
+    pub fn note_new_value(&mut self, vreg: VReg) {
+        self.queue_users(vreg, Stage::Values, LOOK_THROUGH);
+    }
+
+    fn note_edit(&mut self, inst: Inst) {
+        self.log.note(self.function, inst, Side::After);
+        self.edits += 1;
+        if !self.worklist.is_unvisited(inst) {
+            self.worklist.push_front(Stage::Values, inst);
+        }
+        if let Some(result) = transparent_result(self.function, inst) {
+            self.queue_users(result, Stage::Combine, LOOK_THROUGH - 1);
         }
     }
 
-    #[inline]
+    fn note_lost_use(&mut self, vreg: VReg, marks: Marks) {
+        self.marks[vreg] |= marks;
+        let Some(def) = self.uses.def(vreg) else { return };
+        match self.uses.count(vreg) {
+            0 => self.queue_unused(def),
+            // The last user may now take the definition's place.
+            1 => self.queue_users(vreg, Stage::Values, LOOK_THROUGH - 1),
+            count => {
+                // The others may all be able to fold it now. Two may be one instruction's, as in `max(x, x)`.
+                self.worklist.push(Stage::Price, def);
+                if count == 2 && transparent_result(self.function, def).is_some() {
+                    self.queue_users(vreg, Stage::Combine, 0);
+                }
+            }
+        }
+    }
+
+    /// If the instruction stays for another result, it may have a simpler form without this one.
+    fn queue_unused(&mut self, def: Inst) {
+        self.worklist.push(Stage::Unused, def);
+        self.worklist.push(Stage::Values, def);
+    }
+
+    /// Also queues those that may look through the users, so many definitions `further`.
+    fn queue_users(&mut self, vreg: VReg, stage: Stage, further: u8) {
+        let mut results = SmallVec::<[VReg; 4]>::new();
+        self.uses.visit_users(self.function, vreg, |user| {
+            // Its first visit is still to come, and so are those of its own users.
+            if !self.worklist.is_unvisited(user) {
+                self.worklist.push(stage, user);
+                results.extend(transparent_result(self.function, user).filter(|_| further > 0));
+            }
+        });
+        results.into_iter().for_each(|result| self.queue_users(result, Stage::Combine, further - 1));
+    }
+
+    fn update_flags_before(&mut self, inst: Inst) {
+        let live = Access::of(self.function, inst).before(self.flags.after(inst));
+        if let Some(block) = self.function.block_of(inst) {
+            self.update_flags(block, self.function.previous(inst), live);
+        }
+    }
+
+    fn update_flags(&mut self, block: Block, after: Option<Inst>, live: Flags) {
+        for (inst, freed) in self.flags.update(self.function, self.cfg, block, after, live) {
+            if Access::of(self.function, inst).changes.intersects(freed) {
+                self.abandoned_writers.insert(inst);
+                self.worklist.push(Stage::Unused, inst);
+            }
+            // It may have a form that writes the flag.
+            self.worklist.push(Stage::Values, inst);
+        }
+    }
+
     fn narrow(&mut self, encoding: &Encoding) {
         for &(vreg, class, _) in &encoding.narrowings {
-            if self.function.banks(Reg::Virtual(vreg)) != self.function.target().class(class).banks {
-                self.narrowed.push(vreg);
-            }
             self.function.set_class(vreg, class);
+            self.uses.def(vreg).into_iter().for_each(|def| self.worklist.push(Stage::Values, def));
+            self.note_new_value(vreg);
         }
     }
 
     /// Drops the flags that edits made doubtful, and mends debug values of registers that are gone.
     pub fn finish(self) {
-        debug_assert!(self.uses == Uses::new(self.function), "an edit lost count of uses");
+        debug_assert!(self.uses.is_current(self.function), "an edit lost count of uses");
         if self.edits == 0 {
             return;
         }
         const ENDS: RegFlags = RegFlags::KILLED.union(RegFlags::DEAD);
-        for operands in self.function.all_operands_mut().chunks_mut(u64::BITS as usize) {
-            // A branch for each operand would often be guessed wrong.
-            for position in Positions::of(operands, |operand| operand.flags().intersects(ENDS)) {
+        let regs = self.function.all_operands_mut().iter_mut().filter_map(Operand::as_reg_mut);
+        for operand in regs.filter(|operand| operand.is(ENDS)) {
+            match operand.reg {
                 // An operand that is no longer in any instruction may name a register that is gone.
-                if let Operand::Reg(RegOperand { reg: Reg::Virtual(vreg), flags, .. }) = &mut operands[position]
-                    && let Some(&marks) = self.marks.get(*vreg)
-                {
-                    *flags -= if marks.contains(Marks::EXTENDED) { ENDS } else { RegFlags::empty() };
+                Reg::Virtual(vreg) if self.marks.get(vreg).is_some_and(|marks| marks.contains(Marks::EXTENDED)) => {
+                    operand.flags -= ENDS;
                 }
+                Reg::Physical(reg) if self.extended_physical.is_some_and(|extended| extended.overlaps(reg)) => {
+                    operand.flags -= RegFlags::KILLED;
+                }
+                _ => {}
             }
         }
-        if let Some(extended) = self.extended_physical {
-            let regs = self.function.all_operands_mut().iter_mut().filter_map(Operand::as_reg_mut);
-            regs.filter(|reg| reg.physical().is_some_and(|reg| reg.overlaps(extended)))
-                .for_each(|reg| reg.flags -= RegFlags::KILLED);
-        }
         debug_values::mend(self.function, &self.uses);
+        self.log.print_trace(self.function);
     }
+}
+
+/// The result of an instruction whose users may look through it, or edit it.
+fn transparent_result(function: &Function, inst: Inst) -> Option<VReg> {
+    let (_, desc, operands) = function.contents(inst);
+    desc.meaning().filter(|_| !desc.is_move).and(operands.first()?.defined_vreg())
 }

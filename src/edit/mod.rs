@@ -1,12 +1,18 @@
-//! Changing a function: drafts of instructions, the editor that commits them, and the record of what it did.
+//! Changing a function: drafts of instructions, the editor that commits them, its worklist, and the record of edits.
 
 mod debug_values;
 mod draft;
 mod editor;
+mod log;
 mod report;
 mod rule;
+mod trace;
+mod worklist;
 
 pub(crate) use draft::Draft;
-pub(crate) use editor::Editor;
+pub(crate) use editor::{Editor, LOOK_THROUGH};
+pub(crate) use log::{Log, Options};
 pub use report::{Leftover, Report};
 pub(crate) use rule::Rule;
+pub(crate) use trace::Rewrite;
+pub(crate) use worklist::{Stage, Worklist};

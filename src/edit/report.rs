@@ -1,7 +1,11 @@
 //! What a pass did, and what it left.
 
-use super::Rule;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, PoisonError};
+
+use super::{Rewrite, Rule};
 use crate::mir::Error;
+use crate::target::Target;
 
 /// What one or more runs of a pass did.
 #[doc = example!(
@@ -12,14 +16,36 @@ use crate::mir::Error;
 )]
 #[derive(Clone, Debug)]
 pub struct Report {
-    counts: [usize; Rule::ALL.len()],
+    counts: [usize; Rule::BUILT_IN.len()],
+    /// Of the rules in the tables.
+    algebra_counts: BTreeMap<&'static str, usize>,
+    /// One rewrite may count for several rules.
+    pub(crate) rewrites: usize,
     pub(crate) warnings: Vec<Error>,
+    pub(crate) trace: Vec<Rewrite>,
+    pub(crate) leftovers: Vec<Leftover>,
 }
 
 impl Default for Report {
     fn default() -> Self {
-        Self { counts: [0; Rule::ALL.len()], warnings: Vec::new() }
+        Self {
+            counts: [0; Rule::BUILT_IN.len()],
+            algebra_counts: BTreeMap::new(),
+            rewrites: 0,
+            warnings: Vec::new(),
+            trace: Vec::new(),
+            leftovers: Vec::new(),
+        }
     }
+}
+
+/// Reports give names that last as long as the program, so each name that comes from a table is kept for good, once.
+fn interned(name: &str) -> &'static str {
+    static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+    let kept = names.get(name).copied().unwrap_or_else(|| String::leak(name.to_owned()));
+    names.insert(kept);
+    kept
 }
 
 impl Report {
@@ -29,7 +55,8 @@ impl Report {
         r#"assert!(report.rules().any(|rule| rule == ("inline-constant", 1)));"#
     )]
     pub fn rules(&self) -> impl Iterator<Item = (&'static str, usize)> {
-        Rule::ALL.iter().map(|&rule| (rule.name(), self.count(rule))).filter(|entry| entry.1 > 0)
+        let built_in = Rule::BUILT_IN.iter().map(|entry| entry.1).zip(self.counts).filter(|entry| entry.1 > 0);
+        built_in.chain(self.algebra_counts.iter().map(|(&name, &count)| (name, count)))
     }
 
     /// The instructions that were illegal in the input, and so were left alone.
@@ -50,16 +77,25 @@ impl Report {
     )]
     pub fn merge(&mut self, other: Self) {
         self.counts.iter_mut().zip(other.counts).for_each(|(own, more)| *own += more);
+        other.algebra_counts.into_iter().for_each(|(name, more)| *self.algebra_counts.entry(name).or_default() += more);
+        self.rewrites += other.rewrites;
         self.warnings.extend(other.warnings);
+        self.trace.extend(other.trace);
+        self.leftovers.extend(other.leftovers);
     }
 
-    pub(crate) fn count(&self, rule: Rule) -> usize {
-        self.counts[rule as usize]
+    /// How often the rule of this name fired.
+    pub(crate) fn count(&self, name: &str) -> usize {
+        self.rules().find(|entry| entry.0 == name).map_or(0, |entry| entry.1)
     }
 
-    #[inline]
-    pub(crate) fn fired(&mut self, rule: Rule) {
-        self.counts[rule as usize] += 1;
+    pub(super) fn count_one(&mut self, target: &Target, rule: Rule) {
+        // A table may give a rule the name of a built-in one, and the two are then counted together.
+        let namesake = || Rule::BUILT_IN.iter().position(|entry| entry.1 == rule.name(target));
+        match rule.position().or_else(namesake) {
+            Some(position) => self.counts[position] += 1,
+            None => *self.algebra_counts.entry(interned(rule.name(target))).or_default() += 1,
+        }
     }
 }
 
@@ -77,7 +113,7 @@ macro_rules! leftover_example {
     };
 }
 
-/// A use of a constant or a copy that stays in place.
+/// A constant or a copy that stays in place, or a rewrite that matched and was refused.
 #[doc = leftover_example!(r#"println!("{} stays: {}", leftover.register(), leftover.reason());"#)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Leftover {
@@ -89,7 +125,7 @@ pub struct Leftover {
 }
 
 impl Leftover {
-    /// The register that holds the constant or the copy, as the input spelt it.
+    /// The register that holds the constant, the copy or the value that the rewrite is about, as the input spelt it.
     #[doc = leftover_example!(r#"assert_eq!(leftover.register(), "%1");"#)]
     pub fn register(&self) -> &str {
         &self.register

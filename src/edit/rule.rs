@@ -1,22 +1,39 @@
 //! The rules that passes count. `docs/rules.md` has an example and the conditions of each.
 
+use crate::target::Target;
+
 macro_rules! rules {
     ($($rule:ident $name:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(crate) enum Rule {
             $($rule,)*
+            /// A rule of algebra, by its position in the target's tables.
+            Algebra(u16),
         }
 
         impl Rule {
-            pub const ALL: &[Self] = &[$(Self::$rule,)*];
+            /// Those that are written in Rust, with their names.
+            pub const BUILT_IN: &[(Self, &str)] = &[$((Self::$rule, $name),)*];
 
-            pub fn name(self) -> &'static str {
+            pub fn name(self, target: &Target) -> &str {
                 match self {
                     $(Self::$rule => $name,)*
+                    Self::Algebra(index) => &target.rules()[usize::from(index)].name,
                 }
             }
         }
     };
+}
+
+impl Rule {
+    pub fn all(target: &Target) -> impl Iterator<Item = Self> + use<> {
+        Self::BUILT_IN.iter().map(|entry| entry.0).chain((0..target.rules().len() as u16).map(Self::Algebra))
+    }
+
+    /// Its position in `BUILT_IN`.
+    pub(super) fn position(self) -> Option<usize> {
+        Self::BUILT_IN.iter().position(|entry| entry.0 == self)
+    }
 }
 
 rules! {

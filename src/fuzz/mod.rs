@@ -153,7 +153,7 @@ impl Fuzzer {
         if input.all_insts().any(|inst| has_lanes_in_scalar_operand(input, inst)) {
             return Err("a scalar operand has a value per lane".to_owned());
         }
-        check_ssa(input, &Cfg::new(input)).map_err(|error| error.to_string())
+        check_ssa(input, &Cfg::new(input)).map(drop).map_err(|error| error.to_string())
     }
 }
 

@@ -22,7 +22,7 @@ pub(super) fn suspects(input: &Function, output: Option<&Function>) -> String {
         let positions = |inst| roles.iter().filter_map(move |&role| input.desc(inst).position(role));
         changed.iter().any(|&inst| positions(inst).any(|at| input.operands(inst)[at].as_imm() != Some(0)))
     };
-    let result_type = |&inst: &Inst| input.desc(inst).meaning().and_then(|it| it.float).map(|it| it.result);
+    let result_type = |&inst: &Inst| input.desc(inst).meaning().and_then(|it| it.float);
     let traits = [
         (has(&[Role::Clamp]), "clamp"),
         (has(&[Role::Omod]), "omod"),

@@ -31,7 +31,7 @@ fn the_passes_keep_every_property_and_every_rule_fires() {
             if pass == Pass::FoldOperands { 4000 } else { 600 },
         ));
     }
-    let silent: Vec<_> = Rule::ALL.iter().filter(|&&rule| report.count(rule) == 0).map(|rule| rule.name()).collect();
+    let silent: Vec<_> = Rule::BUILT_IN.iter().map(|entry| entry.1).filter(|name| report.count(name) == 0).collect();
     assert!(silent.is_empty(), "no generated function makes these rules fire: {silent:?}");
 }
 

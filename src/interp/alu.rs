@@ -23,7 +23,6 @@ fn agrees(mask: u64, lanes: u64) -> bool {
 
 impl Machine<'_> {
     /// As a lane mask.
-    #[inline]
     fn read_flag(&mut self, flag: &Option<Flag<Source>>) -> Partial {
         match flag {
             None => Partial::default(),
@@ -36,7 +35,6 @@ impl Machine<'_> {
     }
 
     /// Inactive lanes get 0.
-    #[inline]
     fn write_flag(&mut self, flag: Option<Flag<Place>>, value: Partial, mask: u64) {
         let (bits, undefined) = (value.bits & mask, value.undefined & mask);
         match flag {

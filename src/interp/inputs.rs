@@ -42,18 +42,15 @@ pub(crate) struct Input {
 }
 
 impl Input {
-    #[inline]
     pub fn id(self) -> InputId {
         if self.role == Role::Data { InputId::DATA } else { InputId(combine(self.source, self.word)) }
     }
 
     /// Unlike the id, this tells lanes and cells apart.
-    #[inline]
     pub fn key(self) -> u64 {
         combine(self.source, self.word | self.lane() << 58)
     }
 
-    #[inline]
     fn lane(self) -> u64 {
         if let Role::Argument(lane) = self.role { lane as u64 } else { 0 }
     }

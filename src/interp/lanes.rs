@@ -5,18 +5,15 @@ use std::ops::Range;
 pub(crate) const MAX_LANES: usize = 64;
 
 /// A mask of the low `count` bits.
-#[inline]
 pub(crate) fn ones(count: u32) -> u64 {
     u64::MAX.checked_shr(64u32.saturating_sub(count)).unwrap_or(0)
 }
 
 /// The low `bits` of a value as a signed number. `bits` is 1 to 64.
-#[inline]
 pub(crate) fn signed(value: u64, bits: u32) -> i64 {
     ((value << (64 - bits)) as i64) >> (64 - bits)
 }
 
-#[inline]
 pub(crate) fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
@@ -26,7 +23,6 @@ pub(crate) fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
 }
 
 /// From the first lane of the mask to its last.
-#[inline]
 fn span(mask: u64) -> Range<usize> {
     if mask == 0 { 0..0 } else { mask.trailing_zeros() as usize..MAX_LANES - mask.leading_zeros() as usize }
 }
@@ -46,24 +42,20 @@ impl Default for Lanes {
 }
 
 impl Lanes {
-    #[inline]
     pub fn get(&self, lane: usize) -> u64 {
         self.same.unwrap_or_else(|| self.each[lane])
     }
 
     /// The lanes, unless they are held once.
-    #[inline]
     pub fn varied(&self) -> Option<&[u64]> {
         self.same.is_none().then_some(&self.each)
     }
 
-    #[inline]
     pub fn fill(&mut self, value: u64) {
         self.same = Some(value);
     }
 
     /// The lanes, for a caller that writes all those that matter.
-    #[inline]
     pub fn overwrite(&mut self) -> &mut [u64] {
         self.same = None;
         if self.each.is_empty() {
@@ -73,7 +65,6 @@ impl Lanes {
     }
 
     /// The lanes, with their values.
-    #[inline]
     pub fn spread(&mut self) -> &mut [u64] {
         let same = self.same;
         let each = self.overwrite();
@@ -83,7 +74,6 @@ impl Lanes {
         each
     }
 
-    #[inline]
     pub fn map(&mut self, mask: u64, change: impl Fn(u64) -> u64) {
         match &mut self.same {
             Some(value) => *value = change(*value),
@@ -91,7 +81,6 @@ impl Lanes {
         }
     }
 
-    #[inline]
     pub fn assign(&mut self, from: &Self, mask: u64, change: impl Fn(u64) -> u64) {
         match from.same {
             Some(value) => self.fill(change(value)),
@@ -103,7 +92,6 @@ impl Lanes {
     }
 
     /// Sets each lane of the mask from its own value and the other's. The other lanes stay as they are.
-    #[inline]
     pub fn blend(&mut self, other: &Self, mask: u64, join: impl Fn(u64, u64) -> u64) {
         if let Some(joined) = self.same.zip(other.same).map(|(own, other)| join(own, other))
             && (mask == u64::MAX || self.same == Some(joined))
@@ -114,7 +102,6 @@ impl Lanes {
         lanes_of(mask).for_each(|lane| each[lane] = join(each[lane], other.get(lane)));
     }
 
-    #[inline]
     pub fn zip(&mut self, other: &Self, mask: u64, join: impl Fn(u64, u64) -> u64) {
         match other.same {
             Some(other) => self.map(mask, |own| join(own, other)),
@@ -126,7 +113,6 @@ impl Lanes {
     }
 
     /// The lanes of the mask whose value isn't 0.
-    #[inline]
     pub fn nonzero(&self, mask: u64) -> u64 {
         match self.same {
             Some(0) => 0,
@@ -144,23 +130,19 @@ pub(crate) struct Value {
 }
 
 impl Value {
-    #[inline]
     pub fn fill(&mut self, value: Partial) {
         self.bits.fill(value.bits);
         self.undefined.fill(value.undefined);
     }
 
-    #[inline]
     pub fn get(&self, lane: usize) -> Partial {
         Partial { bits: self.bits.get(lane), undefined: self.undefined.get(lane) }
     }
 
-    #[inline]
     pub fn is_uniform(&self) -> bool {
         self.bits.same.is_some() && self.undefined.same.is_some()
     }
 
-    #[inline]
     pub fn set_each(&mut self, mask: u64, mut value_of: impl FnMut(usize) -> Partial) {
         let (bits, undefined, mut any_undefined) = (self.bits.overwrite(), self.undefined.overwrite(), 0);
         for lane in lanes_of(mask) {
@@ -173,7 +155,6 @@ impl Value {
     }
 
     /// Makes the lanes of `undefined` wholly undefined, and the others defined.
-    #[inline]
     pub fn set_undefined(&mut self, undefined: u64, mask: u64) {
         if undefined == 0 || undefined == mask {
             self.undefined.fill(if undefined == 0 { 0 } else { u64::MAX });

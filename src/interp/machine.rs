@@ -132,7 +132,6 @@ impl<'a> Machine<'a> {
         End::OutOfFuel
     }
 
-    #[inline]
     fn step(
         &mut self,
         step: &MicroOp,
@@ -195,7 +194,6 @@ impl<'a> Machine<'a> {
         ControlFlow::Continue(value.bits)
     }
 
-    #[inline]
     fn copy(&mut self, place: Place, source: &Source, lanes: u64) {
         let mask = if place.per_lane || source.is_per_lane() { lanes } else { 1 };
         self.registers.read(source, mask, &mut self.result);

@@ -38,7 +38,6 @@ impl Registers {
     }
 
     /// The word, with a value in each lane of the mask.
-    #[inline]
     fn initialized(&mut self, index: usize, mask: u64) -> &mut Value {
         if mask & !self.words[index].written != 0 {
             self.initialize(index);
@@ -89,7 +88,6 @@ impl Registers {
         }
     }
 
-    #[inline]
     fn read_field(&mut self, place: Place, shift: u32, field: u64, mask: u64, out: &mut Value) {
         let (start, field) = (place.start + shift as usize, field & ones(place.bits.saturating_sub(shift)));
         if field == 0 {
@@ -119,7 +117,6 @@ impl Registers {
     }
 
     /// Writes up to 64 bits. A scalar place takes the value of the mask's first lane.
-    #[inline]
     pub fn write(&mut self, place: Place, value: &Value, mask: u64) {
         if place.per_lane {
             self.write_lanes(place, value, mask);
@@ -157,7 +154,6 @@ impl Registers {
         }
     }
 
-    #[inline]
     fn write_word(&mut self, index: usize, value: &Value, shift: u32, mask: u64) {
         let word = &mut self.words[index];
         let part = |new: u64| new >> shift & WORD;

@@ -68,7 +68,6 @@ impl Trace {
     }
 
     /// The value in the active lane of this rank.
-    #[inline]
     pub fn value(&self, column: &Column, rank: usize) -> Partial {
         self.values[column.start + if column.uniform { 0 } else { rank }]
     }

@@ -16,13 +16,11 @@ pub(crate) enum Encoded {
 }
 
 /// The low `bits` of a value as MIR spells them, which is sign-extended.
-#[inline]
 pub(crate) fn canonical(value: u64, bits: u16) -> i64 {
     let unused = 64 - u32::from(bits.clamp(1, 64));
     ((value << unused) as i64) >> unused
 }
 
-#[inline(always)]
 pub(crate) fn encode_constant(limits: &Limits, element: Element, value: i64) -> Encoded {
     let is_small = |value| (limits.inline_integers[0]..=limits.inline_integers[1]).contains(&value);
     let may_be_inline = || limits.inline_16_bit_floats || !matches!(element, Element::F16 | Element::Bf16);

@@ -2,7 +2,6 @@
 
 use smallvec::SmallVec;
 
-use super::outline::Outline;
 use super::{
     Encoded, Fault, Illegal, canonical, check_frame_lowering, encode_constant, frame, generic, unencodable_field,
 };
@@ -25,58 +24,6 @@ pub(crate) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -
 
 /// The part of `check` that input is held to as well.
 pub(super) fn check_encoding(function: &Function, desc: Desc, operands: &[Operand]) -> Result<Encoding, Illegal> {
-    match Outline::of(function, desc, operands) {
-        Some(outline) if was_approved(function, desc, operands, outline) => Ok(Encoding::default()),
-        outline => judge(function, desc, operands, outline),
-    }
-}
-
-/// As `check`, for a caller that needs no reason.
-#[inline(never)]
-pub(crate) fn encoding_of(function: &Function, desc: Desc, operands: &[Operand]) -> Option<Encoding> {
-    match Outline::of(function, desc, operands) {
-        Some(outline) if was_approved(function, desc, operands, outline) => Some(Encoding::default()),
-        Some(outline) if outline.is_illegal(desc, operands) => {
-            debug_assert!(judge(function, desc, operands, None).is_err());
-            None
-        }
-        outline => {
-            let verdict = judge(function, desc, operands, outline).ok();
-            if let (None, Some(outline)) = (&verdict, outline) {
-                outline.refuse(desc, operands);
-            }
-            verdict.filter(|_| check_frame_lowering(function, desc, operands).is_ok())
-        }
-    }
-}
-
-/// What an instruction is as it stands, with no class narrowed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Standing {
-    /// Legal by an earlier verdict, and so without an explicit physical register.
-    Familiar,
-    Legal,
-    Illegal,
-}
-
-#[inline(always)]
-pub(crate) fn standing(function: &Function, desc: Desc, operands: &[Operand]) -> Standing {
-    match Outline::of(function, desc, operands) {
-        Some(outline) if was_approved(function, desc, operands, outline) => Standing::Familiar,
-        outline if judge(function, desc, operands, outline).is_ok_and(|it| it.narrowings.is_empty()) => Standing::Legal,
-        _ => Standing::Illegal,
-    }
-}
-
-#[inline(always)]
-fn was_approved(function: &Function, desc: Desc, operands: &[Operand], outline: Outline) -> bool {
-    let is_legal = outline.is_legal(desc);
-    debug_assert!(!is_legal || judge(function, desc, operands, None).is_ok_and(|it| it.narrowings.is_empty()));
-    is_legal
-}
-
-#[inline(never)]
-fn judge(function: &Function, desc: Desc, operands: &[Operand], outline: Option<Outline>) -> Result<Encoding, Illegal> {
     let (target, encoding) = (function.target(), Encoding::default());
     let mut judge = Judge { function, target, desc, operands, encoding, literal: None, bus: [0; 4], bus_len: 0 };
     if desc.opcode.passes_values_on() {
@@ -85,40 +32,7 @@ fn judge(function: &Function, desc: Desc, operands: &[Operand], outline: Option<
     } else {
         judge.instruction()?;
     }
-    if let Some(outline) = outline.filter(|_| judge.encoding.narrowings.is_empty()) {
-        outline.approve(desc, operands);
-    }
     Ok(judge.encoding)
-}
-
-/// Whether a legal instruction stays so with any inline constant in the slot, whatever its other operands.
-#[inline]
-pub(crate) fn takes_any_inline(desc: Desc, slot: &Slot) -> bool {
-    matches!(slot.takes, Takes::Constant | Takes::Inline)
-        && slot.tied.is_none()
-        && !desc.flags.contains(OpcodeFlags::VECTOR | OpcodeFlags::FRAME_SUM)
-        && !desc.is(OpcodeFlags::SDWA
-            | OpcodeFlags::DPP
-            | OpcodeFlags::DOT
-            | OpcodeFlags::BUFFER
-            | OpcodeFlags::REPEATED_SOURCE)
-}
-
-/// Whether a legal instruction stays so with another register in the slot.
-#[inline(always)]
-pub(crate) fn keeps_legal(function: &Function, desc: Desc, operands: &[Operand], slot: &Slot, new: &Operand) -> bool {
-    let operand = &operands[usize::from(slot.position)];
-    let (Some((old, old_reg)), Some((new, new_reg))) = (operand.as_virtual(), new.as_virtual()) else { return false };
-    let (before, after) = (&function.regs[old], &function.regs[new]);
-    let is_scalar = after.banks() == Banks::SCALAR;
-    let shares_bus = || operands.iter().filter(|other| other.vreg() == Some(old)).count() > 1;
-    if desc.is(OpcodeFlags::REPEATED_SOURCE) || after.banks() != before.banks() || (is_scalar && shares_bus()) {
-        return false;
-    }
-    let fits_as_it_is = |class| function.target().constrain(class, new_reg.sub, slot.class) == Some(class);
-    // Only a tuple of vector registers may be misaligned.
-    (after.class(), new_reg.sub) == (before.class(), old_reg.sub)
-        || ((is_scalar || new_reg.sub.bits(after.bits()) <= 32) && after.class().is_some_and(fits_as_it_is))
 }
 
 struct Judge<'a> {
@@ -135,7 +49,6 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    #[inline(always)]
     fn instruction(&mut self) -> Result<(), Illegal> {
         let (desc, operands) = (self.desc, self.operands);
         if !desc.is(OpcodeFlags::AVAILABLE) {
@@ -169,7 +82,6 @@ impl Judge<'_> {
     }
 
     /// Judges the subregisters of the operands from `start` on, which have no class to keep to.
-    #[inline(always)]
     fn parts(&mut self, start: usize) -> Result<(), Illegal> {
         for (operand, position) in self.operands[start..].iter().zip(start..) {
             if let Some((vreg, reg)) = operand.as_virtual().filter(|found| !found.1.sub.is_whole()) {
@@ -179,7 +91,6 @@ impl Judge<'_> {
         Ok(())
     }
 
-    #[inline(never)]
     fn implicit_operands(&mut self) -> Result<(), Illegal> {
         let start = self.desc.slots().len();
         for (operand, position) in self.operands[start..].iter().zip(start..) {
@@ -193,7 +104,6 @@ impl Judge<'_> {
     }
 
     /// Whether an implicit operand takes a place on the constant bus.
-    #[inline]
     fn is_implied_source(&self, operand: &RegOperand, reg: PhysReg) -> bool {
         let roles = self.target.roles();
         let is = |role: Option<PhysReg>| role.is_some_and(|role| role.overlaps(reg));
@@ -204,13 +114,11 @@ impl Judge<'_> {
     }
 
     /// Whether the encoding takes nothing but a vector register in a slot whose class has scalars too.
-    #[inline(always)]
     fn wants_vector(&self, slot: &Slot) -> bool {
         self.desc.is(OpcodeFlags::DPP) && !self.target.limits().dpp_scalar_src1 && slot.source == Some(1)
     }
 
     /// Gives the class that a virtual register has to have.
-    #[inline(always)]
     fn class(
         &mut self,
         position: usize,
@@ -231,7 +139,6 @@ impl Judge<'_> {
         Ok(Some(fitting))
     }
 
-    #[inline(always)]
     fn virtual_register(&mut self, slot: &Slot, vreg: VReg, reg: &RegOperand) -> Result<(), Fault> {
         if slot.class.is_none() && slot.takes != Takes::Anything {
             return Err(Fault::NotInline);
@@ -246,7 +153,6 @@ impl Judge<'_> {
         if may_be_misaligned || slot.tied.is_some() { self.vector_register(slot, reg, class, banks) } else { Ok(()) }
     }
 
-    #[inline(never)]
     fn physical_register(&mut self, slot: &Slot, reg: &RegOperand) -> Result<(), Fault> {
         match (slot.class, reg.physical()) {
             (None, _) if slot.takes != Takes::Anything => return Err(Fault::NotInline),
@@ -262,7 +168,6 @@ impl Judge<'_> {
         }
     }
 
-    #[inline(never)]
     fn vector_register(
         &self,
         slot: &Slot,
@@ -289,7 +194,6 @@ impl Judge<'_> {
             || self.desc.is_move
     }
 
-    #[inline(always)]
     fn scalar_source(&mut self, slot: &Slot, reg: &RegOperand) -> Result<(), Fault> {
         let (desc, limits, roles) = (self.desc, self.target.limits(), self.target.roles());
         if !desc.is(OpcodeFlags::VECTOR) {
@@ -316,7 +220,6 @@ impl Judge<'_> {
         self.use_bus(slot.position.into())
     }
 
-    #[inline(always)]
     fn use_bus(&mut self, position: usize) -> Result<(), Fault> {
         let (operand, roles) = (&self.operands[position], self.target.roles());
         if let Some(reg) = operand.as_reg().and_then(RegOperand::physical)
@@ -338,7 +241,6 @@ impl Judge<'_> {
         Ok(())
     }
 
-    #[inline(always)]
     fn constant(&mut self, position: usize, slot: &Slot, operand: &Operand) -> Result<(), Fault> {
         let (desc, limits) = (self.desc, self.target.limits());
         if slot.tied.is_some() {

@@ -1,11 +1,12 @@
 //! Which source modifiers, clamp and omod an encoding has room for.
 
-use crate::mir::{Operand, modifiers};
+use crate::mir::{Operand, has_blank_fields, modifiers};
 use crate::target::{Desc, Element, OpcodeFlags, Role, Target};
 
 /// The position of the first field that holds a value which the encoding would lose.
 pub(crate) fn unencodable_field(target: &Target, desc: Desc, operands: &[Operand]) -> Option<usize> {
-    if !desc.is(OpcodeFlags::VECTOR) {
+    let plain = plain_modifiers(desc);
+    if !desc.is(OpcodeFlags::VECTOR) || (plain == 0 && has_blank_fields(desc, operands)) {
         return None;
     }
     let value = |position: usize| operands[position].as_imm().unwrap_or(0);
@@ -17,7 +18,6 @@ pub(crate) fn unencodable_field(target: &Target, desc: Desc, operands: &[Operand
     if desc.flags.contains(OpcodeFlags::DOT | OpcodeFlags::PACKED_MODIFIERS) && !target.limits().dot_op_sel {
         usable &= !modifiers::OP_SEL;
     }
-    let plain = plain_modifiers(desc);
     let bad_modifiers = (0..Role::MODIFIERS.len()).find_map(|source| {
         let position = desc.position(Role::MODIFIERS[source])?;
         let lost = (value(position) ^ plain) & !(bits(position) & usable);

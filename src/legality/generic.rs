@@ -5,7 +5,6 @@ use crate::mir::{Function, Operand, RegFlags, RegOperand};
 use crate::target::{Banks, Opcode, SubReg};
 
 /// Judges the sources of an opcode that only passes values on.
-#[inline(always)]
 pub(super) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -> Result<(), Illegal> {
     let Operand::Reg(result) = &operands[0] else { return Ok(()) };
     let part = |position: usize| if let Operand::SubRegIndex(sub) = operands[position] { sub } else { SubReg::WHOLE };
@@ -26,7 +25,6 @@ pub(super) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -
 }
 
 /// Judges the way of the operand at `source` into part `sub` of the result.
-#[inline(always)]
 fn transfer(
     function: &Function,
     result: &RegOperand,

@@ -61,15 +61,16 @@ pub(super) fn check_kills(function: &Function, cfg: &Cfg) -> Result<(), Error> {
         Walk { ends: IdVec::filled(function.block_ids(), None), seen: IdVec::filled(function.block_ids(), None) };
     let loops = Loops::new(function, cfg);
     for vreg in function.regs.ids().filter(|&vreg| !ends[vreg].is_empty()) {
-        let home = uses.def(vreg).and_then(|def| function.block_of(def));
+        let def_block = uses.def(vreg).and_then(|def| function.block_of(def));
         ends[vreg].iter().for_each(|&block| walk.ends[block] = Some(vreg));
         // Only round a loop that lacks the definition does a path lead to earlier blocks without passing it.
-        let goes_back =
-            |block| loops.innermost(block).is_some_and(|header| !home.is_some_and(|it| loops.contains(header, it)));
-        let earliest = |&block: &Block| if loops.is_irreducible() || goes_back(block) { 0 } else { cfg.rank(block) };
+        let goes_back = |block| {
+            loops.innermost(block).is_some_and(|header| !def_block.is_some_and(|it| loops.contains(header, it)))
+        };
+        let earliest = |&block: &Block| if goes_back(block) { 0 } else { cfg.rank(block) };
         let leads_on = |&&block: &&Block| function.successors(block).next().is_some();
         let Some(first_rank) = ends[vreg].iter().filter(leads_on).map(earliest).min() else { continue };
-        if let Some(read) = reads[vreg].iter().find(|read| walk.passes_an_end(cfg, vreg, home, first_rank, read)) {
+        if let Some(read) = reads[vreg].iter().find(|read| walk.passes_an_end(cfg, vreg, def_block, first_rank, read)) {
             return Err(stale(read.inst, Reg::Virtual(vreg)));
         }
     }
@@ -91,19 +92,20 @@ struct Walk {
 }
 
 impl Walk {
-    /// Whether some path from the definition in `home` to the read leaves a block that ends the register.
+    /// Whether some path from the definition in `def_block` to the read leaves a block that ends the register.
     /// From such a block on, it has none before `first_rank`.
-    fn passes_an_end(&mut self, cfg: &Cfg, vreg: VReg, home: Option<Block>, first_rank: u32, read: &Read) -> bool {
+    fn passes_an_end(&mut self, cfg: &Cfg, vreg: VReg, def_block: Option<Block>, first_rank: u32, read: &Read) -> bool {
         let mut work = match read.from {
             Some(from) => vec![from],
-            None if home == Some(read.block) => return false,
+            None if def_block == Some(read.block) => return false,
             None => cfg.predecessors(read.block).to_vec(),
         };
         while let Some(block) = work.pop() {
             if self.ends[block] == Some(vreg) {
                 return true;
             }
-            if self.seen[block].replace(vreg) != Some(vreg) && home != Some(block) && cfg.rank(block) >= first_rank {
+            if self.seen[block].replace(vreg) != Some(vreg) && def_block != Some(block) && cfg.rank(block) >= first_rank
+            {
                 work.extend(cfg.predecessors(block));
             }
         }

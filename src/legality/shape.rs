@@ -4,12 +4,10 @@ use crate::mir::{Operand, Reg, RegFlags};
 use crate::target::{Opcode, OpcodeFlags, Takes, Target};
 
 /// The error names the opcode.
-#[inline]
 pub(crate) fn check_shape(target: &Target, opcode: Opcode, operands: &[Operand]) -> Result<(), String> {
     mismatch(target, opcode, operands).map_or(Ok(()), |cause| Err(format!("{} {cause}", target.opcode_name(opcode))))
 }
 
-#[inline]
 fn mismatch(target: &Target, opcode: Opcode, operands: &[Operand]) -> Option<String> {
     let desc = target.desc(opcode);
     let slots = desc.slots();
@@ -54,7 +52,6 @@ fn mismatch(target: &Target, opcode: Opcode, operands: &[Operand]) -> Option<Str
     None
 }
 
-#[inline]
 fn generic_mismatch(opcode: Opcode, explicit: &[Operand]) -> Option<&'static str> {
     let is_value = |operand: &Operand| match operand {
         Operand::Reg(reg) => !reg.is_def(),

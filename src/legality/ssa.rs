@@ -2,21 +2,12 @@
 
 use crate::analysis::Cfg;
 use crate::mir::{
-    Block, Error, Function, IdVec, Inst, InstFlags, Operand, Reg, RegFlags, Uses, VReg, leading_operands,
+    Block, Error, ErrorKind, Function, IdVec, Inst, InstFlags, Operand, Reg, RegFlags, Uses, VReg, leading_operands,
 };
-use crate::target::{Desc, Opcode};
+use crate::target::Opcode;
 
-pub(crate) fn check_ssa(function: &Function, cfg: &Cfg) -> Result<(), Error> {
-    survey_ssa(function, cfg, |_, _, _| {}).map(drop)
-}
-
-/// Checks SSA form and counts uses in one walk, which also shows `visit` each instruction but for debug ones.
-#[inline(always)]
-pub(crate) fn survey_ssa(
-    function: &Function,
-    cfg: &Cfg,
-    mut visit: impl FnMut(Inst, Desc, &[Operand]),
-) -> Result<Uses, Error> {
+/// Gives the definitions and uses, which it has to find anyway.
+pub(crate) fn check_ssa(function: &Function, cfg: &Cfg) -> Result<Uses, Error> {
     let mut checker =
         Checker { function, cfg, uses: Uses::none(function), early: Vec::new(), entries: IdVec::default() };
     let mut has_bundle_headers = false;
@@ -24,14 +15,13 @@ pub(crate) fn survey_ssa(
         let mut cursor = function.first(block);
         while let Some(phi) = cursor.filter(|&inst| function.opcode(inst) == Opcode::PHI) {
             checker.phi(phi, block)?;
-            visit(phi, function.desc(phi), function.operands(phi));
             cursor = function.next(phi);
         }
         while let Some(inst) = cursor {
             let (data, operands) = (function.inst(inst), function.operands(inst));
             cursor = function.next(inst);
             if data.opcode == Opcode::PHI {
-                return Err(function.error_at(inst, "it comes after an instruction that is no PHI"));
+                return Err(not_ssa(function, inst, "it comes after an instruction that is no PHI"));
             }
             if data.opcode.is_debug() {
                 continue;
@@ -40,9 +30,10 @@ pub(crate) fn survey_ssa(
             if data.flags.contains(InstFlags::STARTS_BUNDLE) && operands.iter().all(Operand::is_implicit) {
                 has_bundle_headers = true;
             } else {
-                checker.operands(inst, block, leading_operands(desc, operands))?;
+                for (position, operand) in leading_operands(desc, operands).iter().enumerate() {
+                    checker.operand(inst, block, position, operand)?;
+                }
             }
-            visit(inst, desc, operands);
         }
     }
     checker.check_early_uses()?;
@@ -69,27 +60,24 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    #[inline(always)]
-    fn operands(&mut self, inst: Inst, block: Block, operands: &[Operand]) -> Result<(), Error> {
-        for (vreg, reg) in operands.iter().filter_map(Operand::as_virtual) {
-            if reg.is_def() {
-                self.define(inst, vreg, reg.sub.is_whole())?;
-                continue;
-            }
-            let home = self.uses.note_use(vreg).filter(|&def| def != inst).and_then(|def| self.function.block_of(def));
-            if !home.is_some_and(|home| home == block || self.cfg.dominates(home, block)) && !reg.is(RegFlags::UNDEF) {
-                self.early.push(EarlyUse { inst, vreg, block, is_at_end: false });
-            }
+    fn operand(&mut self, inst: Inst, block: Block, position: usize, operand: &Operand) -> Result<(), Error> {
+        let Some((vreg, reg)) = operand.as_virtual() else { return Ok(()) };
+        if reg.is_def() {
+            return self.define(inst, vreg, reg.sub.is_whole());
+        }
+        self.uses.note_use(vreg, inst, position);
+        let def_block = self.uses.def(vreg).filter(|&def| def != inst).and_then(|def| self.function.block_of(def));
+        if !def_block.is_some_and(|it| it == block || self.cfg.dominates(it, block)) && !reg.is(RegFlags::UNDEF) {
+            self.early.push(EarlyUse { inst, vreg, block, is_at_end: false });
         }
         Ok(())
     }
 
-    #[inline(always)]
     fn define(&mut self, inst: Inst, vreg: VReg, is_whole: bool) -> Result<(), Error> {
         match self.uses.note_def(vreg, inst) {
-            Some(_) => Err(self.not_ssa(inst, vreg, "is defined twice")),
+            Some(_) => Err(self.register_fault(inst, vreg, "is defined twice")),
             None if is_whole => Ok(()),
-            None => Err(self.not_ssa(inst, vreg, "is defined in part")),
+            None => Err(self.register_fault(inst, vreg, "is defined in part")),
         }
     }
 
@@ -100,12 +88,15 @@ impl Checker<'_> {
             let from = operands.get(position + 1).and_then(Operand::as_block);
             match operand.as_virtual().zip(from) {
                 Some(((vreg, reg), from)) if !reg.is_def() => {
-                    let home = self.uses.note_use(vreg).and_then(|def| self.function.block_of(def));
-                    if !home.is_some_and(|home| self.cfg.dominates(home, from)) && !reg.is(RegFlags::UNDEF) {
+                    self.uses.note_use(vreg, phi, position);
+                    let def_block = self.uses.def(vreg).and_then(|def| self.function.block_of(def));
+                    if !def_block.is_some_and(|def_block| self.cfg.dominates(def_block, from))
+                        && !reg.is(RegFlags::UNDEF)
+                    {
                         self.early.push(EarlyUse { inst: phi, vreg, block: from, is_at_end: true });
                     }
                 }
-                _ => self.operands(phi, block, &operands[position..=position])?,
+                _ => self.operand(phi, block, position, operand)?,
             }
         }
         Ok(())
@@ -118,30 +109,36 @@ impl Checker<'_> {
         for from in function.operands(phi).iter().filter_map(Operand::as_block) {
             match &mut entries[from] {
                 Some((owner, named)) if *owner == phi => *named = true,
-                _ => return Err(function.error_at(phi, "it names a block that is no predecessor")),
+                _ => return Err(not_ssa(function, phi, "it names a block that is no predecessor")),
             }
         }
         if self.cfg.is_reachable(block) && predecessors.iter().any(|&from| entries[from] != Some((phi, true))) {
-            return Err(function.error_at(phi, "it has no value for one of the predecessors"));
+            return Err(not_ssa(function, phi, "it has no value for one of the predecessors"));
         }
         Ok(())
     }
 
     fn check_early_uses(&self) -> Result<(), Error> {
         for &EarlyUse { inst, vreg, block, is_at_end } in &self.early {
-            let Some(home) = self.uses.def(vreg).and_then(|def| self.function.block_of(def)) else {
-                return Err(self.not_ssa(inst, vreg, "is never defined"));
+            let Some(def_block) = self.uses.def(vreg).and_then(|def| self.function.block_of(def)) else {
+                return Err(self.register_fault(inst, vreg, "is never defined"));
             };
-            if self.cfg.is_reachable(block) && !(self.cfg.dominates(home, block) && (home != block || is_at_end)) {
-                return Err(self.not_ssa(inst, vreg, "is read where its definition does not dominate"));
+            if self.cfg.is_reachable(block)
+                && !(self.cfg.dominates(def_block, block) && (def_block != block || is_at_end))
+            {
+                return Err(self.register_fault(inst, vreg, "is read where its definition does not dominate"));
             }
         }
         Ok(())
     }
 
     #[cold]
-    fn not_ssa(&self, inst: Inst, vreg: VReg, cause: &str) -> Error {
+    fn register_fault(&self, inst: Inst, vreg: VReg, cause: &str) -> Error {
         let name = self.function.describe(Reg::Virtual(vreg));
-        self.function.error_at(inst, format!("not in SSA form: {name} {cause}"))
+        not_ssa(self.function, inst, format!("not in SSA form: {name} {cause}"))
     }
+}
+
+fn not_ssa(function: &Function, inst: Inst, cause: impl std::fmt::Display) -> Error {
+    function.error_at(inst, cause).of_kind(ErrorKind::NotSsa)
 }

@@ -8,7 +8,7 @@ use super::operands::check_operands;
 use super::physical::check_physical_reads;
 use super::{Fault, Illegal, check_shape, check_ssa};
 use crate::analysis::Cfg;
-use crate::mir::{Block, Error, Function, Inst, InstFlags, Operand};
+use crate::mir::{Block, Error, ErrorKind, Function, Inst, InstFlags, Operand};
 use crate::target::{Opcode, OpcodeFlags};
 
 /// Checks a function, and returns its first fault. A function that passes has:
@@ -30,7 +30,7 @@ use crate::target::{Opcode, OpcodeFlags};
 pub fn verify(function: &Function) -> Result<(), Error> {
     for inst in function.all_insts() {
         let shape = check_shape(function.target(), function.opcode(inst), function.operands(inst));
-        shape.map_err(|cause| Error::new(function.inst(inst).line, cause))?;
+        shape.map_err(|cause| Error::new(function.inst(inst).line, cause).of_kind(ErrorKind::Illegal))?;
     }
     let cfg = Cfg::new(function);
     check_ssa(function, &cfg)?;
@@ -44,7 +44,6 @@ pub fn verify(function: &Function) -> Result<(), Error> {
 }
 
 /// Judges an instruction of the function, with its registers' classes as they are.
-#[inline]
 pub(crate) fn check_as_it_is(function: &Function, inst: Inst) -> Result<(), Illegal> {
     let opcode = function.opcode(inst);
     if opcode.is_debug() {
@@ -64,7 +63,6 @@ pub(crate) fn illegal_instructions(function: &Function) -> impl Iterator<Item = 
 }
 
 /// Why an instruction of the function is illegal, if it is.
-#[inline]
 pub(crate) fn fault_at(function: &Function, inst: Inst) -> Option<Error> {
     let cause = check_as_it_is(function, inst).err()?.explain(function, function.opcode(inst), function.operands(inst));
     Some(function.error_at(inst, cause))

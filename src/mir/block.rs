@@ -43,22 +43,18 @@ impl Function {
         self.blocks.ids().filter(|&block| !self.blocks[block].removed)
     }
 
-    #[inline]
     pub(crate) fn block(&self, block: Block) -> &BlockData {
         &self.blocks[block]
     }
 
-    #[inline]
     pub(crate) fn block_mut(&mut self, block: Block) -> &mut BlockData {
         &mut self.blocks[block]
     }
 
-    #[inline]
     pub(crate) fn first(&self, block: Block) -> Option<Inst> {
         self.blocks[block].first
     }
 
-    #[inline]
     pub(crate) fn last(&self, block: Block) -> Option<Inst> {
         self.blocks[block].last
     }
@@ -121,6 +117,11 @@ impl Function {
                 edge.probability = ((share * CERTAIN + of / 2) / of) as u32;
             }
         }
+    }
+
+    /// Puts the blocks that were removed back, empty, so that each has the number that it had at first.
+    pub(crate) fn restore_blocks(&mut self) {
+        self.blocks.values_mut().iter_mut().for_each(|block| block.removed = false);
     }
 
     /// Takes a block out of the layout, with its instructions. Nothing may name it afterwards.

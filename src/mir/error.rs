@@ -10,15 +10,55 @@ use std::fmt;
 )]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
+    kind: ErrorKind,
     line: u32,
     message: String,
 }
 
+/// What sort of fault an [`Error`] is, for programs.
+#[doc = example!(
+    r#"let text = text.replace("S_MOV_B32", "S_MOVE");"#
+    "let error = mirfold::MirFile::parse(&text)?.function(0, &target).unwrap_err();"
+    "assert_eq!(error.kind(), mirfold::ErrorKind::Syntax);"
+)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The text is no MIR for the target, or is past a limit.
+    Syntax,
+    /// The function is not in SSA form.
+    NotSsa,
+    /// The function breaks another rule of the verifier, or has an operand that cannot be made legal.
+    Illegal,
+    /// A call named something that the function or the target lacks, or asked for something impossible.
+    InvalidArgument,
+    /// Rules of the target's tables rewrite an instruction without end.
+    EndlessRule,
+}
+
 impl Error {
-    /// `line` is 0 for what was not read from text.
+    /// A syntax error, unless `of_kind` follows. `line` is 0 for what was not read from text.
     #[cold]
     pub(crate) fn new(line: u32, message: impl Into<String>) -> Self {
-        Self { line, message: crate::message::shortened(&message.into()) }
+        Self { kind: ErrorKind::Syntax, line, message: crate::message::shortened(&message.into()) }
+    }
+
+    pub(crate) fn of_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    pub(crate) fn invalid_argument(message: impl Into<String>) -> Self {
+        Self::new(0, message).of_kind(ErrorKind::InvalidArgument)
+    }
+
+    /// What sort of fault it is.
+    #[doc = example!(
+        r#"let mut function = mirfold::MirFile::parse(&text.replace("%1, %0", "%1, %2"))?.function(0, &target)?;"#
+        "let error = mirfold::Pass::FoldOperands.run(&mut function).unwrap_err();"
+        "assert_eq!(error.kind(), mirfold::ErrorKind::NotSsa);"
+    )]
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
     }
 
     /// The line of the `.mir` text, counted from 1, if the fault was read from one.

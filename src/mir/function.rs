@@ -2,7 +2,9 @@
 
 use hashbrown::HashMap;
 
-use super::{Block, BlockData, Error, FrameIndex, GlobalId, Id, IdVec, Inst, InstData, Operand, Reg, RegOperand, VReg};
+use super::{
+    Block, BlockData, Error, ErrorKind, FrameIndex, GlobalId, Id, IdVec, Inst, InstData, Operand, Reg, RegOperand, VReg,
+};
 use crate::target::{Banks, ClassId, PhysReg, Target};
 
 /// A piece of text that a function keeps.
@@ -30,6 +32,14 @@ pub(crate) struct FloatMode {
 }
 
 impl FloatMode {
+    /// Whether denormal inputs, and denormal outputs, of a type with so many bits to an element are kept.
+    pub fn denormals(self, bits: u16) -> (bool, bool) {
+        match bits {
+            32 => (self.f32_input_denormals, self.f32_output_denormals),
+            _ => (self.f64_f16_input_denormals, self.f64_f16_output_denormals),
+        }
+    }
+
     /// Each setting with its key in a `.mir` file.
     pub fn settings(&mut self) -> [(&'static str, &mut bool); 6] {
         [
@@ -75,24 +85,20 @@ impl RegInfo {
         Self { input_number: Some(input_number), ..Self::default() }
     }
 
-    #[inline(always)]
     pub fn class(&self) -> Option<ClassId> {
         self.class
     }
 
     /// 0 for a generic register.
-    #[inline(always)]
     pub fn bits(&self) -> u16 {
         self.bits
     }
 
-    #[inline(always)]
     pub fn banks(&self) -> Banks {
         self.banks
     }
 
     /// Whether its entry in the list of registers has flags, such as `WWM_REG`.
-    #[inline(always)]
     pub fn has_flags(&self) -> bool {
         self.notes.as_ref().is_some_and(|notes| !notes.flags.is_empty())
     }
@@ -206,7 +212,6 @@ impl Function {
 
     /// The CPU that the function is for.
     #[doc = example!(r#"assert_eq!(function.target().cpu(), "gfx900");"#)]
-    #[inline]
     pub fn target(&self) -> &Target {
         &self.target
     }
@@ -217,7 +222,6 @@ impl Function {
         vreg
     }
 
-    #[inline]
     pub(crate) fn set_class(&mut self, vreg: VReg, id: ClassId) {
         let (info, class) = (&mut self.regs[vreg], self.target.class(id));
         (info.class, info.bits, info.banks) = (Some(id), class.bits, class.banks);
@@ -229,13 +233,11 @@ impl Function {
         self.had_accumulators
     }
 
-    #[inline]
     pub(crate) fn class(&self, vreg: VReg) -> Option<ClassId> {
         self.regs[vreg].class
     }
 
     /// The banks that the register may be in; none for a generic one.
-    #[inline(always)]
     pub(crate) fn banks(&self, reg: Reg) -> Banks {
         match reg {
             Reg::Virtual(vreg) => self.regs[vreg].banks,
@@ -245,7 +247,6 @@ impl Function {
     }
 
     /// The width of the part that the operand names; 0 where that is unknown.
-    #[inline(always)]
     pub(crate) fn bits(&self, operand: &RegOperand) -> u16 {
         operand.sub.bits(match operand.reg {
             Reg::Virtual(vreg) => self.regs[vreg].bits,
@@ -260,7 +261,6 @@ impl Function {
         Text { start, len: text.len() as u32 }
     }
 
-    #[inline]
     pub(crate) fn text(&self, text: Text) -> &str {
         &self.text[text.start as usize..][..text.len as usize]
     }
@@ -294,5 +294,6 @@ impl Function {
     pub(crate) fn error_at(&self, inst: Inst, cause: impl std::fmt::Display) -> Error {
         let data = self.inst(inst);
         Error::new(data.line, format!("{} in `{}`: {cause}", self.target.opcode_name(data.opcode), self.name))
+            .of_kind(ErrorKind::Illegal)
     }
 }

@@ -16,12 +16,10 @@ macro_rules! ids {
         $visibility struct $name(NonZeroU32);
 
         impl Id for $name {
-            #[inline]
             fn new(index: usize) -> Self {
                 Self(NonZeroU32::MIN.saturating_add(index as u32))
             }
 
-            #[inline]
             fn index(self) -> usize {
                 self.0.get() as usize - 1
             }
@@ -50,6 +48,8 @@ ids! {
     pub Block;
     /// An instruction. Its id says nothing about its place.
     pub(crate) Inst;
+    /// An operand that reads a register, in that register's list.
+    pub(super) UseId;
     /// A global's address with an offset. Equal addresses of one function have one id.
     pub(crate) GlobalId;
 }
@@ -76,19 +76,19 @@ impl<I: Id, T> IdVec<I, T> {
     where
         T: Clone,
     {
-        self.0.resize(len.max(self.0.len()), value);
+        if len > self.0.len() {
+            self.0.resize(len, value);
+        }
     }
 
     pub fn reserve(&mut self, more: usize) {
         self.0.reserve(more);
     }
 
-    #[inline]
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
-    #[inline]
     pub fn push(&mut self, value: T) -> I {
         self.0.push(value);
         I::new(self.0.len() - 1)
@@ -98,7 +98,6 @@ impl<I: Id, T> IdVec<I, T> {
         self.0.pop()
     }
 
-    #[inline]
     pub fn get(&self, id: I) -> Option<&T> {
         self.0.get(id.index())
     }
@@ -125,14 +124,12 @@ impl<I, T> FromIterator<T> for IdVec<I, T> {
 impl<I: Id, T> Index<I> for IdVec<I, T> {
     type Output = T;
 
-    #[inline]
     fn index(&self, id: I) -> &T {
         &self.0[id.index()]
     }
 }
 
 impl<I: Id, T> IndexMut<I> for IdVec<I, T> {
-    #[inline]
     fn index_mut(&mut self, id: I) -> &mut T {
         &mut self.0[id.index()]
     }
@@ -167,7 +164,6 @@ impl<I: Id, T: Copy> Groups<I, T> {
 impl<I: Id, T> Index<I> for Groups<I, T> {
     type Output = [T];
 
-    #[inline]
     fn index(&self, id: I) -> &[T] {
         &self.items[self.starts[id.index()] as usize..self.starts[id.index() + 1] as usize]
     }

@@ -4,13 +4,16 @@ use std::iter::successors;
 use std::ops::Range;
 
 use super::{Block, Function, Inst, Operand, RegFlags, RegOperand, Text};
+use crate::expr::Symbol;
 use crate::target::{Desc, Opcode, OpcodeFlags, PhysReg, Target};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub(crate) struct InstFlags: u32 {
         const NO_NANS = 1 << 2;
+        const NO_INFINITIES = 1 << 3;
         const NO_SIGNED_ZEROS = 1 << 4;
+        const CONTRACT = 1 << 6;
         const NO_UNSIGNED_WRAP = 1 << 9;
         const NO_FP_EXCEPT = 1 << 12;
         /// Bundled with the instruction before it.
@@ -50,12 +53,22 @@ impl InstFlags {
     /// The flags that say where an instruction belongs rather than what it computes.
     pub const PLACEMENT: Self = Self::from_bits_retain(0b11).union(Self::BUNDLED);
 
+    /// The fast-math flag that a rule's condition names so.
+    pub fn of_symbol(symbol: Symbol) -> Option<Self> {
+        match symbol {
+            Symbol::NoNans => Some(Self::NO_NANS),
+            Symbol::NoInfinities => Some(Self::NO_INFINITIES),
+            Symbol::NoSignedZeros => Some(Self::NO_SIGNED_ZEROS),
+            Symbol::Contract => Some(Self::CONTRACT),
+            _ => None,
+        }
+    }
+
     pub fn from_word(word: &str) -> Option<Self> {
         Self::NAMES.iter().position(|&name| name == word).map(|bit| Self::from_bits_retain(1 << bit))
     }
 
     /// In the order in which they are printed.
-    #[inline]
     pub fn words(self) -> impl Iterator<Item = &'static str> {
         let set = |bits: u32| (bits != 0).then_some(bits);
         let remaining = successors(set((self - Self::BUNDLED).bits()), move |&bits| set(bits & (bits - 1)));
@@ -81,7 +94,6 @@ pub(crate) struct InstData {
 pub(crate) type Contents<'f> = (&'f InstData, Desc<'f>, &'f [Operand]);
 
 impl InstData {
-    #[inline(always)]
     fn operand_range(&self) -> Range<usize> {
         self.first_operand as usize..self.first_operand as usize + self.operand_count as usize
     }
@@ -98,7 +110,6 @@ pub(crate) enum Place {
 
 impl Function {
     /// An upper bound on instruction ids, for tables.
-    #[inline]
     pub(crate) fn inst_ids(&self) -> usize {
         self.insts.len()
     }
@@ -108,46 +119,38 @@ impl Function {
         self.operands.reserve(operands);
     }
 
-    #[inline(always)]
     pub(crate) fn inst(&self, inst: Inst) -> &InstData {
         &self.insts[inst]
     }
 
-    #[inline(always)]
     pub(crate) fn inst_mut(&mut self, inst: Inst) -> &mut InstData {
         &mut self.insts[inst]
     }
 
-    #[inline(always)]
     pub(crate) fn opcode(&self, inst: Inst) -> Opcode {
         self.insts[inst].opcode
     }
 
-    #[inline(always)]
     pub(crate) fn desc(&self, inst: Inst) -> Desc<'_> {
         self.target().desc(self.opcode(inst))
     }
 
-    /// All three at once. Looking up a description makes the compiler forget what it has loaded.
-    #[inline(always)]
+    /// The instruction's own data, its opcode's description and its operands.
     pub(crate) fn contents(&self, inst: Inst) -> Contents<'_> {
         let data = &self.insts[inst];
         (data, self.target().desc(data.opcode), &self.operands[data.operand_range()])
     }
 
     /// Whether the instruction's opcode has any of the flags.
-    #[inline(always)]
     pub(crate) fn is(&self, inst: Inst, flags: OpcodeFlags) -> bool {
         self.target().flags(self.opcode(inst)).intersects(flags)
     }
 
     /// Explicit results, explicit sources, then implicit operands.
-    #[inline(always)]
     pub(crate) fn operands(&self, inst: Inst) -> &[Operand] {
         &self.operands[self.insts[inst].operand_range()]
     }
 
-    #[inline(always)]
     pub(crate) fn operands_mut(&mut self, inst: Inst) -> &mut [Operand] {
         &mut self.operands[self.insts[inst].operand_range()]
     }
@@ -158,27 +161,22 @@ impl Function {
     }
 
     /// `None` once the instruction is removed.
-    #[inline(always)]
     pub(crate) fn block_of(&self, inst: Inst) -> Option<Block> {
         self.insts[inst].block
     }
 
-    #[inline(always)]
     pub(crate) fn next(&self, inst: Inst) -> Option<Inst> {
         self.insts[inst].next
     }
 
-    #[inline]
     pub(crate) fn previous(&self, inst: Inst) -> Option<Inst> {
         self.insts[inst].previous
     }
 
-    #[inline]
     pub(crate) fn insts(&self, block: Block) -> impl Iterator<Item = Inst> {
         successors(self.first(block), |&inst| self.next(inst))
     }
 
-    #[inline]
     pub(crate) fn insts_backwards(&self, block: Block) -> impl Iterator<Item = Inst> {
         successors(self.last(block), |&inst| self.previous(inst))
     }
@@ -200,7 +198,6 @@ impl Function {
     }
 
     /// `operands` includes the implicit ones.
-    #[inline(always)]
     pub(crate) fn insert(&mut self, place: Place, opcode: Opcode, operands: &[Operand]) -> Inst {
         let inst = self.insts.push(InstData {
             opcode,
@@ -220,7 +217,6 @@ impl Function {
     }
 
     /// Gives an instruction other contents, and keeps its place, flags and tail.
-    #[inline]
     pub(crate) fn rewrite(&mut self, inst: Inst, opcode: Opcode, operands: &[Operand]) {
         let data = &mut self.insts[inst];
         let fits = operands.len() <= data.operand_count as usize;
@@ -235,7 +231,6 @@ impl Function {
     }
 
     /// Takes an instruction out of its block. Its contents stay readable, and `attach` puts it back.
-    #[inline(always)]
     pub(crate) fn remove(&mut self, inst: Inst) {
         let InstData { block: Some(block), previous, next, .. } = self.insts[inst] else { return };
         self.link(block, previous, next);
@@ -243,7 +238,6 @@ impl Function {
     }
 
     /// Places an instruction that is in no block.
-    #[inline(always)]
     pub(crate) fn attach(&mut self, inst: Inst, place: Place) {
         let (block, previous, next) = match place {
             Place::Before(next) => (self.block_of(next), self.previous(next), Some(next)),
@@ -257,7 +251,6 @@ impl Function {
         self.link(block, Some(inst), next);
     }
 
-    #[inline(always)]
     fn link(&mut self, block: Block, previous: Option<Inst>, next: Option<Inst>) {
         match previous {
             Some(previous) => self.insts[previous].next = next,
@@ -269,34 +262,34 @@ impl Function {
         }
     }
 
+    /// Whether it may raise a floating-point exception.
+    pub(crate) fn may_trap(&self, inst: Inst) -> bool {
+        self.is(inst, OpcodeFlags::MAY_RAISE) && !self.inst(inst).flags.contains(InstFlags::NO_FP_EXCEPT)
+    }
+
     /// Whether it writes any part of the register, which a target may lack.
-    #[inline]
     pub(crate) fn writes(&self, inst: Inst, register: Option<PhysReg>) -> bool {
         let results = self.operands(inst).iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def());
         results.filter_map(RegOperand::physical).any(|written| register.is_some_and(|it| it.overlaps(written)))
     }
 
     /// Whether it writes any part of the mask of active lanes.
-    #[inline]
     pub(crate) fn writes_exec(&self, inst: Inst) -> bool {
         self.writes(inst, self.target().roles().exec)
     }
 }
 
 /// The operands, but for fields and the table's implicit ones at their end. Every virtual register is among them.
-#[inline(always)]
 pub(crate) fn leading_operands<'a>(desc: Desc, operands: &'a [Operand]) -> &'a [Operand] {
     &operands[..desc.values_end(operands.len())]
 }
 
 /// Whether every field is 0.
-#[inline(always)]
 pub(crate) fn has_blank_fields(desc: Desc, operands: &[Operand]) -> bool {
     desc.fields().all(|position| operands[position].is_zero())
 }
 
 /// The implicit operands that an opcode's table asks for, in the order in which they are printed.
-#[inline]
 pub(crate) fn implicit_operands(target: &Target, opcode: Opcode) -> impl Iterator<Item = Operand> {
     target.desc(opcode).implied().iter().map(|implied| {
         Operand::physical(

@@ -10,12 +10,12 @@ mod uses;
 mod view;
 
 pub(crate) use block::{BlockData, Edge};
-pub use error::Error;
+pub use error::{Error, ErrorKind};
 pub use function::Function;
 pub(crate) use function::{FloatMode, Global, KeptFields, RegInfo, RegNotes, StackObject, Text};
 pub use ids::{Block, VReg};
 pub(crate) use ids::{GlobalId, Groups, Id, IdVec, Inst};
-pub(crate) use inst::{Contents, InstData, InstFlags, Place, has_blank_fields, implicit_operands, leading_operands};
+pub(crate) use inst::{InstData, InstFlags, Place, has_blank_fields, implicit_operands, leading_operands};
 pub(crate) use operand::{FrameIndex, Operand, Operands, Reg, RegFlags, RegOperand, modifiers};
 pub(crate) use uses::Uses;
 pub use view::{BlockView, InstructionView, OperandKind, OperandView};

@@ -40,28 +40,23 @@ pub(crate) struct RegOperand {
 }
 
 impl RegOperand {
-    #[inline]
     pub fn new(reg: Reg, sub: SubReg, flags: RegFlags) -> Self {
         Self { reg, sub, flags, tied: None }
     }
 
     /// Whether it has any of the flags.
-    #[inline]
     pub fn is(&self, flags: RegFlags) -> bool {
         self.flags.intersects(flags)
     }
 
-    #[inline]
     pub fn is_def(&self) -> bool {
         self.is(RegFlags::DEF)
     }
 
-    #[inline]
     pub fn vreg(&self) -> Option<VReg> {
         if let Reg::Virtual(vreg) = self.reg { Some(vreg) } else { None }
     }
 
-    #[inline]
     pub fn physical(&self) -> Option<PhysReg> {
         if let Reg::Physical(reg) = self.reg { Some(reg) } else { None }
     }
@@ -87,60 +82,49 @@ pub(crate) enum Operand {
 }
 
 impl Operand {
-    #[inline]
     pub fn def(vreg: VReg) -> Self {
         Self::Reg(RegOperand::new(Reg::Virtual(vreg), SubReg::WHOLE, RegFlags::DEF))
     }
 
-    #[inline]
     pub fn read(vreg: VReg, sub: SubReg) -> Self {
         Self::Reg(RegOperand::new(Reg::Virtual(vreg), sub, RegFlags::empty()))
     }
 
-    #[inline]
     pub fn physical(reg: PhysReg, flags: RegFlags) -> Self {
         Self::Reg(RegOperand::new(Reg::Physical(reg), SubReg::WHOLE, flags))
     }
 
-    #[inline]
     pub fn as_reg(&self) -> Option<&RegOperand> {
         if let Self::Reg(reg) = self { Some(reg) } else { None }
     }
 
-    #[inline]
     pub fn as_reg_mut(&mut self) -> Option<&mut RegOperand> {
         if let Self::Reg(reg) = self { Some(reg) } else { None }
     }
 
     /// Empty for what is no register.
-    #[inline]
     pub fn flags(&self) -> RegFlags {
         self.as_reg().map_or(RegFlags::empty(), |reg| reg.flags)
     }
 
-    #[inline]
     pub fn as_imm(&self) -> Option<i64> {
         if let Self::Imm(value) = *self { Some(value) } else { None }
     }
 
-    #[inline]
     pub fn is_zero(&self) -> bool {
         matches!(self, Self::Imm(0))
     }
 
-    #[inline]
     pub fn as_block(&self) -> Option<Block> {
         if let Self::Block(block) = *self { Some(block) } else { None }
     }
 
     /// The virtual register that it reads or writes.
-    #[inline]
     pub fn vreg(&self) -> Option<VReg> {
         if let Self::Reg(RegOperand { reg: Reg::Virtual(vreg), .. }) = *self { Some(vreg) } else { None }
     }
 
     /// The same with the operand's part and flags.
-    #[inline]
     pub fn as_virtual(&self) -> Option<(VReg, &RegOperand)> {
         if let Self::Reg(operand @ RegOperand { reg: Reg::Virtual(vreg), .. }) = self {
             Some((*vreg, operand))
@@ -149,29 +133,24 @@ impl Operand {
         }
     }
 
-    #[inline]
     pub fn defined_vreg(&self) -> Option<VReg> {
         self.as_virtual().filter(|found| found.1.is_def()).map(|found| found.0)
     }
 
     /// The virtual register that it names as a source, even with `undef`.
-    #[inline]
     pub fn used_vreg(&self) -> Option<VReg> {
         self.as_virtual().filter(|found| !found.1.is_def()).map(|found| found.0)
     }
 
-    #[inline]
     pub fn is_physical(&self) -> bool {
         matches!(self, Self::Reg(RegOperand { reg: Reg::Physical(_), .. }))
     }
 
-    #[inline]
     pub fn is_implicit(&self) -> bool {
         self.as_reg().is_some_and(|reg| reg.is(RegFlags::IMPLICIT))
     }
 
     /// Whether both name one value, whatever their flags.
-    #[inline]
     pub fn same_value(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Reg(a), Self::Reg(b)) => a.reg == b.reg && a.sub == b.sub,

@@ -1,16 +1,39 @@
-//! Each virtual register's definition and number of uses.
+//! Each virtual register's definition and users.
 
+use std::iter::successors;
+
+use super::ids::UseId;
 use super::{Function, IdVec, Inst, Operand, Place, VReg, leading_operands};
 use crate::target::{ClassId, Opcode};
 
 /// Debug instructions are no uses. An edit is made through this, or else reported to it.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Uses(IdVec<VReg, Entry>);
+///
+/// Counts are exact. A list keeps a use that has gone until it is pruned, so that losing a use takes no search.
+#[derive(Debug)]
+pub(crate) struct Uses {
+    entries: IdVec<VReg, Entry>,
+    uses: IdVec<UseId, Use>,
+}
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Entry {
     def: Option<Inst>,
     count: u32,
+    latest: Option<UseId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Use {
+    user: Inst,
+    position: u32,
+    earlier: Option<UseId>,
+}
+
+impl Use {
+    fn reads(&self, function: &Function, vreg: VReg) -> bool {
+        function.block_of(self.user).is_some()
+            && function.operands(self.user).get(self.position as usize).and_then(Operand::used_vreg) == Some(vreg)
+    }
 }
 
 impl Uses {
@@ -23,51 +46,70 @@ impl Uses {
 
     /// For a caller that notes each definition and use itself.
     pub fn none(function: &Function) -> Self {
-        Self(IdVec::filled(function.regs.len(), Entry::default()))
+        let mut uses = IdVec::default();
+        uses.reserve(2 * function.inst_ids());
+        Self { entries: IdVec::filled(function.regs.len(), Entry::default()), uses }
     }
 
     /// Returns the definition that was noted before.
-    #[inline]
     pub fn note_def(&mut self, vreg: VReg, inst: Inst) -> Option<Inst> {
-        self.0[vreg].def.replace(inst)
+        self.entries[vreg].def.replace(inst)
     }
 
-    /// Returns the definition, if it was noted.
-    #[inline]
-    pub fn note_use(&mut self, vreg: VReg) -> Option<Inst> {
-        let entry = &mut self.0[vreg];
+    pub fn note_use(&mut self, vreg: VReg, user: Inst, position: usize) {
+        let entry = &mut self.entries[vreg];
         entry.count += 1;
-        entry.def
+        entry.latest = Some(self.uses.push(Use { user, position: position as u32, earlier: entry.latest }));
     }
 
-    /// Returns how many uses are left.
-    #[inline]
-    pub fn forget_use(&mut self, vreg: VReg) -> u32 {
-        let entry = &mut self.0[vreg];
-        entry.count -= 1;
-        entry.count
+    pub fn forget_use(&mut self, vreg: VReg) {
+        self.entries[vreg].count -= 1;
     }
 
     /// Unless another instruction defines the register by now.
-    #[inline]
     pub fn forget_def(&mut self, vreg: VReg, inst: Inst) {
-        self.0[vreg].def.take_if(|def| *def == inst);
+        self.entries[vreg].def.take_if(|def| *def == inst);
     }
 
-    #[inline]
     pub fn def(&self, vreg: VReg) -> Option<Inst> {
-        self.0[vreg].def
+        self.entries[vreg].def
     }
 
     /// How many operands read the register.
-    #[inline]
     pub fn count(&self, vreg: VReg) -> u32 {
-        self.0[vreg].count
+        self.entries[vreg].count
+    }
+
+    /// The instructions that read the register, the latest to do so first. One may come several times.
+    pub fn users(&self, function: &Function, vreg: VReg) -> impl Iterator<Item = Inst> {
+        let list = successors(self.entries[vreg].latest, |&id| self.uses[id].earlier).map(|id| &self.uses[id]);
+        list.filter(move |it| it.reads(function, vreg)).map(|it| it.user)
+    }
+
+    /// Shows `visit` the same, and drops the uses that have gone from the list.
+    pub fn visit_users(&mut self, function: &Function, vreg: VReg, mut visit: impl FnMut(Inst)) {
+        let (mut kept, mut cursor) = (None, self.entries[vreg].latest);
+        while let Some(id) = cursor {
+            let it = self.uses[id];
+            cursor = it.earlier;
+            if it.reads(function, vreg) {
+                kept = Some(id);
+                visit(it.user);
+            } else {
+                *kept.map_or(&mut self.entries[vreg].latest, |kept| &mut self.uses[kept].earlier) = cursor;
+            }
+        }
     }
 
     pub fn new_vreg(&mut self, function: &mut Function, class: ClassId) -> VReg {
-        self.0.push(Entry::default());
+        self.entries.push(Entry::default());
         function.new_vreg(class)
+    }
+
+    /// Takes back the last `new_vreg`, which nothing names.
+    pub fn pop_vreg(&mut self, function: &mut Function) {
+        self.entries.pop();
+        function.regs.pop();
     }
 
     pub fn insert(&mut self, function: &mut Function, place: Place, opcode: Opcode, operands: &[Operand]) -> Inst {
@@ -76,28 +118,40 @@ impl Uses {
         inst
     }
 
-    /// `lost_use` is told each register that the instruction read, and how many uses that has left.
-    #[inline(always)]
-    pub fn remove(&mut self, function: &mut Function, inst: Inst, mut lost_use: impl FnMut(VReg, u32)) {
-        for operand in counted(function, inst) {
-            match operand.as_virtual() {
-                Some((vreg, reg)) if reg.is_def() => self.forget_def(vreg, inst),
-                Some((vreg, _)) => lost_use(vreg, self.forget_use(vreg)),
-                None => {}
+    /// `lost_use` is told each register that the instruction read.
+    pub fn remove(&mut self, function: &mut Function, inst: Inst, mut lost_use: impl FnMut(VReg)) {
+        for (vreg, reg) in function.counted_operands(inst).iter().filter_map(Operand::as_virtual) {
+            if reg.is_def() {
+                self.forget_def(vreg, inst);
+            } else {
+                self.forget_use(vreg);
+                lost_use(vreg);
             }
         }
         function.remove(inst);
     }
 
+    /// Whether the definitions and the counts are those that the function has.
+    pub fn is_current(&self, function: &Function) -> bool {
+        let fresh = Self::new(function);
+        function.regs.ids().all(|vreg| (self.def(vreg), self.count(vreg)) == (fresh.def(vreg), fresh.count(vreg)))
+    }
+
     fn add(&mut self, function: &Function, inst: Inst) {
-        for (vreg, reg) in counted(function, inst).iter().filter_map(Operand::as_virtual) {
-            _ = if reg.is_def() { self.note_def(vreg, inst) } else { self.note_use(vreg) };
+        for (position, operand) in function.counted_operands(inst).iter().enumerate() {
+            match operand.as_virtual() {
+                Some((vreg, reg)) if reg.is_def() => _ = self.note_def(vreg, inst),
+                Some((vreg, _)) => self.note_use(vreg, inst, position),
+                None => {}
+            }
         }
     }
 }
 
-#[inline(always)]
-fn counted(function: &Function, inst: Inst) -> &[Operand] {
-    let (data, desc, operands) = function.contents(inst);
-    if data.opcode.is_debug() { &[] } else { leading_operands(desc, operands) }
+impl Function {
+    /// The operands among which are all of an instruction's definitions and uses of virtual registers.
+    pub(crate) fn counted_operands(&self, inst: Inst) -> &[Operand] {
+        let (data, desc, operands) = self.contents(inst);
+        if data.opcode.is_debug() { &[] } else { leading_operands(desc, operands) }
+    }
 }

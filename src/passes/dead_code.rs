@@ -1,114 +1,176 @@
 //! Removes instructions whose results nothing needs.
 
-use crate::analysis::{Access, Cfg, FlagLiveness, Flags};
-use crate::edit::{Editor, Report, Rule};
-use crate::mir::{Block, Contents, Function, IdVec, Inst, InstData, InstFlags, Reg, RegFlags, leading_operands};
+use crate::analysis::{Access, Cfg, Flags};
+use crate::edit::{Editor, Log, Rule, Stage};
+use crate::mir::{Block, Function, IdVec, Inst, InstFlags, Operand, Reg, RegFlags, RegOperand};
 use crate::target::{Opcode, OpcodeFlags};
 
 /// What in a memory operand makes a load more than a read.
 const ORDERED: [&str; 6] = ["volatile", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
 
-pub(super) fn run(function: &mut Function, cfg: &Cfg, report: &mut Report) {
-    let mut editor = Editor::new(function, report);
-    while sweep(&mut editor, cfg, |_, _, _| true) {}
+/// `dead-mi-elimination`. It marks what effects need and sweeps the rest, so dead cycles through PHIs go too.
+pub(super) fn run(function: &mut Function, cfg: &Cfg, log: &mut Log) {
+    let mut editor = Editor::new(function, cfg, log);
+    let needed = Marker::new(&editor).mark();
+    let mut dead: Vec<Inst> = editor.function.all_insts().filter(|&inst| !needed[inst]).collect();
+    dead.reverse();
+    // A part of a cycle cannot go alone, so all of it is one rewrite.
+    if !dead.is_empty() && editor.begin(&vec![Rule::DeadCode; dead.len()]).is_some() {
+        dead.into_iter().for_each(|inst| editor.remove(inst));
+    }
     editor.finish();
 }
 
-/// Whether the instruction does nothing but write its results.
-#[inline(always)]
-fn is_pure(function: &Function, data: &InstData, flags: OpcodeFlags) -> bool {
-    const EFFECTS: OpcodeFlags =
-        OpcodeFlags::MAY_STORE.union(OpcodeFlags::SIDE_EFFECTS).union(OpcodeFlags::CALL).union(OpcodeFlags::TERMINATOR);
-    if flags.intersects(EFFECTS) || data.flags.intersects(InstFlags::BUNDLED) {
-        return false;
+/// Removes the instruction if edits left it unused, or if it is an unused move. Other dead code stays.
+pub(super) fn remove_if_unused(editor: &mut Editor, inst: Inst) {
+    let function = &*editor.function;
+    if function.block_of(inst).is_none() {
+        return;
     }
-    if flags.contains(OpcodeFlags::MAY_RAISE) && !data.flags.contains(InstFlags::NO_FP_EXCEPT) {
-        return false;
+    let (is_abandoned, is_move) = (editor.is_abandoned(inst), is_move(function, inst));
+    let is_move = is_move || function.opcode(inst) == Opcode::REG_SEQUENCE;
+    // What feeds a whole-wave value runs with fewer lanes on once that is gone.
+    if (is_abandoned || is_move)
+        && !function.is(inst, OpcodeFlags::WIDENS_EXEC)
+        && is_removable(function, inst)
+        && !results(function, inst).any(|result| is_read(editor, inst, result))
+        && editor.begin(&[if is_move { Rule::DeadMove } else { Rule::DeadCode }]).is_some()
+    {
+        if is_abandoned { editor.remove(inst) } else { editor.remove_untouched(inst) }
     }
-    !flags.contains(OpcodeFlags::MAY_LOAD) || is_plain_load(function.text(data.tail))
 }
 
-#[inline(never)]
-fn is_plain_load(tail: &str) -> bool {
-    tail.contains("::") && !ORDERED.iter().any(|word| tail.contains(word))
-}
-
-/// Whether it has results, and nothing needs them. `live` are the flags that may be read after it.
-#[inline(always)]
-fn is_dead(editor: &Editor, (data, desc, operands): Contents, live: Flags) -> bool {
-    let (function, target) = (&*editor.function, editor.function.target());
-    let mut has_results = false;
-    for operand in if desc.writes().is_empty() { leading_operands(desc, operands) } else { operands } {
-        let Some(result) = operand.as_reg().filter(|reg| reg.is_def()) else { continue };
-        let is_needed = match result.reg {
-            Reg::Virtual(vreg) => editor.uses.count(vreg) > 0 || function.regs[vreg].tracked,
-            Reg::Physical(reg) => {
-                let is_flag = [target.roles().condition, target.roles().carry].contains(&Some(reg));
-                !is_flag || (!result.is(RegFlags::DEAD) && Flags::overlapping(target, reg).intersects(live))
-            }
-            Reg::None => false,
-        };
-        if is_needed {
-            return false;
-        }
-        has_results = true;
+/// The same for every instruction that has lost its last use, and so on for their sources.
+pub(super) fn remove_unused(editor: &mut Editor) {
+    while let Some(inst) = editor.worklist.pop_from(Stage::Unused) {
+        remove_if_unused(editor, inst);
     }
-    has_results && is_pure(function, data, desc.flags)
 }
 
-/// Whether it only puts a constant or virtual registers somewhere else.
-#[inline(always)]
-pub(super) fn is_move((_, desc, operands): Contents) -> bool {
+pub(super) fn is_unused_move(editor: &Editor, inst: Inst) -> bool {
+    let result = editor.function.operands(inst).first().and_then(Operand::defined_vreg);
+    result.is_some_and(|vreg| editor.uses.count(vreg) == 0) && is_move(editor.function, inst)
+}
+
+/// Whether it only puts a constant or a virtual register somewhere else.
+pub(super) fn is_move(function: &Function, inst: Inst) -> bool {
+    let (_, desc, operands) = function.contents(inst);
     if desc.opcode == Opcode::COPY { operands[1].vreg().is_some() } else { desc.is_move }
 }
 
-/// Removes the definitions that edits left unused, and unused moves, and so on for their sources.
-/// Returns whether a `sweep` may find more, because of the flags.
-pub(super) fn remove_unused(editor: &mut Editor) -> bool {
-    let mut wants_sweep = false;
-    while let Some(vreg) = editor.unused.pop() {
-        let Some(inst) = editor.uses.def(vreg).filter(|_| editor.uses.count(vreg) == 0) else { continue };
-        let (is_abandoned, contents) = (editor.is_abandoned(vreg), editor.function.contents(inst));
-        let is_move = is_move(contents) || contents.0.opcode == Opcode::REG_SEQUENCE;
-        if !is_abandoned && !is_move {
-            continue;
-        }
-        if !is_dead(editor, contents, Flags::all()) {
-            wants_sweep |= is_dead(editor, contents, Flags::empty());
-            continue;
-        }
-        wants_sweep |= !is_move && !Access::of(editor.function, inst).reads.is_empty();
-        editor.report.fired(if is_move { Rule::DeadMove } else { Rule::DeadCode });
-        if is_abandoned { editor.remove(inst) } else { editor.remove_untouched(inst) }
-    }
-    wants_sweep
+/// Whether anything may read a result of the instruction other than the first.
+pub(super) fn needs_other_results(editor: &Editor, inst: Inst) -> bool {
+    let desc = editor.function.desc(inst);
+    desc.def_count() + desc.writes().len() > 1
+        && results(editor.function, inst).skip(1).any(|result| is_read(editor, inst, result))
 }
 
-/// Walks backwards, and removes the dead instructions that `wanted` picks, with what only they used.
-/// `wanted` is told which flags lost a reader in this sweep. Returns whether another sweep may find more.
-pub(super) fn sweep(editor: &mut Editor, cfg: &Cfg, wanted: impl Fn(&Editor, Inst, Flags) -> bool) -> bool {
-    let liveness = FlagLiveness::new(editor.function, cfg);
-    let unreachable: Vec<_> = editor.function.blocks().filter(|&block| !cfg.is_reachable(block)).collect();
-    let mut at_start: IdVec<Block, Option<Flags>> = IdVec::filled(editor.function.block_ids(), None);
-    let mut again = false;
-    for &block in cfg.order().iter().chain(&unreachable).rev() {
-        let needs = |successor| at_start[successor].unwrap_or(liveness.at_end(block));
-        let mut live = editor.function.successors(block).map(needs).fold(Flags::empty(), Flags::union);
-        let mut unread = Flags::empty();
-        let mut cursor = editor.function.last(block);
-        while let Some(inst) = cursor {
-            cursor = editor.function.previous(inst);
-            let access = Access::of(editor.function, inst);
-            if is_dead(editor, editor.function.contents(inst), live) && wanted(editor, inst, unread & access.changes) {
-                editor.report.fired(Rule::DeadCode);
-                editor.remove(inst);
-                unread = access.before(unread);
-            } else {
-                (live, unread) = (access.before(live), unread - access.overwrites);
+/// Whether anything may read this result of the instruction.
+pub(super) fn is_read(editor: &Editor, inst: Inst, result: &RegOperand) -> bool {
+    match result.reg {
+        Reg::Virtual(vreg) => editor.uses.count(vreg) > 0 || editor.function.regs[vreg].tracked,
+        Reg::Physical(_) => {
+            written_flag(editor.function, result).is_none_or(|it| it.intersects(editor.flags.after(inst)))
+        }
+        Reg::None => false,
+    }
+}
+
+fn results(function: &Function, inst: Inst) -> impl Iterator<Item = &RegOperand> {
+    let (_, desc, operands) = function.contents(inst);
+    let operands = if desc.writes().is_empty() { function.counted_operands(inst) } else { operands };
+    operands.iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def())
+}
+
+/// The flag that a result gives to its readers. `None` for any other physical register, whose readers are unknown.
+fn written_flag(function: &Function, result: &RegOperand) -> Option<Flags> {
+    let (target, reg) = (function.target(), result.physical()?);
+    let flag = if result.is(RegFlags::DEAD) { Flags::empty() } else { Flags::overlapping(target, reg) };
+    [target.roles().condition, target.roles().carry].contains(&Some(reg)).then_some(flag)
+}
+
+/// Whether it has results, and does nothing but write them.
+fn is_removable(function: &Function, inst: Inst) -> bool {
+    const EFFECTS: OpcodeFlags =
+        OpcodeFlags::MAY_STORE.union(OpcodeFlags::SIDE_EFFECTS).union(OpcodeFlags::CALL).union(OpcodeFlags::TERMINATOR);
+    let (data, desc, _) = function.contents(inst);
+    let is_plain_load = |tail: &str| tail.contains("::") && !ORDERED.iter().any(|word| tail.contains(word));
+    !desc.is(EFFECTS)
+        && !data.flags.intersects(InstFlags::BUNDLED)
+        && !function.may_trap(inst)
+        && (!desc.is(OpcodeFlags::MAY_LOAD) || is_plain_load(function.text(data.tail)))
+        && results(function, inst).next().is_some()
+}
+
+/// Follows each needed read back to its definitions. It passes each instruction once, and once more for each flag.
+struct Marker<'a> {
+    editor: &'a Editor<'a>,
+    needed: IdVec<Inst, bool>,
+    /// The flags that a needed instruction may read after each instruction, and after the start of each block.
+    read_after: IdVec<Inst, Flags>,
+    read_from_start: IdVec<Block, Flags>,
+    unfollowed: Vec<Inst>,
+}
+
+impl<'a> Marker<'a> {
+    fn new(editor: &'a Editor<'a>) -> Self {
+        let (insts, blocks) = (editor.function.inst_ids(), editor.function.block_ids());
+        Self {
+            editor,
+            needed: IdVec::filled(insts, false),
+            read_after: IdVec::filled(insts, Flags::empty()),
+            read_from_start: IdVec::filled(blocks, Flags::empty()),
+            unfollowed: Vec::new(),
+        }
+    }
+
+    fn mark(mut self) -> IdVec<Inst, bool> {
+        let function = &*self.editor.function;
+        let is_seen_outside = |result: &RegOperand| match result.reg {
+            Reg::Virtual(vreg) => function.regs[vreg].tracked,
+            Reg::Physical(_) => written_flag(function, result).is_none(),
+            Reg::None => false,
+        };
+        for inst in function.all_insts() {
+            if !is_removable(function, inst) || results(function, inst).any(is_seen_outside) {
+                self.need(inst);
             }
         }
-        at_start[block] = Some(live | Flags::listed(editor.function, block));
-        again |= !(unread - live).is_empty();
+        function.blocks().for_each(|block| self.need_flags(block, None, Flags::listed(function, block)));
+        while let Some(inst) = self.unfollowed.pop() {
+            let sources = function.counted_operands(inst).iter().filter_map(Operand::used_vreg);
+            sources.filter_map(|vreg| self.editor.uses.def(vreg)).for_each(|def| self.need(def));
+            if let Some(block) = function.block_of(inst) {
+                self.need_flags(block, function.previous(inst), Access::of(function, inst).reads);
+            }
+        }
+        self.needed
     }
-    remove_unused(editor) || again
+
+    fn need(&mut self, inst: Inst) {
+        if !std::mem::replace(&mut self.needed[inst], true) {
+            self.unfollowed.push(inst);
+        }
+    }
+
+    /// Marks the writers of flags that are read after an instruction, or without one at the start of the block.
+    fn need_flags(&mut self, block: Block, after: Option<Inst>, flags: Flags) {
+        let (function, mut work) =
+            (&*self.editor.function, Vec::from_iter((!flags.is_empty()).then_some((block, after, flags))));
+        while let Some((block, mut cursor, mut flags)) = work.pop() {
+            while let Some(inst) = cursor.filter(|_| !flags.is_empty()) {
+                flags -= self.read_after[inst];
+                self.read_after[inst] |= flags;
+                if results(function, inst).filter_map(|it| written_flag(function, it)).any(|it| it.intersects(flags)) {
+                    self.need(inst);
+                }
+                flags -= Access::of(function, inst).overwrites;
+                cursor = function.previous(inst);
+            }
+            flags -= self.read_from_start[block];
+            self.read_from_start[block] |= flags;
+            let predecessors = self.editor.cfg.predecessors(block).iter().take_while(|_| !flags.is_empty());
+            work.extend(predecessors.map(|&from| (from, function.last(from), flags)));
+        }
+    }
 }

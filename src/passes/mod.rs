@@ -2,7 +2,7 @@
 
 mod banks;
 mod dead_code;
-mod fold;
+pub(crate) mod fold;
 mod legalize;
 mod prepass;
 mod sink;
@@ -11,6 +11,7 @@ mod transfers;
 
 use crate::analysis::Cfg;
 pub use crate::edit::{Leftover, Report};
+use crate::edit::{Log, Options};
 use crate::legality::check_ssa;
 use crate::mir::{Error, Function};
 pub use prepass::{Prepass, regalloc_prepass};
@@ -84,26 +85,32 @@ impl Pass {
         r#"assert!(function.to_string().contains("7, %0"));"#
     )]
     pub fn run(self, function: &mut Function) -> Result<Report, Error> {
-        let mut report = Report::default();
+        self.run_with(function, &Options::default())
+    }
+
+    pub(crate) fn run_with(self, function: &mut Function, options: &Options) -> Result<Report, Error> {
+        let log = &mut Log::new(function.target(), options);
         let checked_cfg = |function: &Function| {
             let cfg = Cfg::new(function);
-            check_ssa(function, &cfg).map(|()| cfg)
+            check_ssa(function, &cfg).map(|_| cfg)
         };
         match self {
             Self::None => {}
-            Self::FoldOperands => fold::run(function, &mut report)?,
-            Self::DeadCode => dead_code::run(function, &checked_cfg(function)?, &mut report),
-            Self::LegalizeOperands => legalize::run(function, &checked_cfg(function)?, &mut report)?,
-            Self::InferRegisterBanks => banks::infer(function, &checked_cfg(function)?, &mut report),
-            Self::SinkOperands => sink::run(function, &checked_cfg(function)?, &mut report),
-            Self::RegallocPrepass => report = prepass::run(function, &checked_cfg(function)?)?.1,
+            Self::FoldOperands => fold::run(function, log)?,
+            Self::DeadCode => dead_code::run(function, &checked_cfg(function)?, log),
+            Self::LegalizeOperands => legalize::run(function, &checked_cfg(function)?, log)?,
+            Self::InferRegisterBanks => banks::infer(function, &checked_cfg(function)?, log),
+            Self::SinkOperands => sink::run(function, &checked_cfg(function)?, log),
+            Self::RegallocPrepass => _ = prepass::run(function, &checked_cfg(function)?, log)?,
         }
-        Ok(report)
+        Ok(std::mem::take(&mut log.report))
     }
 }
 
-/// Says, for each use of a constant or a copy that folding would leave in place, why.
+/// Says why folding would leave each use of a constant or a copy in place, and why it would refuse each rewrite that
+/// matches.
 #[doc = example!(r#"assert!(mirfold::explain(&function)?.is_empty(), "the 7 folds");"#)]
 pub fn explain(function: &Function) -> Result<Vec<Leftover>, Error> {
-    fold::explain(function)
+    let options = Options { explains: true, ..Options::default() };
+    Ok(Pass::FoldOperands.run_with(&mut function.clone(), &options)?.leftovers)
 }

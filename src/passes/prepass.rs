@@ -1,8 +1,8 @@
 //! `regalloc-prepass`: everything that a back end wants done just before register allocation.
 
-use super::{Pass, banks, dead_code, legalize, sink};
+use super::{banks, dead_code, fold, legalize, sink};
 use crate::analysis::{Cfg, Liveness};
-use crate::edit::Report;
+use crate::edit::{Log, Report};
 use crate::legality::check_ssa;
 use crate::mir::{Error, Function};
 
@@ -77,21 +77,21 @@ pub fn regalloc_prepass(function: &mut Function) -> Result<Prepass, Error> {
     let cfg = Cfg::new(function);
     check_ssa(function, &cfg)?;
     let before = Liveness::new(function, &cfg);
-    let (after, report) = run(function, &cfg)?;
-    Ok(Prepass { before, after, report })
+    let mut log = Log::default();
+    let after = run(function, &cfg, &mut log)?;
+    Ok(Prepass { before, after, report: log.report })
 }
 
 /// Returns the liveness of the result.
-pub(super) fn run(function: &mut Function, cfg: &Cfg) -> Result<(Liveness, Report), Error> {
-    let mut report = Report::default();
-    legalize::run(function, cfg, &mut report)?;
-    report.merge(Pass::FoldOperands.run(function)?);
+pub(super) fn run(function: &mut Function, cfg: &Cfg, log: &mut Log) -> Result<Liveness, Error> {
+    legalize::run(function, cfg, log)?;
+    fold::run(function, log)?;
     // Folding a branch changes the graph.
     let cfg = Cfg::new(function);
-    banks::infer(function, &cfg, &mut report);
+    banks::infer(function, &cfg, log);
     // Dead users would count as pressure, and get chains of their own.
-    dead_code::run(function, &cfg, &mut report);
-    let after = sink::lower_pressure(function, &cfg, &mut report);
+    dead_code::run(function, &cfg, log);
+    let after = sink::lower_pressure(function, &cfg, log);
     after.set_flags(function, &cfg);
-    Ok((after, report))
+    Ok(after)
 }

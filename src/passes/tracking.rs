@@ -134,7 +134,7 @@ impl Function {
     /// ```
     pub fn track(&mut self, register: VReg) -> Result<(), Error> {
         if self.regs.get(register).is_none() {
-            return Err(Error::new(0, format!("`{}` has no register %{}", self.name(), register.index())));
+            return Err(Error::invalid_argument(format!("`{}` has no register %{}", self.name(), register.index())));
         }
         self.regs[register].tracked = true;
         Ok(())
@@ -155,7 +155,7 @@ impl Function {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn track_constant(&mut self, class: &str, value: i64) -> Result<VReg, Error> {
-        let refuse = |cause: String| Error::new(0, cause);
+        let refuse = |cause: String| Error::invalid_argument(cause);
         let target = self.target().clone();
         let entry = self.blocks().next().ok_or_else(|| refuse(format!("`{}` has no block", self.name())))?;
         let id = target.registers().find_class(class).filter(|&id| target.class(id).allocatable);

@@ -18,14 +18,12 @@ impl Default for ClassCache {
 }
 
 impl Target {
-    #[inline]
     pub(crate) fn class(&self, id: ClassId) -> &Class {
         self.registers().class(id)
     }
 
     /// The largest class within `class` whose part `sub` lies in `wanted`: `class` itself when that
     /// already holds. Without `wanted`, the part only has to be a register.
-    #[inline(always)]
     pub(crate) fn constrain(&self, class: ClassId, sub: SubReg, wanted: Option<ClassId>) -> Option<ClassId> {
         if sub.is_whole() && wanted.is_none_or(|wanted| wanted == class) {
             return Some(class);
@@ -49,7 +47,6 @@ impl Target {
         })
     }
 
-    #[inline(always)]
     fn cached(&self, question: u64, answer: impl FnOnce() -> Option<ClassId>) -> Option<ClassId> {
         let bucket = question.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - CACHE_BITS);
         let cell = &self.0.architecture.0.class_cache.0[bucket as usize];
@@ -62,7 +59,6 @@ impl Target {
     }
 
     #[cold]
-    #[inline(never)]
     fn search(&self, class: ClassId, sub: SubReg, wanted: Option<ClassId>) -> Option<ClassId> {
         let own = self.class(class);
         // A register is no subregister of itself.

@@ -2,13 +2,10 @@
 
 use std::sync::OnceLock;
 
-use once_cell::race::OnceBox;
-
 use super::family::{Conversion, Family};
-use super::memo::Memo;
-use super::opcodes::Plainer;
 use super::positions::Positions;
-use super::{Banks, ClassId, Element, FloatOp, Meaning, Op, Opcode, OpcodeFlags, PhysReg, Role, Step, Takes, Target};
+use super::{Banks, ClassId, Element, Meaning, Opcode, OpcodeFlags, PhysReg, Role, Takes, Target};
+use crate::expr::Op;
 
 pub(crate) type Desc<'t> = &'t Description;
 
@@ -43,8 +40,6 @@ pub(crate) struct Implied {
     pub name: Box<str>,
 }
 
-/// What nearly every step asks for comes first, where it shares two lines of the cache.
-#[repr(C, align(64))]
 pub(crate) struct Description {
     pub flags: OpcodeFlags,
     /// Explicit and implicit.
@@ -55,7 +50,6 @@ pub(crate) struct Description {
     fields: Positions,
     pub opcode: Opcode,
     /// How long it keeps its unit busy, where a full-rate opcode takes 1.
-    #[allow(dead_code)]
     pub issue_cost: u8,
     /// The opcode that computes the same when the second source is negated.
     pub negated_twin: Option<Opcode>,
@@ -64,19 +58,17 @@ pub(crate) struct Description {
     def_count: u8,
     pub is_move: bool,
     pub is_lane_read: bool,
-    /// It has a formula, and is no move and no jump.
+    /// It has a formula for its whole result, and is no move and no jump.
     pub has_formula: bool,
     pub has_tie: bool,
-    pub has_early_clobber: bool,
     /// An implicit result is part of exec or of the float mode, or an implicit read is part of a flag.
     pub writes_state_or_reads_flag: bool,
     /// An implicit operand is part of the condition or the carry register.
     pub implies_flag: bool,
     /// An implicit read is part of the carry or the index register.
     pub implies_source: bool,
-    pub float_op: Option<FloatOp>,
-    /// Its formula, where that is one operation of the vector unit and all that it does.
-    pub step: Option<Step>,
+    /// The outermost operation of its formula.
+    pub op: Option<Op>,
     slots: Box<[Slot]>,
     values: Box<[Slot]>,
     writes: Box<[PhysReg]>,
@@ -84,14 +76,11 @@ pub(crate) struct Description {
     roles: [Option<u8>; Role::NAMES.len()],
     reads: Box<[PhysReg]>,
     meaning: Option<Meaning>,
-    /// The outlines of instructions that were judged.
-    pub legal_outlines: Memo,
-    pub illegal_outlines: Memo,
     slot_names: Box<[Box<str>]>,
     /// These need the descriptions of other opcodes, and so come later.
     pub(super) families: [OnceLock<Family>; 2],
+    pub(super) has_cheaper: OnceLock<bool>,
     pub(super) most_general: OnceLock<Option<Conversion>>,
-    pub(super) plainer: OnceLock<Box<[Plainer]>>,
 }
 
 impl Description {
@@ -147,9 +136,8 @@ impl Description {
             issue_cost: target.issue_cost_of(record),
             operand_count,
             is_move,
-            has_formula: meaning.is_some_and(|meaning| !meaning.nodes.is_empty() && !meaning.is_jump()) && !is_move,
+            has_formula: meaning.is_some_and(|meaning| meaning.is_whole() && !meaning.is_jump()) && !is_move,
             has_tie: slots.iter().any(|slot| slot.tied.is_some()),
-            has_early_clobber: slots.iter().any(|slot| slot.early_clobber),
             writes_state_or_reads_flag: implied.iter().any(|it| match it.is_def {
                 true => is_part(it, roles.exec) || is_part(it, roles.float_mode),
                 false => is_flag(it),
@@ -159,13 +147,8 @@ impl Description {
                 .iter()
                 .any(|it| !it.is_def && (is_part(it, roles.carry) || is_part(it, roles.index))),
             is_lane_read: meaning.is_some_and(|meaning| meaning.lane_read),
-            float_op: meaning.and_then(|meaning| meaning.float?.op),
+            op: meaning.and_then(Meaning::op),
             negated_twin: negated_pair.map(|pair| pair[usize::from(pair[0] == opcode)]),
-            step: meaning
-                .and_then(Meaning::step)
-                .filter(|_| flags.contains(OpcodeFlags::VECTOR) && signature.defs == 1 && implicit.writes.is_empty()),
-            legal_outlines: Memo::default(),
-            illegal_outlines: Memo::default(),
             regular_count: if has_repeats || flags.contains(OpcodeFlags::CALL) { usize::MAX } else { operand_count },
             values_end: values.last().map_or(0, |slot| slot.position + 1),
             def_count: signature.defs,
@@ -180,70 +163,54 @@ impl Description {
             writes: implicit.writes[..].into(),
             meaning: meaning.cloned(),
             families: Default::default(),
+            has_cheaper: OnceLock::new(),
             most_general: OnceLock::new(),
-            plainer: OnceLock::new(),
         })
     }
 
     /// Whether the opcode has any of the flags.
-    #[inline]
     pub fn is(&self, flags: OpcodeFlags) -> bool {
         self.flags.intersects(flags)
     }
 
     /// The explicit operands, results first.
-    #[inline]
     pub fn slots(&self) -> &[Slot] {
         &self.slots
     }
 
     /// The slots that are no fields.
-    #[inline]
     pub fn values(&self) -> &[Slot] {
         &self.values
     }
 
-    /// Their positions.
-    #[inline]
-    pub fn value_positions(&self) -> Positions {
-        self.value_positions
-    }
-
-    /// The same without the results.
-    #[inline]
+    /// The positions of those, without the results.
     pub fn source_positions(&self) -> Positions {
         self.value_positions.starting_at(self.def_count())
     }
 
-    #[inline]
     pub fn fields(&self) -> Positions {
         self.fields
     }
 
     /// Whether an instruction with so many operands has the table's implicit ones and no others.
-    #[inline]
     pub fn is_regular(&self, operand_count: usize) -> bool {
         operand_count == self.regular_count
     }
 
     /// Of so many operands, how many come before those that are only fields and the table's implicit ones.
-    #[inline]
     pub fn values_end(&self, operand_count: usize) -> usize {
         if self.is_regular(operand_count) { self.values_end.into() } else { operand_count }
     }
 
-    #[inline]
     pub fn def_count(&self) -> usize {
         self.def_count.into()
     }
 
-    #[inline]
     pub fn position(&self, role: Role) -> Option<usize> {
         self.roles[role as usize].map(usize::from)
     }
 
     /// The position of the modifiers that belong to the operand at `position`.
-    #[inline]
     pub fn modifiers_of(&self, position: usize) -> Option<usize> {
         self.slots.get(position)?.modifiers.map(usize::from)
     }
@@ -253,77 +220,58 @@ impl Description {
         &self.slot_names[position]
     }
 
-    #[inline]
     pub fn class(&self, position: usize) -> Option<ClassId> {
         self.slots.get(position)?.class
     }
 
     /// Implicit reads as the table lists them; `Target::for_wave` gives the part that a wave uses.
-    #[inline]
     pub fn reads(&self) -> &[PhysReg] {
         &self.reads
     }
 
-    #[inline]
     pub fn writes(&self) -> &[PhysReg] {
         &self.writes
     }
 
     /// The implicit operands, in the order in which they are printed.
-    #[inline]
     pub fn implied(&self) -> &[Implied] {
         &self.implied
     }
 
-    #[inline]
     pub fn meaning(&self) -> Option<&Meaning> {
         self.meaning.as_ref()
     }
 
-    /// Its value, where that is one operation of the vector unit on two sources, and all that it does.
-    #[inline]
-    pub fn operation(&self) -> Option<Step> {
-        self.step.filter(|step| step.is_value && step.op != Op::Select)
+    /// `SCALAR`, `VECTOR` or neither.
+    pub fn unit(&self) -> OpcodeFlags {
+        self.flags & (OpcodeFlags::SCALAR | OpcodeFlags::VECTOR)
     }
 
     /// Whether it is a move with no operands but its result and its source.
-    #[inline]
     pub fn is_bare_move(&self) -> bool {
         self.is_move && self.slots.len() == 2
     }
 
     /// Whether a pass may turn another opcode into this one.
-    #[inline]
     pub fn is_creatable(&self) -> bool {
         self.flags.is_creatable()
     }
 }
 
 /// The description of each opcode that has been asked for.
-pub(super) struct Descriptions(Box<[OnceBox<Description>]>);
+pub(super) struct Descriptions(Box<[OnceLock<Box<Description>>]>);
 
 impl Descriptions {
     pub fn new(opcode_count: usize) -> Self {
-        Self(std::iter::repeat_with(OnceBox::new).take(opcode_count).collect())
+        Self(std::iter::repeat_with(OnceLock::new).take(opcode_count).collect())
     }
 }
 
 impl Target {
-    #[inline]
     pub(crate) fn desc(&self, opcode: Opcode) -> Desc<'_> {
-        match self.0.descriptions.0.get(usize::from(opcode.0)).and_then(OnceBox::get) {
-            Some(desc) => desc,
-            None => self.describe(opcode),
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn describe(&self, opcode: Opcode) -> Desc<'_> {
         self.0.descriptions.0[usize::from(opcode.0)].get_or_init(|| Description::new(self, opcode))
     }
 
-    #[inline]
     pub(crate) fn flags(&self, opcode: Opcode) -> OpcodeFlags {
         self.desc(opcode).flags
     }

@@ -11,7 +11,7 @@ pub(crate) enum Order {
 
 /// Where a slot of the new opcode gets its operand.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Origin {
+pub(crate) enum SlotSource {
     Slot(u8),
     /// The same, but a number would mean something else in the new slot.
     RegisterIn(u8),
@@ -36,7 +36,7 @@ pub(crate) struct Conversion {
     pub opcode: Opcode,
     pub order: Order,
     pub flags: OpcodeFlags,
-    pub origins: Box<[Origin]>,
+    pub sources: Box<[SlotSource]>,
     /// The old positions that have no new one.
     pub dropped: Box<[u8]>,
     pub fits: [Fit; 3],
@@ -58,7 +58,7 @@ pub(crate) struct Family {
 impl Conversion {
     pub fn new(old: Desc, new: Desc, order: Order) -> Self {
         let mut placed = 0_u64;
-        let origins = new.slots().iter().enumerate().map(|(position, slot)| {
+        let sources = new.slots().iter().enumerate().map(|(position, slot)| {
             let source = match swapped_role(new, position).filter(|_| order == Order::Swapped) {
                 Some(role) => old.position(role),
                 None if old.opcode == new.opcode => Some(position),
@@ -68,13 +68,13 @@ impl Conversion {
                 Some(source) => {
                     placed |= 1 << source;
                     let is_alike = slot.takes == Takes::Field || read_alike(old.slots()[source].element, slot.element);
-                    if is_alike { Origin::Slot(source as u8) } else { Origin::RegisterIn(source as u8) }
+                    if is_alike { SlotSource::Slot(source as u8) } else { SlotSource::RegisterIn(source as u8) }
                 }
-                None if slot.takes == Takes::Field => Origin::Zero,
-                None => Origin::Carry { is_def: position < new.def_count() },
+                None if slot.takes == Takes::Field => SlotSource::Zero,
+                None => SlotSource::Carry { is_def: position < new.def_count() },
             }
         });
-        let origins = origins.collect();
+        let sources = sources.collect();
         let dropped = old.slots().iter().map(|slot| slot.position).filter(|position| placed & 1 << position == 0);
         let mut fits = Role::SOURCES.map(|role| {
             let slot = new.position(role).map(|position| &new.slots()[position]);
@@ -83,7 +83,7 @@ impl Conversion {
         if order == Order::Swapped {
             fits.swap(0, 1);
         }
-        Self { opcode: new.opcode, order, flags: new.flags, origins, dropped: dropped.collect(), fits }
+        Self { opcode: new.opcode, order, flags: new.flags, sources, dropped: dropped.collect(), fits }
     }
 }
 
@@ -113,7 +113,6 @@ impl Family {
     }
 
     /// A bit for each member that has this opcode.
-    #[inline(always)]
     pub fn with_opcode(&self, opcode: Opcode) -> u64 {
         Positions::of(&self.members, |member| member.opcode == opcode).bits()
     }
@@ -121,14 +120,12 @@ impl Family {
 
 impl Target {
     /// The forms of `base` that promise all that `own` does.
-    #[inline]
     pub(crate) fn family<'t>(&self, base: Desc<'t>, own: Desc) -> &'t Family {
         let promises = own.flags & OpcodeFlags::ZEROES_HIGH_HALF;
         base.families[usize::from(!promises.is_empty())].get_or_init(|| Family::new(self, base, promises))
     }
 
     /// The way to the twin that says most about its sources, their types and their modifiers, if that is another.
-    #[inline]
     pub(crate) fn most_general<'t>(&self, own: Desc<'t>) -> Option<&'t Conversion> {
         let find = || {
             let detail = |desc: Desc| {

@@ -4,9 +4,9 @@ mod classes;
 mod conditions;
 mod desc;
 mod family;
-mod memo;
 mod opcodes;
 mod positions;
+mod selection;
 mod tables;
 
 use std::fmt;
@@ -15,14 +15,15 @@ use std::sync::{Arc, OnceLock};
 use classes::ClassCache;
 use desc::Descriptions;
 pub(crate) use desc::{Desc, Slot};
-pub(crate) use family::{Conversion, Order, Origin};
-use opcodes::Repertoire;
+pub(crate) use family::{Conversion, Order, SlotSource};
 pub(crate) use positions::Positions;
+use selection::Selection;
+pub(crate) use selection::{Cost, Selectable};
 pub use tables::TableError;
 use tables::Tables;
 pub(crate) use tables::{
-    Bank, Banks, Class, ClassId, Element, Float, FloatOp, Fusion, Limits, Meaning, Node, Op, Opcode, OpcodeFlags,
-    PhysReg, Registers, Role, Step, SubReg, Takes, is_same_name,
+    Bank, Banks, Class, ClassId, Element, Limits, Meaning, Opcode, OpcodeFlags, PhysReg, Registers, RewriteRule, Role,
+    SubReg, Takes,
 };
 
 /// The width of one register of a tuple.
@@ -173,7 +174,7 @@ struct Chosen {
     limits: Limits,
     roles: RoleRegisters,
     descriptions: Descriptions,
-    repertoire: OnceLock<Repertoire>,
+    selection: Selection,
 }
 
 impl Target {
@@ -196,8 +197,8 @@ impl Target {
             narrow_only: find(&limits.narrow_only),
         };
         let (cpu, attributes) = (cpu.to_owned(), attributes.to_owned());
-        let (descriptions, repertoire) = (Descriptions::new(tables.opcode_names.len()), OnceLock::new());
-        Self(Arc::new(Chosen { architecture, cpu, attributes, features, limits, roles, descriptions, repertoire }))
+        let (descriptions, selection) = (Descriptions::new(tables.opcode_names.len()), Selection::new());
+        Self(Arc::new(Chosen { architecture, cpu, attributes, features, limits, roles, descriptions, selection }))
     }
 
     /// The name of the CPU.
@@ -235,34 +236,28 @@ impl Target {
         self.tables().feature_names.find(name).is_some_and(|feature| self.0.features[usize::from(feature)])
     }
 
-    #[inline]
     fn tables(&self) -> &Tables {
         &self.0.architecture.0.tables
     }
 
-    #[inline]
     pub(crate) fn limits(&self) -> &Limits {
         &self.0.limits
     }
 
-    #[inline]
     pub(crate) fn roles(&self) -> &RoleRegisters {
         &self.0.roles
     }
 
-    #[inline]
     pub(crate) fn registers(&self) -> &Registers {
         &self.tables().registers
     }
 
     /// Tables name the full carry register, of which a narrow wave uses the low part.
-    #[inline]
     pub(crate) fn for_wave(&self, listed: PhysReg) -> PhysReg {
         self.roles().carry.filter(|_| Some(listed) == self.roles().listed_carry).unwrap_or(listed)
     }
 
     /// The way back from `for_wave`.
-    #[inline]
     pub(crate) fn as_listed(&self, used: PhysReg) -> PhysReg {
         self.roles().listed_carry.filter(|_| Some(used) == self.roles().carry).unwrap_or(used)
     }

@@ -5,38 +5,31 @@
 pub(crate) struct Positions(u64);
 
 impl Positions {
-    #[inline(always)]
     pub(super) fn below(end: usize) -> Self {
         Self(!u64::MAX.unbounded_shl(end as u32))
     }
 
     /// Of the items that pass the test.
-    #[inline(always)]
     pub fn of<T>(items: &[T], test: impl Fn(&T) -> bool) -> Self {
         Self(items.iter().rev().fold(0, |bits, item| bits << 1 | u64::from(test(item))))
     }
 
-    #[inline(always)]
     pub(super) fn starting_at(self, start: usize) -> Self {
         Self(self.0 & !Self::below(start).0)
     }
 
-    #[inline(always)]
     pub fn such_that(self, test: impl Fn(usize) -> bool) -> Self {
         Self(self.fold(0, |kept, position| kept | u64::from(test(position)) << position))
     }
 
-    #[inline(always)]
     pub fn from_bits(bits: u64) -> Self {
         Self(bits)
     }
 
-    #[inline(always)]
     pub(super) fn bits(self) -> u64 {
         self.0
     }
 
-    #[inline(always)]
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
@@ -45,7 +38,6 @@ impl Positions {
 impl Iterator for Positions {
     type Item = usize;
 
-    #[inline(always)]
     fn next(&mut self) -> Option<usize> {
         let lowest = (!self.is_empty()).then_some(self.0.trailing_zeros())?;
         self.0 &= self.0 - 1;

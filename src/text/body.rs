@@ -18,10 +18,7 @@ pub(super) fn read_body(function: &mut Function, names: &mut Names, text: &str, 
     };
     let (mut cursor, mut line) = (Cursor::new(text), first_line);
     while !cursor.is_exhausted() {
-        let block = reader.block.filter(|_| cursor.eat_str("    ") && !reader.in_bundle);
-        if !block.is_some_and(|block| reader.instructions.read_plain(&mut cursor, block, line)) {
-            cursor.aside(|cursor| reader.read_line(cursor, line)).map_err(|cause| Error::new(line, cause))?;
-        }
+        reader.read_line(&mut cursor, line).map_err(|cause| Error::new(line, cause))?;
         cursor.next_line();
         line += 1;
     }
@@ -53,7 +50,6 @@ struct BodyReader<'a> {
 }
 
 impl BodyReader<'_> {
-    #[inline(never)]
     fn read_line(&mut self, cursor: &mut Cursor, line: u32) -> Parsed<()> {
         cursor.skip_space();
         match (cursor.peek(), self.block) {

@@ -1,7 +1,6 @@
 //! A position in a body, and the tokens that can be taken from its line.
 
 use super::mapping::split_line;
-use crate::target::is_same_name;
 
 /// What a step of parsing gives. The caller knows the line.
 pub(super) type Parsed<T> = Result<T, String>;
@@ -46,12 +45,10 @@ impl<'a> Cursor<'a> {
         Self { text, ahead: text.as_bytes() }
     }
 
-    #[inline(always)]
     fn at(&self) -> usize {
         self.text.len() - self.ahead.len()
     }
 
-    #[inline(always)]
     pub fn advance(&mut self, bytes: usize) {
         self.ahead = &self.ahead[bytes..];
     }
@@ -61,54 +58,45 @@ impl<'a> Cursor<'a> {
         split_line(&self.text[self.at()..]).0
     }
 
-    #[inline(always)]
     pub fn is_exhausted(&self) -> bool {
         self.ahead.is_empty()
     }
 
-    #[inline(always)]
     pub fn next_line(&mut self) {
         if !self.eat(b'\n') {
             self.advance(memchr::memchr(b'\n', self.ahead).map_or(self.ahead.len(), |end| end + 1));
         }
     }
 
-    #[inline(always)]
     pub fn starts_with(&self, prefix: &str) -> bool {
         self.ahead.starts_with(prefix.as_bytes())
     }
 
     /// All that is still to be read.
-    #[inline(always)]
     pub fn ahead(&self) -> &'a [u8] {
         self.ahead
     }
 
     /// The text from an earlier position to this one.
-    #[inline]
     pub fn since(&self, earlier: Self) -> &'a str {
         &self.text[earlier.at()..self.at()]
     }
 
     /// The next byte; a line end past the text.
-    #[inline(always)]
     pub fn peek(&self) -> u8 {
         self.peek_at(0)
     }
 
-    #[inline(always)]
     pub fn peek_at(&self, distance: usize) -> u8 {
         self.ahead.get(distance).copied().unwrap_or(b'\n')
     }
 
     /// Whether the line has no more than a comment left.
-    #[inline]
     pub fn at_end(&self) -> bool {
         matches!(self.peek(), b'\n' | b';')
     }
 
     /// Skips spaces and `/* */` comments.
-    #[inline]
     pub fn skip_space(&mut self) {
         loop {
             match self.peek() {
@@ -127,41 +115,21 @@ impl<'a> Cursor<'a> {
         length.is_some()
     }
 
-    #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
         self.take(&[byte]).is_some()
     }
 
-    #[inline(always)]
     pub fn eat_str(&mut self, prefix: &str) -> bool {
         self.take(prefix.as_bytes()).is_some()
     }
 
     /// The same, for a caller that gives up without it.
-    #[inline(always)]
     pub fn take(&mut self, prefix: &[u8]) -> Option<()> {
         self.ahead = self.ahead.strip_prefix(prefix)?;
         Some(())
     }
 
-    /// The same for a prefix whose length varies.
-    #[inline(always)]
-    pub fn take_name(&mut self, name: &[u8]) -> Option<()> {
-        let (start, rest) = self.ahead.split_at_checked(name.len())?;
-        is_same_name(start, name).then(|| self.ahead = rest)
-    }
-
-    /// Lets `read` move a copy. A cursor that is lent to a call has to stay in memory, which slows down all its steps.
-    #[inline(always)]
-    pub fn aside<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
-        let mut copy = *self;
-        let result = read(&mut copy);
-        self.ahead = copy.ahead;
-        result
-    }
-
     /// Takes the byte and the spaces around it, if it comes next.
-    #[inline]
     pub fn eat_token(&mut self, byte: u8) -> bool {
         self.skip_space();
         let found = self.eat(byte);
@@ -169,7 +137,6 @@ impl<'a> Cursor<'a> {
         found
     }
 
-    #[inline]
     fn take_kind(&mut self, kind: u8) -> &'a str {
         let start = *self;
         let length = self.ahead.iter().position(|&byte| KINDS[usize::from(byte)] & kind == 0);
@@ -178,30 +145,11 @@ impl<'a> Cursor<'a> {
     }
 
     /// A name without dots; may be empty.
-    #[inline]
     pub fn word(&mut self) -> &'a str {
         self.take_kind(WORD)
     }
 
-    /// Takes text up to a space, a line end or punctuation below `/`, eight bytes at a time. It is quicker than `word`,
-    /// for a caller that looks the name up. `None` near the end of the text.
-    #[inline(always)]
-    pub fn quick_word(&mut self) -> Option<&'a [u8]> {
-        let mut length = 0;
-        loop {
-            let bytes = u64::from_le_bytes(*self.ahead.get(length..)?.first_chunk()?);
-            let stops = bytes.wrapping_sub(EACH * u64::from(b'/')) & !bytes & (EACH * 0x80);
-            if stops != 0 {
-                let word;
-                (word, self.ahead) = self.ahead.split_at_checked(length + stops.trailing_zeros() as usize / 8)?;
-                return Some(word);
-            }
-            length += 8;
-        }
-    }
-
     /// Takes a number of one to seven digits, without a branch on how many.
-    #[inline(always)]
     pub fn short_number(&mut self) -> Option<u32> {
         let digits = u64::from_le_bytes(*self.ahead.first_chunk()?) ^ (EACH * 0x30);
         let others = (digits.wrapping_add(EACH * 0x76) | digits) & (EACH * 0x80);
@@ -227,7 +175,6 @@ impl<'a> Cursor<'a> {
         self.since(start)
     }
 
-    #[inline]
     pub fn unsigned(&mut self) -> Parsed<u64> {
         let start = self.ahead.len();
         // Seven digits cannot overflow.
@@ -240,7 +187,6 @@ impl<'a> Cursor<'a> {
         if self.ahead.len() == start { Err(self.expected("a number")) } else { Ok(value) }
     }
 
-    #[inline]
     pub fn id(&mut self) -> Parsed<u32> {
         self.short_number().map_or_else(|| self.long_id(), Ok)
     }
@@ -255,7 +201,6 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    #[inline]
     pub fn integer(&mut self) -> Parsed<i64> {
         let negative = self.eat(b'-');
         match self.unsigned()? {

@@ -1,8 +1,7 @@
-//! Reads one instruction, however it is spelt.
+//! Reads one instruction.
 
 use super::body::read_block_reference;
 use super::cursor::{Cursor, Parsed};
-use super::plain::{self, Head};
 use super::registers::{Names, notes, set_class};
 use crate::legality::check_shape;
 use crate::mir::{
@@ -45,7 +44,6 @@ pub(super) struct InstructionReader<'a> {
     operands: Vec<Operand>,
 }
 
-#[inline]
 fn register_flag(word: &str) -> Option<RegFlags> {
     Some(match word {
         "implicit" => RegFlags::IMPLICIT,
@@ -63,7 +61,6 @@ fn register_flag(word: &str) -> Option<RegFlags> {
 }
 
 /// Takes the flags before a register, and adds them to those that its place implies.
-#[inline]
 fn register_flags(cursor: &mut Cursor, implied: RegFlags, is_debug: bool) -> Parsed<RegFlags> {
     let mut flags = implied;
     while cursor.peek().is_ascii_lowercase() {
@@ -82,12 +79,10 @@ fn register_flags(cursor: &mut Cursor, implied: RegFlags, is_debug: bool) -> Par
     Ok(flags)
 }
 
-#[inline]
 fn at_register(cursor: &Cursor) -> bool {
     matches!(cursor.peek(), b'%' | b'$') || (cursor.peek() == b'_' && !cursor.peek_at(1).is_ascii_alphanumeric())
 }
 
-#[inline]
 fn ends_operand(cursor: &Cursor) -> bool {
     matches!(cursor.peek(), b',' | b'{') || (cursor.peek() == b':' && cursor.peek_at(1) == b':')
 }
@@ -97,18 +92,6 @@ impl<'a> InstructionReader<'a> {
         Self { function, names, naming_blocks: Vec::new(), operands: Vec::new() }
     }
 
-    /// Reads an instruction that is spelt as llc spells it, or leaves everything as it was.
-    #[inline(always)]
-    pub fn read_plain(&mut self, cursor: &mut Cursor, block: Block, line: u32) -> bool {
-        self.operands.clear();
-        let mut ahead = *cursor;
-        let Some(head) = plain::read(self.function, self.names, &mut ahead, &mut self.operands) else { return false };
-        self.append(&head, block, line);
-        *cursor = ahead;
-        true
-    }
-
-    #[inline(never)]
     pub fn read(&mut self, cursor: &mut Cursor, block: Block, line: u32) -> Parsed<Inst> {
         self.operands.clear();
         self.read_results(cursor)?;
@@ -119,20 +102,14 @@ impl<'a> InstructionReader<'a> {
             return Err("an operand is missing before a comma".into());
         }
         self.apply_table(opcode)?;
-        let names_blocks = self.operands.iter().any(|operand| operand.as_block().is_some());
-        Ok(self.append(&Head { opcode, flags, tail, names_blocks }, block, line))
-    }
-
-    #[inline(always)]
-    fn append(&mut self, head: &Head, block: Block, line: u32) -> Inst {
-        let tail = if head.tail.is_empty() { Text::default() } else { self.function.keep_text(head.tail) };
-        let inst = self.function.insert(Place::End(block), head.opcode, &self.operands);
+        let tail = if tail.is_empty() { Text::default() } else { self.function.keep_text(tail) };
+        let inst = self.function.insert(Place::End(block), opcode, &self.operands);
         let data = self.function.inst_mut(inst);
-        (data.flags, data.tail, data.line) = (head.flags, tail, line);
-        if head.names_blocks {
+        (data.flags, data.tail, data.line) = (flags, tail, line);
+        if self.operands.iter().any(|operand| operand.as_block().is_some()) {
             self.naming_blocks.push(inst);
         }
-        inst
+        Ok(inst)
     }
 
     fn read_sources(&mut self, cursor: &mut Cursor, opcode: Opcode) -> Parsed<()> {
@@ -149,7 +126,6 @@ impl<'a> InstructionReader<'a> {
         }
     }
 
-    #[inline]
     fn read_results(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         loop {
             let flags = register_flags(cursor, RegFlags::DEF, false)?;
@@ -164,7 +140,6 @@ impl<'a> InstructionReader<'a> {
         }
     }
 
-    #[inline]
     fn read_opcode(&mut self, cursor: &mut Cursor) -> Parsed<(InstFlags, Opcode)> {
         let mut flags = InstFlags::empty();
         loop {
@@ -182,7 +157,6 @@ impl<'a> InstructionReader<'a> {
     }
 
     /// `None` at the start of the tail.
-    #[inline]
     fn read_operand(&mut self, cursor: &mut Cursor, opcode: Opcode) -> Parsed<Option<Operand>> {
         let flags = register_flags(cursor, RegFlags::empty(), opcode.is_debug())?;
         let start = *cursor;
@@ -273,7 +247,6 @@ impl<'a> InstructionReader<'a> {
         self.function.target().registers().find_subregister(name).ok_or_else(|| format!("unknown subregister `{name}`"))
     }
 
-    #[inline]
     fn read_register(&mut self, cursor: &mut Cursor, flags: RegFlags) -> Parsed<RegOperand> {
         let mut operand = RegOperand::new(self.names.read(self.function, cursor)?, SubReg::WHOLE, flags);
         let only_virtual = |what: &str| format!("only a virtual register can have {what}");
@@ -321,7 +294,6 @@ impl<'a> InstructionReader<'a> {
     }
 
     /// Checks the operands against the opcode's table, and adds what the table implies.
-    #[inline]
     fn apply_table(&mut self, opcode: Opcode) -> Parsed<()> {
         let target = self.function.target();
         let desc = target.desc(opcode);

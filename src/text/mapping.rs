@@ -25,13 +25,11 @@ pub(super) fn count_lines(text: &str) -> u32 {
 }
 
 /// The first line, and what follows its end.
-#[inline]
 pub(super) fn split_line(text: &str) -> (&str, &str) {
     memchr::memchr(b'\n', text.as_bytes()).map_or((text, ""), |end| (&text[..end], &text[end + 1..]))
 }
 
 /// As `str::lines`, but quicker, for text without carriage returns.
-#[inline]
 pub(super) fn lines(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let line;

@@ -7,7 +7,6 @@ mod info;
 mod instruction;
 mod mapping;
 mod module;
-mod plain;
 mod print;
 mod registers;
 mod scan;

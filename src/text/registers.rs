@@ -59,7 +59,6 @@ impl Names {
         Self { dense_limit: text_size / 8 + 64, ..Self::default() }
     }
 
-    #[inline(always)]
     pub fn numbered(&mut self, function: &mut Function, number: u32) -> VReg {
         let create = || function.regs.push(RegInfo::numbered(number));
         let index = number as usize;
@@ -72,15 +71,7 @@ impl Names {
         *self.dense[index].get_or_insert_with(create)
     }
 
-    /// Reads a small-numbered register that the text has named before.
-    #[inline(always)]
-    pub fn read_known(&self, cursor: &mut Cursor) -> Option<VReg> {
-        cursor.take(b"%")?;
-        *self.dense.get(cursor.short_number()? as usize)?
-    }
-
     /// Reads `%0`, `%name`, `$vgpr0`, `$noreg` or `_`.
-    #[inline]
     pub fn read(&mut self, function: &mut Function, cursor: &mut Cursor) -> Parsed<Reg> {
         if cursor.eat(b'%') {
             if cursor.peek().is_ascii_digit() {
@@ -136,7 +127,6 @@ impl Names {
     }
 
     /// Reads the list as llc writes it, or gives up.
-    #[inline(never)]
     fn read_plain_registers(&mut self, function: &mut Function, text: &str) -> Option<()> {
         function.regs.reserve(text.len() / 64);
         self.dense.resize((text.len() / 64).min(self.dense_limit), None);
@@ -154,7 +144,7 @@ impl Names {
                     function.set_class(vreg, class)
                 }
                 _ => {
-                    let rest = cursor.aside(|cursor| read_plain_class(function, vreg, cursor))?;
+                    let rest = read_plain_class(function, vreg, &mut cursor)?;
                     *seen = function.class(vreg).map(|class| (rest.as_bytes(), class));
                 }
             }
@@ -208,7 +198,6 @@ impl Names {
 }
 
 /// Reads an entry from its class on and returns that text, or gives up.
-#[inline(never)]
 fn read_plain_class<'a>(function: &mut Function, vreg: VReg, cursor: &mut Cursor<'a>) -> Option<&'a str> {
     let (start, name) = (*cursor, cursor.word());
     [PLAIN_ENDING, WRAPPED_ENDING, OLD_ENDING].into_iter().find(|ending| cursor.eat_str(ending))?;
@@ -228,7 +217,6 @@ fn item_line(field: &Entry, index: usize) -> u32 {
     items.nth(index).map_or(field.line, |(_, line)| line)
 }
 
-#[inline]
 pub(super) fn set_class(function: &mut Function, vreg: VReg, name: &str) -> Parsed<()> {
     let registers = function.target().registers();
     if let Some(class) = function.class(vreg) {

@@ -1,10 +1,7 @@
 //! Runs over long stretches of text at the speed of memory.
 
-use multiversion::multiversion;
-
 /// Finds the first byte from `start` on for which `stops` holds, given that byte and the next; and counts the line
 /// ends before it. Without one, the position is the text's end. `stops` should have no branches.
-#[multiversion(targets("x86_64+avx2"))]
 pub(super) fn find_counting_lines(text: &str, start: usize, stops: impl Fn(u8, u8) -> bool) -> (usize, u32) {
     let bytes = text.as_bytes();
     let (at, lines) = skip_blocks::<128>(bytes, (start, 0), &stops);
@@ -16,14 +13,12 @@ pub(super) fn find_counting_lines(text: &str, start: usize, stops: impl Fn(u8, u
 }
 
 /// Whether `test` holds for some byte and the next. It should have no branches.
-#[inline]
 pub(super) fn has_pair(text: &str, test: impl Fn(u8, u8) -> bool) -> bool {
     let bytes = text.as_bytes();
     bytes.iter().zip(bytes.get(1..).unwrap_or_default()).fold(false, |found, (&byte, &next)| found | test(byte, next))
 }
 
 /// Moves a position and a count of lines past the blocks in which nothing stops.
-#[inline(always)]
 fn skip_blocks<const SIZE: usize>(
     bytes: &[u8],
     (mut at, mut lines): (usize, u32),
@@ -46,7 +41,6 @@ fn skip_blocks<const SIZE: usize>(
     (at, lines)
 }
 
-#[inline(always)]
 fn block_at<const SIZE: usize>(bytes: &[u8], at: usize) -> Option<&[u8; SIZE]> {
     bytes.get(at..)?.first_chunk()
 }

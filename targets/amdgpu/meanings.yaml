@@ -142,29 +142,44 @@ meanings:
   - {opcodes: ["V_CMP_GT_I{32,64}_e{32,64}"], flag: "lti(b, a)"}
   - {opcodes: ["V_CMP_GE_I{32,64}_e{32,64}"], flag: "lei(b, a)"}
 
-  # ---- Float results that clamp and the output modifier act on.
-  - opcodes: ["V_{SUB,SUBREV,FMA,FMAC,MAD,MAC,MIN,MIN3,MAX3,LDEXP,DIV_FIXUP,DIV_FMAS}_F32_e{32,64}",
+  # ---- Floats. Clamp and the output modifier act on the result, whether or not it has a formula.
+  - {opcodes: ["V_ADD_F32_e{64,32}"], value: "fadd(a, b)", float: {result: f32}}
+  - {opcodes: ["V_SUB_F32_e{64,32}"], value: "fsub(a, b)", float: {result: f32}}
+  - {opcodes: ["V_SUBREV_F32_e{64,32}"], value: "fsub(b, a)", float: {result: f32}}
+  - {opcodes: ["V_MUL_F32_e{64,32}"], value: "fmul(a, b)", float: {result: f32}}
+  - {opcodes: ["V_{FMA,FMAC}_F32_e{64,32}"], value: "fma(a, b, c)", float: {result: f32}}
+  - {opcodes: ["V_{MAD,MAC}_F32_e{64,32}"], value: "fmad(a, b, c)", float: {result: f32}}
+  - {opcodes: ["V_MIN_F32_e{64,32}"], value: "fmin(a, b)", float: {result: f32}}
+  - {opcodes: ["V_MAX_F32_e{64,32}"], value: "fmax(a, b)", float: {result: f32}}
+  - {opcodes: [V_MED3_F32_e64], value: "fmedian(a, b, c)", float: {result: f32}}
+  - opcodes: ["V_{MIN3,MAX3,LDEXP,DIV_FIXUP,DIV_FMAS}_F32_e{32,64}",
               "V_{RCP,RSQ,SQRT,LOG,EXP,SIN,COS,FLOOR,CEIL,TRUNC,RNDNE,FRACT,FREXP_MANT}_F32_e{32,64}",
               "V_CVT_F32_{I32,U32,F16,F64,UBYTE0,UBYTE1,UBYTE2,UBYTE3}_e{32,64}", "V_{FMA,MAD}_MIX_F32", "V_S_*_F32_e64"]
     float: {result: f32}
-  - {opcodes: ["V_ADD_F32_e{32,64}"], float: {result: f32, op: add}}
-  - {opcodes: ["V_MUL_F32_e{32,64}"], float: {result: f32, op: mul}}
-  - {opcodes: ["V_MAX_F32_e{32,64}"], float: {result: f32, op: max}}
-  - {opcodes: [V_MED3_F32_e64], float: {result: f32, op: median}}
-  - opcodes: ["V_{FMA,FMAC,MIN,MIN_NUM,LDEXP,DIV_FIXUP,DIV_FMAS}_F64_e{32,64}",
+
+  - {opcodes: ["V_ADD_F64{,_pseudo}_e{64,32}"], value: "fadd(a, b)", float: {result: f64}}
+  - {opcodes: ["V_MUL_F64{,_pseudo}_e{64,32}"], value: "fmul(a, b)", float: {result: f64}}
+  - {opcodes: ["V_{FMA,FMAC}_F64_e{64,32}"], value: "fma(a, b, c)", float: {result: f64}}
+  - {opcodes: ["V_MIN{,_NUM}_F64_e{64,32}"], value: "fmin(a, b)", float: {result: f64}}
+  - {opcodes: ["V_MAX{,_NUM}_F64_e{64,32}"], value: "fmax(a, b)", float: {result: f64}}
+  - opcodes: ["V_{LDEXP,DIV_FIXUP,DIV_FMAS}_F64_e{32,64}",
               "V_{RCP,RSQ,SQRT,FLOOR,CEIL,TRUNC,RNDNE,FRACT,FREXP_MANT}_F64_e{32,64}", "V_CVT_F64_{I32,U32,F32}_e{32,64}"]
     float: {result: f64}
-  - {opcodes: ["V_ADD_F64{,_pseudo}_e{32,64}"], float: {result: f64, op: add}}
-  - {opcodes: ["V_MUL_F64{,_pseudo}_e{32,64}"], float: {result: f64, op: mul}}
-  - {opcodes: ["V_MAX{,_NUM}_F64_e{32,64}"], float: {result: f64, op: max}}
-  - opcodes: ["V_{SUB,SUBREV,FMA,FMAC,MAD,MAC,MIN,LDEXP}_F16{,_gfx9}{,_t16,_fake16}_e{32,64}",
-              "V_{RCP,RSQ,SQRT,LOG,EXP,SIN,COS,FLOOR,CEIL,TRUNC,RNDNE,FRACT}_F16{,_t16,_fake16}_e{32,64}",
+
+  - {opcodes: ["V_ADD_F16{,_t16,_fake16}_e{64,32}"], value: "fadd(a, b)", float: {result: f16}}
+  - {opcodes: ["V_SUB_F16{,_t16,_fake16}_e{64,32}"], value: "fsub(a, b)", float: {result: f16}}
+  - {opcodes: ["V_SUBREV_F16{,_t16,_fake16}_e{64,32}"], value: "fsub(b, a)", float: {result: f16}}
+  - {opcodes: ["V_MUL_F16{,_t16,_fake16}_e{64,32}"], value: "fmul(a, b)", float: {result: f16}}
+  - {opcodes: ["V_{FMA,FMAC}_F16{,_gfx9}{,_t16,_fake16}_e{64,32}"], value: "fma(a, b, c)", float: {result: f16}}
+  - {opcodes: ["V_{MAD,MAC}_F16{,_gfx9}_e{64,32}"], value: "fmad(a, b, c)", float: {result: f16}}
+  - {opcodes: ["V_MIN_F16{,_t16,_fake16}_e{64,32}"], value: "fmin(a, b)", float: {result: f16}}
+  - {opcodes: ["V_MAX_F16{,_t16,_fake16}_e{64,32}"], value: "fmax(a, b)", float: {result: f16}}
+  - opcodes: ["V_{RCP,RSQ,SQRT,LOG,EXP,SIN,COS,FLOOR,CEIL,TRUNC,RNDNE,FRACT,LDEXP}_F16{,_t16,_fake16}_e{32,64}",
               "V_CVT_F16_F32{,_t16,_fake16}_e{32,64}"]
     float: {result: f16}
-  - {opcodes: ["V_ADD_F16{,_t16,_fake16}_e{32,64}"], float: {result: f16, op: add}}
-  - {opcodes: ["V_MUL_F16{,_t16,_fake16}_e{32,64}"], float: {result: f16, op: mul}}
-  - {opcodes: ["V_MAX_F16{,_t16,_fake16}_e{32,64}"], float: {result: f16, op: max}}
+
+  # A packed opcode computes its formula on each element.
   - {opcodes: ["V_PK_{ADD,MUL,FMA,MIN}_F16"], float: {result: v2f16}}
-  - {opcodes: [V_PK_MAX_F16], float: {result: v2f16, op: max}}
+  - {opcodes: [V_PK_MAX_F16], value: "fmax(a, b)", float: {result: v2f16}}
   - {opcodes: ["V_PK_{ADD,MUL,FMA,MIN_NUM}_BF16"], float: {result: v2bf16}}
-  - {opcodes: [V_PK_MAX_NUM_BF16], float: {result: v2bf16, op: max}}
+  - {opcodes: [V_PK_MAX_NUM_BF16], value: "fmax(a, b)", float: {result: v2bf16}}

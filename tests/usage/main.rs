@@ -13,7 +13,9 @@ mod pipes;
 mod prepass;
 mod refusals;
 mod reports;
+mod rules;
 mod tables;
+mod tracing;
 mod trust;
 mod verifier;
 

@@ -1,7 +1,8 @@
 //! Which words of which registers are live at the start and the end of each block.
 //!
 //! Brandner and others, "Computing Liveness Sets for SSA-Form Programs" (2011): one walk backwards that ignores back
-//! edges, and one forwards that spreads what is live at a loop's header over the loop.
+//! edges, and one forwards that spreads what is live at a loop's header over the loop. An edge into the side of a loop
+//! counts as one to its header.
 
 use super::sets::{LEAF, Set, Sets};
 use super::{Footprint, operands_of, words};
@@ -48,22 +49,16 @@ impl Flow {
         let mut sets = Sets::new(banks);
         let [live_in, live_out] = demands.map(|demands| gather(&mut sets, &keys, &demands, function.block_ids()));
         let mut flow = Self { sets, live_in, live_out, footprints, keys };
-        let loops = Loops::new(function, cfg);
-        while flow.sweep(function, cfg, &loops, &first_keys) && loops.is_irreducible() {}
+        flow.propagate(function, cfg, &Loops::new(function, cfg), &first_keys);
         flow.sets.forget_unions();
         flow
     }
 
-    /// Returns whether a set grew. One sweep is enough unless some cycle has several entries.
-    fn sweep(&mut self, function: &Function, cfg: &Cfg, loops: &Loops, first_keys: &IdVec<Block, u32>) -> bool {
-        let mut grew = false;
-        let mut include = |sets: &mut Sets, own: &mut Set, more: Set| {
-            let union = sets.union(*own, more);
-            grew |= std::mem::replace(own, union) != union;
-        };
+    fn propagate(&mut self, function: &Function, cfg: &Cfg, loops: &Loops, first_keys: &IdVec<Block, u32>) {
+        let include = |sets: &mut Sets, own: &mut Set, more: Set| *own = sets.union(*own, more);
         for &block in cfg.order().iter().rev() {
             for successor in function.successors(block) {
-                include(&mut self.sets, &mut self.live_out[block], self.live_in[successor]);
+                include(&mut self.sets, &mut self.live_out[block], self.live_in[loops.entry_of(block, successor)]);
             }
             let passing = self.sets.below(self.live_out[block], first_keys[block]);
             include(&mut self.sets, &mut self.live_in[block], passing);
@@ -76,7 +71,6 @@ impl Flow {
                 include(&mut self.sets, &mut self.live_out[block], self.live_in[header]);
             }
         }
-        grew
     }
 
     /// The register's words among the members of a leaf, which `leaf` looks up.
@@ -96,7 +90,7 @@ fn scan(
     cfg: &Cfg,
     footprints: &IdVec<VReg, Footprint>,
 ) -> (Groups<Block, VReg>, [Vec<Demand>; 2]) {
-    let mut homes = IdVec::filled(function.regs.len(), None);
+    let mut def_blocks = IdVec::filled(function.regs.len(), None);
     let (mut defs, mut at_start, mut at_end) = (Vec::new(), Vec::new(), Vec::new());
     for &block in cfg.order() {
         for inst in function.insts(block) {
@@ -104,12 +98,12 @@ fn scan(
                 let words = words(footprints[vreg], &reg);
                 match Read::new(inst, position).edge(function) {
                     _ if reg.is_def() => {
-                        homes[vreg] = Some(block);
+                        def_blocks[vreg] = Some(block);
                         defs.push((block, vreg));
                     }
                     _ if reg.is(RegFlags::UNDEF) => {}
                     Some(from) if cfg.is_reachable(from) => at_end.push(Demand { block: from, vreg, words }),
-                    None if homes[vreg] != Some(block) => at_start.push(Demand { block, vreg, words }),
+                    None if def_blocks[vreg] != Some(block) => at_start.push(Demand { block, vreg, words }),
                     _ => {}
                 }
             }

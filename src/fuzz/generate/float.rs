@@ -3,8 +3,9 @@
 use super::Generator;
 use super::instruction::Request;
 use super::numbers::{power_of_two, signalling_nan};
+use crate::expr::Op;
 use crate::mir::Operand;
-use crate::target::{Bank, Element, FloatOp, Opcode, Role};
+use crate::target::{Bank, Element, Opcode, Role};
 
 pub(super) fn any(generator: &mut Generator) -> Option<()> {
     generator.finish_with_any(&generator.sets.float, &Request::default())
@@ -37,13 +38,13 @@ fn with_constant_source(generator: &mut Generator, opcode: Opcode) -> Option<()>
 
 /// `max(x, x)` or `med3(x, 0, 1)` of a fresh result.
 pub(super) fn clamp(generator: &mut Generator) -> Option<()> {
-    let op = generator.pick([FloatOp::Max, FloatOp::Max, FloatOp::Max, FloatOp::Median]);
+    let op = generator.pick([Op::FMax, Op::FMax, Op::FMax, Op::FMedian]);
     let (opcode, element) = generator.float_opcode(|found, _| found == Some(op))?;
     let value =
         if generator.percent(15) { generator.maybe_signalling(element) } else { generator.float_result(element) }?;
     let mut sources =
         [value, if generator.percent(10) { generator.transfer(value, Bank::Vector) } else { value }, value];
-    if op == FloatOp::Median {
+    if op == Op::FMedian {
         let one = power_of_two(element, generator.pick([0, 0, 0, 0, 1]));
         let zero = generator.pick([0, 0, 0, 0, 1 << 31]);
         sources = [value, generator.float_constant(element, zero), generator.float_constant(element, one)];
@@ -51,18 +52,18 @@ pub(super) fn clamp(generator: &mut Generator) -> Option<()> {
             generator.rng.shuffle(&mut sources);
         }
     }
-    let clamps = generator.percent(if op == FloatOp::Max { 75 } else { 10 });
+    let clamps = generator.percent(if op == Op::FMax { 75 } else { 10 });
     let request = generator.mostly_plain().with_sources(&sources).with(Role::Clamp, Operand::Imm(clamps.into()));
     generator.finish_with(opcode, &request)
 }
 
 /// A fresh result times a power of two, or added to itself.
 pub(super) fn scale(generator: &mut Generator) -> Option<()> {
-    let op = generator.pick([FloatOp::Mul, FloatOp::Mul, FloatOp::Add]);
+    let op = generator.pick([Op::FMul, Op::FMul, Op::FAdd]);
     let (opcode, element) = generator.float_opcode(|found, _| found == Some(op))?;
     let value = generator.float_result(element)?;
     let mut sources = [value; 2];
-    if op == FloatOp::Mul {
+    if op == Op::FMul {
         let factor = power_of_two(element, generator.pick([1, 1, 2, 2, -1, -1, 0, 3]));
         let sign = u64::from(generator.percent(5)) << (element.bits() - 1);
         sources[generator.rng.usize(..2)] = generator.float_constant(element, factor | sign);
@@ -103,10 +104,15 @@ impl Generator<'_> {
         if self.percent(75) { Request::plain() } else { Request::default() }
     }
 
-    fn float_opcode(&mut self, wanted: impl Fn(Option<FloatOp>, Element) -> bool) -> Option<(Opcode, Element)> {
+    fn float_opcode(&mut self, wanted: impl Fn(Option<Op>, Element) -> bool) -> Option<(Opcode, Element)> {
         let float = |&opcode: &Opcode| Some((opcode, self.target.desc(opcode).meaning()?.float?));
-        let fitting = self.sets.float.iter().filter_map(float).filter(|(_, float)| wanted(float.op, float.result));
-        self.choose(&fitting.map(|(opcode, float)| (opcode, float.result)).collect::<Vec<_>>())
+        let fitting = self
+            .sets
+            .float
+            .iter()
+            .filter_map(float)
+            .filter(|&(opcode, result)| wanted(self.target.desc(opcode).op, result));
+        self.choose(&fitting.collect::<Vec<_>>())
     }
 
     /// The result of a new instruction, which now and then is of another type.

@@ -156,7 +156,7 @@ impl Generator<'_> {
 
     fn source(&mut self, desc: Desc, position: usize, earlier: &[Operand], request: &Request) -> Option<Operand> {
         let (slot, banks) = (desc.slots()[position], self.slot_banks(desc, position));
-        let own_type = desc.meaning().and_then(|meaning| meaning.float).map(|float| float.result);
+        let own_type = desc.meaning().and_then(|meaning| meaning.float);
         let bank = self.choose_bank(banks);
         let bits = self.slot_bits(desc, position, bank);
         let first_type = desc.position(Role::Src0).and_then(|first| desc.slots()[first].element);

@@ -230,7 +230,7 @@ impl<'m> Generator<'m> {
         let operands = self.with_implicit(opcode, operands);
         let desc = self.target.desc(opcode);
         let mut defined = match desc.meaning() {
-            Some(meaning) => meaning.bits >= 32 && !meaning.nodes.is_empty(),
+            Some(meaning) => meaning.bits >= 32 && meaning.is_integer(),
             None => matches!(opcode, Opcode::COPY | Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG | Opcode::PHI),
         };
         for reg in operands.iter().filter_map(Operand::as_reg).filter(|reg| !reg.is_def()) {

@@ -82,7 +82,9 @@ impl OpcodeSets {
             has_accumulators: target.has_feature("mai-insts"),
             has_true16,
             moves: plain(&|desc, _| desc.is_move),
-            integer: plain(&|desc, _| desc.meaning().is_some_and(|it| it.value.is_some()) && !desc.is_move),
+            integer: plain(&|desc, _| {
+                desc.meaning().is_some_and(|it| it.value.is_some() && it.is_integer()) && !desc.is_move
+            }),
             scalar_compares: compares(OpcodeFlags::SCALAR),
             vector_compares: compares(OpcodeFlags::VECTOR),
             float: plain(&|desc, _| desc.meaning().is_some_and(|it| it.float.is_some())),

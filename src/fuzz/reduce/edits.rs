@@ -128,7 +128,7 @@ fn remove_with_sources(function: &mut Function, inst: Inst) {
         if function.block_of(inst).is_none() {
             continue;
         }
-        uses.remove(function, inst, |_, _| {});
+        uses.remove(function, inst, |_| {});
         let defs = function.operands(inst).iter().filter_map(Operand::used_vreg).filter_map(|vreg| uses.def(vreg));
         let is_unread =
             |def| function.operands(def).iter().filter_map(Operand::defined_vreg).all(|it| uses.count(it) == 0);

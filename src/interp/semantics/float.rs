@@ -46,7 +46,6 @@ impl Mode {
     }
 
     /// Bit 0 allows them as inputs, bit 1 as outputs.
-    #[inline]
     fn denormals(self, format: Format) -> u64 {
         match format {
             Format::F32 => self.register >> 4 & 3,
@@ -55,12 +54,10 @@ impl Mode {
         }
     }
 
-    #[inline]
     fn input(self, format: Format, bits: u64) -> u64 {
         if self.denormals(format) & 1 == 0 { format.flush(bits) } else { bits }
     }
 
-    #[inline]
     pub fn output(self, format: Format, bits: u64) -> u64 {
         if self.denormals(format) & 2 == 0 { format.flush(bits) } else { bits }
     }
@@ -96,24 +93,20 @@ pub(crate) fn finish(how: Finish, mode: Mode, mut bits: u64) -> u64 {
 }
 
 impl Lane {
-    #[inline]
     fn format(&self) -> Format {
         self.source_type.format().unwrap_or(Format::F32)
     }
 
-    #[inline]
     fn float(&self, bits: u64) -> f64 {
         self.format().value(self.mode.input(self.format(), bits))
     }
 
     /// Rounding twice is harmless for sums and products, as an f64 has over twice the digits of the others.
-    #[inline]
     fn rounded(&self, value: f64) -> u64 {
         let format = self.result_type.format().unwrap_or(Format::F32);
         self.mode.output(format, format.round(value))
     }
 
-    #[inline]
     fn fused(&self) -> u64 {
         let format = self.format();
         let fused = |format: Format| {
@@ -173,7 +166,6 @@ impl Lane {
         }
     }
 
-    #[inline]
     fn compare(&mut self, holds: impl Fn(Option<Ordering>) -> bool) -> u64 {
         self.decide(holds(self.float(self.a).partial_cmp(&self.float(self.b))))
     }

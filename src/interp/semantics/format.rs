@@ -13,13 +13,11 @@ pub(crate) enum Format {
 }
 
 /// The exponent is that of a normal f64.
-#[inline]
 pub(super) fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
 impl Format {
-    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Self::F16 | Self::Bf16 => 16,
@@ -28,7 +26,6 @@ impl Format {
         }
     }
 
-    #[inline]
     pub fn fraction_bits(self) -> u32 {
         match self {
             Self::F16 => 10,
@@ -38,44 +35,36 @@ impl Format {
         }
     }
 
-    #[inline]
     pub fn sign(self) -> u64 {
         1 << (self.bits() - 1)
     }
 
     /// Also the mask of the exponent.
-    #[inline]
     pub fn infinity(self) -> u64 {
         self.sign() - (1 << self.fraction_bits())
     }
 
     /// The one NaN that arithmetic produces here, so that the order of sources doesn't show in a payload.
-    #[inline]
     pub fn quiet_nan(self) -> u64 {
         self.infinity() | 1 << (self.fraction_bits() - 1)
     }
 
-    #[inline]
     pub fn is_nan(self, bits: u64) -> bool {
         bits & (self.sign() - 1) > self.infinity()
     }
 
-    #[inline]
     pub fn is_signaling(self, bits: u64) -> bool {
         self.is_nan(bits) && bits & self.quiet_nan() != self.quiet_nan()
     }
 
-    #[inline]
     pub fn flush(self, bits: u64) -> u64 {
         if bits & self.infinity() == 0 { bits & self.sign() } else { bits }
     }
 
-    #[inline]
     fn bias(self) -> i32 {
         (self.infinity() >> (self.fraction_bits() + 1)) as i32
     }
 
-    #[inline]
     pub fn value(self, bits: u64) -> f64 {
         match self {
             Self::F64 => f64::from_bits(bits),
@@ -95,7 +84,6 @@ impl Format {
     }
 
     /// To the nearest, ties to even.
-    #[inline]
     pub fn round(self, value: f64) -> u64 {
         match self {
             _ if value.is_nan() => self.quiet_nan(),
@@ -115,7 +103,6 @@ impl Format {
     }
 
     /// `a * b + c`, rounded once.
-    #[inline]
     pub fn fused(self, [a, b, c]: [u64; 3]) -> u64 {
         fn soft<F: rustc_apfloat::Float>(operands: [u64; 3]) -> u64 {
             let [a, b, c] = operands.map(|bits| F::from_bits((bits & ones(16)).into()));

@@ -4,33 +4,28 @@ use super::{Kernel, Lane, Name, Type, Unit};
 use crate::interp::lanes::{ones, signed};
 
 impl Lane {
-    #[inline]
     fn width(&self) -> u32 {
         self.result_type.bits()
     }
 
     /// Shift counts wrap.
-    #[inline]
     fn count(&self, count: u64) -> u32 {
         count as u32 & (self.source_type.bits() - 1)
     }
 
     /// The flag says whether any bit of the result is set.
-    #[inline]
     fn tested(&mut self, value: u64) -> u64 {
         self.flag = value & ones(self.width()) != 0;
         value
     }
 
     /// The flag says whether the exact result overflows its type.
-    #[inline]
     fn exact(&mut self, value: i128) -> u64 {
         let (least, greatest) = self.result_type.range();
         self.flag = value < least || value > greatest;
         (if self.saturate { value.clamp(least, greatest) } else { value }) as u64
     }
 
-    #[inline]
     fn product(&self) -> i128 {
         self.integer(self.a).wrapping_mul(self.integer(self.b))
     }
@@ -44,7 +39,6 @@ impl Lane {
         result
     }
 
-    #[inline]
     fn is_less(&self, a: u64, b: u64) -> bool {
         self.integer(a) < self.integer(b)
     }

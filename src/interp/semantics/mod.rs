@@ -33,7 +33,6 @@ pub(super) struct Lane {
 
 impl Lane {
     /// A source as the number that the opcode's source type makes of it.
-    #[inline]
     fn integer(&self, value: u64) -> i128 {
         match self.source_type {
             Type::Signed(bits) => signed(value, bits.into()).into(),
@@ -42,7 +41,6 @@ impl Lane {
     }
 
     /// Makes the outcome of a comparison the flag.
-    #[inline]
     fn decide(&mut self, outcome: bool) -> u64 {
         self.flag = outcome;
         0

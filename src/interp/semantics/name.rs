@@ -68,7 +68,6 @@ impl Type {
         }
     }
 
-    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Self::Unsigned(bits) | Self::Signed(bits) => bits.into(),
@@ -76,13 +75,11 @@ impl Type {
         }
     }
 
-    #[inline]
     pub fn format(self) -> Option<Format> {
         if let Self::Float(format) = self { Some(format) } else { None }
     }
 
     /// The least and the greatest value of an integer type.
-    #[inline]
     pub fn range(self) -> (i128, i128) {
         match self {
             Self::Signed(bits) => (-1 << (bits - 1), (1 << (bits - 1)) - 1),

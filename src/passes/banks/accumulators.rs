@@ -61,9 +61,10 @@ pub(super) fn run(editor: &mut Editor, cfg: &Cfg) {
     for inst in others {
         if editor.function.opcode(inst) == Opcode::REG_SEQUENCE || open_tuple(editor, &placement, inst).is_some() {
             for position in source_positions(editor.function, inst) {
-                if let Some(constant) = foreign_constant(editor, editor.function.operands(inst)[position]) {
+                if let Some(constant) = foreign_constant(editor, editor.function.operands(inst)[position])
+                    && editor.begin(&[Rule::AccumulatorConstant]).is_some()
+                {
                     constant.feed(editor, Read::new(inst, position), Place::Before(inst));
-                    editor.report.fired(Rule::AccumulatorConstant);
                 }
             }
         }
@@ -99,6 +100,7 @@ fn open_tuple(editor: &mut Editor, placement: &Placement, copy: Inst) -> Option<
     };
     let encoding = draft.encoding(function).filter(|_| inputs.iter().all(lasts))?;
     inputs.iter().find_map(|&input| foreign_constant(editor, input))?;
+    editor.begin(&[Rule::AccumulatorConstant])?;
     inputs.iter().filter_map(Operand::vreg).for_each(|vreg| editor.extend(vreg));
     editor.rewrite(copy, &draft, &encoding);
     Some(())
@@ -139,12 +141,12 @@ fn share(editor: &mut Editor, placement: &Placement, reads: &[Read]) -> Option<(
             target.moves().iter().filter_map(|&it| Draft::new(&target, it, &[Operand::def(probe)], &[source]));
         drafts.find(|draft| draft.encoding(function).is_some_and(|encoding| encoding.narrowings.is_empty()))
     })?;
+    editor.begin(&[Rule::SharedAccumulatorRead])?;
     let (relay, shared) = (editor.new_vreg(vector), editor.new_vreg(accumulator));
     read.operands[0] = Operand::def(relay);
     let read = editor.insert(place, &read, &Default::default(), def);
     let copy = Draft::copy(Operand::def(shared), Operand::read(relay, SubReg::WHOLE));
     editor.insert(Place::After(read), &copy, &Default::default(), def);
     reads.iter().for_each(|read| editor.replace(read.inst, read.position(), Operand::read(shared, SubReg::WHOLE)));
-    editor.report.fired(Rule::SharedAccumulatorRead);
     Some(())
 }

@@ -8,7 +8,7 @@ mod web;
 
 use super::dead_code;
 use crate::analysis::Cfg;
-use crate::edit::{Editor, Report};
+use crate::edit::{Editor, Log};
 use crate::mir::Function;
 use crate::target::Bank;
 
@@ -32,8 +32,8 @@ pub(super) fn run(editor: &mut Editor, cfg: &Cfg) -> bool {
 }
 
 /// The whole pass.
-pub(super) fn infer(function: &mut Function, cfg: &Cfg, report: &mut Report) {
-    let mut editor = Editor::new(function, report);
+pub(super) fn infer(function: &mut Function, cfg: &Cfg, log: &mut Log) {
+    let mut editor = Editor::new(function, cfg, log);
     settle(&mut editor, cfg, &[TO_SCALAR, TO_ACCUMULATOR, FROM_ACCUMULATOR]);
     editor.finish();
 }

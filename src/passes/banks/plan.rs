@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 
 use super::accumulators::Rebuilt;
-use super::web::{Member, Survey};
+use super::web::{Member, Webs};
 use crate::analysis::{Read, Site, sees_inactive_lanes};
 use crate::edit::Editor;
 use crate::legality::check_as_it_is;
@@ -31,48 +31,48 @@ pub(super) struct Plan {
 
 impl Plan {
     /// `None` if the web cannot shift, or would gain nothing. Its members have their new classes already.
-    pub fn new(editor: &mut Editor, survey: &Survey, web: &[Member]) -> Option<Self> {
+    pub fn new(editor: &mut Editor, webs: &Webs, web: &[Member]) -> Option<Self> {
         let has = |opcode| web.iter().any(|member| editor.function.opcode(member.def) == opcode);
         let (has_phi, has_tuple) = (has(Opcode::PHI), has(Opcode::REG_SEQUENCE));
         // Without a PHI, reading the scalar in place is plain folding.
-        if web.is_empty() || (survey.shift.to == Bank::Scalar && !has_phi) {
+        if web.is_empty() || (webs.shift.to == Bank::Scalar && !has_phi) {
             return None;
         }
         let mut plan = Self::default();
         for member in web {
             for position in source_positions(editor.function, member.def) {
-                plan.input(editor, survey, Read::new(member.def, position))?;
+                plan.input(editor, webs, Read::new(member.def, position))?;
             }
-            plan.outputs(editor.function, survey, member)?;
-            plan.phi(editor.function, survey, member);
+            plan.outputs(editor.function, webs, member)?;
+            plan.phi(editor.function, webs, member);
             plan.copies.extend(Some(member.def).filter(|&def| editor.function.opcode(def) == Opcode::COPY));
         }
         // At equal cost, accumulators leave vector registers free.
-        let wins_tie = survey.shift.to == Bank::Accumulator && has_tuple && plan.copied_out.is_empty();
+        let wins_tie = webs.shift.to == Bank::Accumulator && has_tuple && plan.copied_out.is_empty();
         (plan.new_cost < plan.old_cost + u64::from(wins_tie)).then_some(plan)
     }
 
     /// Vector registers are scarcer than accumulators, and a PHI holds its own for long.
-    fn phi(&mut self, function: &Function, survey: &Survey, member: &Member) {
-        if function.opcode(member.def) == Opcode::PHI && survey.shift.to != Bank::Scalar {
+    fn phi(&mut self, function: &Function, webs: &Webs, member: &Member) {
+        if function.opcode(member.def) == Opcode::PHI && webs.shift.to != Bank::Scalar {
             let (site, bits) =
-                (survey.placement.site(function, member.def), function.target().class(member.new_class).bits);
-            let cost = if survey.shift.to == Bank::Vector { &mut self.new_cost } else { &mut self.old_cost };
-            *cost += weight(survey, site, bits) / PHIS_PER_COPY;
+                (webs.placement.site(function, member.def), function.target().class(member.new_class).bits);
+            let cost = if webs.shift.to == Bank::Vector { &mut self.new_cost } else { &mut self.old_cost };
+            *cost += weight(webs, site, bits) / PHIS_PER_COPY;
         }
     }
 
-    fn input(&mut self, editor: &mut Editor, survey: &Survey, read: Read) -> Option<()> {
-        let (function, shift) = (&*editor.function, survey.shift);
+    fn input(&mut self, editor: &mut Editor, webs: &Webs, read: Read) -> Option<()> {
+        let (function, shift) = (&*editor.function, webs.shift);
         let source = *function.operands(read.inst)[read.position()].as_reg()?;
-        let (site, bits) = (survey.placement.feeding(function, read).1, function.bits(&source));
+        let (site, bits) = (webs.placement.feeding(function, read).1, function.bits(&source));
         let (banks, edge) = (function.banks(source.reg), read.edge(function));
         // A PHI is uniform where all lanes come by the same edge.
-        let is_split = || edge.is_some() && !survey.placement.joins_in_step(function, read);
+        let is_split = || edge.is_some() && !webs.placement.joins_in_step(function, read);
         if bits < WORD || (shift.to == Bank::Scalar && is_split()) {
             return None;
         }
-        if survey.is_member(source.vreg()) || source.is(RegFlags::UNDEF) {
+        if webs.is_member(source.vreg()) || source.is(RegFlags::UNDEF) {
             return Some(());
         }
         let is_foreign = !banks.contains(shift.to.into());
@@ -81,7 +81,7 @@ impl Plan {
             self.rebuilt.push((read, rebuilt));
             return Some(());
         }
-        let (function, weight) = (&*editor.function, weight(survey, site, bits));
+        let (function, weight) = (&*editor.function, weight(webs, site, bits));
         self.old_cost += weight * price(function, banks, shift.from.into())?;
         self.new_cost += weight * price(function, banks, shift.to.into())?;
         if is_foreign && edge.is_some() {
@@ -90,17 +90,17 @@ impl Plan {
         Some(())
     }
 
-    fn outputs(&mut self, function: &Function, survey: &Survey, member: &Member) -> Option<()> {
-        let (target, shift, placement) = (function.target(), survey.shift, &survey.placement);
-        let home = placement.site(function, member.def);
+    fn outputs(&mut self, function: &Function, webs: &Webs, member: &Member) -> Option<()> {
+        let (target, shift, placement) = (function.target(), webs.shift, &webs.placement);
+        let def_site = placement.site(function, member.def);
         let mut shared = HashSet::new();
-        for &read in &survey.reads[member.vreg] {
+        for &read in &webs.reads[member.vreg] {
             let (operand, site) = (read.operand(function), placement.feeding(function, read).1);
             let bits = function.bits(&operand);
-            let is_in_step = site.region == home.region && placement.is_fed_in_step(function, read);
+            let is_in_step = site.region == def_site.region && placement.is_fed_in_step(function, read);
             if bits < WORD
                 || operand.is(RegFlags::UNDEF)
-                || !survey.cfg.is_reachable(site.block)
+                || !webs.cfg.is_reachable(site.block)
                 || function.inst(read.inst).flags.intersects(InstFlags::BUNDLED)
                 || target.constrain(member.new_class, operand.sub, None) != Some(member.new_class)
                 // Under another exec, lanes may hold what the scalar was at different times.
@@ -109,7 +109,7 @@ impl Plan {
                 return None;
             }
             if is_transfer(function.opcode(read.inst)) {
-                self.transfer(function, survey, read, weight(survey, site, bits))?;
+                self.transfer(function, webs, read, weight(webs, site, bits))?;
             } else if !takes(function, read, member.new_class, shift.to) {
                 if !placement.is_fed_in_step(function, read)
                     || (sees_inactive_lanes(function, read.inst) && !is_in_step)
@@ -119,28 +119,28 @@ impl Plan {
                 let class = class_of_copy(function, read, &operand, member, shift.from)?;
                 self.copied_out.push((read, class));
                 if shared.insert((operand.sub, class, site.block, site.region)) {
-                    self.new_cost += weight(survey, site, bits);
+                    self.new_cost += weight(webs, site, bits);
                 }
             }
         }
         Some(())
     }
 
-    fn transfer(&mut self, function: &Function, survey: &Survey, read: Read, weight: u64) -> Option<()> {
+    fn transfer(&mut self, function: &Function, webs: &Webs, read: Read, weight: u64) -> Option<()> {
         let operands = function.operands(read.inst);
         let result = operands[0].as_reg().filter(|_| !operands[read.position()].is_implicit())?;
-        if !survey.is_member(result.vreg()) {
+        if !webs.is_member(result.vreg()) {
             let banks = function.banks(result.reg);
-            self.old_cost += weight * price(function, survey.shift.from.into(), banks)?;
-            self.new_cost += weight * price(function, survey.shift.to.into(), banks)?;
+            self.old_cost += weight * price(function, webs.shift.from.into(), banks)?;
+            self.new_cost += weight * price(function, webs.shift.to.into(), banks)?;
             self.copies.extend(Some(read.inst).filter(|&inst| function.opcode(inst) == Opcode::COPY));
         }
         Some(())
     }
 }
 
-fn weight(survey: &Survey, site: Site, bits: u16) -> u64 {
-    PHIS_PER_COPY * survey.weights[site.block] * u64::from(bits / WORD)
+fn weight(webs: &Webs, site: Site, bits: u16) -> u64 {
+    PHIS_PER_COPY * webs.weights[site.block] * u64::from(bits / WORD)
 }
 
 /// How many instructions move one word, if any can.

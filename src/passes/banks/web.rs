@@ -1,11 +1,15 @@
 //! Webs: registers of one bank that copies, tuples and PHIs join, and that change bank together or not at all.
 
+use hashbrown::HashMap;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{NodeIndex, UnGraph};
+
 use super::plan::Plan;
 use super::{Shift, rewrite};
 use crate::analysis::{Cfg, Placement, Read};
 use crate::edit::Editor;
 use crate::mir::{Block, Function, Groups, IdVec, Inst, InstFlags, Reg, Uses, VReg};
-use crate::passes::transfers::{self, is_ordinary, is_transfer, source_positions};
+use crate::passes::transfers::{self, is_ordinary, source_positions};
 use crate::target::{Bank, Banks, ClassId, Opcode, OpcodeFlags, SubReg, WORD};
 
 /// A block is taken to run this many times as often as the code around its loop.
@@ -13,7 +17,7 @@ const TRIPS: u64 = 8;
 const MAX_WEIGHT: u64 = TRIPS.pow(6);
 
 /// What holds for all webs of one shift.
-pub(super) struct Survey<'a> {
+pub(super) struct Webs<'a> {
     pub cfg: &'a Cfg,
     pub shift: Shift,
     pub placement: Placement,
@@ -40,15 +44,19 @@ pub(super) fn shift_all(editor: &mut Editor, cfg: &Cfg, shift: Shift) -> Vec<Ins
     if seeds.is_empty() {
         return Vec::new();
     }
-    let survey = Survey::new(function, &editor.uses, cfg, shift);
-    let mut seen = IdVec::filled(function.regs.len(), false);
-    let mut copies = Vec::new();
-    for seed in seeds {
-        let web = survey.web(editor, seed, &mut seen);
+    let webs = Webs::new(function, &editor.uses, cfg, shift);
+    let (mut members, mut copies) = (webs.members(editor), Vec::new());
+    let numbers: HashMap<VReg, usize> = members
+        .iter()
+        .enumerate()
+        .flat_map(|(number, web)| web.iter().map(move |member| (member.vreg, number)))
+        .collect();
+    for &number in seeds.iter().filter_map(|seed| numbers.get(seed)) {
+        let web = std::mem::take(&mut members[number]);
         // The judge of legality reads classes from the function, so the web tries its new ones on.
         web.iter().for_each(|member| editor.function.set_class(member.vreg, member.new_class));
-        match Plan::new(editor, &survey, &web) {
-            Some(plan) => copies.extend(rewrite::apply(editor, &survey, plan)),
+        match Plan::new(editor, &webs, &web).and_then(|plan| rewrite::apply(editor, &webs, plan)) {
+            Some(within_bank) => copies.extend(within_bank),
             None => web.iter().for_each(|member| editor.function.set_class(member.vreg, member.old_class)),
         }
     }
@@ -67,7 +75,7 @@ fn seeds(function: &Function, inst: Inst, shift: Shift) -> impl Iterator<Item = 
     })
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Webs<'a> {
     fn new(function: &Function, uses: &Uses, cfg: &'a Cfg, shift: Shift) -> Self {
         let placement = Placement::new(function, cfg);
         let mut weights = IdVec::filled(function.block_ids(), 1);
@@ -88,25 +96,25 @@ impl<'a> Survey<'a> {
         vreg.and_then(|vreg| self.new_classes.get(vreg)).is_some_and(Option::is_some)
     }
 
-    fn web(&self, editor: &Editor, seed: VReg, seen: &mut IdVec<VReg, bool>) -> Vec<Member> {
-        let function = &*editor.function;
-        let (mut web, mut work) = (Vec::new(), vec![seed]);
-        while let Some(vreg) = work.pop() {
-            if !self.is_member(Some(vreg)) || std::mem::replace(&mut seen[vreg], true) {
-                continue;
-            }
-            let (Some(def), Some(old_class), Some(new_class)) =
-                (editor.uses.def(vreg), function.class(vreg), self.new_classes[vreg])
-            else {
-                continue;
-            };
-            web.push(Member { vreg, def, old_class, new_class });
-            work.extend(source_positions(function, def).filter_map(|position| function.operands(def)[position].vreg()));
-            let transfers = self.reads[vreg].iter().filter(|read| is_transfer(function.opcode(read.inst)));
-            work.extend(transfers.filter_map(|read| function.operands(read.inst)[0].vreg()));
+    /// The webs are the components of the graph in which each transfer joins its result with its sources.
+    fn members(&self, editor: &Editor) -> Vec<Vec<Member>> {
+        let (function, mut graph, mut nodes) = (&*editor.function, UnGraph::<Member, ()>::default(), IdVec::default());
+        for vreg in function.regs.ids() {
+            let classes = self.new_classes[vreg].zip(function.class(vreg));
+            let member = |((new_class, old_class), def)| Member { vreg, def, old_class, new_class };
+            nodes.push(classes.zip(editor.uses.def(vreg)).map(|found| graph.add_node(member(found))));
         }
-        web.sort_unstable_by_key(|member| member.vreg);
-        web
+        for node in graph.node_indices() {
+            let def = graph[node].def;
+            let sources =
+                source_positions(function, def).filter_map(|position| function.operands(def)[position].vreg());
+            sources.filter_map(|source| nodes[source]).for_each(|source| _ = graph.add_edge(source, node, ()));
+        }
+        let in_order = |mut component: Vec<NodeIndex>| {
+            component.sort_unstable();
+            component.into_iter().map(|node| graph[node]).collect()
+        };
+        kosaraju_scc(&graph).into_iter().map(in_order).collect()
     }
 }
 

@@ -1,9 +1,11 @@
 //! Tests that go through the tables, where a `.mir` file could only list examples.
 
-use super::known::{Known, apply, ones};
+use super::values::demanded_bits;
+use super::values::known_bits::{self, KnownBits};
 use crate::edit::{Draft, Rule};
+use crate::expr::{Node, Op, Symbol, Width, evaluate, ones};
 use crate::mir::{Function, Operand, Place};
-use crate::target::{Banks, ClassId, Node, Op, Opcode, OpcodeFlags, Role, SubReg, Target};
+use crate::target::{Banks, ClassId, Opcode, OpcodeFlags, Role, SubReg, Target};
 use crate::{Architecture, Pass, verify};
 
 fn widest_class(target: &Target, banks: Banks, bits: u16, within: Option<ClassId>) -> Option<ClassId> {
@@ -71,7 +73,10 @@ fn every_opcode_with_two_sources_takes_both_from_one_constant() {
         let target = Architecture::amdgpu().target(cpu, if cpu == "gfx1200" { "+real-true16" } else { "" }).unwrap();
         for opcode in target.opcodes().filter(|&opcode| target.flags(opcode).contains(OpcodeFlags::AVAILABLE)) {
             let (desc, name) = (target.desc(opcode), target.opcode_name(opcode));
-            let Some(meaning) = desc.meaning().filter(|meaning| meaning.nodes.contains(&Node::Source(1))) else {
+            let Some(meaning) = desc
+                .meaning()
+                .filter(|meaning| meaning.is_integer() && meaning.formula.nodes().contains(&Node::Variable(1)))
+            else {
                 continue;
             };
             if desc.position(Role::Src2).is_some() {
@@ -81,7 +86,7 @@ fn every_opcode_with_two_sources_takes_both_from_one_constant() {
             let mut after = before.clone();
             Pass::FoldOperands.run(&mut after).unwrap();
             verify(&after).unwrap_or_else(|error| panic!("{name} on {cpu}: {error}\n{after}"));
-            if desc.def_count() > 0 && !meaning.nodes.contains(&Node::Flag) {
+            if desc.def_count() > 0 && !meaning.formula.has(Symbol::Flag) {
                 assert!(after.all_insts().all(|inst| after.opcode(inst) != opcode), "{name} on {cpu} stays:\n{after}");
             }
             #[cfg(feature = "cli")]
@@ -96,34 +101,49 @@ fn every_opcode_with_two_sources_takes_both_from_one_constant() {
 }
 
 #[test]
-fn known_bits_hold_for_every_value_that_they_allow() {
-    use Op::*;
-    let ops = [
-        Not, Reverse, Popcount, And, Or, Xor, Add, Sub, Mul, MulHiU, MulHiI, Shl, Lshr, Ashr, MinU, MaxU, MinI, MaxI,
-        Eq, Ne, LtU, LtI, LeU, LeI, Zext, Sext, Select, Funnel,
-    ];
+fn the_manual_has_every_rule() {
+    let manual = [include_str!("../../../docs/rules.md"), include_str!("../../../docs/prepass.md")].concat();
+    for (_, name) in Rule::BUILT_IN {
+        assert!(manual.contains(&format!("`{name}`")), "{name} is missing");
+    }
+}
+
+#[test]
+fn every_rule_of_algebra_has_a_test() {
+    let tests = include_str!("../../../mir-tests/fold/algebra.mir");
+    for rule in Architecture::amdgpu().target("", "").unwrap().rules() {
+        let is_traced = |line: &str| line.starts_with("# TRACE:") && line.contains(&format!("}}}}{}{{{{", rule.name));
+        assert!(tests.lines().any(is_traced), "no TRACE line names {}", rule.name);
+    }
+}
+
+/// `mirfold prove` settles this for all values. This needs no solver.
+#[test]
+fn known_and_demanded_bits_hold_for_random_values() {
     let mut state = 1_u64;
     let mut random = |bits| {
         state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         let word = state.rotate_left(29);
         [word, word & 63, !(word & 63), word << 12][(state >> 62) as usize] & ones(bits)
     };
-    for round in 0..60_000 {
-        let (op, bits) = (ops[round % ops.len()], [16, 32, 64][round % 3]);
-        let values = [(); 3].map(|()| random(bits));
+    for (&op, bits) in Op::ALL.iter().flat_map(|op| [16, 32, 64].map(|bits| (op, bits))).cycle().take(60_000) {
+        let (width, values) = (Width::new(bits), [(); 3].map(|()| random(bits)));
+        let Some(exact) = evaluate(&width, op, values) else { continue };
         let partly = values.map(|value| {
-            let doubt = random(bits) & random(bits);
-            Known::constant(value & !doubt).either(Known::constant(value | doubt))
+            let doubt = random(bits) & random(bits) & random(bits);
+            KnownBits { min: value & !doubt, max: value | doubt }
         });
-        let (known, exact) = (apply(op, partly, bits), apply(op, values.map(Known::constant), bits));
-        assert_eq!(known.either(exact), known, "{op:?} of {values:x?} at {bits} bits");
-    }
-}
+        let known = known_bits::transfer(&width, op, partly);
+        assert_eq!(known.either(KnownBits::constant(exact)), known, "{op:?} of {values:x?} at {bits} bits");
 
-#[test]
-fn the_manual_has_every_rule() {
-    let manual = [include_str!("../../../docs/rules.md"), include_str!("../../../docs/prepass.md")].concat();
-    for rule in Rule::ALL {
-        assert!(manual.contains(&format!("`{}`", rule.name())), "{} is missing", rule.name());
+        let (demanded, mut changed) = (random(bits), values);
+        for (index, mask) in demanded_bits::transfer(&width, op, demanded, partly).into_iter().enumerate() {
+            changed[index] ^= if partly[index].as_constant().is_some() { 0 } else { random(bits) & !mask };
+        }
+        assert_eq!(
+            (evaluate(&width, op, changed).unwrap() ^ exact) & demanded,
+            0,
+            "{op:?} of {values:x?} at {bits} bits"
+        );
     }
 }

@@ -39,14 +39,14 @@ impl Shape {
 /// Puts instructions at one place, each after the one before it, and builds no constant twice.
 pub(super) struct Builder {
     place: Place,
-    origin: Inst,
+    neighbour: Inst,
     built: HashMap<(Operand, Shape, Bank), VReg>,
 }
 
 impl Builder {
     /// `place` is before an instruction or at the end of a block.
-    pub fn new(place: Place, origin: Inst) -> Self {
-        Self { place, origin, built: HashMap::new() }
+    pub fn new(place: Place, neighbour: Inst) -> Self {
+        Self { place, neighbour, built: HashMap::new() }
     }
 
     pub fn copy(&self, editor: &mut Editor, source: RegOperand, class: ClassId) -> Option<VReg> {
@@ -91,7 +91,7 @@ impl Builder {
 
     fn add(&self, editor: &mut Editor, draft: &Draft) -> Option<Inst> {
         let encoding = draft.encoding(editor.function)?;
-        Some(editor.insert(self.place, draft, &encoding, self.origin))
+        Some(editor.insert(self.place, draft, &encoding, self.neighbour))
     }
 }
 

@@ -6,9 +6,9 @@ mod operands;
 use hashbrown::HashMap;
 
 use self::constants::{Builder, Shape};
-use super::transfers::{self};
+use super::transfers;
 use crate::analysis::{Cfg, Placement, Read};
-use crate::edit::{Draft, Editor, Report, Rule};
+use crate::edit::{Draft, Editor, Log, Rule};
 use crate::legality::{Fault, Illegal, check_as_it_is, check_frame_lowering};
 use crate::mir::{Block, Error, Function, Inst, InstFlags, Operand, RegFlags, RegOperand};
 use crate::target::{Bank, Banks, Opcode, WORD};
@@ -16,7 +16,7 @@ use crate::target::{Bank, Banks, Opcode, WORD};
 /// Narrowing a class to one bank can break a tie that was judged before, so a second sweep may find work.
 const MAX_SWEEPS: usize = 4;
 
-pub(super) fn run(function: &mut Function, cfg: &Cfg, report: &mut Report) -> Result<(), Error> {
+pub(super) fn run(function: &mut Function, cfg: &Cfg, log: &mut Log) -> Result<(), Error> {
     for _ in 0..MAX_SWEEPS {
         let frame_indexes = |inst| check_frame_lowering(function, function.desc(inst), function.operands(inst));
         let is_illegal = |&inst: &Inst| check_as_it_is(function, inst).and_then(|()| frame_indexes(inst)).is_err();
@@ -25,7 +25,7 @@ pub(super) fn run(function: &mut Function, cfg: &Cfg, report: &mut Report) -> Re
             return Ok(());
         }
         let placement = Placement::new(function, cfg);
-        let mut legalizer = Legalizer { editor: Editor::new(function, report), placement, on_edges: HashMap::new() };
+        let mut legalizer = Legalizer { editor: Editor::new(function, cfg, log), placement, on_edges: HashMap::new() };
         let outcome = illegal.into_iter().try_for_each(|inst| legalizer.instruction(inst));
         legalizer.editor.finish();
         outcome?;
@@ -43,6 +43,8 @@ struct Legalizer<'a> {
 impl Legalizer<'_> {
     fn instruction(&mut self, inst: Inst) -> Result<(), Error> {
         let function = &*self.editor.function;
+        // Without this rewrite the output would be wrong, so no option holds it back.
+        self.editor.log.begin(function.target(), &[Rule::Legalize]);
         let mut builder = Builder::new(self.placement.feeding(function, Read::new(inst, 0)).0, inst);
         let is_bundled = function.inst(inst).flags.intersects(InstFlags::BUNDLED);
         // An operand goes to a scalar register and from there to a vector one at worst.
@@ -54,7 +56,7 @@ impl Legalizer<'_> {
             let draft = Draft::of(self.editor.function, inst);
             let illegal = match draft.check(self.editor.function) {
                 Ok(encoding) => {
-                    self.editor.commit(inst, &draft, &encoding, Rule::Legalize);
+                    self.editor.rewrite(inst, &draft, &encoding);
                     return Ok(());
                 }
                 Err(illegal) => illegal,

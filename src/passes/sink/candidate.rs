@@ -23,7 +23,7 @@ pub(super) struct Candidate {
     pub enters_loop: bool,
 }
 
-struct Survey<'a> {
+struct Finder<'a> {
     function: &'a Function,
     cfg: &'a Cfg,
     uses: Uses,
@@ -37,17 +37,17 @@ pub(super) fn find(function: &Function, cfg: &Cfg) -> Vec<Candidate> {
         return Vec::new();
     }
     let (uses, reads, placement) = (Uses::new(function), Read::all(function), Placement::new(function, cfg));
-    let survey = Survey { function, cfg, uses, reads, placement };
+    let finder = Finder { function, cfg, uses, reads, placement };
     let insts = cfg.order().iter().rev().flat_map(|&block| function.insts_backwards(block));
-    insts.filter_map(|inst| survey.candidate(inst)).collect()
+    insts.filter_map(|inst| finder.candidate(inst)).collect()
 }
 
-impl Survey<'_> {
+impl Finder<'_> {
     fn candidate(&self, def: Inst) -> Option<Candidate> {
         let (function, loops) = (self.function, &self.placement.exec.loops);
-        let (root, home) = (function.operands(def).first()?.defined_vreg()?, function.block_of(def)?);
+        let (root, def_block) = (function.operands(def).first()?.defined_vreg()?, function.block_of(def)?);
         let block_of = |read: Read| self.placement.feeding(function, read).1.block;
-        let remote = || self.reads[root].iter().copied().filter(|&read| block_of(read) != home);
+        let remote = || self.reads[root].iter().copied().filter(|&read| block_of(read) != def_block);
         remote().next()?;
         let chain = Chain::of(function, &self.uses, root).filter(|chain| chain.links.last() == Some(&def))?;
         let movable: Vec<Read> = remote().filter(|&read| self.can_feed(&chain, root, read)).collect();
@@ -55,14 +55,15 @@ impl Survey<'_> {
         let mut readers: Vec<_> = movable.iter().map(|read| (read.inst, read.edge(function))).collect();
         readers.dedup();
         let original_stays = movable.len() < self.reads[root].len() || function.regs[root].tracked;
-        let leaves_home = |&block: &Block| loops.innermost(block).is_some_and(|header| !loops.contains(header, home));
+        let is_in_other_loop =
+            |&block: &Block| loops.innermost(block).is_some_and(|header| !loops.contains(header, def_block));
         Some(Candidate {
             root,
             chain,
             reads: movable.iter().map(|&read| (read, self.placement.feeding(function, read).0)).collect(),
             is_complete: movable.len() == remote().count(),
             extra_chains: readers.len().checked_sub(1)? + usize::from(original_stays),
-            enters_loop: loops.is_irreducible() || blocks.iter().any(leaves_home),
+            enters_loop: loops.is_irreducible() || blocks.iter().any(is_in_other_loop),
             blocks,
         })
     }

@@ -58,14 +58,15 @@ impl Chain {
         let mut clones = HashMap::new();
         for &(read, place) in reads {
             let reader = (read.inst, read.edge(editor.function));
-            let clone = *clones.entry(reader).or_insert_with(|| self.clone_at(editor, place));
+            let Some(clone) = *clones.entry(reader).or_insert_with(|| self.clone_at(editor, place)) else { continue };
             let mut operand = read.operand(editor.function);
             operand.reg = Reg::Virtual(clone);
             editor.replace(read.inst, read.position(), Operand::Reg(operand));
         }
     }
 
-    fn clone_at(&self, editor: &mut Editor, place: Place) -> VReg {
+    fn clone_at(&self, editor: &mut Editor, place: Place) -> Option<VReg> {
+        editor.begin(&[Rule::Sink])?;
         let mut renamed = SmallVec::<[(Reg, VReg); 4]>::new();
         for &link in &self.links {
             let mut draft = Draft::of(editor.function, link);
@@ -82,7 +83,6 @@ impl Chain {
             }
             editor.insert(place, &draft, &Default::default(), link);
         }
-        editor.report.fired(Rule::Sink);
-        renamed.last().expect("a chain defines its register").1
+        renamed.last().map(|entry| entry.1)
     }
 }

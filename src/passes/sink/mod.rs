@@ -6,7 +6,7 @@ mod chain;
 use self::candidate::Candidate;
 use super::dead_code;
 use crate::analysis::{Cfg, Footprint, Liveness, Pressure};
-use crate::edit::{Editor, Report};
+use crate::edit::{Editor, Log};
 use crate::mir::{Function, Uses};
 use crate::target::Bank;
 
@@ -18,31 +18,31 @@ const MAX_EXTRA_CHAINS: usize = 3;
 /// How often the search for the fewest chains that reach the lowest peak halves its range.
 const SEARCH_STEPS: usize = 4;
 
-pub(super) fn run(function: &mut Function, cfg: &Cfg, report: &mut Report) {
+pub(super) fn run(function: &mut Function, cfg: &Cfg, log: &mut Log) {
     let (mut candidates, uses) = (candidate::find(function, cfg), Uses::new(function));
     for candidate in &mut candidates {
         candidate.reads.retain(|&(read, _)| candidate::would_fold(function, &uses, read));
     }
-    sink(function, report, candidates.iter());
-    lower_pressure(function, cfg, report);
+    sink(function, cfg, log, candidates.iter());
+    lower_pressure(function, cfg, log);
 }
 
 /// Sinks only what lowers the peak pressure of a bank. Returns the liveness of the result.
-pub(super) fn lower_pressure(function: &mut Function, cfg: &Cfg, report: &mut Report) -> Liveness {
+pub(super) fn lower_pressure(function: &mut Function, cfg: &Cfg, log: &mut Log) -> Liveness {
     let mut liveness = Liveness::new(function, cfg);
     let mut candidates = candidate::find(function, cfg);
     for bank in [Bank::Vector, Bank::Accumulator, Bank::Scalar] {
         let trials = Trials { function, cfg, candidates: &candidates, liveness: &liveness, bank };
         if let Some(chosen) = trials.choose() {
-            sink(function, report, in_order(&candidates, &chosen));
+            sink(function, cfg, log, in_order(&candidates, &chosen));
             (liveness, candidates) = (Liveness::new(function, cfg), candidate::find(function, cfg));
         }
     }
     liveness
 }
 
-fn sink<'c>(function: &mut Function, report: &mut Report, candidates: impl Iterator<Item = &'c Candidate>) {
-    let mut editor = Editor::new(function, report);
+fn sink<'c>(function: &mut Function, cfg: &Cfg, log: &mut Log, candidates: impl Iterator<Item = &'c Candidate>) {
+    let mut editor = Editor::new(function, cfg, log);
     candidates.for_each(|candidate| candidate.chain.sink(&mut editor, &candidate.reads));
     dead_code::remove_unused(&mut editor);
     editor.finish();
@@ -114,7 +114,7 @@ impl Trials<'_> {
 
     fn peak_with(&self, chosen: &[usize]) -> Pressure {
         let mut trial = self.function.clone();
-        sink(&mut trial, &mut Report::default(), in_order(self.candidates, chosen));
+        sink(&mut trial, self.cfg, &mut Log::default(), in_order(self.candidates, chosen));
         Liveness::new(&trial, self.cfg).peak()
     }
 }

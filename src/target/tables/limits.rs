@@ -32,12 +32,10 @@ pub(crate) struct Patterns {
 }
 
 impl Patterns {
-    #[inline(always)]
     fn filter_bit(pattern: u64) -> u64 {
         1 << (pattern.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 58)
     }
 
-    #[inline(always)]
     pub fn contains(&self, pattern: &u64) -> bool {
         self.filter & Self::filter_bit(*pattern) != 0 && self.listed.contains(pattern)
     }

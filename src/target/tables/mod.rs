@@ -8,6 +8,7 @@ mod numbers;
 mod opcode;
 mod packed;
 mod register;
+mod rule;
 
 use std::borrow::Cow;
 
@@ -15,14 +16,18 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use limits::{Condition, Cpu, FeatureId, LimitRule, Limits};
 pub use load::TableError;
-pub(crate) use meaning::{Float, FloatOp, Fusion, Meaning, Node, Op, Step};
-pub(crate) use names::{Names, is_same_name};
+pub(crate) use meaning::Meaning;
+pub(crate) use names::Names;
 use numbers::Numbers;
 pub(crate) use opcode::{
     Element, Family, FieldBits, Implicit, ListedSlot, Opcode, OpcodeFlags, Record, Role, Signature, Takes,
 };
 use packed::Packed;
 pub(crate) use register::{Bank, Banks, Class, ClassId, PhysReg, Registers, SubReg};
+use rule::ByOp;
+pub(crate) use rule::RewriteRule;
+
+use crate::expr::OpSet;
 
 /// Slots number mode classes from here, above every plain class.
 const FIRST_MODE_CLASS: u16 = Names::CAPACITY as u16;
@@ -58,12 +63,16 @@ pub(crate) struct Tables {
     /// A memory opcode with a per-lane address, and its twin with a scalar one.
     pub scalar_address_twins: Vec<[Opcode; 2]>,
     pub meanings: Vec<Meaning>,
-    /// Opcodes that passes may create for a meaning, best first.
-    pub creatable: Vec<Opcode>,
+    /// The opcodes with a formula, by its outermost operation. A later file may have given one another meaning.
+    pub opcodes_by_op: ByOp<Opcode>,
+    pub moves_and_jumps: Vec<Opcode>,
+    pub rules: Vec<RewriteRule>,
+    /// Positions in `rules`, by the outermost operation of `from`.
+    pub rules_by_op: ByOp<u16>,
+    pub ops_with_demanded_rules: OpSet,
 }
 
 impl Tables {
-    #[inline]
     pub fn record_of(&self, opcode: Opcode) -> usize {
         self.opcode_records.get(opcode.0.into())
     }
@@ -72,7 +81,6 @@ impl Tables {
         self.records.item(self.record_of(opcode))
     }
 
-    #[inline]
     pub fn family_of(&self, opcode: Opcode) -> Option<usize> {
         self.opcode_families.get(opcode.0.into()).checked_sub(1)
     }

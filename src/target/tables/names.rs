@@ -25,23 +25,19 @@ impl Names {
         self.bounds.len().saturating_sub(1)
     }
 
-    #[inline(always)]
     fn range(&self, number: usize) -> Range<usize> {
         self.bounds.get(number)..self.bounds.get(number + 1)
     }
 
-    #[inline]
     pub fn name(&self, number: u16) -> &str {
         str::from_utf8(self.bytes(number)).expect("only whole strings are interned")
     }
 
-    #[inline(always)]
     pub fn bytes(&self, number: u16) -> &[u8] {
         &self.text[self.range(number.into())]
     }
 
     /// Copying a fixed length and cutting it back is quicker than copying the right one.
-    #[inline(always)]
     pub fn write(&self, number: u16, out: &mut Vec<u8>) {
         const LENGTH: usize = 32;
         let range = self.range(number.into());
@@ -55,7 +51,6 @@ impl Names {
         }
     }
 
-    #[inline(always)]
     pub fn find(&self, name: impl AsRef<[u8]>) -> Option<u16> {
         if self.buckets.len() == 0 { None } else { self.probe(name.as_ref()).1 }
     }
@@ -86,7 +81,6 @@ impl Names {
     }
 
     /// The bucket that holds `name`, with its number, or the empty one where it belongs.
-    #[inline(always)]
     fn probe(&self, name: &[u8]) -> (usize, Option<u16>) {
         let mask = self.buckets.len() - 1;
         let mut bucket = hash(name) & mask;
@@ -100,9 +94,7 @@ impl Names {
 }
 
 /// As `==`, but without a call, which would take longer than comparing a short name.
-#[inline(always)]
-pub(crate) fn is_same_name(one: &[u8], other: &[u8]) -> bool {
-    #[inline(always)]
+fn is_same_name(one: &[u8], other: &[u8]) -> bool {
     fn have_same_ends<const SIZE: usize>(one: &[u8], other: &[u8]) -> bool {
         one.first_chunk::<SIZE>() == other.first_chunk() && one.last_chunk::<SIZE>() == other.last_chunk()
     }
@@ -115,7 +107,6 @@ pub(crate) fn is_same_name(one: &[u8], other: &[u8]) -> bool {
     }
 }
 
-#[inline(always)]
 fn hash(bytes: &[u8]) -> usize {
     let mix = |state: u64, word: u64| (state.rotate_left(23) ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     let state = bytes.as_chunks::<8>().0.iter().fold(0, |state, word| mix(state, u64::from_le_bytes(*word)));

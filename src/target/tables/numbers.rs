@@ -13,12 +13,10 @@ impl<const WIDTH: usize> Numbers<WIDTH> {
         Self(vec![0; len * WIDTH].into())
     }
 
-    #[inline]
     pub fn len(&self) -> usize {
         self.0.len() / WIDTH
     }
 
-    #[inline]
     pub fn get(&self, index: usize) -> usize {
         let mut bytes = [0; 4];
         bytes[..WIDTH].copy_from_slice(&self.0.as_chunks::<WIDTH>().0[index]);

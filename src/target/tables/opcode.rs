@@ -121,7 +121,6 @@ bitflags::bitflags! {
 
 impl OpcodeFlags {
     /// Whether a pass may turn another opcode into one with these flags.
-    #[inline]
     pub fn is_creatable(self) -> bool {
         self & (Self::AVAILABLE | Self::NEVER_CREATED) == Self::AVAILABLE
     }
@@ -168,17 +167,21 @@ pub(crate) enum Element {
 }
 
 impl Element {
-    /// A table, since a `match` becomes a jump that is often mispredicted.
-    #[inline(always)]
     pub fn bits(self) -> u16 {
-        const BITS: [u8; Element::V2f32 as usize + 1] = {
-            let mut bits = [32; Element::V2f32 as usize + 1];
-            (bits[Element::I16 as usize], bits[Element::F16 as usize], bits[Element::Bf16 as usize]) = (16, 16, 16);
-            (bits[Element::I64 as usize], bits[Element::F64 as usize]) = (64, 64);
-            (bits[Element::V2i32 as usize], bits[Element::V2f32 as usize]) = (64, 64);
-            bits
-        };
-        BITS[self as usize].into()
+        match self {
+            Self::I16 | Self::F16 | Self::Bf16 => 16,
+            Self::I64 | Self::F64 | Self::V2i32 | Self::V2f32 => 64,
+            _ => 32,
+        }
+    }
+
+    /// The integer of 16, 32 or 64 bits.
+    pub fn integer(bits: u16) -> Self {
+        match bits {
+            16 => Self::I16,
+            64 => Self::I64,
+            _ => Self::I32,
+        }
     }
 
     pub fn is_packed(self) -> bool {

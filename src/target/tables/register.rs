@@ -218,34 +218,28 @@ impl Registers {
         (0..self.classes.len() as u16).map(ClassId)
     }
 
-    #[inline]
     pub fn class_name(&self, id: ClassId) -> &str {
         self.class_names.name(id.0)
     }
 
-    #[inline]
     pub fn find_class(&self, name: impl AsRef<[u8]>) -> Option<ClassId> {
         self.class_names.find(name).map(ClassId)
     }
 
     /// The same, if a virtual register may have it.
-    #[inline]
     pub fn find_allocatable_class(&self, name: impl AsRef<[u8]>) -> Option<ClassId> {
         self.find_class(name).filter(|&id| self.class(id).allocatable)
     }
 
-    #[inline]
     pub fn find_subregister(&self, name: impl AsRef<[u8]>) -> Option<SubReg> {
         self.subregister_names.find(name).map(|number| self.subregisters[usize::from(number)])
     }
 
-    #[inline]
     pub fn subregister_number(&self, sub: SubReg) -> Option<u16> {
         let key = usize::from(sub.key());
         (key < self.subregister_numbers.len()).then(|| self.subregister_numbers.get(key) as u16)?.checked_sub(1)
     }
 
-    #[inline]
     pub fn subregister_name(&self, sub: SubReg) -> Option<&str> {
         self.subregister_number(sub).map(|number| self.subregister_names.name(number))
     }
@@ -268,14 +262,12 @@ impl Registers {
         self.special_number(reg).is_some_and(|number| self.specials[usize::from(number)].constant)
     }
 
-    #[inline]
     fn special_number(&self, reg: PhysReg) -> Option<u16> {
         let first = *self.first_specials.get(usize::from(reg.first.checked_sub(self.first_special_unit)?))?;
         (first..self.specials.len() as u16).find(|&number| self.specials[usize::from(number)].reg == reg)
     }
 
     /// Looks up a name as MIR spells it, without the `$`.
-    #[inline]
     pub fn find(&self, name: &str) -> Option<PhysReg> {
         if let Some(number) = self.special_names.find(name) {
             return Some(self.specials[usize::from(number)].reg);

@@ -9,7 +9,6 @@ pub(super) struct Short(u64);
 
 impl Short {
     /// The digits of a number, if there are no more than seven.
-    #[inline(always)]
     pub fn decimal(number: usize) -> Option<Self> {
         let number = u64::try_from(number).ok().filter(|&number| number < 10_000_000)?;
         // Splits it into halves of four digits, then of two, then of one, with the first in the lowest byte.
@@ -22,7 +21,6 @@ impl Short {
         Some(Self(((digits | 0x3030_3030_3030_3030) >> (8 * zeros)) | u64::from(8 - zeros) << 56))
     }
 
-    #[inline(always)]
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
@@ -34,7 +32,6 @@ pub(super) trait Buffer {
     fn number(&mut self, number: impl itoa::Integer);
     fn formatted(&mut self, arguments: fmt::Arguments);
 
-    #[inline(always)]
     fn id(&mut self, number: usize) {
         match Short::decimal(number) {
             Some(digits) => self.short(digits),
@@ -42,19 +39,16 @@ pub(super) trait Buffer {
         }
     }
 
-    #[inline(always)]
     fn texts<const COUNT: usize>(&mut self, texts: [&str; COUNT]) {
         texts.into_iter().for_each(|text| self.text(text));
     }
 }
 
 impl Buffer for Vec<u8> {
-    #[inline(always)]
     fn text(&mut self, text: &str) {
         self.extend_from_slice(text.as_bytes());
     }
 
-    #[inline(always)]
     fn short(&mut self, short: Short) {
         let end = self.len() + (short.0 >> 56) as usize;
         self.extend_from_slice(&short.0.to_le_bytes());

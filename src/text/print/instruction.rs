@@ -22,7 +22,6 @@ enum Side {
 }
 
 impl Printer<'_> {
-    #[inline(never)]
     pub(super) fn instruction(&mut self, inst: Inst) {
         let function = self.function;
         let (data, desc, mut operands) = (function.inst(inst), function.desc(inst), function.operands(inst));
@@ -64,7 +63,6 @@ impl Printer<'_> {
         }
     }
 
-    #[inline(always)]
     fn result(&mut self, result: &RegOperand) {
         match *result {
             RegOperand { reg: Reg::Virtual(vreg), sub: SubReg::WHOLE, flags: RegFlags::DEF, tied: None }
@@ -81,7 +79,6 @@ impl Printer<'_> {
     }
 
     /// With a comma after it.
-    #[inline(always)]
     fn source(&mut self, operand: &Operand) {
         match *operand {
             Operand::Imm(value @ 0..=9) => self.out.extend_from_slice(&[b'0' + value as u8, b',', b' ']),
@@ -105,7 +102,6 @@ impl Printer<'_> {
     }
 
     /// The same for any operand.
-    #[inline(never)]
     fn rare_source(&mut self, operand: &Operand) {
         let function = self.function;
         match *operand {
@@ -143,14 +139,12 @@ impl Printer<'_> {
         self.out.text(", ");
     }
 
-    #[inline]
     fn subregister(&mut self, sub: SubReg) {
         if let Some(number) = self.registers.subregister_number(sub) {
             self.registers.subregister_names.write(number, &mut self.out);
         }
     }
 
-    #[inline(never)]
     fn register_operand(&mut self, operand: &RegOperand, side: Side) {
         let mut reg = operand.reg;
         if operand.is(RegFlags::IMPLICIT) {

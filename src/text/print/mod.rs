@@ -2,6 +2,7 @@
 
 mod blocks;
 mod buffer;
+mod dot;
 mod instruction;
 
 use std::cell::OnceCell;
@@ -36,6 +37,17 @@ impl Function {
     /// One instruction, for a message. It takes time in the size of the function.
     pub(crate) fn inst_text(&self, inst: Inst) -> String {
         self.printed(|printer| printer.instruction(inst))
+    }
+
+    /// The same for many, in that time once.
+    pub(crate) fn inst_texts(&self, insts: &[Inst]) -> Vec<String> {
+        let lines = self.printed(|printer| {
+            for &inst in insts {
+                printer.instruction(inst);
+                printer.out.push(b'\n');
+            }
+        });
+        lines.lines().map(str::to_owned).collect()
     }
 
     fn printed(&self, print: impl FnOnce(&mut Printer)) -> String {
@@ -130,7 +142,6 @@ impl<'a> Printer<'a> {
         }
     }
 
-    #[inline(never)]
     fn register_list(&mut self) {
         let function = self.function;
         let is_numbered = |&vreg: &VReg| function.regs[vreg].notes.as_ref().is_none_or(|notes| notes.name.is_empty());
@@ -155,7 +166,6 @@ impl<'a> Printer<'a> {
     }
 
     /// Writes an entry of that list from the end of its id on, and returns where.
-    #[inline(never)]
     fn declaration(&mut self, vreg: VReg) -> Range<usize> {
         let (function, start) = (self.function, self.out.len());
         let notes = function.regs[vreg].notes.as_deref();
@@ -181,7 +191,6 @@ impl<'a> Printer<'a> {
         }
     }
 
-    #[inline(always)]
     fn class(&mut self, vreg: VReg) {
         let info = &self.function.regs[vreg];
         match (info.class(), &info.notes) {

@@ -1,14 +1,13 @@
 //! Loads what opcodes compute.
 
-use super::super::{Element, Meaning, Node, Opcode, Role};
+use super::super::{Element, Meaning, Opcode, Role};
 use super::opcodes::OpcodeLoader;
+use super::schema::FloatOp;
 use super::{Loaded, mistake, schema};
+use crate::expr::{Node, Parser, Scope, Type};
 
 pub(super) fn add(loader: &mut OpcodeLoader, entry: &schema::Meaning) -> Loaded {
-    let mut meaning = Meaning { lane_read: entry.lane_read, float: entry.float, ..Meaning::default() };
-    meaning.value = formula(&mut meaning, entry.value.as_deref())?;
-    meaning.flag = formula(&mut meaning, entry.flag.as_deref())?;
-    meaning.taken = formula(&mut meaning, entry.taken.as_deref())?;
+    let mut meaning = parse(entry)?;
     for opcode in loader.select(&entry.opcodes)? {
         let blame = |cause| {
             let name = loader.tables.opcode_names.name(opcode.0);
@@ -21,25 +20,48 @@ pub(super) fn add(loader: &mut OpcodeLoader, entry: &schema::Meaning) -> Loaded 
         }
         let number = u16::try_from(meanings.len() - 1).map_err(|_| mistake("meanings", "too many meanings"))?;
         loader.record_mut(opcode).meaning = Some(number);
-        if meaning.value.is_some() || meaning.is_jump() {
-            loader.tables.creatable.push(opcode);
+        match meaning.op() {
+            Some(op) => loader.tables.opcodes_by_op.get_mut(op).push(opcode),
+            None if meaning.is_move() || meaning.is_jump() => loader.tables.moves_and_jumps.push(opcode),
+            None => {}
         }
     }
     Ok(())
 }
 
-fn formula(meaning: &mut Meaning, text: Option<&str>) -> Loaded<Option<u8>> {
-    let add = |text| meaning.add_formula(text).map_err(|cause| mistake(text, format!("in `{text}`: {cause}")));
-    text.map(add).transpose()
+fn parse(entry: &schema::Meaning) -> Loaded<Meaning> {
+    let mut parser = Parser::default();
+    let mut parse = |text: Option<&str>, value, wanted| {
+        let blame = |text, cause| mistake(text, format!("in `{text}`: {cause}"));
+        text.map(|text| parser.parse(text, Scope::Meaning(value), wanted).map_err(|cause| blame(text, cause)))
+            .transpose()
+    };
+    let by_name = entry.float.and_then(|float| float.op).map(|op| match op {
+        FloatOp::Add => "fadd(a, b)",
+        FloatOp::Mul => "fmul(a, b)",
+        FloatOp::Max => "fmax(a, b)",
+        FloatOp::Median => "fmedian(a, b, c)",
+    });
+    let value = parse(entry.value.as_deref().or(by_name), None, None)?;
+    let flag = parse(entry.flag.as_deref(), value, Some(Type::Integer))?;
+    let taken = parse(entry.taken.as_deref(), value, Some(Type::Integer))?;
+    let (formula, float) = (parser.formula, entry.float.map(|float| float.result));
+    let meaning = Meaning { bits: 0, formula, value, flag, taken, lane_read: entry.lane_read, float };
+    match &entry.value {
+        Some(text) if !meaning.is_integer() && float.is_none() => {
+            Err(mistake(text, format!("`{text}` needs the type of its result, as in `float: {{result: f32}}`")))
+        }
+        _ => Ok(meaning),
+    }
 }
 
 /// The width of the result or else of the widest source, after checking that the opcode has them.
 fn width(loader: &OpcodeLoader, opcode: Opcode, meaning: &Meaning) -> Result<u16, String> {
     let signature = loader.signature(opcode);
     let mut source_bits = 0;
-    let lane_source = meaning.lane_read.then_some(&Node::Source(0));
-    for node in meaning.nodes.iter().chain(lane_source) {
-        if let &Node::Source(index) = node {
+    let lane_source = meaning.lane_read.then_some(&Node::Variable(0));
+    for node in meaning.formula.nodes().iter().chain(lane_source) {
+        if let &Node::Variable(index) = node {
             let slot = signature.roles[Role::SOURCES[usize::from(index)] as usize];
             let slot = &signature.slots[usize::from(slot.ok_or_else(|| format!("has no operand named src{index}"))?)];
             source_bits = source_bits.max(slot.element.map(Element::bits).or(loader.register_bits(slot)).unwrap_or(0));

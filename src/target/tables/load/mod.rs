@@ -5,17 +5,23 @@ mod meanings;
 mod opcodes;
 mod patterns;
 mod registers;
+mod rules;
 mod schema;
 mod twins;
 
 use super::{Names, Tables};
 use crate::yaml;
 use opcodes::OpcodeLoader;
+use rules::RuleFile;
 use schema::TableFile;
 
 const FORMAT: u32 = 1;
 const MAX_FILE_BYTES: usize = 32 << 20;
-const GENERIC: (&str, &str) = ("generic.yaml", include_str!("../../../../targets/generic.yaml"));
+/// What every target starts from.
+const GENERIC: [(&str, &str); 2] = [
+    ("generic.yaml", include_str!("../../../../targets/generic.yaml")),
+    ("rules.yaml", include_str!("../../../../targets/rules.yaml")),
+];
 
 /// A mistake in a target table. It displays as `file:line: cause`.
 ///
@@ -78,20 +84,18 @@ fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
-impl Mistake {
-    /// serde keeps no positions, so the line is found by looking for the word.
-    fn line_in(&self, text: &str) -> usize {
-        let has_word = |line: &str| {
-            let code = line.split(" #").next().unwrap_or(line);
-            let is_boundary = |byte: Option<&u8>| !byte.copied().is_some_and(is_name_byte);
-            !code.starts_with('#')
-                && code.match_indices(&self.word).any(|(at, word)| {
-                    is_boundary(code.as_bytes()[..at].last()) && is_boundary(code.as_bytes().get(at + word.len()))
-                })
-        };
-        let start = self.item.and_then(|(key, index)| item_start(text, key, index)).unwrap_or(0);
-        start + text.lines().skip(start).position(has_word).unwrap_or(0) + 1
-    }
+/// serde keeps no positions, so a line is found by looking for a word, from the start of a list's item on.
+fn line_of(word: &str, item: Option<(&str, usize)>, text: &str) -> usize {
+    let has_word = |line: &str| {
+        let code = line.split(" #").next().unwrap_or(line);
+        let is_boundary = |byte: Option<&u8>| !byte.copied().is_some_and(is_name_byte);
+        !code.starts_with('#')
+            && code.match_indices(word).any(|(at, word)| {
+                is_boundary(code.as_bytes()[..at].last()) && is_boundary(code.as_bytes().get(at + word.len()))
+            })
+    };
+    let start = item.and_then(|(key, index)| item_start(text, key, index)).unwrap_or(0);
+    start + text.lines().skip(start).position(has_word).unwrap_or(0) + 1
 }
 
 /// How many lines come before an item of a top-level list, or before the list if that is in flow style.
@@ -108,17 +112,24 @@ impl Tables {
     /// Compiles files, given as name and text, on top of `base` or of the generic opcodes.
     pub fn load(base: Option<&Self>, files: &[(&str, &str)]) -> Result<Self, TableError> {
         let mut loader = OpcodeLoader::new(base.cloned().unwrap_or_default());
-        let generic = base.is_none().then_some(&GENERIC);
-        for &(name, text) in generic.into_iter().chain(files) {
+        let generic = if base.is_none() { &GENERIC[..] } else { &[] };
+        for (number, &(name, text)) in generic.iter().chain(files).enumerate() {
             let error = |line, cause| TableError { file: name.to_owned(), line, cause };
             if text.len() > MAX_FILE_BYTES {
                 return Err(error(1, format!("a table file may have {} MiB at most", MAX_FILE_BYTES >> 20)));
             }
             let text = text.trim_start_matches('\u{feff}');
             let file: TableFile = yaml::parse(text).map_err(|bad| error(bad.line, bad.cause))?;
-            add_file(&mut loader, &file).map_err(|bad| error(bad.line_in(text), bad.cause))?;
+            let mut rule_file = RuleFile { name, is_built_in: number < generic.len(), rules: Vec::new() };
+            let add_rule = |loader: &mut OpcodeLoader, file: &mut RuleFile, rule: &schema::Rule| {
+                let line = line_of(&rule.name, Some(("rules", file.rules.len())), text);
+                rules::add(&mut loader.tables, file, rule, line)
+            };
+            add_file(&mut loader, &file)
+                .and_then(|()| each("rules", &file.rules, |rule| add_rule(&mut loader, &mut rule_file, rule)))
+                .map_err(|bad| error(line_of(&bad.word, bad.item, text), bad.cause))?;
         }
-        let last = files.last().unwrap_or(&GENERIC).0;
+        let last = files.last().unwrap_or(&GENERIC[0]).0;
         loader.finish().map_err(|bad| TableError { file: last.to_owned(), line: 1, cause: bad.cause })
     }
 }

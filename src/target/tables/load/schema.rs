@@ -6,7 +6,7 @@ use std::num::NonZeroU8;
 use serde::Deserialize;
 
 use super::super::limits::LimitChanges;
-use super::super::{Bank, Element, Float, Takes};
+use super::super::{Bank, Element, Takes};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -30,6 +30,7 @@ pub(super) struct TableFile {
     pub amendments: Vec<Amendment>,
     pub twins: Vec<Twins>,
     pub meanings: Vec<Meaning>,
+    pub rules: Vec<Rule>,
 }
 
 #[derive(Deserialize)]
@@ -166,4 +167,31 @@ pub(super) struct Meaning {
     pub taken: Option<String>,
     pub lane_read: bool,
     pub float: Option<Float>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Float {
+    pub result: Element,
+    /// A short way to give the `value`.
+    pub op: Option<FloatOp>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum FloatOp {
+    Add,
+    Mul,
+    Max,
+    Median,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Rule {
+    pub name: String,
+    pub from: String,
+    pub to: String,
+    pub when: Option<String>,
+    pub bits: Option<Vec<u16>>,
 }

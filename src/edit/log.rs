@@ -1,0 +1,78 @@
+//! Allows or refuses each rewrite as the user asked, and keeps the record of those that were made.
+
+use super::trace::{Side, Snapshots};
+use super::{Report, Rule};
+use crate::mir::{Function, Inst};
+use crate::target::Target;
+
+/// The means to see a pass work, and to bisect it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Options {
+    pub disabled_rules: Vec<String>,
+    pub max_rewrites: Option<usize>,
+    /// Fill `Report::trace`.
+    pub traces: bool,
+    /// Fill `Report::leftovers`.
+    pub explains: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Log {
+    pub report: Report,
+    pub explains: bool,
+    disabled: Vec<Rule>,
+    max_rewrites: Option<usize>,
+    /// While tracing, the instructions that have yet to be printed.
+    snapshots: Option<Snapshots>,
+}
+
+impl Log {
+    pub fn new(target: &Target, options: &Options) -> Self {
+        let is_disabled = |rule: &Rule| options.disabled_rules.iter().any(|name| name == rule.name(target));
+        let any_disabled = !options.disabled_rules.is_empty();
+        Self {
+            report: Report::default(),
+            explains: options.explains,
+            disabled: Rule::all(target).take_while(|_| any_disabled).filter(is_disabled).collect(),
+            max_rewrites: options.max_rewrites,
+            snapshots: options.traces.then(Snapshots::default),
+        }
+    }
+
+    pub fn is_enabled(&self, rule: Rule) -> bool {
+        !self.disabled.contains(&rule)
+    }
+
+    pub fn has_disabled_rules(&self) -> bool {
+        !self.disabled.is_empty()
+    }
+
+    pub fn is_at_limit(&self) -> bool {
+        self.max_rewrites.is_some_and(|most| self.report.rewrites >= most)
+    }
+
+    pub fn allows(&self, rules: &[Rule]) -> bool {
+        !self.is_at_limit() && rules.iter().all(|&rule| self.is_enabled(rule))
+    }
+
+    /// Counts a rewrite, whether or not it is allowed.
+    pub fn begin(&mut self, target: &Target, rules: &[Rule]) {
+        self.report.rewrites += 1;
+        rules.iter().for_each(|&rule| self.report.count_one(target, rule));
+        if let Some(snapshots) = &mut self.snapshots {
+            snapshots.begin(rules);
+        }
+    }
+
+    pub(super) fn note(&mut self, function: &Function, inst: Inst, side: Side) {
+        if let Some(snapshots) = &mut self.snapshots {
+            snapshots.take(function, inst, side);
+        }
+    }
+
+    pub(super) fn print_trace(&mut self, function: &Function) {
+        if let Some(snapshots) = &mut self.snapshots {
+            self.report.trace.extend(std::mem::take(snapshots).print(function));
+        }
+    }
+}

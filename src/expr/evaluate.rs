@@ -1,0 +1,87 @@
+//! What each operation on bits computes.
+
+use super::{BitVectors, Node, Op, Symbol, Width};
+
+/// `None` for float arithmetic, which only the solver computes, and for queries.
+pub(crate) fn evaluate<V: BitVectors>(v: &V, op: Op, [a, b, c]: [V::Word; 3]) -> Option<V::Word> {
+    let width = || v.number(v.bits().into());
+    // Flipping the sign bits turns the signed order into the unsigned one.
+    let less_signed = |a: V::Word, b: V::Word| v.less(a ^ v.sign_bit(), b ^ v.sign_bit());
+    let if_negative = |test: V::Word, value| v.select(less_signed(test, v.zero()), value, v.zero());
+    Some(match op {
+        Op::Not => v.not(a),
+        Op::Reverse => v.reverse(a),
+        Op::Popcount => v.popcount(a),
+        Op::And => a & b,
+        Op::Or => a | b,
+        Op::Xor => a ^ b,
+        Op::Add => v.add(a, b),
+        Op::Sub => v.sub(a, b),
+        Op::Mul => v.mul(a, b),
+        Op::MulHiU => v.mul_high(a, b),
+        Op::MulHiI => v.sub(v.sub(v.mul_high(a, b), if_negative(a, b)), if_negative(b, a)),
+        Op::Shl => v.shl(a, b & v.count_mask()),
+        Op::Lshr => v.lshr(a, b & v.count_mask()),
+        Op::Ashr => v.ashr(a, b & v.count_mask()),
+        Op::MinU => v.select(v.less(a, b), a, b),
+        Op::MaxU => v.select(v.less(a, b), b, a),
+        Op::MinI => v.select(less_signed(a, b), a, b),
+        Op::MaxI => v.select(less_signed(a, b), b, a),
+        Op::Zext => a & v.not(v.shl(v.all_ones(), b)),
+        Op::Sext => {
+            let spare = v.select(v.less(b, width()), v.sub(width(), b), v.zero());
+            v.ashr(v.shl(a, spare), spare)
+        }
+        Op::Select => v.select(v.is_zero(a), c, b),
+        Op::Funnel => v.shl(a, v.sub(width(), c & v.count_mask())) | v.lshr(b, c & v.count_mask()),
+        Op::Eq => v.zero_or_one(v.equal(a, b)),
+        Op::Ne => v.zero_or_one(!v.equal(a, b)),
+        Op::LtU => v.zero_or_one(v.less(a, b)),
+        Op::LtI => v.zero_or_one(less_signed(a, b)),
+        Op::LeU => v.zero_or_one(!v.less(b, a)),
+        Op::LeI => v.zero_or_one(!less_signed(b, a)),
+        Op::FNeg => a ^ v.sign_bit(),
+        Op::FAbs => a & v.not(v.sign_bit()),
+        Op::FAdd | Op::FSub | Op::FMul | Op::Fma | Op::FMad | Op::FMin | Op::FMax | Op::FMedian => return None,
+        Op::InExec | Op::IsConstant => return None,
+    })
+}
+
+/// The value of an atom that is the same for every instruction of a width.
+pub(crate) fn number(width: Width, atom: Node) -> Option<u64> {
+    match atom {
+        Node::Number(number) => Some(width.number(number as u64)),
+        Node::Float(bits) => float_bits(f64::from_bits(bits), width.bits()),
+        Node::Symbol(Symbol::Width) => Some(width.bits().into()),
+        _ => None,
+    }
+}
+
+/// The bits of a float of 16, 32 or 64 bits, if that type has the value as zero or as a normal number.
+pub(crate) fn float_bits(value: f64, bits: u16) -> Option<u64> {
+    let (fraction_bits, bias) = match bits {
+        16 => (10, 15),
+        32 => (23, 127),
+        _ => (52, 1023),
+    };
+    let (sign, magnitude) = (u64::from(value.is_sign_negative()) << (bits - 1), value.abs().to_bits());
+    let (exponent, fraction) = ((magnitude >> 52) as i64 - 1023 + bias, magnitude & ((1 << 52) - 1));
+    let fits = (1..=2 * bias).contains(&exponent) && fraction.trailing_zeros() >= 52 - fraction_bits;
+    match magnitude {
+        0 => Some(sign),
+        _ => fits.then(|| sign | (exponent as u64) << fraction_bits | fraction >> (52 - fraction_bits)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::float_bits;
+
+    #[test]
+    fn floats_convert_only_where_that_is_exact() {
+        assert_eq!([16, 32, 64].map(|bits| float_bits(-0.5, bits)), [0xB800, 0xBF00_0000, 0xBFE0 << 48].map(Some));
+        assert_eq!(float_bits(-0.0, 32), Some(0x8000_0000));
+        assert_eq!([16, 32].map(|bits| float_bits(65536.0, bits)), [None, Some(0x4780_0000)]);
+        assert_eq!([32, 64].map(|bits| float_bits(0.1, bits)), [None, Some(0.1_f64.to_bits())]);
+    }
+}

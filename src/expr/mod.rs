@@ -1,0 +1,21 @@
+//! The expression language of meanings, rules and proofs. `docs/expressions.md` describes it.
+//!
+//! The build script shares this module, so it imports nothing from the rest of the crate.
+
+mod bit_vectors;
+mod evaluate;
+mod formula;
+mod matching;
+mod op;
+mod parse;
+mod shape;
+mod term;
+
+pub(crate) use bit_vectors::{BitVectors, Width, ones};
+pub(crate) use evaluate::{evaluate, float_bits, number};
+pub(crate) use formula::{Formula, Node, Symbol};
+pub(crate) use matching::{Bindings, Subject, instantiate, matches, substitute, subterms};
+pub(crate) use op::{Op, OpSet, Type};
+pub(crate) use parse::{Parser, Scope};
+pub(crate) use shape::Shape;
+pub(crate) use term::{Term, TermSet};

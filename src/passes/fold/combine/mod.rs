@@ -1,0 +1,90 @@
+//! Whether there is a cheaper way to compute an instruction's value.
+//!
+//! Algebra is data: `rewriting` applies the tables' rules to the instruction's formula, `selection` finds opcodes whose
+//! meanings cover a result, and `emission` makes legal instructions of the cheapest. The other files each hold a
+//! rewrite that is no algebra.
+
+mod address_offset;
+mod algebra;
+mod branches;
+mod emission;
+mod lane_read;
+mod output_modifiers;
+mod rewriting;
+mod selection;
+
+pub(super) use branches::remove_dead_edges;
+
+use super::values::{Spelled, Terms, Values};
+use crate::analysis::Site;
+use crate::edit::{Editor, Rule};
+use crate::mir::{Error, Inst};
+use crate::target::OpcodeFlags;
+use algebra::Algebra;
+
+/// A rewrite that matched and was not made, for `--explain`.
+#[derive(Debug)]
+pub(super) struct Refusal {
+    pub rule: Rule,
+    /// The instruction whose result the rewrite is about.
+    pub producer: Inst,
+    pub reason: Reason,
+}
+
+#[derive(Debug)]
+pub(super) enum Reason {
+    Plain { code: &'static str, text: &'static str },
+    Illegal { code: &'static str, text: String },
+}
+
+/// Why an instruction stays as it is. Most match no rewrite at all.
+type Refused = Option<Refusal>;
+
+fn refuse<T>(rule: Rule, producer: Inst, code: &'static str, text: &'static str) -> Result<T, Refused> {
+    Err(Some(Refusal { rule, producer, reason: Reason::Plain { code, text } }))
+}
+
+pub(super) struct Combiner {
+    algebra: Algebra,
+}
+
+impl Combiner {
+    pub fn new(editor: &Editor) -> Self {
+        Self { algebra: Algebra::new(editor.function) }
+    }
+
+    /// Makes one rewrite at most, since that queues the instruction again. Gives a refusal if it makes none.
+    pub fn combine(
+        &mut self,
+        editor: &mut Editor,
+        values: &mut Values,
+        terms: &mut Terms,
+        inst: Inst,
+        site: Site,
+        formula: Option<Spelled>,
+    ) -> Result<Refused, Error> {
+        let desc = editor.function.desc(inst);
+        let (has_offset, is_lane_read) = (desc.is(OpcodeFlags::BYTE_OFFSET), desc.is_lane_read);
+        let (is_branch, is_float) =
+            desc.meaning().map_or((false, false), |it| (it.taken.is_some(), it.float.is_some()));
+        let is_of_interest = formula.is_some() || is_float || has_offset || is_lane_read;
+        if !is_of_interest || editor.function.block_of(inst).is_none() || !values.analyses.may_rewrite(inst) {
+            return Ok(None);
+        }
+        let outcome = match formula {
+            Some(_) if is_branch => branches::fold(editor, values, terms, inst, site).ok_or(None),
+            Some(formula) => self.algebra.run(editor, values, terms, site, &formula),
+            None if is_lane_read => lane_read::fold(editor, &values.map, inst, site).ok_or(None),
+            None if has_offset => address_offset::fold(editor, values, inst, site),
+            None => Err(None),
+        };
+        let outcome = match outcome {
+            Err(refused) if is_float => {
+                output_modifiers::fold(editor, values, inst, site).map_err(|other| other.or(refused))
+            }
+            outcome => outcome,
+        };
+        self.algebra.check_progress(editor.function, inst)?;
+        Ok(outcome.err().flatten())
+    }
+}

@@ -1,0 +1,66 @@
+//! That the transfer functions of known bits and of demanded bits are sound.
+
+use super::Claim;
+use super::formulas::{apply, variable_name};
+use super::script::{Bool, Script, Word};
+use crate::expr::{BitVectors, Op, Width, evaluate};
+use crate::passes::fold::values::known_bits::KnownBits;
+use crate::target::RewriteRule;
+
+pub(super) type Known<'s> = KnownBits<Word<'s>>;
+pub(super) type KnownBitsTransfer = for<'s> fn(&'s Script, Op, [Known<'s>; 3]) -> Known<'s>;
+pub(super) type DemandedBitsTransfer = for<'s> fn(&'s Script, Op, Word<'s>, [Known<'s>; 3]) -> [Word<'s>; 3];
+
+/// Whatever values the operands have among those that their known bits allow, the result's allow the result.
+pub(super) fn known_bits(transfer: KnownBitsTransfer) -> impl Iterator<Item = Claim> {
+    claims("known-bits", move |script, op| {
+        let (values, known) = operands(script, op);
+        let (result, claimed) = (apply(script, op, values), transfer(script, op, known));
+        [("result", result), ("result_min", claimed.min), ("result_max", claimed.max)]
+            .into_iter()
+            .for_each(|(name, word)| script.show(name, word));
+        !allows(script, claimed, result)
+    })
+}
+
+/// Whatever becomes of the bits that are not demanded of the operands, those demanded of the result stay.
+pub(super) fn demanded_bits(transfer: DemandedBitsTransfer) -> impl Iterator<Item = Claim> {
+    claims("demanded-bits", move |script, op| {
+        let ((values, known), demanded) = (operands(script, op), script.variable("demanded"));
+        let masks = transfer(script, op, demanded, known);
+        let changed = std::array::from_fn(|index| {
+            let index = index.min(op.arity() - 1);
+            let free = script.variable(&format!("{}_changes", variable_name(index as u8))) & script.not(masks[index]);
+            values[index] ^ script.select(script.equal(known[index].min, known[index].max), script.zero(), free)
+        });
+        !script.is_zero((apply(script, op, values) ^ apply(script, op, changed)) & demanded)
+    })
+}
+
+/// Of float arithmetic nothing is claimed: no bit of its result is known, and all bits of its operands are demanded.
+fn claims(
+    kind: &'static str,
+    counterexample: impl for<'s> Fn(&'s Script, Op) -> Bool<'s>,
+) -> impl Iterator<Item = Claim> {
+    let on_bits = Op::ALL.iter().filter(|&&op| evaluate(&Width::new(32), op, [0; 3]).is_some());
+    on_bits.map(move |&op| {
+        let queries = RewriteRule::WIDTHS.map(|bits| Script::query(bits, |script| counterexample(script, op)));
+        Claim { kind, name: op.name().to_owned(), note: String::new(), queries: queries.into() }
+    })
+}
+
+/// Any values, each with any known bits that allow it.
+fn operands(script: &Script, op: Op) -> ([Word<'_>; 3], [Known<'_>; 3]) {
+    let names: [String; 3] = std::array::from_fn(|index| variable_name(index.min(op.arity() - 1) as u8));
+    let values = names.each_ref().map(|name| script.variable(name));
+    let known = names.map(|name| KnownBits {
+        min: script.variable(&format!("{name}_min")),
+        max: script.variable(&format!("{name}_max")),
+    });
+    known.iter().zip(values).for_each(|(&known, value)| script.assume(allows(script, known, value)));
+    (values, known)
+}
+
+fn allows<'s>(script: &'s Script, known: Known<'s>, value: Word<'s>) -> Bool<'s> {
+    script.is_zero(known.min & script.not(value) | value & script.not(known.max))
+}

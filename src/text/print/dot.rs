@@ -1,0 +1,33 @@
+//! Draws a function's control-flow graph for Graphviz.
+
+use petgraph::dot::{Config, Dot};
+
+use crate::analysis::{Cfg, FlowGraph};
+use crate::mir::{Block, Function, IdVec, Inst};
+
+impl Function {
+    /// Each block is a box with its instructions. An edge that closes a cycle is dashed.
+    pub(crate) fn dot(&self) -> String {
+        let insts: Vec<Inst> = self.all_insts().collect();
+        let (mut texts, mut labels) =
+            (self.inst_texts(&insts).into_iter(), IdVec::filled(self.block_ids(), String::new()));
+        for (number, block) in self.blocks().enumerate() {
+            let heading = format!("bb.{number}{}:", self.text(self.block(block).label));
+            let lines = [heading].into_iter().chain(texts.by_ref().take(self.insts(block).count()));
+            labels[block] = lines.map(|line| escaped(&line) + "\\l").collect();
+        }
+        let cfg = Cfg::new(self);
+        let edge = |_, (from, to, ()): (Block, Block, &())| {
+            let is_back_edge = cfg.is_reachable(from) && cfg.rank(to) <= cfg.rank(from);
+            if is_back_edge { "style = dashed ".to_owned() } else { String::new() }
+        };
+        let node = |_, (block, ()): (Block, ())| format!("label = \"{}\" ", labels[block]);
+        let config = [Config::GraphContentOnly, Config::NodeNoLabel, Config::EdgeNoLabel];
+        let (name, contents) = (escaped(self.name()), Dot::with_attr_getters(FlowGraph(self), &config, &edge, &node));
+        format!("digraph \"{name}\" {{\n    node [ shape = box, fontname = monospace ]\n{contents:?}}}\n")
+    }
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('"', "\\\"")
+}

@@ -1,0 +1,50 @@
+# Rules of algebra, for every target. docs/expressions.md gives the language, and `mirfold prove` proves them.
+# The matcher tries both orders of an operation that commutes. Results that known bits decide, such as that of
+# and(a, 0), need no rule.
+format: 1
+rules:
+  # ---- Bits. `demanded` are the bits that a user reads, so the first two also drop a mask that makes no difference.
+  - {name: and-clears-nothing, from: "and(a, b)", to: a, when: "eq(and(and(a, not(b)), demanded), 0)"}
+  - {name: or-sets-nothing, from: "or(a, b)", to: a, when: "eq(and(and(b, not(a)), demanded), 0)"}
+  - {name: and-self, from: "and(a, a)", to: a}
+  - {name: or-self, from: "or(a, a)", to: a}
+  - {name: xor-self, from: "xor(a, a)", to: 0}
+  - {name: xor-zero, from: "xor(a, 0)", to: a}
+  - {name: not-not, from: "not(not(a))", to: a}
+  - {name: and-exec, from: "and(a, exec)", to: a, when: "in_exec(a)"}
+
+  # ---- Arithmetic.
+  - {name: add-zero, from: "add(a, 0)", to: a}
+  - {name: sub-zero, from: "sub(a, 0)", to: a}
+  - {name: sub-self, from: "sub(a, a)", to: 0}
+  - {name: mul-one, from: "mul(a, 1)", to: a}
+  - {name: mulhiu-zero, from: "mulhiu(a, 0)", to: 0}
+  - {name: mulhii-zero, from: "mulhii(a, 0)", to: 0}
+
+  # ---- Shifts and extensions.
+  - {name: shl-zero, from: "shl(a, b)", to: a, when: "eq(and(b, sub(width, 1)), 0)"}
+  - {name: lshr-zero, from: "lshr(a, b)", to: a, when: "eq(and(b, sub(width, 1)), 0)"}
+  - {name: ashr-zero, from: "ashr(a, b)", to: a, when: "eq(and(b, sub(width, 1)), 0)"}
+  - {name: ashr-of-signs, from: "ashr(a, b)", to: a, when: "or(eq(a, 0), eq(a, -1))"}
+  - {name: funnel-zero, from: "funnel(a, b, c)", to: b, when: "eq(and(c, sub(width, 1)), 0)"}
+  - {name: zext-fits, from: "zext(a, b)", to: a, when: "or(leu(width, b), eq(lshr(a, b), 0))"}
+  - {name: sext-fits, from: "sext(a, b)", to: a, when: "or(leu(width, b), and(ne(b, 0), eq(lshr(a, sub(b, 1)), 0)))"}
+
+  # ---- Choices.
+  - {name: minu-ordered, from: "minu(a, b)", to: a, when: "leu(a, b)"}
+  - {name: maxu-ordered, from: "maxu(a, b)", to: a, when: "leu(b, a)"}
+  - {name: minu-self, from: "minu(a, a)", to: a}
+  - {name: maxu-self, from: "maxu(a, a)", to: a}
+  - {name: mini-self, from: "mini(a, a)", to: a}
+  - {name: maxi-self, from: "maxi(a, a)", to: a}
+  - {name: select-same, from: "select(a, b, b)", to: b}
+  - {name: select-first, from: "select(1, a, b)", to: a}
+  - {name: select-second, from: "select(0, a, b)", to: b}
+
+  # ---- Compares.
+  - {name: eq-self, from: "eq(a, a)", to: 1}
+  - {name: ne-self, from: "ne(a, a)", to: 0}
+  - {name: ltu-self, from: "ltu(a, a)", to: 0}
+  - {name: lti-self, from: "lti(a, a)", to: 0}
+  - {name: leu-self, from: "leu(a, a)", to: 1}
+  - {name: lei-self, from: "lei(a, a)", to: 1}
