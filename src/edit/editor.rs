@@ -13,6 +13,7 @@ use crate::target::{ClassId, PhysReg};
 
 /// How many definitions deep a rewrite may look from an instruction. An edit queues users to that distance.
 pub(crate) const LOOK_THROUGH: u8 = 2;
+const FEW_OPERANDS: usize = 32;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default)]
@@ -255,7 +256,8 @@ impl<'a> Editor<'a> {
         self.uses.visit_users(self.function, vreg, |user| {
             // Its first visit is still to come, and so are those of its own users.
             if !self.worklist.is_unvisited(user) {
-                self.worklist.push(stage, user);
+                let is_wide = self.function.operands(user).len() > FEW_OPERANDS;
+                self.worklist.push(if is_wide { Stage::Wide } else { stage }, user);
                 results.extend(transparent_result(self.function, user).filter(|_| further > 0));
             }
         });

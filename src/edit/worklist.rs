@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use crate::mir::{Id, IdVec, Inst};
 
-/// A question about one instruction. No stage runs while an earlier one has work.
+/// A question about one instruction. The worklist gives out the earliest stage that has work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stage {
     /// One of its results lost its last use. Can it go?
@@ -19,13 +19,16 @@ pub(crate) enum Stage {
     Choose,
     /// It is a copy that its users did not fold. Can it be a cheaper one?
     Copies,
+    /// As `Values`, for one with so many operands that a visit after each change of one would take quadratic time.
+    Wide,
 }
 
-const STAGES: [Stage; 6] = [Stage::Unused, Stage::Values, Stage::Combine, Stage::Price, Stage::Choose, Stage::Copies];
+const STAGES: [Stage; 7] =
+    [Stage::Unused, Stage::Values, Stage::Combine, Stage::Price, Stage::Choose, Stage::Copies, Stage::Wide];
 /// Beside a bit for each stage: the instruction waits for its first visit.
 const UNVISITED: u8 = 1 << STAGES.len();
 
-/// An instruction waits once at most in each stage.
+/// `waits_in` says who waits. `cancel` and `push_front` leave stale entries in the queues, which `pop_from` skips.
 pub(crate) struct Worklist {
     queues: [VecDeque<Inst>; STAGES.len()],
     waits_in: IdVec<Inst, u8>,

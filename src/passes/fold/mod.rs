@@ -1,14 +1,15 @@
 //! `si-fold-operands`: puts constants and copied registers into their users, and simplifies those.
 //!
-//! Three questions are asked of each instruction, one after the other:
+//! Three modules work on each instruction, one after the other:
 //!
 //! 1. `values`: what do its operands and results hold? This fills the map of sources.
 //! 2. `combine`: is there a cheaper way to compute its value?
 //! 3. `encode`: in which form, and which operands get its literal and its constant bus?
 //!
-//! One worklist holds the questions that are open. It starts with every instruction, and the editor adds whatever an
-//! edit may concern, so nothing here works out what is stale. When it is empty, a second run would change nothing.
-//! It gets empty because each rewrite lowers a cost or drops a use of a copy, and because facts only grow.
+//! One worklist holds the open questions, each of which is a `Stage` and an instruction. It starts with every
+//! instruction, and the editor adds whatever an edit may concern, so nothing here works out what is stale. When it is
+//! empty, a second run would change nothing. It gets empty because each rewrite lowers a cost or drops a use of a copy,
+//! and because facts only grow.
 
 mod analyses;
 mod combine;
@@ -42,9 +43,9 @@ pub(super) fn run(function: &mut Function, log: &mut Log) -> Result<(), Error> {
         let mut values = Values::new(&editor, &analyses);
 
         editor.worklist.seed(insts);
-        let settled = work(&mut editor, &mut values);
-        // Each of these changes what the analyses above say of the whole function. Real code seldom has one.
-        let starts_over = settled.is_ok()
+        let outcome = work(&mut editor, &mut values);
+        // The first two edit, and the others only ask. Each outdates the analyses above. Real code seldom has one.
+        let starts_over = outcome.is_ok()
             && (combine::remove_dead_edges(&mut editor, &values)
                 || banks::run(&mut editor, &cfg)
                 || editor.flags.is_overstated(editor.function, &cfg)
@@ -54,18 +55,20 @@ pub(super) fn run(function: &mut Function, log: &mut Log) -> Result<(), Error> {
         }
         editor.finish();
         if !starts_over {
-            return settled;
+            return outcome;
         }
     }
 }
 
-/// Answers the questions on the worklist until none is left.
+/// Answers the questions on the worklist until none is left. It fails only if rules rewrite without end.
 fn work(editor: &mut Editor, values: &mut Values) -> Result<(), Error> {
     let (mut terms, mut combiner, mut encoder) = (Terms::default(), Combiner::new(editor), Encoder::default());
     while let Some((stage, inst)) = editor.worklist.pop() {
+        // A removed instruction comes here too, so that its prices go.
         if stage == Stage::Values {
             encoder.forget_prices(inst);
         }
+        // Its block and its exec. It has none if it is gone or unreachable.
         let Some(site) = values.site(editor, inst) else { continue };
         match stage {
             Stage::Unused => dead_code::remove_if_unused(editor, inst),
@@ -75,6 +78,7 @@ fn work(editor: &mut Editor, values: &mut Values) -> Result<(), Error> {
                 encode::queue(editor, values, inst, visit.has_candidates);
             }
             Stage::Combine => {
+                // Its meaning on its operands, such as `add(1000, %2)`. Those are as they were, so its prices stand.
                 let formula = terms.spell(editor, values, inst, site);
                 combiner.combine(editor, values, &mut terms, inst, site, formula)?;
                 encode::queue_copy(editor, values, inst);
@@ -82,6 +86,7 @@ fn work(editor: &mut Editor, values: &mut Values) -> Result<(), Error> {
             Stage::Price => encoder.price(editor, values, inst, site),
             Stage::Choose => encoder.choose(editor, values, inst, site),
             Stage::Copies => encoder.improve_copy(editor, values, inst, site),
+            Stage::Wide => editor.worklist.push(Stage::Values, inst),
         }
     }
     Ok(())
