@@ -19,6 +19,11 @@ pub(crate) struct Encoding {
 pub(crate) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -> Result<Encoding, Illegal> {
     let desc = function.target().desc(opcode);
     let encoding = check_encoding(function, desc, operands)?;
+    // LLVM's assembler reads no symbol in a source that has modifiers.
+    let is_symbol = |&position: &usize| matches!(operands.get(position), Some(Operand::Global(_)));
+    if let Some(position) = desc.source_positions().filter(is_symbol).find(|&at| desc.slots()[at].modifiers.is_some()) {
+        return Err(Fault::NeedsNumber.at(position));
+    }
     check_frame_lowering(function, desc, operands).map(|()| encoding)
 }
 

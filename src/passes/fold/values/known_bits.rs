@@ -98,6 +98,8 @@ pub(crate) fn transfer<V: BitVectors>(v: &V, op: Op, [a, b, c]: [KnownBits<V::Wo
             let (least, greatest) = (v.sub(a.min, b.max), v.sub(a.max, b.min));
             around(v, least, least ^ greatest | doubt(a) | doubt(b))
         }
+        // z3 cannot prove the next case at 64 bits, and what is not proved is not claimed.
+        Op::Mul if v.bits() > 32 => choose(v.is_zero(a.max), a, choose(v.is_zero(b.max), b, unknown())),
         Op::Mul => {
             let length = |x| v.sub(v.number(v.bits().into()), v.leading_zeros(x));
             let trailing_zeros = |x| v.leading_zeros(v.reverse(x));
