@@ -15,8 +15,9 @@ rustc --edition 2024 --extern "mirfold=$library" -L "$dependencies" -o "$scratch
 
 # The tests load the small tables. What they print may change, so only the exit status of each command counts.
 find "$scratch/mir-tests" -name '*.mir' -exec sed -i -E '/RUN:/s/\| *FileCheck[^|]*//' {} +
-# One of them has an opcode that gfx1030 lacks, which the release failed to notice.
+# Two of them have an opcode that their CPU lacks, which the release failed to notice.
 sed -i 's/-mcpu=gfx1030/-mcpu=gfx1010/' "$scratch/mir-tests/fold/one-run.mir"
+sed -i 's/-mcpu=gfx1100/-mcpu=gfx1200/' "$scratch/mir-tests/legalize/tied-half.mir"
 "$mirfold" test --strict "$scratch/mir-tests" | grep -v '^PASS'
 
 tables=()
