@@ -17,7 +17,7 @@ rustc --edition 2024 --extern "mirfold=$library" -L "$dependencies" -o "$scratch
 find "$scratch/mir-tests" -name '*.mir' -exec sed -i -E '/RUN:/s/\| *FileCheck[^|]*//' {} +
 # Two of them have an opcode that their CPU lacks, which the release failed to notice.
 sed -i 's/-mcpu=gfx1030/-mcpu=gfx1010/' "$scratch/mir-tests/fold/one-run.mir"
-sed -i 's/-mcpu=gfx1100/-mcpu=gfx1200/' "$scratch/mir-tests/legalize/tied-half.mir"
+sed -i 's/-mcpu=gfx1100/-mcpu=gfx1200 -mattr=+real-true16/' "$scratch/mir-tests/legalize/tied-half.mir"
 "$mirfold" test --strict "$scratch/mir-tests" | grep -v '^PASS'
 
 tables=()
