@@ -130,6 +130,8 @@ impl<'a> Editor<'a> {
         let (old_access, mut lost) = (Access::of(self.function, inst), SmallVec::<[VReg; 4]>::new());
         let stays =
             |vreg, position, others: &[Operand]| others.get(position).and_then(Operand::used_vreg) == Some(vreg);
+        let has_same_formula =
+            kept.is_all() && self.worklist.is_unmatched(inst) && keeps_formula(self.function, inst, draft);
         let old = self.function.counted_operands(inst);
         for (position, operand) in old.iter().enumerate() {
             match operand.as_virtual() {
@@ -157,7 +159,7 @@ impl<'a> Editor<'a> {
         if Access::of(self.function, inst) != old_access {
             self.update_flags_before(inst);
         }
-        self.note_edit(inst);
+        self.note_edit(inst, if has_same_formula { Stage::Price } else { Stage::Values });
     }
 
     /// Replaces one source, where the caller knows that to be legal. It takes no time in the number of operands.
@@ -172,7 +174,7 @@ impl<'a> Editor<'a> {
             self.uses.forget_use(vreg);
             self.note_lost_use(vreg, Marks::ABANDONED);
         }
-        self.note_edit(inst);
+        self.note_edit(inst, Stage::Values);
     }
 
     /// Adds an instruction that stands for part of `neighbour`, whose line it gets.
@@ -186,7 +188,7 @@ impl<'a> Editor<'a> {
         self.worklist.add(inst);
         self.flags.add(self.function, inst);
         self.update_flags_before(inst);
-        self.note_edit(inst);
+        self.note_edit(inst, Stage::Values);
         inst
     }
 
@@ -216,11 +218,11 @@ impl<'a> Editor<'a> {
         self.queue_users(vreg, Stage::Values, LOOK_THROUGH);
     }
 
-    fn note_edit(&mut self, inst: Inst) {
+    fn note_edit(&mut self, inst: Inst, stage: Stage) {
         self.log.note(self.function, inst, Side::After);
         self.edits += 1;
         if !self.worklist.is_unvisited(inst) {
-            self.worklist.push_front(Stage::Values, inst);
+            self.worklist.push_front(stage, inst);
         }
         if let Some(result) = transparent_result(self.function, inst) {
             self.queue_users(result, Stage::Combine, LOOK_THROUGH - 1);
@@ -233,7 +235,11 @@ impl<'a> Editor<'a> {
         match self.uses.count(vreg) {
             0 => self.queue_unused(def),
             // The last user may now take the definition's place.
-            1 => self.queue_users(vreg, Stage::Values, LOOK_THROUGH - 1),
+            1 if transparent_result(self.function, def).is_some() => {
+                self.queue_users(vreg, Stage::Values, LOOK_THROUGH - 1);
+            }
+            // Folding it is worth more now.
+            1 => self.queue_users(vreg, Stage::Price, LOOK_THROUGH - 1),
             count => {
                 // The others may all be able to fold it now. Two may be one instruction's, as in `max(x, x)`.
                 self.worklist.push(Stage::Price, def);
@@ -255,10 +261,18 @@ impl<'a> Editor<'a> {
         let mut results = SmallVec::<[VReg; 4]>::new();
         self.uses.visit_users(self.function, vreg, |user| {
             // Its first visit is still to come, and so are those of its own users.
-            if !self.worklist.is_unvisited(user) {
-                let is_wide = self.function.operands(user).len() > FEW_OPERANDS;
-                self.worklist.push(if is_wide { Stage::Wide } else { stage }, user);
-                results.extend(transparent_result(self.function, user).filter(|_| further > 0));
+            if self.worklist.is_unvisited(user) {
+                return;
+            }
+            match (stage, self.worklist.is_unmatched(user)) {
+                (Stage::Combine, true) => {}
+                _ if self.function.operands(user).len() > FEW_OPERANDS => self.worklist.push(Stage::Wide, user),
+                // What a constant costs may decide a rewrite that matches.
+                (Stage::Price, false) => self.worklist.push(Stage::Values, user),
+                _ => self.worklist.push(stage, user),
+            }
+            if further > 0 {
+                results.extend(transparent_result(self.function, user));
             }
         });
         results.into_iter().for_each(|result| self.queue_users(result, Stage::Combine, further - 1));
@@ -319,4 +333,14 @@ impl<'a> Editor<'a> {
 fn transparent_result(function: &Function, inst: Inst) -> Option<VReg> {
     let (_, desc, operands) = function.contents(inst);
     desc.meaning().filter(|_| !desc.is_move).and(operands.first()?.defined_vreg())
+}
+
+/// Whether the draft only has numbers or other virtual registers in place of some of the instruction's registers.
+fn keeps_formula(function: &Function, inst: Inst, draft: &Draft) -> bool {
+    let old = function.operands(inst);
+    let is_alike = |(old, new): (&Operand, &Operand)| {
+        old == new || (old.used_vreg().is_some() && (new.used_vreg().is_some() || new.as_imm().is_some()))
+    };
+    (draft.opcode, draft.operands.len()) == (function.opcode(inst), old.len())
+        && old.iter().zip(&draft.operands).all(is_alike)
 }

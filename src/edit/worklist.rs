@@ -26,16 +26,18 @@ pub(crate) enum Stage {
 const STAGES: [Stage; 7] =
     [Stage::Unused, Stage::Values, Stage::Combine, Stage::Price, Stage::Choose, Stage::Copies, Stage::Wide];
 /// Beside a bit for each stage: the instruction waits for its first visit.
-const UNVISITED: u8 = 1 << STAGES.len();
+const UNVISITED: u16 = 1 << STAGES.len();
+/// Likewise: no rule and no other opcode matched the instruction's formula when it was last combined.
+const UNMATCHED: u16 = UNVISITED << 1;
 
 /// `waits_in` says who waits. `cancel` and `push_front` leave stale entries in the queues, which `pop_from` skips.
 pub(crate) struct Worklist {
     queues: [VecDeque<Inst>; STAGES.len()],
-    waits_in: IdVec<Inst, u8>,
+    waits_in: IdVec<Inst, u16>,
 }
 
 impl Stage {
-    fn bit(self) -> u8 {
+    fn bit(self) -> u16 {
         1 << self as u8
     }
 }
@@ -53,6 +55,15 @@ impl Worklist {
 
     pub fn is_unvisited(&self, inst: Inst) -> bool {
         self.waits_in[inst] & UNVISITED != 0
+    }
+
+    /// Says that only another formula, new facts or a definition that it has to itself could make it combine.
+    pub fn note_unmatched(&mut self, inst: Inst) {
+        self.waits_in[inst] |= UNMATCHED;
+    }
+
+    pub fn is_unmatched(&self, inst: Inst) -> bool {
+        self.waits_in[inst] & UNMATCHED != 0
     }
 
     /// Makes room for an instruction that is newer than the list.
@@ -87,7 +98,7 @@ impl Worklist {
             let inst = self.queues[stage as usize].pop_front()?;
             let waits_in = &mut self.waits_in[inst];
             if *waits_in & stage.bit() != 0 {
-                *waits_in &= !(stage.bit() | if stage == Stage::Values { UNVISITED } else { 0 });
+                *waits_in &= !(stage.bit() | if stage == Stage::Values { UNVISITED | UNMATCHED } else { 0 });
                 return Some(inst);
             }
         }

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::{
     Encoded, Fault, Illegal, canonical, check_frame_lowering, encode_constant, frame, generic, unencodable_field,
 };
+use crate::mir::modifiers::{ABS, NEG};
 use crate::mir::{Function, Operand, Reg, RegOperand, VReg, modifiers};
 use crate::target::{Banks, Class, ClassId, Desc, Element, Opcode, OpcodeFlags, PhysReg, Role, Slot, Takes, Target};
 
@@ -19,12 +20,26 @@ pub(crate) struct Encoding {
 pub(crate) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -> Result<Encoding, Illegal> {
     let desc = function.target().desc(opcode);
     let encoding = check_encoding(function, desc, operands)?;
-    // LLVM's assembler reads no symbol in a source that has modifiers.
-    let is_symbol = |&position: &usize| matches!(operands.get(position), Some(Operand::Global(_)));
-    if let Some(position) = desc.source_positions().filter(is_symbol).find(|&at| desc.slots()[at].modifiers.is_some()) {
-        return Err(Fault::NeedsNumber.at(position));
-    }
+    check_assembly(function.target(), desc, operands)?;
     check_frame_lowering(function, desc, operands).map(|()| encoding)
+}
+
+/// Refuses what can be encoded, but what LLVM's assembler does not read back from llc's assembly.
+fn check_assembly(target: &Target, desc: Desc, operands: &[Operand]) -> Result<(), Illegal> {
+    for slot in desc.values() {
+        let (position, Some(modifiers)) = (usize::from(slot.position), slot.modifiers) else { continue };
+        let has_signs = operands[usize::from(modifiers)].as_imm().is_some_and(|bits| bits & (NEG | ABS) != 0);
+        match (operands[position], slot.element) {
+            (Operand::Global(_), _) => return Err(Fault::NeedsNumber.at(position)),
+            (Operand::Imm(value), Some(element @ Element::F64))
+                if has_signs && encode_constant(target.limits(), element, value) != Encoded::Inline =>
+            {
+                return Err(Fault::SignedLiteral.at(position));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 /// The part of `check` that input is held to as well.
@@ -131,12 +146,28 @@ impl Judge<'_> {
         reg: &RegOperand,
         wanted: Option<ClassId>,
     ) -> Result<Option<ClassId>, Fault> {
-        let wrong = || wanted.map_or(Fault::NoSuchPart, Fault::WrongClass);
-        let mut class = self.function.class(vreg);
-        if !self.encoding.narrowings.is_empty() {
-            class = self.encoding.narrowings.iter().rev().find(|entry| entry.0 == vreg).map(|entry| entry.1).or(class);
+        let own = self.function.class(vreg);
+        if self.encoding.narrowings.is_empty()
+            && own.is_some_and(|it| self.target.constrain(it, reg.sub, wanted) == own)
+        {
+            return Ok(own);
         }
-        let Some(class) = class else { return if wanted.is_some() { Err(wrong()) } else { Ok(None) } };
+        self.narrow(position, vreg, reg, wanted)
+    }
+
+    #[cold]
+    fn narrow(
+        &mut self,
+        position: usize,
+        vreg: VReg,
+        reg: &RegOperand,
+        wanted: Option<ClassId>,
+    ) -> Result<Option<ClassId>, Fault> {
+        let wrong = || wanted.map_or(Fault::NoSuchPart, Fault::WrongClass);
+        let narrowed = self.encoding.narrowings.iter().rev().find(|entry| entry.0 == vreg).map(|entry| entry.1);
+        let Some(class) = narrowed.or(self.function.class(vreg)) else {
+            return if wanted.is_some() { Err(wrong()) } else { Ok(None) };
+        };
         let fitting = self.target.constrain(class, reg.sub, wanted).ok_or_else(wrong)?;
         if fitting != class {
             self.encoding.narrowings.push((vreg, fitting, position as u32));

@@ -19,6 +19,8 @@ pub(crate) enum Fault {
     /// It would be encoded as an inline constant, which this CPU may read as another value.
     Misread,
     NeedsNumber,
+    /// A 64-bit literal under neg or abs.
+    SignedLiteral,
     NoLiteral,
     TooWide,
     /// The operand at this position has the literal.
@@ -77,6 +79,7 @@ impl Illegal {
             Fault::NotInline => format!("{slot} takes only inline constants, and {own} is none"),
             Fault::Misread => format!("{own} would be an inline constant, which {cpu} may read differently in {slot}"),
             Fault::NeedsNumber => format!("{slot} takes only a number, not {own}"),
+            Fault::SignedLiteral => format!("LLVM's assembler reads no 64-bit literal under the neg or abs of {slot}"),
             Fault::NoLiteral => format!("this encoding has no literal on {cpu}, and {own} is not inline"),
             Fault::TooWide => format!("{own} does not fit the literal of {slot}"),
             Fault::LiteralTaken(holder) => format!("the literal is taken by {}", value(holder as usize)),

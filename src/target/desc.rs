@@ -269,6 +269,15 @@ impl Descriptions {
 
 impl Target {
     pub(crate) fn desc(&self, opcode: Opcode) -> Desc<'_> {
+        match self.0.descriptions.0.get(usize::from(opcode.0)).and_then(OnceLock::get) {
+            Some(description) => description,
+            None => self.describe(opcode),
+        }
+    }
+
+    /// Apart, so that what is left of `desc` is small enough to be inlined into its many callers.
+    #[cold]
+    fn describe(&self, opcode: Opcode) -> Desc<'_> {
         self.0.descriptions.0[usize::from(opcode.0)].get_or_init(|| Description::new(self, opcode))
     }
 

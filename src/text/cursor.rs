@@ -30,9 +30,6 @@ const KINDS: [u8; 256] = {
     kinds
 };
 
-/// A byte in each place of a word.
-const EACH: u64 = 0x0101_0101_0101_0101;
-
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
     text: &'a str,
@@ -98,21 +95,26 @@ impl<'a> Cursor<'a> {
 
     /// Skips spaces and `/* */` comments.
     pub fn skip_space(&mut self) {
-        loop {
-            match self.peek() {
-                b' ' | b'\t' => self.advance(1),
-                b'/' if self.skip_comment() => {}
-                _ => return,
-            }
+        self.skip_blanks();
+        if self.peek() == b'/' {
+            self.skip_comments();
+        }
+    }
+
+    fn skip_blanks(&mut self) {
+        while let [b' ' | b'\t', rest @ ..] = self.ahead {
+            self.ahead = rest;
         }
     }
 
     #[cold]
-    fn skip_comment(&mut self) -> bool {
-        let inside = self.text[self.at()..].strip_prefix("/*");
-        let length = inside.and_then(|inside| inside.find("*/").filter(|&end| !inside[..end].contains('\n')));
-        self.advance(length.map_or(0, |length| length + 4));
-        length.is_some()
+    fn skip_comments(&mut self) {
+        while let Some(inside) = self.text[self.at()..].strip_prefix("/*")
+            && let Some(length) = inside.find("*/").filter(|&end| !inside[..end].contains('\n'))
+        {
+            self.advance(length + 4);
+            self.skip_blanks();
+        }
     }
 
     pub fn eat(&mut self, byte: u8) -> bool {
@@ -132,9 +134,12 @@ impl<'a> Cursor<'a> {
     /// Takes the byte and the spaces around it, if it comes next.
     pub fn eat_token(&mut self, byte: u8) -> bool {
         self.skip_space();
-        let found = self.eat(byte);
-        self.skip_space();
-        found
+        self.eat(byte).then(|| self.skip_space()).is_some()
+    }
+
+    /// Takes the word, if it comes next and no longer one does.
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        self.starts_with(word) && KINDS[usize::from(self.peek_at(word.len()))] & WORD == 0 && self.eat_str(word)
     }
 
     fn take_kind(&mut self, kind: u8) -> &'a str {
@@ -149,21 +154,6 @@ impl<'a> Cursor<'a> {
         self.take_kind(WORD)
     }
 
-    /// Takes a number of one to seven digits, without a branch on how many.
-    pub fn short_number(&mut self) -> Option<u32> {
-        let digits = u64::from_le_bytes(*self.ahead.first_chunk()?) ^ (EACH * 0x30);
-        let others = (digits.wrapping_add(EACH * 0x76) | digits) & (EACH * 0x80);
-        let count = others.trailing_zeros() / 8;
-        if !(1..8).contains(&count) {
-            return None;
-        }
-        self.advance(count as usize);
-        let digits = digits << (64 - 8 * count);
-        let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
-        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
-        Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32)
-    }
-
     /// A name with dots, or one in quotes.
     pub fn symbol(&mut self) -> &'a str {
         let start = *self;
@@ -176,29 +166,20 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn unsigned(&mut self) -> Parsed<u64> {
-        let start = self.ahead.len();
-        // Seven digits cannot overflow.
-        let mut value = u64::from(self.short_number().unwrap_or(0));
-        while let digit @ b'0'..=b'9' = self.peek() {
+        let (start, mut value) = (self.ahead.len(), 0_u64);
+        while let [digit @ b'0'..=b'9', rest @ ..] = self.ahead {
             let next = value.checked_mul(10).and_then(|value| value.checked_add(u64::from(digit - b'0')));
-            value = next.ok_or("the number has more than 64 bits")?;
-            self.advance(1);
+            (value, self.ahead) = (next.ok_or("the number has more than 64 bits")?, rest);
         }
         if self.ahead.len() == start { Err(self.expected("a number")) } else { Ok(value) }
     }
 
     pub fn id(&mut self) -> Parsed<u32> {
-        self.short_number().map_or_else(|| self.long_id(), Ok)
-    }
-
-    #[cold]
-    fn long_id(&mut self) -> Parsed<u32> {
         let number = self.unsigned()?;
-        if number <= MAX_ID.into() {
-            Ok(number as u32)
-        } else {
-            Err(format!("{number} is above the limit of {MAX_ID}"))
-        }
+        u32::try_from(number)
+            .ok()
+            .filter(|&id| id <= MAX_ID)
+            .ok_or_else(|| format!("{number} is above the limit of {MAX_ID}"))
     }
 
     pub fn integer(&mut self) -> Parsed<i64> {

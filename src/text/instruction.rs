@@ -44,39 +44,41 @@ pub(super) struct InstructionReader<'a> {
     operands: Vec<Operand>,
 }
 
-fn register_flag(word: &str) -> Option<RegFlags> {
-    Some(match word {
-        "implicit" => RegFlags::IMPLICIT,
-        "killed" => RegFlags::KILLED,
-        "implicit-def" => RegFlags::IMPLICIT | RegFlags::DEF,
-        "dead" => RegFlags::DEAD,
-        "undef" => RegFlags::UNDEF,
-        "def" => RegFlags::DEF,
-        "early-clobber" => RegFlags::EARLY_CLOBBER,
-        "internal" => RegFlags::INTERNAL,
-        "renamable" => RegFlags::RENAMABLE,
-        "debug-use" => RegFlags::empty(),
-        _ => return None,
-    })
-}
+/// The commonest come first.
+const REGISTER_FLAGS: [(&str, RegFlags); 10] = [
+    ("implicit", RegFlags::IMPLICIT),
+    ("killed", RegFlags::KILLED),
+    ("implicit-def", RegFlags::IMPLICIT.union(RegFlags::DEF)),
+    ("dead", RegFlags::DEAD),
+    ("undef", RegFlags::UNDEF),
+    ("def", RegFlags::DEF),
+    ("early-clobber", RegFlags::EARLY_CLOBBER),
+    ("internal", RegFlags::INTERNAL),
+    ("renamable", RegFlags::RENAMABLE),
+    ("debug-use", RegFlags::empty()),
+];
 
 /// Takes the flags before a register, and adds them to those that its place implies.
 fn register_flags(cursor: &mut Cursor, implied: RegFlags, is_debug: bool) -> Parsed<RegFlags> {
     let mut flags = implied;
-    while cursor.peek().is_ascii_lowercase() {
-        let mut ahead = *cursor;
-        let word = ahead.word();
-        let Some(flag) = register_flag(word) else { break };
-        if flag.is_empty() && !is_debug {
-            return Err("only a debug instruction reads a register with `debug-use`".into());
+    while cursor.peek().is_ascii_lowercase()
+        && let Some((word, flag)) = REGISTER_FLAGS.into_iter().find(|entry| cursor.eat_word(entry.0))
+    {
+        if (flag.is_empty() && !is_debug) || (!flag.is_empty() && flags.contains(flag)) {
+            return Err(misplaced(word, flag));
         }
-        if !flag.is_empty() && flags.contains(flag) {
-            return Err(format!("the flag `{word}` is repeated, or follows from what comes before it"));
-        }
-        ahead.skip_space();
-        (flags, *cursor) = (flags | flag, ahead);
+        cursor.skip_space();
+        flags |= flag;
     }
     Ok(flags)
+}
+
+#[cold]
+fn misplaced(word: &str, flag: RegFlags) -> String {
+    match flag.is_empty() {
+        true => format!("only a debug instruction reads a register with `{word}`"),
+        false => format!("the flag `{word}` is repeated, or follows from what comes before it"),
+    }
 }
 
 fn at_register(cursor: &Cursor) -> bool {
@@ -113,8 +115,8 @@ impl<'a> InstructionReader<'a> {
     }
 
     fn read_sources(&mut self, cursor: &mut Cursor, opcode: Opcode) -> Parsed<()> {
+        cursor.skip_space();
         loop {
-            cursor.skip_space();
             if cursor.at_end() || ends_operand(cursor) {
                 return Ok(());
             }
@@ -158,10 +160,9 @@ impl<'a> InstructionReader<'a> {
 
     /// `None` at the start of the tail.
     fn read_operand(&mut self, cursor: &mut Cursor, opcode: Opcode) -> Parsed<Option<Operand>> {
-        let flags = register_flags(cursor, RegFlags::empty(), opcode.is_debug())?;
         let start = *cursor;
         let operand = match cursor.peek() {
-            b'0'..=b'9' | b'-' if flags.is_empty() => {
+            b'0'..=b'9' | b'-' => {
                 let value = cursor.integer()?;
                 if opcode.is_inline_asm() && (cursor.starts_with(" /*") || cursor.starts_with("/*")) {
                     // llc spells out what these numbers mean, and tests match on that.
@@ -171,11 +172,14 @@ impl<'a> InstructionReader<'a> {
                     Operand::Imm(value)
                 }
             }
-            b'%' if flags.is_empty() && !cursor.peek_at(1).is_ascii_digit() => self.read_reference(cursor)?,
-            _ if at_register(cursor) || !flags.is_empty() => Operand::Reg(self.read_register(cursor, flags)?),
-            _ if TAIL_WORDS.contains(&{ start }.word()) => return Ok(None),
-            _ if self.at_symbol(start, opcode) => self.read_symbol(cursor)?,
-            _ => return Err(cursor.expected("an operand")),
+            b'%' if !cursor.peek_at(1).is_ascii_digit() => self.read_reference(cursor)?,
+            _ if at_register(cursor) => Operand::Reg(self.read_register(cursor, RegFlags::empty())?),
+            _ => match register_flags(cursor, RegFlags::empty(), opcode.is_debug())? {
+                flags if at_register(cursor) || !flags.is_empty() => Operand::Reg(self.read_register(cursor, flags)?),
+                _ if TAIL_WORDS.contains(&{ start }.word()) => return Ok(None),
+                _ if self.at_symbol(*cursor, opcode) => self.read_symbol(cursor)?,
+                _ => return Err(cursor.expected("an operand")),
+            },
         };
         Ok(Some(operand))
     }
@@ -249,6 +253,14 @@ impl<'a> InstructionReader<'a> {
 
     fn read_register(&mut self, cursor: &mut Cursor, flags: RegFlags) -> Parsed<RegOperand> {
         let mut operand = RegOperand::new(self.names.read(self.function, cursor)?, SubReg::WHOLE, flags);
+        if !matches!(cursor.peek(), b',' | b'\n') {
+            self.read_suffixes(cursor, &mut operand)?;
+        }
+        Ok(operand)
+    }
+
+    /// Reads what may follow a register: a subregister index, a class, a tie and a type.
+    fn read_suffixes(&mut self, cursor: &mut Cursor, operand: &mut RegOperand) -> Parsed<()> {
         let only_virtual = |what: &str| format!("only a virtual register can have {what}");
         if cursor.eat(b'.') {
             operand.vreg().ok_or_else(|| only_virtual("a subregister index"))?;
@@ -276,7 +288,7 @@ impl<'a> InstructionReader<'a> {
                 self.set_type(vreg, cursor.since(start))?;
             }
         }
-        Ok(operand)
+        Ok(())
     }
 
     fn set_type(&mut self, vreg: VReg, written: &str) -> Parsed<()> {

@@ -134,7 +134,7 @@ impl Names {
         let (mut cursor, mut seen) = (Cursor::new(text), [None; 1 << SEEN_BITS]);
         while !cursor.is_exhausted() {
             cursor.take(b"  - { id: ")?;
-            let number = cursor.short_number()?;
+            let number = cursor.id().ok()?;
             cursor.take(b", class: ")?;
             let start = u128::from_le_bytes(*cursor.ahead().first_chunk()?);
             let hash = ((start >> 61) as u64 ^ start as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
@@ -220,11 +220,11 @@ fn item_line(field: &Entry, index: usize) -> u32 {
 pub(super) fn set_class(function: &mut Function, vreg: VReg, name: &str) -> Parsed<()> {
     let registers = function.target().registers();
     if let Some(class) = function.class(vreg) {
-        let known = registers.class_name(class);
-        if known == name {
+        if registers.class_names.bytes(class.0) == name.as_bytes() {
             return Ok(());
         }
         if registers.find_class(name).is_some() || BANK_NAMES.contains(&name) {
+            let known = registers.class_name(class);
             return Err(format!("{} has class {known} already, not {name}", function.describe(Reg::Virtual(vreg))));
         }
     }

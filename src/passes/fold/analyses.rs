@@ -23,7 +23,7 @@ pub(super) struct Analyses {
     pub writes_float_mode: bool,
     pub illegal: Vec<Inst>,
     freedom: IdVec<Inst, Freedom>,
-    /// The part of `freedom` that is for the sake of whole-wave and whole-quad values.
+    /// Further limits, for the sake of whole-wave and whole-quad values. Most functions have none.
     feeders: IdVec<Inst, Freedom>,
 }
 
@@ -61,12 +61,11 @@ impl Analyses {
         illegal.sort_unstable();
         let exec = Exec::with_writers(function, cfg, exec_writers.into_iter());
         let feeders = if exec.is_widened_later { feeders(function, cfg, uses) } else { IdVec::default() };
-        feeders.ids().for_each(|inst| freedom[inst] = freedom[inst].max(feeders[inst]));
         (Self { exec, flag_readers, writes_float_mode, illegal, freedom, feeders }, insts)
     }
 
     pub fn freedom(&self, inst: Inst) -> Freedom {
-        self.freedom.get(inst).copied().unwrap_or(Freedom::Free)
+        self.freedom.get(inst).max(self.feeders.get(inst)).copied().unwrap_or(Freedom::Free)
     }
 
     pub fn may_rewrite(&self, inst: Inst) -> bool {

@@ -170,7 +170,7 @@ pub(super) fn code_of(fault: Fault) -> &'static str {
     match fault {
         Fault::BusTaken(_) => "constant-bus",
         Fault::LiteralTaken(_) => "literal-taken",
-        Fault::NotInline | Fault::NoLiteral | Fault::TooWide => "no-literal",
+        Fault::NotInline | Fault::NoLiteral | Fault::SignedLiteral | Fault::TooWide => "no-literal",
         Fault::Tied => "tied",
         Fault::NeedsRegister | Fault::NeedsVector | Fault::WrongClass(_) => "needs-register",
         _ => "encoding",

@@ -86,24 +86,10 @@ impl Names {
         let mut bucket = hash(name) & mask;
         loop {
             match (self.buckets.get(bucket) as u16).checked_sub(1) {
-                Some(number) if !is_same_name(self.bytes(number), name) => bucket = (bucket + 1) & mask,
+                Some(number) if self.bytes(number) != name => bucket = (bucket + 1) & mask,
                 found => return (bucket, found),
             }
         }
-    }
-}
-
-/// As `==`, but without a call, which would take longer than comparing a short name.
-fn is_same_name(one: &[u8], other: &[u8]) -> bool {
-    fn have_same_ends<const SIZE: usize>(one: &[u8], other: &[u8]) -> bool {
-        one.first_chunk::<SIZE>() == other.first_chunk() && one.last_chunk::<SIZE>() == other.last_chunk()
-    }
-    match one.len() {
-        length if length != other.len() => false,
-        4..=8 => have_same_ends::<4>(one, other),
-        9..=16 => have_same_ends::<8>(one, other),
-        17..=32 => have_same_ends::<16>(one, other),
-        _ => one == other,
     }
 }
 
@@ -119,22 +105,4 @@ fn hash(bytes: &[u8]) -> usize {
         (None, None) => bytes.iter().fold(1, |word, &byte| word << 8 | u64::from(byte)),
     };
     (mix(state, tail) >> 40) as usize
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_byte_of_a_name_counts() {
-        for length in 0..40 {
-            let name = vec![b'a'; length];
-            assert!(is_same_name(&name, &name) && !is_same_name(&name, &vec![b'a'; length + 1]));
-            for position in 0..length {
-                let mut other = name.clone();
-                other[position] = b'b';
-                assert!(!is_same_name(&name, &other), "byte {position} of {length}");
-            }
-        }
-    }
 }

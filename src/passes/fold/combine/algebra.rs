@@ -11,7 +11,7 @@ use crate::edit::{Draft, Editor, Rule};
 use crate::expr::{BitVectors, Op};
 use crate::mir::{Error, ErrorKind, Function, Inst, InstFlags, Operand, Place, RegFlags};
 use crate::passes::dead_code::needs_other_results;
-use crate::passes::fold::values::{Kind, Spelled, Speller, Terms, Values};
+use crate::passes::fold::values::{Holds, Kind, Spelled, Speller, Terms, Values};
 use crate::target::{Cost, OpcodeFlags};
 
 /// A rule also applies where it only breaks even. Rules that the loader could not tell to be endless are found out
@@ -55,7 +55,14 @@ impl Algebra {
         site: Site,
         root: &Spelled,
     ) -> Result<(), Refused> {
-        self.variants.find(&mut Speller { terms, editor, values, site }, root);
+        let speller = &mut Speller { terms, editor, values, site };
+        self.variants.find(speller, root);
+        if self.variants.list.len() == 1 && self.variants.unmet.is_none() && has_no_rival(speller, root) {
+            if depends_on_facts_alone(speller, root) {
+                editor.worklist.note_unmatched(root.inst);
+            }
+            return Err(None);
+        }
         for &Variant { value, flag, .. } in &self.variants.list[1..] {
             // Users gain from a result that a rule has decided, even if the instruction has to stay.
             if [value, flag].iter().flatten().any(|&result| terms[result].kind == Kind::Constant) {
@@ -213,4 +220,20 @@ impl Algebra {
         });
         Ok(())
     }
+}
+
+/// Whether the result is no constant and no copy, and no other opcode is worth trying on it.
+fn has_no_rival(speller: &mut Speller, root: &Spelled) -> bool {
+    let result = root.value.or(root.flag).filter(|&result| speller.terms.operation(result).is_some());
+    result.is_some_and(|result| Selector { speller, root }.rivals(result, true).next().is_none())
+}
+
+/// Whether it would be spelled and matched the same with other operands that have the same values.
+fn depends_on_facts_alone(speller: &Speller, root: &Spelled) -> bool {
+    let (map, (_, desc, operands)) = (&speller.values.map, speller.editor.function.contents(root.inst));
+    let result = operands.first().and_then(Operand::defined_vreg).and_then(|vreg| map.get(vreg));
+    map.exec.is_structured()
+        && !speller.terms.has_looked_through
+        && desc.meaning().is_some_and(|meaning| meaning.float.is_none())
+        && result.is_none_or(|entry| entry.holds == Holds::Own)
 }

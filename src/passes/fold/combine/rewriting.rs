@@ -72,7 +72,7 @@ impl Variants {
                 speller.terms.demanded_bits(variant.roots(), within, &mut self.demanded);
             }
             let demanded = if has_demanded_bits { self.demanded[term.index()] } else { all_bits };
-            let shape = operation.map(|(op, operands)| speller.terms.shape(op, &operands));
+            let shape = operation.map(|(op, operands)| speller.terms.shape(op, operands));
             // A definition has had its own turn. What is new here is that this user may read only some bits.
             let is_new = |rule: &RewriteRule| rule.uses_demanded_bits && demanded != all_bits;
             for (number, rule) in target.rules_for(op) {

@@ -47,14 +47,7 @@ impl<'a> Selector<'_, 'a> {
         let (function, mut found) = (&*self.speller.editor.function, Vec::new());
         let (target, own) = (function.target(), function.desc(self.root.inst));
         let Some(result) = variant.value.or(variant.flag) else { return found };
-        let (inner_ops, own_cost) = (self.inner_ops(result), || target.cost(own));
-        if is_own && inner_ops.is_empty() && !target.has_cheaper(own) {
-            return found;
-        }
-        for candidate in self.candidates(result, inner_ops) {
-            if is_own && candidate.inner_ops.is_empty() && !(target.has_cheaper(own) && candidate.cost < own_cost()) {
-                continue;
-            }
+        for candidate in self.rivals(result, is_own) {
             let desc = target.desc(candidate.opcode);
             let Some(meaning) = desc.meaning().filter(|it| it.value.is_some() == variant.value.is_some()) else {
                 continue;
@@ -69,6 +62,16 @@ impl<'a> Selector<'_, 'a> {
             }
         }
         found
+    }
+
+    /// The opcodes that may take the root's place. For its own formula, one has to be cheaper or do more of the work.
+    pub fn rivals(&self, result: Term, is_own: bool) -> impl Iterator<Item = &'a Selectable> + use<'a> {
+        let function = &*self.speller.editor.function;
+        let (target, own, inner_ops) = (function.target(), function.desc(self.root.inst), self.inner_ops(result));
+        let limit = target.has_cheaper(own).then(|| target.cost(own));
+        let has_any = !is_own || !inner_ops.is_empty() || limit.is_some();
+        let may_gain = move |it: &&Selectable| !is_own || !it.inner_ops.is_empty() || Some(it.cost) < limit;
+        self.candidates(result, inner_ops).take(if has_any { usize::MAX } else { 0 }).filter(may_gain)
     }
 
     /// The cheapest way to compute a term in a new register, just before the root.

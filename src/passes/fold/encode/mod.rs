@@ -50,6 +50,7 @@ impl Encoder {
 
     /// Folds a negation or a scratch address at once. Otherwise it prices the shared operands, and queues the choice.
     pub fn price(&mut self, editor: &mut Editor, values: &Values, inst: Inst, site: Site) {
+        self.shared.withdraw(inst);
         // A definition comes here when it loses a use, which may have been the one that could not fold it.
         if let Some(result) = editor.function.operands(inst).first().and_then(Operand::defined_vreg) {
             self.shared.wake_users(editor, &values.map, result);

@@ -50,9 +50,8 @@ impl SharedRegisters {
             && desc.source_positions().any(is_shared)
     }
 
-    /// Returns whether the instruction may be able to fold anything.
+    /// For an instruction that has no prices. Returns whether it may be able to fold anything.
     pub fn price(&mut self, editor: &mut Editor, map: &Map, inst: Inst, site: Site) -> bool {
-        self.withdraw(inst);
         if !self.lacks_prices(editor, map, inst) {
             return true;
         }

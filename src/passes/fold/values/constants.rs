@@ -32,14 +32,22 @@ fn spell_single(target: &Target, desc: Desc, element: Element, value: u64, modif
     if (reads_high_half || reads_f32) && value != 0 {
         return None;
     }
-    let plain = as_it_is(target, element, value & ones(element.bits()));
+    let value = value & ones(element.bits());
+    let plain = as_it_is(target, element, value);
     if plain.is_some_and(|plain| plain.is_inline) || modifiers.is_none() || !has_sign_modifiers(desc, element) {
         return plain;
     }
-    let negated = as_it_is(target, element, value ^ 1 << (element.bits() - 1)).filter(|negated| negated.is_inline);
-    // Under abs, the constant's own sign makes no difference.
-    let modifiers = (bits & ABS == 0).then_some(bits ^ NEG);
-    negated.map(|negated| Spelling { modifiers, ..negated }).or(plain)
+    let sign = 1 << (element.bits() - 1);
+    if let Some(negated) = as_it_is(target, element, value ^ sign).filter(|negated| negated.is_inline) {
+        // Under abs, the constant's own sign makes no difference.
+        return Some(Spelling { modifiers: (bits & ABS == 0).then_some(bits ^ NEG), ..negated });
+    }
+    if bits & (NEG | ABS) == 0 || element.bits() < 64 {
+        return plain;
+    }
+    // LLVM's assembler reads no 64-bit literal under neg or abs, so the literal takes them in.
+    let signed = if bits & ABS != 0 { value & !sign } else { value } ^ if bits & NEG != 0 { sign } else { 0 };
+    as_it_is(target, element, signed).map(|signed| Spelling { modifiers: Some(bits & !(NEG | ABS)), ..signed })
 }
 
 /// Whether neg and abs on a source of this type act on its top bit alone.

@@ -47,7 +47,7 @@ impl Terms {
             return None;
         }
         self.nodes.clear();
-        (self.width, self.flags) = (Width::new(meaning.bits), InstFlags::all());
+        (self.width, self.flags, self.has_looked_through) = (Width::new(meaning.bits), InstFlags::all(), false);
         let instruction = Instruction { inst, desc, operands, result: None, depth: 0 };
         Speller { terms: self, editor, values, site }.instruction(instruction)
     }
@@ -189,6 +189,7 @@ impl<'a> Speller<'a> {
     }
 
     fn look_through(&mut self, term: Term, vreg: VReg, depth: u8) -> Option<Spelled> {
+        self.terms.has_looked_through = true;
         let (editor, map) = (self.editor, &self.values.map);
         let (inst, result) = (editor.uses.def(vreg)?, map.get(vreg)?);
         let (_, desc, operands) = editor.function.contents(inst);

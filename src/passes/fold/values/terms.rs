@@ -55,11 +55,13 @@ pub(in crate::passes::fold) struct Terms {
     pub width: Width,
     /// The fast-math flags that all instructions in it have.
     pub flags: InstFlags,
+    /// The matcher has asked for a definition.
+    pub has_looked_through: bool,
 }
 
 impl Default for Terms {
     fn default() -> Self {
-        Self { nodes: Vec::new(), width: Width::new(32), flags: InstFlags::empty() }
+        Self { nodes: Vec::new(), width: Width::new(32), flags: InstFlags::empty(), has_looked_through: false }
     }
 }
 
@@ -94,12 +96,15 @@ impl Terms {
         if let Definition::Spelled(_, spelled) = &self[term].definition { Some(spelled) } else { None }
     }
 
-    pub fn shape(&self, op: Op, operands: &[Term; 3]) -> Shape {
-        Shape::new(&operands[..op.arity()], |operand| match &self[operand] {
-            TermData { kind: Kind::Constant, facts, .. } => Shape::of_number(facts.known.min),
-            TermData { facts: Facts { lanes: Lanes::EXEC, .. }, .. } => Shape::HAS_EXEC | Shape::HAS_OPERATION,
-            TermData { kind: Kind::Value(..) | Kind::Flag, definition: Definition::Opaque, .. } => Shape::empty(),
-            _ => Shape::HAS_OPERATION,
+    pub fn shape(&self, op: Op, operands: [Term; 3]) -> Shape {
+        Shape::new(op, operands, |operand| {
+            let TermData { kind, facts, .. } = &self[operand];
+            let exec = if facts.lanes == Lanes::EXEC { Shape::HAS_EXEC } else { Shape::default() };
+            exec | match *kind {
+                Kind::Constant => Shape::of_number(facts.known.min),
+                Kind::Apply(op, _) => Shape::of_op(op),
+                _ => self.defining_op(operand).map_or(Shape::default(), |(_, op)| Shape::of_op(op)),
+            }
         })
     }
 

@@ -78,8 +78,12 @@ fn parse(entry: &schema::Rule, place: String, is_built_in: bool) -> Loaded<(Rewr
         return Err(mistake(name, format!("rule `{name}` has no width at which its numbers are exact")));
     }
     let uses_demanded_bits = formula.has(Symbol::Demanded);
-    let shape = Shape::of_pattern(&formula, from);
-    let required = when.map_or(Vec::new(), |when| conjuncts(&formula, when));
+    let conjuncts = when.map_or(Vec::new(), |when| conjuncts(&formula, when));
+    // `--explain` tells of a user's rule that matches, even if it wants a constant and finds none.
+    let is_constant = |variable| is_built_in && conjuncts.contains(&Node::Apply(Op::IsConstant, [variable; 3]));
+    let shape = Shape::of_pattern(&formula, from, is_constant);
+    let symbol = |node: &Node| if let Node::Symbol(symbol) = *node { Some(symbol) } else { None };
+    let required = conjuncts.iter().filter_map(symbol).collect();
     Ok((
         RewriteRule {
             name: name.clone(),
@@ -98,12 +102,11 @@ fn parse(entry: &schema::Rule, place: String, is_built_in: bool) -> Loaded<(Rewr
     ))
 }
 
-/// The symbols among the operands of the outermost `and`s.
-fn conjuncts(formula: &Formula, condition: Term) -> Vec<Symbol> {
+/// The operands of the outermost `and`s.
+fn conjuncts(formula: &Formula, condition: Term) -> Vec<Node> {
     match formula[condition] {
-        Node::Symbol(symbol) => vec![symbol],
         Node::Apply(Op::And, [left, right, _]) => [conjuncts(formula, left), conjuncts(formula, right)].concat(),
-        _ => Vec::new(),
+        node => vec![node],
     }
 }
 
