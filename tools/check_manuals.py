@@ -29,7 +29,7 @@ from pseudocode import WRITTEN, Manual, Unsupported
 
 MANUALS = [("rdna3", "gfx1150"), ("rdna4", "gfx1200"), ("cdna", "gfx950")]
 # For the opcodes that none of those CPUs has: older encodings of the same operations.
-NEAREST_MANUALS = [("rdna3", "gfx1010"), ("cdna", "gfx600")]
+NEAREST_MANUALS = [("rdna3", "gfx1010"), ("cdna", "gfx600"), ("cdna", "gfx900")]
 MOST_UNCOMPARED = 19
 LANE = 21
 # Opcodes without a meaning that the interpreter computes.
