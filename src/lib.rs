@@ -35,7 +35,7 @@ mod example;
 
 mod analysis;
 mod builder;
-#[cfg(feature = "cli")]
+#[cfg(feature = "check")]
 mod check;
 #[cfg(feature = "cli")]
 mod cleanup;
@@ -51,7 +51,8 @@ mod expr;
 pub mod filetest;
 #[cfg(feature = "cli")]
 mod fuzz;
-#[cfg(feature = "cli")]
+pub mod host;
+#[cfg(feature = "check")]
 mod interp;
 mod legality;
 mod message;
@@ -65,8 +66,10 @@ mod yaml;
 
 pub use analysis::{Liveness, Pressure};
 pub use builder::{Argument, Builder, Label, Register};
+#[cfg(feature = "check")]
+pub use check::{Outcome, check};
 pub use legality::verify;
 pub use mir::{Block, BlockView, Error, ErrorKind, Function, InstructionView, OperandKind, OperandView, VReg};
-pub use passes::{Fate, Fates, Leftover, Pass, Prepass, Report, explain, regalloc_prepass};
+pub use passes::{Fate, Fates, Leftover, Options, Pass, Prepass, Report, Rewrite, explain, regalloc_prepass};
 pub use target::{Architecture, TableError, Target, TargetError};
 pub use text::MirFile;

@@ -8,10 +8,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::analysis::Cfg;
 use crate::legality::check_ssa;
-use crate::mir::{Block, Error, Function, Id, InstFlags, Place, StackObject, Text};
+use crate::mir::{Block, Error, Function, Id, IdVec, InstFlags, Place, StackObject, Text};
 use crate::target::{Opcode, Target};
 pub use argument::{Argument, Label, Register};
 use argument::{Kind, Owner};
+pub(crate) use operands::{global, word};
 
 /// Builds a [`Function`] in SSA form, instruction by instruction.
 ///
@@ -34,9 +35,18 @@ use argument::{Kind, Owner};
 /// ```
 #[derive(Debug)]
 pub struct Builder {
-    function: Function,
+    pub(crate) function: Function,
+    pub(crate) progress: IdVec<Block, Progress>,
     owner: Owner,
     current: Block,
+}
+
+/// What decides how much `finish` infers for a block.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Progress {
+    pub has_successors: bool,
+    /// It has an instruction whose implicit operands the builder added.
+    has_implied_operands: bool,
 }
 
 fn refusal(cause: impl Into<String>) -> Error {
@@ -50,13 +60,15 @@ impl Builder {
         static STARTED: AtomicU64 = AtomicU64::new(0);
         let mut function = Function::new(name, target);
         let current = function.new_block();
-        Self { function, owner: Owner(STARTED.fetch_add(1, Ordering::Relaxed)), current }
+        let progress = IdVec::filled(1, Progress::default());
+        Self { function, progress, owner: Owner(STARTED.fetch_add(1, Ordering::Relaxed)), current }
     }
 
     /// Adds an empty block. Blocks are laid out in the order of these calls, and one that doesn't end in a
     /// jump or a return runs into the next.
     #[doc = example!("let next = builder.block();" "assert_ne!(next, builder.current());")]
     pub fn block(&mut self) -> Label {
+        self.progress.push(Progress::default());
         Label(self.owner, self.function.new_block())
     }
 
@@ -171,6 +183,7 @@ impl Builder {
         let operands = self.operands(results, opcode, sources)?;
         let inst = self.function.insert(Place::End(self.current), opcode, &operands);
         self.function.inst_mut(inst).flags = flags;
+        self.progress[self.current].has_implied_operands = true;
         Ok(())
     }
 
@@ -181,13 +194,16 @@ impl Builder {
         r#"assert!(builder.finish().unwrap_err().message().contains("%0 is never defined"));"#
     )]
     pub fn finish(self) -> Result<Function, Error> {
-        let mut function = self.function;
+        let Self { mut function, progress, .. } = self;
         if function.name().is_empty() || function.name().contains(char::is_control) {
             return Err(refusal("a function needs a name, without control characters"));
         }
-        let blocks: Vec<Block> = function.blocks().collect();
-        blocks.iter().for_each(|&block| function.infer_successors(block));
-        blocks.iter().try_for_each(|&block| conditions::mark_dead(&mut function, block))?;
+        progress
+            .ids()
+            .filter(|&block| !progress[block].has_successors)
+            .for_each(|block| function.infer_successors(block));
+        let mut unmarked = progress.ids().filter(|&block| progress[block].has_implied_operands);
+        unmarked.try_for_each(|block| conditions::mark_dead(&mut function, block))?;
         check_ssa(&function, &Cfg::new(&function))?;
         Ok(function)
     }

@@ -53,8 +53,7 @@ impl Builder {
                 Operand::FrameIndex(FrameIndex { id, fixed: false })
             }
             Kind::Global { name, offset, flags } => {
-                let flags = if flags.is_empty() { flags } else { word(flags)? }.to_owned();
-                Operand::Global(self.function.intern_global(Global { name: symbol(name), flags, offset }))
+                Operand::Global(self.function.intern_global(global(name, offset, flags)?))
             }
             Kind::RegisterMask(name) => Operand::Other(self.function.keep_text(word(name)?)),
         })
@@ -75,8 +74,13 @@ fn is_word(text: &str) -> bool {
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
 }
 
-fn word(text: &str) -> Result<&str, Error> {
+pub(crate) fn word(text: &str) -> Result<&str, Error> {
     if is_word(text) { Ok(text) } else { Err(refusal(format!("`{text}` is not one word"))) }
+}
+
+pub(crate) fn global(name: &str, offset: i64, flags: &str) -> Result<Global, Error> {
+    let flags = if flags.is_empty() { flags } else { word(flags)? }.to_owned();
+    Ok(Global { name: symbol(name), flags, offset })
 }
 
 /// A global's name as LLVM spells it.

@@ -51,6 +51,12 @@ pub(crate) struct CompareOptions {
     pub new_values: NewValues,
 }
 
+impl CompareOptions {
+    /// As `mirfold check` has them unless it is told otherwise.
+    pub const THOROUGH: &'static Self =
+        &Self { seed: 0, runs: 64, fuel: 10_000_000, watched: Vec::new(), new_values: NewValues::Search };
+}
+
 impl Default for CompareOptions {
     fn default() -> Self {
         Self { seed: 0, runs: 4, fuel: 100_000, watched: Vec::new(), new_values: NewValues::Ignore }

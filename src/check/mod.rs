@@ -9,7 +9,9 @@ mod compare;
 mod difference;
 mod features;
 mod mutator;
+mod outcome;
 mod steering;
 mod value_log;
 
 pub(crate) use compare::{CompareOptions, Comparison, NewValues, Verdict, compare};
+pub use outcome::{Outcome, check};

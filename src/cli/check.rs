@@ -15,8 +15,8 @@ use crate::check::{CompareOptions, Comparison, NewValues, Verdict, compare};
 use crate::legality::check_ssa;
 use crate::{Function, MirFile, Target};
 
-pub(super) const DEFAULT_FUEL: u64 = 10_000_000;
-const DEFAULT_RUNS: u32 = 64;
+pub(super) const DEFAULT_FUEL: u64 = CompareOptions::THOROUGH.fuel;
+const DEFAULT_RUNS: u32 = CompareOptions::THOROUGH.runs;
 
 #[derive(Args, Debug)]
 pub(super) struct Options {
@@ -62,13 +62,7 @@ pub(super) struct Tally {
 impl Tally {
     /// With the default options.
     pub fn check(&mut self, before: &Function, after: &Function) {
-        let options = CompareOptions {
-            runs: DEFAULT_RUNS,
-            fuel: DEFAULT_FUEL,
-            new_values: NewValues::Search,
-            ..CompareOptions::default()
-        };
-        self.add(before.name(), &compare(before, after, &options));
+        self.add(before.name(), &compare(before, after, CompareOptions::THOROUGH));
     }
 
     fn add(&mut self, name: &str, comparison: &Comparison) {

@@ -118,13 +118,7 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
 }
 
 fn check_rule_name(target: &Target, name: &str) -> Result<(), Failure> {
-    let names = || Rule::all(target).filter(|&rule| rule != Rule::Legalize).map(|rule| rule.name(target));
-    let cause = match name {
-        _ if names().any(|known| known == name) => return Ok(()),
-        _ if name == Rule::Legalize.name(target) => "the output would be illegal without `legalize`".to_owned(),
-        _ => format!("unknown rule `{name}`; the rules are {}", names().collect::<Vec<_>>().join(", ")),
-    };
-    Err(Failure::new(format!("--disable-rule: {cause}")))
+    Rule::check_disabled(target, name).map_err(|cause| Failure::new(format!("--disable-rule: {cause}")))
 }
 
 impl Job<'_> {

@@ -6,13 +6,21 @@ use crate::mir::{Function, Inst};
 use crate::target::Target;
 
 /// The means to see a pass work, and to bisect it.
+#[doc = example!(
+    "let mut options = mirfold::Options::default();"
+    "options.max_rewrites = Some(1);"
+    "assert_eq!(mirfold::Pass::FoldOperands.run_with(&mut function, &options)?.rewrites(), 1);"
+)]
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Options {
+#[non_exhaustive]
+pub struct Options {
+    /// Make no rewrite by the rules of these names.
     pub disabled_rules: Vec<String>,
+    /// Stop after so many rewrites. Those that make operands legal are made all the same.
     pub max_rewrites: Option<usize>,
-    /// Fill `Report::trace`.
+    /// Fill [`Report::trace`].
     pub traces: bool,
-    /// Fill `Report::leftovers`.
+    /// Fill [`Report::leftovers`].
     pub explains: bool,
 }
 

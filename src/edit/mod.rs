@@ -11,8 +11,9 @@ mod worklist;
 
 pub(crate) use draft::Draft;
 pub(crate) use editor::{Editor, LOOK_THROUGH};
-pub(crate) use log::{Log, Options};
+pub(crate) use log::Log;
+pub use log::Options;
 pub use report::{Leftover, Report};
 pub(crate) use rule::Rule;
-pub(crate) use trace::Rewrite;
+pub use trace::Rewrite;
 pub(crate) use worklist::{Stage, Worklist};

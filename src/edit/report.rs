@@ -69,6 +69,22 @@ impl Report {
         &self.warnings
     }
 
+    /// How many rewrites there were. One may count for several rules.
+    #[doc = example!("assert_eq!(mirfold::Pass::FoldOperands.run(&mut function)?.rewrites(), 2);")]
+    pub fn rewrites(&self) -> usize {
+        self.rewrites
+    }
+
+    /// Each [`Rewrite`] in order, if [`Options::traces`](crate::Options::traces) asked for them.
+    pub fn trace(&self) -> &[Rewrite] {
+        &self.trace
+    }
+
+    /// Each [`Leftover`], if [`Options::explains`](crate::Options::explains) asked for them.
+    pub fn leftovers(&self) -> &[Leftover] {
+        &self.leftovers
+    }
+
     /// Adds another report to this one.
     #[doc = example!(
         "let mut report = mirfold::Pass::FoldOperands.run(&mut function.clone())?;"

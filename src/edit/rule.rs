@@ -30,6 +30,16 @@ impl Rule {
         Self::BUILT_IN.iter().map(|entry| entry.0).chain((0..target.rules().len() as u16).map(Self::Algebra))
     }
 
+    /// Says why no rule of this name can be disabled, if so.
+    pub fn check_disabled(target: &Target, name: &str) -> Result<(), String> {
+        let names = || Self::all(target).filter(|&rule| rule != Self::Legalize).map(|rule| rule.name(target));
+        Err(match name {
+            _ if names().any(|known| known == name) => return Ok(()),
+            _ if name == Self::Legalize.name(target) => "the output would be illegal without `legalize`".to_owned(),
+            _ => format!("unknown rule `{name}`; the rules are {}", names().collect::<Vec<_>>().join(", ")),
+        })
+    }
+
     /// Its position in `BUILT_IN`.
     pub(super) fn position(self) -> Option<usize> {
         Self::BUILT_IN.iter().position(|entry| entry.0 == self)

@@ -4,12 +4,22 @@ use super::{Draft, Rule};
 use crate::mir::{Function, Inst, InstFlags, Place, Text};
 
 /// One rewrite. Registers and blocks have the numbers that they have in the printed function.
+#[doc = example!(
+    "let mut options = mirfold::Options::default();"
+    "options.traces = true;"
+    "let report = mirfold::Pass::FoldOperands.run_with(&mut function, &options)?;"
+    r#"assert_eq!(report.trace()[0].rules, ["inline-constant"]);"#
+)]
 #[derive(Clone, Debug)]
-pub(crate) struct Rewrite {
+#[non_exhaustive]
+pub struct Rewrite {
+    /// The names of the rules that it counts for.
     pub rules: Vec<String>,
     /// The line of the input that has the first instruction that it changed; 0 if there is none.
     pub line: u32,
+    /// The instructions that it changed or removed, as they were.
     pub before: Vec<String>,
+    /// Those that it changed or added.
     pub after: Vec<String>,
 }
 

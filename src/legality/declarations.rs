@@ -38,8 +38,9 @@ struct Reserved {
 impl Declarations {
     pub fn of(function: &Function) -> Result<Self, Error> {
         let Some(kept) = &function.kept_fields else {
-            let objects = (0..function.stack_objects.len() as u32).map(|id| StackObject { id, name: String::new() });
-            return Ok(Self { stack: Some(objects.collect()), ..Self::default() });
+            let [stack, fixed_stack] = [function.stack_objects.len(), function.fixed_stack_objects.len()]
+                .map(|count| Some((0..count as u32).map(|id| StackObject { id, name: String::new() }).collect()));
+            return Ok(Self { stack, fixed_stack, ..Self::default() });
         };
         let malformed = |error: yaml::YamlError| format!("the fields of `{}`: {}", function.name(), error.cause);
         yaml::parse(&[&*kept.before, &kept.after].concat()).map_err(|error| Error::new(function.line, malformed(error)))

@@ -43,6 +43,11 @@ impl Function {
         self.blocks.ids().filter(|&block| !self.blocks[block].removed)
     }
 
+    /// Whether any id names a block of the layout.
+    pub(crate) fn has_block(&self, block: Block) -> bool {
+        self.blocks.get(block).is_some_and(|data| !data.removed)
+    }
+
     pub(crate) fn block(&self, block: Block) -> &BlockData {
         &self.blocks[block]
     }

@@ -18,6 +18,11 @@ impl Text {
     pub fn is_empty(self) -> bool {
         self.len == 0
     }
+
+    /// One number, from which `Function::kept_text` finds it again.
+    pub fn key(self) -> u64 {
+        u64::from(self.start) << 32 | u64::from(self.len)
+    }
 }
 
 /// The floating-point mode in which a function starts.
@@ -132,6 +137,12 @@ pub(crate) struct StackObject {
     pub alignment: u32,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct FixedStackObject {
+    pub size: u32,
+    pub offset: i64,
+}
+
 /// The fields of a `.mir` document that are copied through, before and after the register lists.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct KeptFields {
@@ -160,6 +171,7 @@ pub struct Function {
     pub(crate) kept_fields: Option<KeptFields>,
     /// Those of a function that was built.
     pub(crate) stack_objects: Vec<StackObject>,
+    pub(crate) fixed_stack_objects: Vec<FixedStackObject>,
     pub(crate) frame_names: HashMap<FrameIndex, Text>,
 
     pub(crate) regs: IdVec<VReg, RegInfo>,
@@ -185,6 +197,7 @@ impl Function {
             scratch_resource: None,
             kept_fields: None,
             stack_objects: Vec::new(),
+            fixed_stack_objects: Vec::new(),
             frame_names: HashMap::new(),
             regs: IdVec::default(),
             blocks: IdVec::default(),
@@ -263,6 +276,16 @@ impl Function {
 
     pub(crate) fn text(&self, text: Text) -> &str {
         &self.text[text.start as usize..][..text.len as usize]
+    }
+
+    /// `None` if the number is the key of no text of this function.
+    pub(crate) fn kept_text(&self, key: u64) -> Option<Text> {
+        let text = Text { start: (key >> 32) as u32, len: key as u32 };
+        self.text.get(text.start as usize..)?.get(..text.len as usize).filter(|it| !it.is_empty()).map(|_| text)
+    }
+
+    pub(crate) fn has_global(&self, id: GlobalId) -> bool {
+        self.globals.get(id).is_some()
     }
 
     pub(crate) fn intern_global(&mut self, global: Global) -> GlobalId {

@@ -25,6 +25,18 @@ macro_rules! ids {
             }
         }
 
+        impl From<u32> for $name {
+            fn from(number: u32) -> Self {
+                Self::new(number as usize)
+            }
+        }
+
+        impl From<$name> for u32 {
+            fn from(id: $name) -> Self {
+                id.index() as u32
+            }
+        }
+
         impl std::fmt::Debug for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 write!(f, "{}({})", stringify!($name), self.index())
@@ -46,12 +58,12 @@ ids! {
         "assert_eq!(blocks.len(), 1);"
     )]
     pub Block;
-    /// An instruction. Its id says nothing about its place.
-    pub(crate) Inst;
+    /// An instruction of one [`Function`](crate::Function). It keeps its id through every pass, and no other gets it.
+    pub Inst;
     /// An operand that reads a register, in that register's list.
     pub(super) UseId;
     /// A global's address with an offset. Equal addresses of one function have one id.
-    pub(crate) GlobalId;
+    pub GlobalId;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::iter::successors;
 use std::ops::Range;
 
-use super::{Block, Function, Inst, Operand, RegFlags, RegOperand, Text};
+use super::{Block, Function, Inst, MemoryFacts, Operand, RegFlags, RegOperand, Text};
 use crate::expr::Symbol;
 use crate::target::{Desc, Opcode, OpcodeFlags, PhysReg, Target};
 
@@ -82,6 +82,8 @@ pub(crate) struct InstData {
     pub flags: InstFlags,
     /// What follows the operands: the debug location, memory operands and the like.
     pub tail: Text,
+    /// What the memory operands among that say.
+    pub memory: MemoryFacts,
     /// In the input; 0 if it has none.
     pub line: u32,
     first_operand: u32,
@@ -203,6 +205,7 @@ impl Function {
             opcode,
             flags: InstFlags::empty(),
             tail: Text::default(),
+            memory: MemoryFacts::empty(),
             line: 0,
             first_operand: self.operands.len() as u32,
             operand_count: operands.len() as u32,
@@ -214,6 +217,12 @@ impl Function {
         self.had_debug_insts |= opcode.is_debug();
         self.attach(inst, place);
         inst
+    }
+
+    /// Keeps the text that follows an instruction's operands, and notes what its memory operands say.
+    pub(crate) fn set_tail(&mut self, inst: Inst, text: &str) {
+        let tail = self.keep_text(text);
+        (self.insts[inst].tail, self.insts[inst].memory) = (tail, MemoryFacts::of_text(text));
     }
 
     /// Gives an instruction other contents, and keeps its place, flags and tail.

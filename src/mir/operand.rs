@@ -17,15 +17,24 @@ pub(crate) enum Reg {
 }
 
 bitflags::bitflags! {
+    /// The flags of a register operand, as in a `.mir` file.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub(crate) struct RegFlags: u8 {
+    pub struct RegFlags: u8 {
+        /// The instruction writes it.
         const DEF = 1;
+        /// It is no part of the encoding.
         const IMPLICIT = 1 << 1;
+        /// It reads what an instruction of the same bundle wrote.
         const INTERNAL = 1 << 2;
+        /// Nothing reads what is written.
         const DEAD = 1 << 3;
+        /// Nothing reads the value afterwards.
         const KILLED = 1 << 4;
+        /// The value that is read doesn't matter.
         const UNDEF = 1 << 5;
+        /// The result may share no register with a source.
         const EARLY_CLOBBER = 1 << 6;
+        /// Another physical register may take its place.
         const RENAMABLE = 1 << 7;
     }
 }

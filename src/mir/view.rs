@@ -9,6 +9,12 @@ impl Function {
         self.blocks().map(|block| BlockView { function: self, block })
     }
 
+    /// The instruction that has this id, unless a pass has removed it.
+    #[doc = example!(r#"assert_eq!(function.instruction(1.into()).unwrap().opcode(), "S_MOV_B32");"#)]
+    pub fn instruction(&self, id: Inst) -> Option<InstructionView<'_>> {
+        self.insts.get(id).and_then(|_| self.block_of(id)).map(|_| InstructionView { function: self, inst: id })
+    }
+
     /// The name of a register's class; `None` for a generic register, or one that the function doesn't have.
     #[doc = example!(
         r#"let x = builder.live_in("vgpr_32", "vgpr0")?;"#
@@ -91,11 +97,17 @@ macro_rules! add_example {
 #[doc = add_example!("assert_eq!(add.operands().count(), 5);")]
 #[derive(Clone, Copy, Debug)]
 pub struct InstructionView<'a> {
-    function: &'a Function,
-    inst: Inst,
+    pub(crate) function: &'a Function,
+    pub(crate) inst: Inst,
 }
 
 impl<'a> InstructionView<'a> {
+    /// What it keeps through every pass. Those of a function that was read are numbered from 0, in the text's order.
+    #[doc = add_example!("assert_eq!(u32::from(add.id()), 2);")]
+    pub fn id(self) -> Inst {
+        self.inst
+    }
+
     /// The opcode's name in the target's tables.
     #[doc = add_example!(r#"assert_eq!(add.opcode(), "V_ADD_U32_e64");"#)]
     pub fn opcode(self) -> &'a str {
@@ -120,7 +132,7 @@ impl<'a> InstructionView<'a> {
             let has = |flags| reg.is_some_and(|reg| reg.is(flags));
             OperandView {
                 name: slot.map_or("", |_| desc.slot_name(position)),
-                kind: kind_of(function, operand),
+                kind: function.operand_kind(operand),
                 is_result: has(RegFlags::DEF),
                 is_implicit: has(RegFlags::IMPLICIT),
                 is_undef: has(RegFlags::UNDEF),
@@ -194,22 +206,24 @@ pub enum OperandKind<'a> {
     Text(&'a str),
 }
 
-fn kind_of<'a>(function: &'a Function, operand: &Operand) -> OperandKind<'a> {
-    let registers = function.target().registers();
-    match *operand {
-        Operand::Reg(reg) => match reg.reg {
-            Reg::Virtual(vreg) => OperandKind::Virtual(vreg, registers.subregister_name(reg.sub)),
-            other => OperandKind::Physical(function.describe(other).split_off(1)),
-        },
-        Operand::Imm(number) => OperandKind::Number(number),
-        Operand::FrameIndex(index) if index.fixed => OperandKind::FixedStackObject(index.id),
-        Operand::FrameIndex(index) => OperandKind::StackObject(index.id),
-        Operand::Global(id) => {
-            let global = function.global(id);
-            OperandKind::Global { name: &global.name[1..], offset: global.offset, target_flags: &global.flags }
+impl Function {
+    pub(crate) fn operand_kind(&self, operand: &Operand) -> OperandKind<'_> {
+        let registers = self.target().registers();
+        match *operand {
+            Operand::Reg(reg) => match reg.reg {
+                Reg::Virtual(vreg) => OperandKind::Virtual(vreg, registers.subregister_name(reg.sub)),
+                other => OperandKind::Physical(self.describe(other).split_off(1)),
+            },
+            Operand::Imm(number) => OperandKind::Number(number),
+            Operand::FrameIndex(index) if index.fixed => OperandKind::FixedStackObject(index.id),
+            Operand::FrameIndex(index) => OperandKind::StackObject(index.id),
+            Operand::Global(id) => {
+                let global = self.global(id);
+                OperandKind::Global { name: &global.name[1..], offset: global.offset, target_flags: &global.flags }
+            }
+            Operand::Block(block) => OperandKind::Block(block),
+            Operand::SubRegIndex(sub) => OperandKind::Subregister(registers.subregister_name(sub).unwrap_or_default()),
+            Operand::Other(text) => OperandKind::Text(self.text(text)),
         }
-        Operand::Block(block) => OperandKind::Block(block),
-        Operand::SubRegIndex(sub) => OperandKind::Subregister(registers.subregister_name(sub).unwrap_or_default()),
-        Operand::Other(text) => OperandKind::Text(function.text(text)),
     }
 }

@@ -5,9 +5,6 @@ use crate::edit::{Editor, Log, Rule, Stage};
 use crate::mir::{Block, Function, IdVec, Inst, InstFlags, Operand, Reg, RegFlags, RegOperand};
 use crate::target::{Opcode, OpcodeFlags};
 
-/// What in a memory operand makes a load more than a read.
-const ORDERED: [&str; 6] = ["volatile", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
-
 /// `dead-mi-elimination`. It marks what effects need and sweeps the rest, so dead cycles through PHIs go too.
 pub(super) fn run(function: &mut Function, cfg: &Cfg, log: &mut Log) {
     let mut editor = Editor::new(function, cfg, log);
@@ -94,11 +91,10 @@ fn is_removable(function: &Function, inst: Inst) -> bool {
     const EFFECTS: OpcodeFlags =
         OpcodeFlags::MAY_STORE.union(OpcodeFlags::SIDE_EFFECTS).union(OpcodeFlags::CALL).union(OpcodeFlags::TERMINATOR);
     let (data, desc, _) = function.contents(inst);
-    let is_plain_load = |tail: &str| tail.contains("::") && !ORDERED.iter().any(|word| tail.contains(word));
     !desc.is(EFFECTS)
         && !data.flags.intersects(InstFlags::BUNDLED)
         && !function.may_trap(inst)
-        && (!desc.is(OpcodeFlags::MAY_LOAD) || is_plain_load(function.text(data.tail)))
+        && (!desc.is(OpcodeFlags::MAY_LOAD) || data.memory.are_plain())
         && results(function, inst).next().is_some()
 }
 

@@ -10,8 +10,8 @@ mod tracking;
 mod transfers;
 
 use crate::analysis::Cfg;
-pub use crate::edit::{Leftover, Report};
-use crate::edit::{Log, Options};
+pub use crate::edit::{Leftover, Options, Report, Rewrite};
+use crate::edit::{Log, Rule};
 use crate::legality::check_ssa;
 use crate::mir::{Error, Function};
 pub use prepass::{Prepass, regalloc_prepass};
@@ -88,7 +88,11 @@ impl Pass {
         self.run_with(function, &Options::default())
     }
 
-    pub(crate) fn run_with(self, function: &mut Function, options: &Options) -> Result<Report, Error> {
+    /// The same with [`Options`]. A disabled rule that the target lacks is an error.
+    pub fn run_with(self, function: &mut Function, options: &Options) -> Result<Report, Error> {
+        for name in &options.disabled_rules {
+            Rule::check_disabled(function.target(), name).map_err(Error::invalid_argument)?;
+        }
         let log = &mut Log::new(function.target(), options);
         let checked_cfg = |function: &Function| {
             let cfg = Cfg::new(function);

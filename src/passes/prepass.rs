@@ -59,6 +59,15 @@ impl Prepass {
     }
 }
 
+impl Function {
+    /// Its liveness and register pressure as it is now, if it is in SSA form.
+    #[doc = example!("assert_eq!(function.liveness()?.peak().scalar, 1);")]
+    pub fn liveness(&self) -> Result<Liveness, Error> {
+        let cfg = Cfg::new(self);
+        check_ssa(self, &cfg).map(|_| Liveness::new(self, &cfg))
+    }
+}
+
 /// Legalizes operands, folds, infers register banks, sinks constants, removes dead code, and sets the `killed` and
 /// `dead` flags. Registers that are [tracked](Function::track) keep their definitions and values.
 ///

@@ -128,7 +128,9 @@ impl Architecture {
         Ok(Target::new(self.clone(), name, features, enabled))
     }
 
-    pub(crate) fn has_feature(&self, name: &str) -> bool {
+    /// Whether the tables know a feature of this name.
+    #[doc = example!(r#"assert!(mirfold::Architecture::amdgpu().has_feature("wavefrontsize32"));"#)]
+    pub fn has_feature(&self, name: &str) -> bool {
         self.0.tables.feature_names.find(name).is_some()
     }
 }

@@ -5,7 +5,7 @@ use super::cursor::{Cursor, Parsed};
 use super::registers::{Names, notes, set_class};
 use crate::legality::check_shape;
 use crate::mir::{
-    Block, FrameIndex, Function, Global, Inst, InstFlags, Operand, Place, Reg, RegFlags, RegOperand, Text, VReg,
+    Block, FrameIndex, Function, Global, Inst, InstFlags, Operand, Place, Reg, RegFlags, RegOperand, VReg,
 };
 use crate::target::{Opcode, OpcodeFlags, SubReg};
 
@@ -104,10 +104,12 @@ impl<'a> InstructionReader<'a> {
             return Err("an operand is missing before a comma".into());
         }
         self.apply_table(opcode)?;
-        let tail = if tail.is_empty() { Text::default() } else { self.function.keep_text(tail) };
         let inst = self.function.insert(Place::End(block), opcode, &self.operands);
+        if !tail.is_empty() {
+            self.function.set_tail(inst, tail);
+        }
         let data = self.function.inst_mut(inst);
-        (data.flags, data.tail, data.line) = (flags, tail, line);
+        (data.flags, data.line) = (flags, line);
         if self.operands.iter().any(|operand| operand.as_block().is_some()) {
             self.naming_blocks.push(inst);
         }

@@ -5,6 +5,7 @@ mod builder;
 mod checking;
 mod damage;
 mod files;
+mod host;
 #[cfg(unix)]
 mod interrupts;
 mod kill_flags;

@@ -199,7 +199,7 @@ impl Generator<'_> {
         // Without a memory operand a load counts as volatile.
         if !desc.is(OpcodeFlags::MAY_STORE) && self.percent(70) {
             let bits = self.bits(self.result(inst, 0)?);
-            self.function.inst_mut(inst).tail = self.function.keep_text(&format!(":: (load (s{bits}))"));
+            self.function.set_tail(inst, &format!(":: (load (s{bits}))"));
         }
         Some(inst)
     }

@@ -8,7 +8,7 @@ use super::{Decoder, Instruction};
 use crate::interp::hash::{combine, of_text};
 use crate::interp::program::{Access, Effect, EventWord, Extend, Flag, MicroOp, Place, Shape, Source, Space, Unknown};
 use crate::interp::semantics::{Kernel, Mode, Name, Type, Unit};
-use crate::mir::Operand;
+use crate::mir::{MemoryFacts, Operand};
 use crate::target::{Bank, Desc, OpcodeFlags, PhysReg, Role, Target};
 
 /// The operands that add up to an address.
@@ -82,7 +82,7 @@ pub(super) fn has_effects(target: &Target, desc: Desc) -> bool {
 
 impl Decoder<'_> {
     pub(super) fn effect(&mut self, inst: Instruction) {
-        let is_volatile = self.function.text(self.function.inst(inst.id).tail).contains("(volatile ");
+        let is_volatile = self.function.inst(inst.id).memory.contains(MemoryFacts::VOLATILE);
         let is_event = has_effects(self.target, inst.desc) || is_volatile;
         if !is_event && (inst.defs().next().is_none() || self.target.opcode_name(inst.opcode) == "BUNDLE") {
             return;

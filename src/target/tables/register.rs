@@ -267,6 +267,15 @@ impl Registers {
         (first..self.specials.len() as u16).find(|&number| self.specials[usize::from(number)].reg == reg)
     }
 
+    /// Whether any range of units is a register that has a name.
+    pub fn has(&self, reg: PhysReg) -> bool {
+        let Some(file) = self.file_of(reg) else { return self.special_number(reg).is_some() };
+        let unit = reg.first - file.first_unit;
+        (reg.len == 1 || (unit | reg.len).is_multiple_of(2))
+            && (1..=2 * MAX_TUPLE).contains(&reg.len)
+            && usize::from(unit) + usize::from(reg.len) <= 2 * usize::from(file.count)
+    }
+
     /// Looks up a name as MIR spells it, without the `$`.
     pub fn find(&self, name: &str) -> Option<PhysReg> {
         if let Some(number) = self.special_names.find(name) {

@@ -9,7 +9,7 @@ use std::cell::OnceCell;
 use std::fmt;
 use std::ops::Range;
 
-use crate::mir::{Block, FloatMode, Function, Id, IdVec, Inst, Operand, Reg, RegInfo, VReg};
+use crate::mir::{Block, FixedStackObject, FloatMode, Function, Id, IdVec, Inst, Operand, Reg, RegInfo, VReg};
 use crate::target::{ClassId, PhysReg, Registers};
 use crate::yaml;
 use buffer::{Buffer, Short};
@@ -120,6 +120,10 @@ impl<'a> Printer<'a> {
         let function = self.function;
         self.out
             .formatted(format_args!("name:            {}\ntracksRegLiveness: true\n", yaml::quote(function.name())));
+        self.out.text(if function.fixed_stack_objects.is_empty() { "" } else { "fixedStack:\n" });
+        for (id, FixedStackObject { size, offset }) in function.fixed_stack_objects.iter().enumerate() {
+            self.out.formatted(format_args!("  - {{ id: {id}, size: {size}, offset: {offset} }}\n"));
+        }
         self.out.text(if function.stack_objects.is_empty() { "" } else { "stack:\n" });
         for (id, object) in function.stack_objects.iter().enumerate() {
             self.out.formatted(format_args!(

@@ -1,0 +1,99 @@
+//! The edits that turn an earlier state of a function into the present one.
+//!
+//! They are found by comparing the two, so a pass has nothing to record, and cannot forget to.
+
+use crate::mir::{Block, Function, Id, IdVec, Inst, VReg};
+
+/// One step from an earlier state of a function to the present one. Classes and contents are read from the latter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Edit {
+    /// The register is new. These come in the order of their numbers.
+    AddRegister(VReg),
+    /// The register has another class.
+    SetClass(VReg),
+    /// The instruction is new, or has moved.
+    Insert {
+        /// What goes there.
+        instruction: Inst,
+        /// Where it goes.
+        block: Block,
+        /// What comes before it; `None` at the start of the block.
+        after: Option<Inst>,
+    },
+    /// The instruction has another opcode, other flags or other operands. Its memory operands stay.
+    Change(Inst),
+    /// The instruction is gone.
+    Remove(Inst),
+    /// The second block is no longer a successor of the first.
+    RemoveEdge(Block, Block),
+    /// The block is gone. Earlier edits have removed its instructions and its edges.
+    RemoveBlock(Block),
+}
+
+impl Function {
+    /// What passes have done since `earlier` was cloned from this function, in an order in which a host can do the same.
+    pub fn edits_since(&self, earlier: &Self) -> Vec<Edit> {
+        let register = |vreg| match earlier.regs.get(vreg) {
+            None => Some(Edit::AddRegister(vreg)),
+            Some(old) => (old.class() != self.class(vreg)).then_some(Edit::SetClass(vreg)),
+        };
+        let mut edits: Vec<Edit> = self.regs.ids().filter_map(register).collect();
+        self.list_instruction_edits(earlier, &mut edits);
+        for from in earlier.blocks() {
+            let kept = if self.has_block(from) { &self.block(from).successors[..] } else { &[] };
+            if kept.len() < earlier.block(from).successors.len() {
+                let kept: hashbrown::HashSet<Block> = kept.iter().map(|edge| edge.to).collect();
+                edits.extend(
+                    earlier.successors(from).filter(|to| !kept.contains(to)).map(|to| Edit::RemoveEdge(from, to)),
+                );
+            }
+        }
+        edits.extend(earlier.blocks().filter(|&block| !self.has_block(block)).map(Edit::RemoveBlock));
+        edits
+    }
+
+    fn list_instruction_edits(&self, earlier: &Self, edits: &mut Vec<Edit>) {
+        // The place of each old instruction in the layout, from 1.
+        let mut ranks = IdVec::filled(earlier.inst_ids().max(self.inst_ids()), 0_u32);
+        earlier.all_insts().zip(1..).for_each(|(inst, rank)| ranks[inst] = rank);
+        for block in self.blocks() {
+            let mut last_rank = 0;
+            for inst in self.insts(block) {
+                if ranks[inst] > last_rank && earlier.block_of(inst) == Some(block) {
+                    last_rank = ranks[inst];
+                } else {
+                    edits.push(Edit::Insert { instruction: inst, block, after: self.previous(inst) });
+                }
+                let [now, then] =
+                    [self, earlier].map(|it| move || (it.opcode(inst), it.inst(inst).flags, it.operands(inst)));
+                if ranks[inst] > 0 && now() != then() {
+                    edits.push(Edit::Change(inst));
+                }
+            }
+        }
+        let is_gone = |&inst: &Inst| inst.index() >= self.inst_ids() || self.block_of(inst).is_none();
+        edits.extend(earlier.all_insts().filter(is_gone).map(Edit::Remove));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Edit;
+    use crate::mir::{Block, Inst, Place};
+    use crate::{Architecture, MirFile};
+
+    #[test]
+    fn an_instruction_that_moves_is_inserted_again() {
+        let text = "name: f\nbody: |\n  bb.0:\n    S_NOP 0\n    S_NOP 1\n  bb.1:\n    S_NOP 2\n";
+        let target = Architecture::amdgpu().target("gfx900", "").unwrap();
+        let earlier = MirFile::parse(text).unwrap().function(0, &target).unwrap();
+        let (mut function, [first, second, third]) = (earlier.clone(), [0, 1, 2].map(Inst::from));
+        for (inst, place) in [(first, Place::After(second)), (third, Place::After(first))] {
+            function.remove(inst);
+            function.attach(inst, place);
+        }
+        let insert = |instruction, after| Edit::Insert { instruction, block: Block::from(0), after: Some(after) };
+        assert_eq!(function.edits_since(&earlier), [insert(first, second), insert(third, first)]);
+    }
+}
