@@ -13,7 +13,7 @@ from pathlib import Path
 
 from check_corpus import first_difference
 from common import corpus_files, corpus_parser, run, target
-from corpus import RECIPES, selected
+from corpus import compilation
 
 # By the word of a descriptor: the size of the stack, of the code and of the registers, and whether there is a stack.
 BITS_FROM_CODE = {1: 0xFFFFFFFF, 11: 0xFFF, 12: 0x3FF, 13: 1}
@@ -39,12 +39,11 @@ def main() -> None:
     args = corpus_parser(__doc__).parse_args()
     failed = False
     with tempfile.TemporaryDirectory() as scratch:
-        source, plain, spliced = (Path(scratch, name) for name in ("in.ll", "plain.o", "spliced.o"))
+        plain, spliced = Path(scratch, "plain.o"), Path(scratch, "spliced.o")
         for mir in corpus_files(args):
-            recipe = next(recipe for recipe in RECIPES if mir.stem == f"{recipe.name}.{recipe.cpu}")
-            source.write_text(selected(recipe, args.corpus.resolve())[0])
-            run("llc-22", *target(mir), *recipe.llc_flags, "-filetype=obj", source, "-o", plain)
-            run(args.folder, "splice", *target(mir), source, "-o", spliced, "--", *recipe.llc_flags)
+            source, flags = compilation(mir)
+            run("llc-22", *target(mir), *flags, "-filetype=obj", source, "-o", plain)
+            run(args.folder, "splice", *target(mir), source, "-o", spliced, "--", *flags)
             difference, kernels = first_difference(facts(plain), facts(spliced)), len(descriptors(plain))
             print(f"{mir.stem:28}{kernels:4} kernels  {difference or 'ok'}", flush=True)
             failed |= difference is not None

@@ -6,10 +6,15 @@ Times are medians of runs that take turns, and each ratio is llc's figure over m
   pass      the pass alone on one thread, by each program's -time-passes
   memory    the peak resident set of the process
   start-up  the process on a file with one small function
+
+With --plugin there are two more parts, in which each ratio is the figure with the plug-in over plain llc's.
+  compile   IR in to object out: processor time, and the peak resident set
+  load      llc on an empty module, so that the difference is the time to load the plug-in
 """
 
 import json
 import re
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -18,6 +23,7 @@ from functools import partial
 from pathlib import Path
 
 from common import PASS, corpus_files, corpus_parser, peak_megabytes, readable, run, seconds, target
+from corpus import compilation
 
 Command = list[object]
 ONE_FUNCTION = Path(__file__).resolve().parent.parent / "examples/fold.mir"
@@ -69,15 +75,53 @@ def print_table(part: str, inputs: Sequence[tuple[Path, list[str]]], folder: str
         print_row("total", [sum(column) for column in zip(*rows, strict=True)])
 
 
+def processor_seconds(command: Command) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    run(*command)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def print_compilations(corpus: Sequence[Path], load: str, runs: int) -> None:
+    def print_pairs(name: str, *pairs: Sequence[float]) -> None:
+        print(
+            f"{name:28}" + "".join(f"{plain:10.2f}{ours:10.2f}{ours / plain:7.3f}" for plain, ours in pairs), flush=True
+        )
+
+    print(f"\n{'compile, seconds and MB':28}" + f"{'llc':>10}{'plug-in':>10}{'ratio':>7}" * 2)
+    times = []
+    for mir in corpus:
+        source, flags = compilation(mir)
+        plain: Command = ["llc-22", *target(mir), *flags, "-filetype=obj", "-o", "/dev/null", source]
+        sides = [plain, [*plain, load]]
+        times.append(medians(runs, *(partial(processor_seconds, side) for side in sides)))
+        print_pairs(mir.stem, times[-1], [peak_megabytes(side) for side in sides])
+    print_pairs("total", [sum(column) for column in zip(*times, strict=True)])
+
+
+def print_load(load: str, runs: int) -> None:
+    empty: Command = ["llc-22", "-mtriple=amdgcn", "-filetype=null", "/dev/null"]
+    plain, ours = medians(runs, partial(processor_seconds, empty), partial(processor_seconds, [*empty, load]))
+    print(f"\nload: llc {1000 * plain:.1f} ms, and {1000 * (ours - plain):.1f} ms more with the plug-in")
+
+
 def main() -> None:
-    parts = ["process", "pass", "memory", "start-up"]
+    parts, plugin_parts = ["process", "pass", "memory", "start-up"], ["compile", "load"]
     parser = corpus_parser(__doc__)
-    parser.add_argument("--part", choices=parts, action="append", help="measure only this")
+    parser.add_argument("--part", choices=parts + plugin_parts, action="append", help="measure only this")
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--plugin", type=Path, help="libmirfold_llvm.so")
     args = parser.parse_args()
+    if not args.plugin and set(args.part or []) & set(plugin_parts):
+        parser.error("that part needs --plugin")
+    load = f"--load-pass-plugin={args.plugin and args.plugin.resolve()}"
     corpus = [(mir, target(mir)) for mir in corpus_files(args)]
-    for part in args.part or parts:
-        if part == "start-up":
+    for part in args.part or parts + (plugin_parts if args.plugin else []):
+        if part == "compile":
+            print_compilations(corpus_files(args), load, args.runs)
+        elif part == "load":
+            print_load(load, 20 * args.runs)
+        elif part == "start-up":
             print_table(part, [(ONE_FUNCTION, ["-mtriple=amdgcn", "-mcpu=gfx1030"])], args.folder, 10 * args.runs)
         else:
             print_table(part, corpus, args.folder, args.runs)

@@ -17,6 +17,7 @@ pub(super) struct Llc<'a> {
     program: &'a Path,
     /// For every run.
     arguments: Vec<OsString>,
+    environment: Vec<(&'static str, OsString)>,
 }
 
 impl<'a> Llc<'a> {
@@ -30,8 +31,13 @@ impl<'a> Llc<'a> {
             None => Err(unfit(format!("`{name}` does not say that it is part of LLVM"))),
             Some(found) if found.split('.').next() != Some(VERSION) => Err(unfit(format!("`{name}` is LLVM {found}"))),
             Some(_) if !answer.contains("amdgcn") => Err(unfit(format!("`{name}` has no amdgcn target"))),
-            Some(_) => Ok(Self { program, arguments }),
+            Some(_) => Ok(Self { program, arguments, environment: Vec::new() }),
         }
+    }
+
+    /// The same llc with one more argument, and these variables set.
+    pub fn with(&self, argument: OsString, environment: Vec<(&'static str, OsString)>) -> Self {
+        Self { program: self.program, arguments: [&[argument], &self.arguments[..]].concat(), environment }
     }
 
     /// Without a triple, llc would take the host's system, for which it writes no kernel descriptor.
@@ -60,6 +66,7 @@ impl<'a> Llc<'a> {
     pub fn run(&self, input: &Path, arguments: &[&str], warnings: &mut dyn Write) -> Result<Vec<u8>, Failure> {
         let name = self.program.display();
         let mut command = Command::new(self.program);
+        command.envs(self.environment.iter().cloned());
         command.args(&self.arguments).args(arguments).args(["-o", "-", "--"]).arg(input);
         let done = output_of(&mut command).map_err(|error| Failure::new(format!("cannot run `{name}`: {error}")))?;
         if done.status.success() {

@@ -4,6 +4,7 @@ mod compare;
 mod descriptors;
 mod llc;
 mod module;
+mod plugin;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -26,7 +27,8 @@ pub(super) const EXAMPLES: &str = "\
 Examples:
   mirfold splice -mcpu=gfx90a kernel.ll -o kernel.s
   mirfold splice -mcpu=gfx90a --second-pass=regalloc-prepass kernel.bc -o kernel.o
-  mirfold splice -mcpu=gfx1030 --compare kernel.ll -- -O3";
+  mirfold splice -mcpu=gfx1030 --compare kernel.ll -- -O3
+  mirfold splice -mcpu=gfx90a --plugin target/release/libmirfold_llvm.so kernel.ll -o kernel.o";
 
 #[derive(Args, Debug)]
 pub(super) struct Options {
@@ -53,6 +55,9 @@ pub(super) struct Options {
     /// LLVM 22's llc
     #[arg(long, value_name = "PATH", default_value = "llc-22")]
     llc: PathBuf,
+    /// Compile in one run of llc, with this build of mirfold's LLVM plug-in
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["save_temps", "target_file"])]
+    plugin: Option<PathBuf>,
     /// Keep the machine IR from before and after each place in this directory
     #[arg(long, value_name = "DIR")]
     save_temps: Option<PathBuf>,
@@ -82,6 +87,9 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     if options.target.mtriple.is_none() {
         llc.default_to_amdhsa(&source)?;
     }
+    if let Some(plugin) = &options.plugin {
+        return plugin::compile(options, plugin, &llc, &source, output, streams);
+    }
     let places = places(options, &llc)?;
     let (plain, folded) = thread::scope(|scope| {
         let plain = scope.spawn(|| llc.run(&source, &["-filetype=asm"], &mut io::sink()));
@@ -108,10 +116,15 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
         output.finish(streams)?;
     }
     if options.compare {
-        let stream = if path.is_some_and(is_standard_output) { &mut *streams.err } else { &mut *streams.out };
-        stream.write_all(compare::table(&plain, &assembly).as_bytes())?;
+        print_comparison(options, &plain, &assembly, streams)?;
     }
     Ok(Status::Fine)
+}
+
+fn print_comparison(options: &Options, plain: &str, folded: &str, streams: &mut Streams) -> io::Result<()> {
+    let is_taken = options.output.as_deref().is_some_and(is_standard_output);
+    let stream = if is_taken { &mut *streams.err } else { &mut *streams.out };
+    stream.write_all(compare::table(plain, folded).as_bytes())
 }
 
 fn file_type(options: &Options) -> FileType {

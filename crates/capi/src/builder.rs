@@ -1,0 +1,224 @@
+//! Builds a function by ids.
+
+use std::ffi::c_char;
+use std::mem::MaybeUninit;
+
+use mirfold::host::Operand;
+use mirfold::Builder;
+
+use crate::boundary::{answer, array, given, guard, text, Result};
+use crate::error::MirfoldError;
+use crate::function::MirfoldFunction;
+use crate::operand::{MirfoldInstruction, MirfoldMemoryOperand, MirfoldOperand};
+use crate::target::{MirfoldTarget, MIRFOLD_NONE};
+
+/// A function that is being built. Registers, blocks, instructions and stack objects are each numbered from 0, in the
+/// order in which they are added. A call that fails leaves the instructions as they were.
+pub struct MirfoldBuilder {
+    builder: Builder,
+    /// Kept for its room.
+    operands: Vec<Operand>,
+}
+
+/// An edge to a successor.
+#[repr(C)]
+pub struct MirfoldEdge {
+    pub block: u32,
+    /// How likely it is, beside the block's other edges.
+    pub weight: u32,
+}
+
+fn inner(builder: Option<&mut MirfoldBuilder>) -> Result<&mut Builder> {
+    Ok(&mut given(builder)?.builder)
+}
+
+fn optional<T: From<u32>>(id: u32) -> Option<T> {
+    (id != MIRFOLD_NONE).then(|| id.into())
+}
+
+/// Starts a function that has only its entry, which is block 0.
+#[no_mangle]
+pub unsafe extern "C" fn mirfold_builder_new(
+    target: Option<&MirfoldTarget>,
+    name: *const c_char,
+    builder: Option<&mut MaybeUninit<Box<MirfoldBuilder>>>,
+) -> Option<Box<MirfoldError>> {
+    answer(builder, || {
+        Ok(Box::new(MirfoldBuilder { builder: Builder::new(&text(name)?, &given(target)?.0), operands: Vec::new() }))
+    })
+}
+
+/// Turns off a setting of the floating-point mode, all of which start on: `ieee`, `dx10-clamp`, `fp32-input-denormals`,
+/// `fp32-output-denormals`, `fp64-fp16-input-denormals` or `fp64-fp16-output-denormals`.
+#[no_mangle]
+pub unsafe extern "C" fn mirfold_builder_turn_off(
+    builder: Option<&mut MirfoldBuilder>,
+    setting: *const c_char,
+) -> Option<Box<MirfoldError>> {
+    guard(|| Ok(inner(builder)?.turn_off(&text(setting)?)?))
+}
+
+/// Names the physical register that holds the buffer resource of the stack.
+#[no_mangle]
+pub extern "C" fn mirfold_builder_set_scratch_resource(
+    builder: Option<&mut MirfoldBuilder>,
+    physical: u32,
+) -> Option<Box<MirfoldError>> {
+    guard(|| Ok(inner(builder)?.set_scratch_resource(physical.into())?))
+}
+
+/// Adds a virtual register. With `MIRFOLD_NONE` for its class it is generic, and is left alone.
+#[no_mangle]
+pub extern "C" fn mirfold_builder_add_register(
+    builder: Option<&mut MirfoldBuilder>,
+    class_id: u32,
+    number: Option<&mut MaybeUninit<u32>>,
+) -> Option<Box<MirfoldError>> {
+    answer(number, || Ok(inner(builder)?.add_register(optional(class_id))?.into()))
+}
+
+/// Gives a register a flag of the target's, such as `WWM_REG`. No pass looks through such a register.
+#[no_mangle]
+pub unsafe extern "C" fn mirfold_builder_set_register_flag(
+    builder: Option<&mut MirfoldBuilder>,
+    number: u32,
+    flag: *const c_char,
+) -> Option<Box<MirfoldError>> {
+    guard(|| Ok(inner(builder)?.set_register_flag(number.into(), &text(flag)?)?))
+}
+
+/// Declares a physical register that holds an argument. The virtual register that receives it is tracked, and may be
+/// `MIRFOLD_NONE`.
+#[no_mangle]
+pub extern "C" fn mirfold_builder_add_argument(
+    builder: Option<&mut MirfoldBuilder>,
+    physical: u32,
+    receiver: u32,
+) -> Option<Box<MirfoldError>> {
+    guard(|| Ok(inner(builder)?.add_argument(physical.into(), optional(receiver))?))
+}
+
+/// Adds an empty block at the end of the layout.
+#[no_mangle]
+pub extern "C" fn mirfold_builder_add_block(
+    builder: Option<&mut MirfoldBuilder>,
+    block: Option<&mut MaybeUninit<u32>>,
+) -> Option<Box<MirfoldError>> {
+    answer(block, || Ok(inner(builder)?.block().id().into()))
+}
+
+/// Declares that a physical register carries a value into a block.
+#[no_mangle]
+pub extern "C" fn mirfold_builder_add_live_in(
+    builder: Option<&mut MirfoldBuilder>,
+    block: u32,
+    physical: u32,
+) -> Option<Box<MirfoldError>> {
+    guard(|| Ok(inner(builder)?.add_live_in(block.into(), physical.into())?))
+}
+
+/// Without this call, a block's successors are those that it names, and the next block if control can run into it.
+#[no_mangle]
+pub unsafe extern "C" fn mirfold_builder_set_successors(
+    builder: Option<&mut MirfoldBuilder>,
+    block: u32,
+    edges: *const MirfoldEdge,
+    edge_count: usize,
+) -> Option<Box<MirfoldError>> {
+    guard(|| {
+        let edges: Vec<_> = array(edges, edge_count)?.iter().map(|edge| (edge.block.into(), edge.weight)).collect();
+        Ok(inner(builder)?.set_successors(block.into(), &edges)?)
+    })
+}
+
+/// Says that something outside the function's instructions refers to a block, so that no pass removes it.
+#[no_mangle]
+pub extern "C" fn mirfold_builder_set_address_taken(
+    builder: Option<&mut MirfoldBuilder>,
+    block: u32,
+) -> Option<Box<MirfoldError>> {
+    guard(|| Ok(inner(builder)?.set_address_taken(block.into())?))
+}
+
+/// Adds the next `%stack.N`. Both numbers count bytes.
+#[no_mangle]
+pub extern "C" fn mirfold_builder_add_stack_object(
+    builder: Option<&mut MirfoldBuilder>,
+    size: u32,
+    alignment: u32,
+) -> Option<Box<MirfoldError>> {
+    guard(|| Ok(inner(builder)?.stack_object(size, alignment).map(drop)?))
+}
+
+/// Adds the next `%fixed-stack.N`.
+#[no_mangle]
+pub extern "C" fn mirfold_builder_add_fixed_stack_object(
+    builder: Option<&mut MirfoldBuilder>,
+    size: u32,
+    offset: i64,
+) -> Option<Box<MirfoldError>> {
+    guard(|| inner(builder).map(|builder| _ = builder.add_fixed_stack_object(size, offset)))
+}
+
+/// The operand for a global's address plus an offset. `target_flags` is empty or says how it is relocated.
+#[no_mangle]
+pub unsafe extern "C" fn mirfold_builder_add_global(
+    builder: Option<&mut MirfoldBuilder>,
+    name: *const c_char,
+    offset: i64,
+    target_flags: *const c_char,
+    operand: Option<&mut MaybeUninit<MirfoldOperand>>,
+) -> Option<Box<MirfoldError>> {
+    answer(operand, || {
+        MirfoldOperand::of(Operand::Global(inner(builder)?.add_global(&text(name)?, offset, &text(target_flags)?)?))
+    })
+}
+
+/// An operand of a kind that no pass looks into, such as a register mask, a symbol or metadata. It is printed as
+/// `spelling`. Each call gives a new id, by which the host can find its own operand again.
+#[no_mangle]
+pub unsafe extern "C" fn mirfold_builder_add_text(
+    builder: Option<&mut MirfoldBuilder>,
+    spelling: *const c_char,
+    operand: Option<&mut MaybeUninit<MirfoldOperand>>,
+) -> Option<Box<MirfoldError>> {
+    answer(operand, || MirfoldOperand::of(Operand::Text(inner(builder)?.add_text(&text(spelling)?)?)))
+}
+
+/// Adds an instruction at the end of a block, as it is given: explicit results, explicit sources, then all the implicit
+/// operands, with their dead flags.
+#[no_mangle]
+pub unsafe extern "C" fn mirfold_builder_append(
+    builder: Option<&mut MirfoldBuilder>,
+    block: u32,
+    instruction: MirfoldInstruction,
+    operands: *const MirfoldOperand,
+    operand_count: usize,
+    memory_operands: *const MirfoldMemoryOperand,
+    memory_operand_count: usize,
+) -> Option<Box<MirfoldError>> {
+    guard(|| {
+        let MirfoldBuilder { builder, operands: own } = given(builder)?;
+        own.clear();
+        for operand in array(operands, operand_count)? {
+            own.push(operand.read()?);
+        }
+        let memory = array(memory_operands, memory_operand_count)?.iter().map(MirfoldMemoryOperand::read);
+        builder.append(block.into(), instruction.into(), own, &memory.collect::<Result<Vec<_>>>()?)?;
+        Ok(())
+    })
+}
+
+/// Gives the function, if it is in SSA form. It frees the builder either way.
+#[no_mangle]
+pub extern "C" fn mirfold_builder_finish(
+    builder: Option<Box<MirfoldBuilder>>,
+    function: Option<&mut MaybeUninit<Box<MirfoldFunction>>>,
+) -> Option<Box<MirfoldError>> {
+    answer(function, || Ok(Box::new(MirfoldFunction(given(builder)?.builder.finish()?))))
+}
+
+#[no_mangle]
+pub extern "C" fn mirfold_builder_free(builder: Option<Box<MirfoldBuilder>>) {
+    drop(builder);
+}

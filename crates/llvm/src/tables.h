@@ -1,0 +1,171 @@
+// Pairs LLVM's opcodes, classes, subregister indexes and registers with mirfold's, by name and on first use.
+
+#pragma once
+
+#include "settings.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/CodeGen/TargetRegisterInfo.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include <functional>
+
+namespace mirfold {
+
+// One kind of name. A lookup that fails gives 0, which is in range for LLVM.
+class IdMap {
+public:
+  using Namer = std::function<StringRef(unsigned)>;
+
+  IdMap(const MirfoldTarget *target, MirfoldTable table, StringRef noun, unsigned first, unsigned end, Namer nameOf)
+      : target(target), table(table), noun(noun), first(first), end(end), nameOf(std::move(nameOf)) {}
+
+  // MIRFOLD_NONE if the tables lack it.
+  uint32_t find(unsigned number) {
+    auto [entry, isNew] = ids.try_emplace(number);
+    if (isNew) {
+      StringRef name = nameOf(number);
+      entry->second = mirfold_target_find(target, table, (isOpcodes() ? name.str() : name.lower()).c_str());
+      if (entry->second != MIRFOLD_NONE)
+        numbers[entry->second] = number;
+    }
+    return entry->second;
+  }
+
+  uint32_t toMirfold(unsigned number, Failure &failure) {
+    uint32_t id = find(number);
+    if (id == MIRFOLD_NONE)
+      failure.note("the tables have no " + noun + " `" + nameOf(number) + "`");
+    return id;
+  }
+
+  unsigned toLLVM(uint32_t id, Failure &failure) {
+    if (auto known = numbers.find(id); known != numbers.end())
+      return known->second;
+    Owned<char> name = failure.make<char>(mirfold_target_name, target, table, id);
+    if (!name)
+      return 0;
+    if (std::optional<unsigned> number = search(name.get()))
+      return numbers[id] = *number;
+    failure.note("LLVM has no " + noun + " `" + name.get() + "`");
+    return 0;
+  }
+
+  // Numbers from each of these to the next, or to the end, are in the order of their names.
+  SmallVector<unsigned, 2> sortedRuns;
+
+private:
+  bool isOpcodes() const { return table == MIRFOLD_TABLE_OPCODES; }
+
+  std::optional<unsigned> search(StringRef name) const {
+    unsigned stop = end;
+    for (unsigned start : reverse(sortedRuns)) {
+      auto run = seq(start, stop);
+      auto found = partition_point(run, [&](unsigned number) { return nameOf(number) < name; });
+      if (found != run.end() && nameOf(*found) == name)
+        return *found;
+      stop = start;
+    }
+    for (unsigned number : seq(first, stop))
+      if (nameOf(number).equals_insensitive(name))
+        return number;
+    return std::nullopt;
+  }
+
+  const MirfoldTarget *target;
+  MirfoldTable table;
+  StringRef noun;
+  unsigned first, end;
+  Namer nameOf;
+  DenseMap<unsigned, uint32_t> ids;
+  // Keys are wide, since a map of 32-bit keys keeps MIRFOLD_NONE for itself.
+  DenseMap<uint64_t, unsigned> numbers;
+};
+
+// All that belongs to one subtarget.
+class Tables {
+public:
+  // Why there is no target.
+  Failure failure;
+  const TargetInstrInfo &instructionInfo;
+  const TargetRegisterInfo &registerInfo;
+  Owned<MirfoldTarget> target;
+  IdMap opcodes, classes, subregisters, registers;
+
+  explicit Tables(const TargetSubtargetInfo &subtarget)
+      : instructionInfo(*subtarget.getInstrInfo()), registerInfo(*subtarget.getRegisterInfo()),
+        target(chooseTarget(subtarget)),
+        opcodes(target.get(), MIRFOLD_TABLE_OPCODES, "opcode", 0, instructionInfo.getNumOpcodes(),
+                [this](unsigned number) { return instructionInfo.getName(number); }),
+        classes(target.get(), MIRFOLD_TABLE_CLASSES, "register class", 0, registerInfo.getNumRegClasses(),
+                [this](unsigned number) { return registerInfo.getRegClassName(registerInfo.getRegClass(number)); }),
+        subregisters(target.get(), MIRFOLD_TABLE_SUBREGISTERS, "subregister index", 1,
+                     registerInfo.getNumSubRegIndices(),
+                     [this](unsigned number) { return registerInfo.getSubRegIndexName(number); }),
+        registers(target.get(), MIRFOLD_TABLE_REGISTERS, "register", 1, registerInfo.getNumRegs(),
+                  [this](unsigned number) { return registerInfo.getName(number); }) {
+    // TableGen lists the generic opcodes, then the target's pseudo-instructions by name, then the others by name.
+    auto own = seq<unsigned>(TargetOpcode::GENERIC_OP_END + 1, instructionInfo.getNumOpcodes());
+    auto isPseudo = [&](unsigned opcode) { return instructionInfo.get(opcode).isPseudo(); };
+    opcodes.sortedRuns = {*own.begin(), unsigned(*own.begin() + (partition_point(own, isPseudo) - own.begin()))};
+    for (auto [flag, name] : FlagNames)
+      flags.emplace_back(flag, mirfold_target_find(target.get(), MIRFOLD_TABLE_FLAGS, name));
+    startsBundle = mirfold_target_find(target.get(), MIRFOLD_TABLE_FLAGS, "starts-bundle");
+    inBundle = mirfold_target_find(target.get(), MIRFOLD_TABLE_FLAGS, "in-bundle");
+  }
+
+  uint32_t flagsOf(const MachineInstr &instruction) const {
+    if (!instruction.getFlags())
+      return 0;
+    uint32_t ids = instruction.isBundledWithPred() ? inBundle : instruction.isBundledWithSucc() ? startsBundle : 0;
+    for (auto [flag, id] : flags)
+      ids |= instruction.getFlag(flag) ? id : 0;
+    return ids;
+  }
+
+  // Bundles stay as they are.
+  void setFlags(MachineInstr &instruction, uint32_t ids) const {
+    for (auto [flag, id] : flags)
+      ids &id ? instruction.setFlag(flag) : instruction.clearFlag(flag);
+  }
+
+private:
+  using MI = MachineInstr;
+  static constexpr std::pair<MI::MIFlag, const char *> FlagNames[] = {{MI::FrameSetup, "frame-setup"},
+                                                                      {MI::FrameDestroy, "frame-destroy"},
+                                                                      {MI::FmNoNans, "nnan"},
+                                                                      {MI::FmNoInfs, "ninf"},
+                                                                      {MI::FmNsz, "nsz"},
+                                                                      {MI::FmArcp, "arcp"},
+                                                                      {MI::FmContract, "contract"},
+                                                                      {MI::FmAfn, "afn"},
+                                                                      {MI::FmReassoc, "reassoc"},
+                                                                      {MI::NoUWrap, "nuw"},
+                                                                      {MI::NoSWrap, "nsw"},
+                                                                      {MI::IsExact, "exact"},
+                                                                      {MI::NoFPExcept, "nofpexcept"},
+                                                                      {MI::NoMerge, "nomerge"},
+                                                                      {MI::Unpredictable, "unpredictable"},
+                                                                      {MI::NoConvergent, "noconvergent"},
+                                                                      {MI::NonNeg, "nneg"},
+                                                                      {MI::Disjoint, "disjoint"},
+                                                                      {MI::NoUSWrap, "nusw"},
+                                                                      {MI::SameSign, "samesign"},
+                                                                      {MI::InBounds, "inbounds"}};
+
+  // Every feature is named, so that the target has just those that LLVM has worked out.
+  Owned<MirfoldTarget> chooseTarget(const TargetSubtargetInfo &subtarget) {
+    const MirfoldArchitecture *architecture = Settings::get().architecture.get();
+    std::string features;
+    for (const SubtargetFeatureKV &feature : subtarget.getAllProcessorFeatures()) {
+      bool isOn = subtarget.hasFeature(feature.Value);
+      if (isOn || mirfold_architecture_has_feature(architecture, feature.Key))
+        features.append(isOn ? ",+" : ",-").append(feature.Key);
+    }
+    return failure.make<MirfoldTarget>(mirfold_target_new, architecture, subtarget.getCPU().str().c_str(),
+                                       features.c_str());
+  }
+
+  SmallVector<std::pair<MI::MIFlag, uint32_t>, std::size(FlagNames)> flags;
+  uint32_t startsBundle, inBundle;
+};
+
+} // namespace mirfold
