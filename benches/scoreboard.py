@@ -6,7 +6,8 @@ The folder is a program that takes llc's arguments:
 
 Quality: LLVM runs its pass twice. The folder stands in for both runs, llc does the rest with
 its verifier on at each hand-over, and the final assembly is counted. Every ratio is
-folder / LLVM, so below 1 is better. 'no fold' is what doing nothing scores.
+folder / LLVM, so below 1 is better. 'no fold' is what doing nothing scores. 'cycles' is llvm-mca's
+estimate for one pass over each function's code, and 'waves' counts the kernels whose occupancy rose and fell.
 Speed: whole processes, MIR in to MIR out, median of 5 pairs, as LLVM's time / the folder's.
 Neither says that the folded code computes the right values.
 """
@@ -23,7 +24,7 @@ from pathlib import Path
 
 from common import PASS, corpus_files, corpus_parser, readable, run, seconds, target
 
-FIELDS = {"bytes": "codeLenInByte =", "vgprs": "NumVgprs:", "scratch": "ScratchSize:"}
+FIELDS = {"bytes": "codeLenInByte =", "vgprs": "NumVgprs:", "scratch": "ScratchSize:", "waves": "Occupancy:"}
 
 # Folds the first file into the second.
 Fold = Callable[[Path, Path], None]
@@ -60,10 +61,18 @@ def assembly_with(fold: Fold, mir: Path, second_fold: Fold | None = None) -> str
         return run(*llc, f"-start-after={PASS},1", second, "-o", "-")
 
 
-def count(assembly: str) -> Counts:
-    counts = {}
-    for text in assembly.split("; -- Begin function ")[1:]:
-        figures = {"insts": len(re.findall(r"^\t[a-z]+_\w+", text, re.MULTILINE))}
+def cycles(functions: list[str], mir: Path) -> list[int]:
+    code = (re.findall(r"^(?:\t[a-z]+_\w+|\.LBB).*", text, re.MULTILINE) for text in functions)
+    # The assembler looks past the end of some instructions, and so would see a marker right after one twice.
+    regions = "".join("; LLVM-MCA-BEGIN\n" + "\n".join(lines) + "\n.text\n; LLVM-MCA-END\n" for lines in code)
+    report = run("llvm-mca-22", *target(mir), "-iterations=1", "-all-views=false", "-summary-view", stdin=regions)
+    return [int(number) for number in re.findall(r"^Total Cycles: +(\d+)$", report, re.MULTILINE)]
+
+
+def count(assembly: str, mir: Path) -> Counts:
+    counts, functions = {}, assembly.split("; -- Begin function ")[1:]
+    for text, estimate in zip(functions, cycles(functions, mir), strict=True):
+        figures = {"insts": len(re.findall(r"^\t[a-z]+_\w+", text, re.MULTILINE)), "cycles": estimate}
         for field, label in FIELDS.items():
             found = re.search(rf"^; {label} (\d+)$", text, re.MULTILINE)
             figures[field] = int(found[1]) if found else 0
@@ -72,10 +81,10 @@ def count(assembly: str) -> Counts:
 
 
 def baselines(mir: Path) -> dict[str, Counts]:
-    cache = mir.with_suffix(".json")
+    cache = mir.with_suffix(".baselines")
     if not cache.exists() or cache.stat().st_mtime < mir.stat().st_mtime:
-        both = {"llvm": count(assembly_with(llvm_fold(mir), mir)), "none": count(assembly_with(no_fold, mir))}
-        cache.write_text(json.dumps(both))
+        folds = {"llvm": llvm_fold(mir), "none": no_fold}
+        cache.write_text(json.dumps({side: count(assembly_with(fold, mir), mir) for side, fold in folds.items()}))
     return dict(json.loads(cache.read_text()))
 
 
@@ -84,12 +93,14 @@ def total(counts: Counts, field: str) -> int:
 
 
 def quality_row(name: str, ours: Counts, llvm: Counts, none: Counts) -> str:
-    ratios = [total(ours, field) / total(llvm, field) for field in ("insts", "bytes", "vgprs")]
+    ratios = [total(ours, field) / total(llvm, field) for field in ("insts", "bytes", "vgprs", "cycles")]
     change = [ours[function]["insts"] - llvm[function]["insts"] for function in llvm]
+    waves = [ours[function]["waves"] - llvm[function]["waves"] for function in llvm]
     return (
         f"{name:28}{total(llvm, 'insts'):9}{total(none, 'insts') / total(llvm, 'insts'):9.4f}"
         + "".join(f"{ratio:8.4f}" for ratio in ratios)
         + f"{total(ours, 'scratch') - total(llvm, 'scratch'):+9}"
+        + f"{sum(w > 0 for w in waves):+5}{-sum(w < 0 for w in waves):+3}"
         + f"{sum(c < 0 for c in change):8}{sum(c > 0 for c in change):7}{len(change):7}"
     )
 
@@ -100,13 +111,13 @@ def quality(files: list[Path], folder: str, second_pass: str, worst: int) -> flo
     def score(mir: Path) -> Counts | RuntimeError:
         known = baselines(mir)
         try:
-            counts = count(assembly_with(program(folder, mir), mir, program(folder, mir, second_pass)))
+            counts = count(assembly_with(program(folder, mir), mir, program(folder, mir, second_pass)), mir)
         except RuntimeError as error:
             return error
         return counts if counts.keys() == known["llvm"].keys() else RuntimeError("lost functions")
 
-    print(f"{'file':28}{'LLVM':>9}{'no fold':>9}{'insts':>8}{'bytes':>8}{'vgprs':>8}"
-          f"{'scratch':>9}{'better':>8}{'worse':>7}{'of':>7}")  # fmt: skip
+    print(f"{'file':28}{'LLVM':>9}{'no fold':>9}{'insts':>8}{'bytes':>8}{'vgprs':>8}{'cycles':>8}"
+          f"{'scratch':>9}{'waves':>8}{'better':>8}{'worse':>7}{'of':>7}")  # fmt: skip
     every: dict[str, Counts] = {"ours": {}, "llvm": {}, "none": {}}
     failed = 0
     with ThreadPoolExecutor(2) as pool:

@@ -59,6 +59,7 @@ OPERATIONS: dict[str, Callable[..., int]] = {
     "sext": lambda w, x, n: signed(x, min(n, w)),
     "select": lambda w, c, x, y: x if c else y,
     "funnel": lambda w, x, y, n: (x << w | y) >> n % w,
+    "dot4": lambda w, x, y, z: z + sum((x >> n & 255) * (y >> n & 255) for n in range(0, 32, 8)),
     "fadd": on_floats(lambda x, y: apply("+", x, y)),
     "fsub": on_floats(lambda x, y: apply("-", x, y)),
     "fmul": on_floats(lambda x, y: apply("*", x, y)),

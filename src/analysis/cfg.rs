@@ -10,6 +10,7 @@ pub(crate) struct Cfg {
     rank: IdVec<Block, u32>,
     /// The range of pre-order numbers in the dominator tree that a block's subtree takes.
     subtree: IdVec<Block, (u32, u32)>,
+    immediate_dominator: IdVec<Block, Option<Block>>,
     edges_by_ancestor: Vec<(Block, (Block, Block))>,
 }
 
@@ -34,7 +35,14 @@ impl Cfg {
         let mut rank = IdVec::filled(count, UNREACHED);
         order.iter().zip(0..).for_each(|(&block, position)| rank[block] = position);
         let subtree = number_tree(&order, &dominator);
-        Self { predecessors, order, rank, subtree, edges_by_ancestor: search.edges_by_ancestor }
+        Self {
+            predecessors,
+            order,
+            rank,
+            subtree,
+            immediate_dominator: dominator,
+            edges_by_ancestor: search.edges_by_ancestor,
+        }
     }
 
     /// Unreachable ones included.
@@ -65,6 +73,11 @@ impl Cfg {
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {
         let (start, end) = self.subtree[dominator];
         (start..end).contains(&self.subtree[block].0)
+    }
+
+    /// The nearest block that dominates both, if they are reachable.
+    pub fn common_dominator(&self, one: Block, other: Block) -> Option<Block> {
+        std::iter::successors(Some(one), |&block| self.immediate_dominator[block]).find(|&it| self.dominates(it, other))
     }
 }
 

@@ -115,7 +115,10 @@ pub(crate) fn compare(before: &Function, after: &Function, options: &CompareOpti
         };
     }
     let wide_constants = WideConstants::meant_by(before);
-    let results = if options.new_values == NewValues::Search { Results::Observed } else { Results::Unobserved };
+    let results = match options.new_values {
+        NewValues::Search => Results::Observed { first_temporary: before.regs.len() },
+        NewValues::Ignore => Results::Unobserved,
+    };
     let programs = [before, after].map(|function| decode(function, results, wide_constants));
     let mut search = Search {
         options,

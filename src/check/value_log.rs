@@ -1,6 +1,6 @@
 //! Notices when the second function computes or reads something that the first never does.
 //!
-//! Folding moves values about but makes no new ones. A new value proves nothing, since it may never
+//! A fold gives new values only to registers that it adds. A new value proves nothing, since it may never
 //! reach a side effect, but real code hides most wrong values on most inputs: behind a select, in
 //! the bits that rounding drops, or in a hash that is only compared. So it is worth a closer look.
 //! So is a suspect: an operation that gives what it gave in the first function, but from other operands.

@@ -252,7 +252,11 @@ impl Campaign<'_> {
                 .try_for_each(|(count, first)| writeln!(out, "{count:13}  as {first}"))?;
         }
         writeln!(out, "{:9}  failed", tally.failures.values().sum::<u64>())?;
-        tally.failures.iter().try_for_each(|(kind, count)| writeln!(out, "{count:13}  {}", kind.name()))?;
+        for (kind, count) in &tally.failures {
+            writeln!(out, "{count:13}  {}", kind.name())?;
+            let mut causes = tally.causes.iter().filter(|((of, _), _)| of == kind);
+            causes.try_for_each(|((_, cause), count)| writeln!(out, "{count:17}  {cause}"))?;
+        }
         if self.options.against.is_none() {
             writeln!(out, "Rules fired:")?;
             let target = Architecture::amdgpu().target("", "").map_err(io::Error::other)?;

@@ -9,10 +9,12 @@ use super::{Draft, Log, Rule, Stage, Worklist, debug_values};
 use crate::analysis::{Access, Cfg, FlagLiveness, Flags};
 use crate::legality::Encoding;
 use crate::mir::{Block, Function, Id, IdVec, Inst, InstFlags, Operand, Place, Reg, RegFlags, Uses, VReg};
-use crate::target::{ClassId, PhysReg};
+use crate::target::{ClassId, PhysReg, SubReg};
 
 /// How many definitions deep a rewrite may look from an instruction. An edit queues users to that distance.
 pub(crate) const LOOK_THROUGH: u8 = 2;
+/// A register with up to so many uses has them looked at, to see which of its halves they read.
+pub(crate) const FEW_USES: u32 = 8;
 const FEW_OPERANDS: usize = 32;
 
 bitflags::bitflags! {
@@ -128,15 +130,16 @@ impl<'a> Editor<'a> {
         self.log.note(self.function, inst, Side::Before);
         self.narrow(encoding);
         let (old_access, mut lost) = (Access::of(self.function, inst), SmallVec::<[VReg; 4]>::new());
-        let stays =
-            |vreg, position, others: &[Operand]| others.get(position).and_then(Operand::used_vreg) == Some(vreg);
+        let stays = |operand: &Operand, position: usize, others: &[Operand]| {
+            others.get(position).is_some_and(|other| other.used_vreg().is_some() && other.same_value(operand))
+        };
         let has_same_formula =
             kept.is_all() && self.worklist.is_unmatched(inst) && keeps_formula(self.function, inst, draft);
         let old = self.function.counted_operands(inst);
         for (position, operand) in old.iter().enumerate() {
             match operand.as_virtual() {
                 Some((vreg, reg)) if reg.is_def() => self.uses.forget_def(vreg, inst),
-                Some((vreg, _)) if !stays(vreg, position, &draft.operands) => {
+                Some((vreg, _)) if !stays(operand, position, &draft.operands) => {
                     self.uses.forget_use(vreg);
                     lost.push(vreg);
                 }
@@ -146,7 +149,7 @@ impl<'a> Editor<'a> {
         for (position, operand) in draft.operands.iter().enumerate() {
             match operand.as_virtual() {
                 Some((vreg, reg)) if reg.is_def() => _ = self.uses.note_def(vreg, inst),
-                Some((vreg, _)) if !stays(vreg, position, old) => {
+                Some((vreg, _)) if !stays(operand, position, old) => {
                     self.uses.note_use(vreg, inst, position);
                     self.marks[vreg] |= Marks::EXTENDED;
                 }
@@ -175,6 +178,19 @@ impl<'a> Editor<'a> {
             self.note_lost_use(vreg, Marks::ABANDONED);
         }
         self.note_edit(inst, Stage::Values);
+    }
+
+    /// The same for each use of a register.
+    pub fn replace_uses(&mut self, vreg: VReg, source: impl Fn(SubReg) -> Operand) {
+        for user in self.uses.users(self.function, vreg).collect::<Vec<_>>() {
+            for position in 0..self.function.operands(user).len() {
+                if let Operand::Reg(read) = self.function.operands(user)[position]
+                    && read.vreg() == Some(vreg)
+                {
+                    self.replace(user, position, source(read.sub));
+                }
+            }
+        }
     }
 
     /// Adds an instruction that stands for part of `neighbour`, whose line it gets.
@@ -232,7 +248,14 @@ impl<'a> Editor<'a> {
     fn note_lost_use(&mut self, vreg: VReg, marks: Marks) {
         self.marks[vreg] |= marks;
         let Some(def) = self.uses.def(vreg) else { return };
-        match self.uses.count(vreg) {
+        let count = self.uses.count(vreg);
+        if self.function.regs[vreg].bits() == 64
+            && (1..=FEW_USES).contains(&count)
+            && transparent_result(self.function, def).is_some()
+        {
+            self.worklist.push(Stage::Combine, def);
+        }
+        match count {
             0 => self.queue_unused(def),
             // The last user may now take the definition's place.
             1 if transparent_result(self.function, def).is_some() => {

@@ -10,7 +10,7 @@ mod trace;
 mod worklist;
 
 pub(crate) use draft::Draft;
-pub(crate) use editor::{Editor, LOOK_THROUGH};
+pub(crate) use editor::{Editor, FEW_USES, LOOK_THROUGH};
 pub(crate) use log::Log;
 pub use log::Options;
 pub use report::{Leftover, Report};

@@ -1,6 +1,6 @@
 //! What each operation on bits computes.
 
-use super::{BitVectors, Node, Op, Symbol, Width};
+use super::{BitVectors, Formula, Node, Op, Symbol, Term, Width};
 
 /// `None` for float arithmetic, which only the solver computes, and for queries.
 pub(crate) fn evaluate<V: BitVectors>(v: &V, op: Op, [a, b, c]: [V::Word; 3]) -> Option<V::Word> {
@@ -34,6 +34,10 @@ pub(crate) fn evaluate<V: BitVectors>(v: &V, op: Op, [a, b, c]: [V::Word; 3]) ->
         }
         Op::Select => v.select(v.is_zero(a), c, b),
         Op::Funnel => v.shl(a, v.sub(width(), c & v.count_mask())) | v.lshr(b, c & v.count_mask()),
+        Op::Dot4 => [0, 8, 16, 24].into_iter().fold(c, |sum, offset| {
+            let byte = |word| v.lshr(word, v.number(offset)) & v.number(0xFF);
+            v.add(sum, v.mul(byte(a), byte(b)))
+        }),
         Op::Eq => v.zero_or_one(v.equal(a, b)),
         Op::Ne => v.zero_or_one(!v.equal(a, b)),
         Op::LtU => v.zero_or_one(v.less(a, b)),
@@ -45,6 +49,23 @@ pub(crate) fn evaluate<V: BitVectors>(v: &V, op: Op, [a, b, c]: [V::Word; 3]) ->
         Op::FAdd | Op::FSub | Op::FMul | Op::Fma | Op::FMad | Op::FMin | Op::FMax | Op::FMedian => return None,
         Op::InExec | Op::IsConstant => return None,
     })
+}
+
+/// The value of a formula's term, with numbers for its variables. `None` if it depends on anything else.
+pub(crate) fn evaluate_formula(width: Width, formula: &Formula, term: Term, variables: &[u64]) -> Option<u64> {
+    let mut values: Vec<Option<u64>> = Vec::new();
+    for &node in &formula.nodes()[..=term.index()] {
+        values.push(match node {
+            Node::Variable(index) => variables.get(usize::from(index)).copied(),
+            Node::Apply(Op::IsConstant, _) => Some(1),
+            Node::Apply(op, operands) => match operands.map(|operand| values[operand.index()]) {
+                [Some(a), Some(b), Some(c)] => evaluate(&width, op, [a, b, c]),
+                _ => None,
+            },
+            atom => number(width, atom),
+        });
+    }
+    values[term.index()]
 }
 
 /// The value of an atom that is the same for every instruction of a width.

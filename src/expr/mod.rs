@@ -12,7 +12,7 @@ mod shape;
 mod term;
 
 pub(crate) use bit_vectors::{BitVectors, Width, ones};
-pub(crate) use evaluate::{evaluate, float_bits, number};
+pub(crate) use evaluate::{evaluate, evaluate_formula, float_bits, number};
 pub(crate) use formula::{Formula, Node, Symbol};
 pub(crate) use matching::{Bindings, Subject, instantiate, matches, substitute, subterms};
 pub(crate) use op::{Op, OpSet, Type};

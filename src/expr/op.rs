@@ -75,6 +75,8 @@ operations! {
     Select "select" 3 Integer -> Integer;
     /// The low half of the first two operands joined and shifted right by the third.
     Funnel "funnel" 3 Integer -> Integer;
+    /// The third operand plus the products of the low four bytes of the first two.
+    Dot4 "dot4" 3 Integer -> Integer;
 
     Eq "eq" 2 Integer -> Condition;
     Ne "ne" 2 Integer -> Condition;
@@ -106,7 +108,11 @@ impl Op {
     pub fn commutes(self) -> bool {
         use Op::{Add, And, Eq, FAdd, FMad, FMul, Fma, MaxI, MaxU, MinI, MinU, Mul, MulHiI, MulHiU, Ne, Or, Xor};
         matches!(self, And | Or | Xor | Add | Mul | MulHiU | MulHiI | MinU | MaxU | MinI | MaxI | Eq | Ne)
-            || matches!(self, FAdd | FMul | Fma | FMad)
+            || matches!(self, Self::Dot4 | FAdd | FMul | Fma | FMad)
+    }
+
+    pub fn is_shift(self) -> bool {
+        matches!(self, Self::Shl | Self::Lshr | Self::Ashr)
     }
 
     pub fn is_extension(self) -> bool {

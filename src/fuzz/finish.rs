@@ -123,7 +123,9 @@ fn objection(exit: &Exit, name: &str, is_alone: bool) -> Option<String> {
 fn split_assembly(text: &str) -> HashMap<&str, Vec<String>> {
     let (mut functions, mut current) = (HashMap::new(), None::<(&str, Vec<String>)>);
     for line in text.lines() {
-        let is_instruction = line.strip_prefix('\t').is_some_and(|rest| !rest.starts_with(['.', ';', '\t']));
+        // llc prints some DPP compares without their mnemonic.
+        let mnemonic = line.strip_prefix('\t').and_then(|rest| rest.split(' ').next());
+        let is_instruction = mnemonic.is_some_and(|it| it.contains('_') && !it.contains(['.', ';', '\t', ',']));
         if let Some((_, name)) = line.split_once("-- Begin function ") {
             current = Some((name.trim(), Vec::new()));
         } else if line.contains("-- End function") {

@@ -62,7 +62,8 @@ pub(crate) struct Tally {
     pub discarded: BTreeMap<String, (u64, String)>,
     pub undecided: BTreeMap<String, (u64, String)>,
     pub failures: BTreeMap<Kind, u64>,
-    reductions: BTreeMap<(Kind, String), usize>,
+    /// How many of those had each message that names a cause.
+    pub causes: BTreeMap<(Kind, String), usize>,
     signatures: BTreeSet<(Kind, String)>,
 }
 
@@ -189,9 +190,8 @@ impl Tally {
             Outcome::Discarded(reason) => note(&mut self.discarded, reason),
             Outcome::Failed(failure) => {
                 *self.failures.entry(failure.kind).or_default() += 1;
-                let reductions = failure.cause().map(|cause| self.reductions.entry((failure.kind, cause)).or_default());
-                let is_known =
-                    reductions.is_some_and(|count| std::mem::replace(count, *count + 1) >= REDUCTIONS_PER_CAUSE);
+                let count = failure.cause().map(|cause| self.causes.entry((failure.kind, cause)).or_default());
+                let is_known = count.is_some_and(|count| std::mem::replace(count, *count + 1) >= REDUCTIONS_PER_CAUSE);
                 return (!is_known).then_some(Finding { input, failure });
             }
         }

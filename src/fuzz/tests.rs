@@ -31,7 +31,9 @@ fn the_passes_keep_every_property_and_every_rule_fires() {
             if pass == Pass::FoldOperands { 4000 } else { 600 },
         ));
     }
-    let silent: Vec<_> = Rule::BUILT_IN.iter().map(|entry| entry.1).filter(|name| report.count(name) == 0).collect();
+    let target = &targets("gfx900", "")[0];
+    let names = Rule::all(target).map(|rule| rule.name(target));
+    let silent: Vec<_> = names.filter(|name| report.count(name) == 0).collect();
     assert!(silent.is_empty(), "no generated function makes these rules fire: {silent:?}");
 }
 

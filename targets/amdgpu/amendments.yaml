@@ -57,6 +57,7 @@ amendments:
   - {opcodes: ["V_ACCVGPR_{READ,WRITE}_B32_e64"], clear: [matrix]}
   - {opcodes: ["V_{ADD_U32,ADD_CO_U32,OR_B32,AND_B32}_e{32,64}", "S_ADD_{I32,U32}"], flags: [frame_arithmetic]}
   - {opcodes: ["DS_{READ,WRITE}_{B,U,I}{8,16,32,64,96,128}{,_gfx9}"], flags: [byte_offset]}
+  - {opcodes: ["S_ENDPGM*"], flags: [ends_program]}
 
   # ---- Lanes and exec.
   # Shuffles, and access to single lanes.

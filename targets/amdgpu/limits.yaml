@@ -16,6 +16,7 @@ limits:
       address_halves: [amdgpu-abs32-lo, amdgpu-abs32-hi]
       ample_scalars: 80
       ample_vectors: 24
+      caller_saved_scalars: 50
       inline_integers: [-16, 64]
       # 0.5, 1, 2 and 4, and their negatives.
       inline_f16: [0x3800, 0x3C00, 0x4000, 0x4400, 0xB800, 0xBC00, 0xC000, 0xC400]

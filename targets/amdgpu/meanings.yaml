@@ -129,6 +129,7 @@ meanings:
   - {opcodes: ["V_BFREV_B32_e{32,64}"], value: reverse(a)}
   - {opcodes: ["V_BCNT_U32_B32_e{64,32}"], value: "add(popcount(a), b)"}
   - {opcodes: ["V_ALIGNBIT_B32{,_opsel,_t16,_fake16}_e64"], value: "funnel(a, b, c)"}
+  - {opcodes: [V_DOT4_U32_U8], value: "dot4(a, b, c)"}
   - {opcodes: ["V_CNDMASK_B32_e{64,32}", V_CNDMASK_B64_PSEUDO, V_CNDMASK_B16_t16_e64], value: "select(flag, b, a)"}
 
   - {opcodes: ["V_CMP_EQ_{U,I}{32,64}_e{32,64}"], flag: "eq(a, b)"}

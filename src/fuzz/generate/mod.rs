@@ -13,7 +13,9 @@ mod lanes;
 mod memory;
 mod numbers;
 mod opcode_sets;
+mod rules;
 mod values;
+mod wide;
 
 use fastrand::Rng;
 
@@ -51,6 +53,12 @@ const SHAPES: &[(u32, Shape)] = &[
     (4, integer::copies),
     (2, integer::repeated_constant),
     (1, integer::physical_copy),
+    (10, rules::pattern),
+    (4, wide::address),
+    (1, wide::product),
+    (2, wide::shift),
+    (2, wide::compare),
+    (1, wide::constant_on_paths),
     (7, float::any),
     (6, float::clamp),
     (6, float::scale),

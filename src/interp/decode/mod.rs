@@ -19,7 +19,7 @@ use super::usage::Usages;
 use crate::Function;
 use crate::analysis::Cfg;
 use crate::legality::check_shape;
-use crate::mir::{IdVec, Inst, Operand, RegFlags, RegOperand, Uses};
+use crate::mir::{Id, IdVec, Inst, Operand, RegFlags, RegOperand, Uses};
 use crate::target::{Desc, Opcode, OpcodeFlags, Role, Target};
 use layout::Layout;
 use modes::ExecModes;
@@ -28,7 +28,10 @@ pub(crate) use operand::WideConstants;
 /// Whether a run tells its observer the result of each instruction, which takes time.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Results {
-    Observed,
+    /// Registers from this number on are temporaries, whose values count as those of moves do.
+    Observed {
+        first_temporary: usize,
+    },
     Unobserved,
 }
 
@@ -44,8 +47,8 @@ struct Decoder<'f> {
     /// The register through which each PHI receives its inputs.
     incoming: HashMap<Inst, Place>,
     constants: Vec<u64>,
-    /// Only where results are observed.
-    uses: Option<Uses>,
+    /// Only where results are observed, and with the number of the first temporary.
+    uses: Option<(Uses, usize)>,
     /// The code of the current block, and the instruction that new steps belong to.
     code: BlockCode,
     inst: Option<Inst>,
@@ -100,7 +103,10 @@ pub(crate) fn decode(function: &Function, results: Results, wide_constants: Wide
         names: HashMap::new(),
         incoming: HashMap::new(),
         constants: Vec::new(),
-        uses: (results == Results::Observed).then(|| Uses::new(function)),
+        uses: match results {
+            Results::Observed { first_temporary } => Some((Uses::new(function), first_temporary)),
+            Results::Unobserved => None,
+        },
         code: BlockCode::default(),
         inst: None,
     };
@@ -161,14 +167,15 @@ impl Decoder<'_> {
     }
 
     fn report_results(&mut self, inst: Instruction) {
-        let Some(uses) = &self.uses else { return };
+        let Some((uses, first_temporary)) = &self.uses else { return };
         let moves = control::is_modelled(inst.name) || inst.is_move();
         let is_modified = inst.role(Role::Clamp) != 0 || inst.role(Role::Omod) != 0;
         for (number, def) in inst.defs().filter(|def| def.physical() != self.target.roles().condition).enumerate() {
             let is_used = def.vreg().map_or(!def.is(RegFlags::DEAD), |vreg| uses.count(vreg) > 0);
+            let is_temporary = def.vreg().is_some_and(|vreg| vreg.index() >= *first_temporary);
             for (word, place) in (0..).zip(self.layout.place(def).words()) {
                 let operation = combine(inst.name.key, 2 * word + u64::from(place.per_lane));
-                let (is_computed, is_low_word) = (is_used && !moves, number == 0 && word == 0);
+                let (is_computed, is_low_word) = (is_used && !moves && !is_temporary, number == 0 && word == 0);
                 let result = ResultWord { place, operation, is_computed, is_low_word, is_modified };
                 self.code.steps.push((MicroOp::ReportResult(result), self.inst));
             }

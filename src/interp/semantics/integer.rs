@@ -39,6 +39,12 @@ impl Lane {
         result
     }
 
+    fn dot_product_of_bytes(&mut self) -> u64 {
+        let products = (0..32).step_by(8).map(|shift| self.integer(self.a >> shift) * self.integer(self.b >> shift));
+        let addend = Self { source_type: self.result_type, ..*self }.integer(self.c);
+        self.exact(products.sum::<i128>() + addend)
+    }
+
     fn is_less(&self, a: u64, b: u64) -> bool {
         self.integer(a) < self.integer(b)
     }
@@ -155,6 +161,7 @@ fn arithmetic(name: &Name) -> Option<Kernel> {
         "ADDC" => return saturating(|x| x.exact(x.integer(x.a) + x.integer(x.b) + i128::from(x.flag))),
         "SUBB" => return saturating(|x| x.exact(x.integer(x.a) - x.integer(x.b) - i128::from(x.flag))),
         "MAD" => return saturating(Lane::multiply_add),
+        "DOT4" if name.source_type() == Type::Unsigned(8) => return saturating(Lane::dot_product_of_bytes),
         "MUL" => return saturating(|x| x.exact(x.product())),
         "MUL_LO" => return Some(Kernel::carrying(0b11, |x| x.a.wrapping_mul(x.b))),
         "MUL_HI" => |x| (x.product() >> 32) as u64,

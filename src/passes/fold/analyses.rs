@@ -22,6 +22,8 @@ pub(super) struct Analyses {
     pub flag_readers: Vec<Inst>,
     pub writes_float_mode: bool,
     pub illegal: Vec<Inst>,
+    /// In reverse post-order.
+    pub position: IdVec<Inst, u32>,
     freedom: IdVec<Inst, Freedom>,
     /// Further limits, for the sake of whole-wave and whole-quad values. Most functions have none.
     feeders: IdVec<Inst, Freedom>,
@@ -33,11 +35,13 @@ impl Analyses {
         let (mut insts, mut illegal) = (Vec::with_capacity(function.inst_ids()), Vec::new());
         let (mut exec_writers, mut flag_readers, mut writes_float_mode) = (Vec::new(), Vec::new(), false);
         let mut freedom = IdVec::filled(function.inst_ids(), Freedom::Free);
+        let mut position = IdVec::filled(function.inst_ids(), 0);
         let unreachable = function.blocks().filter(|&block| !cfg.is_reachable(block));
         for block in cfg.order().iter().copied().chain(unreachable) {
             let is_reachable = cfg.is_reachable(block);
             for inst in function.insts(block).filter(|&inst| !function.opcode(inst).is_debug()) {
                 if is_reachable {
+                    position[inst] = insts.len() as u32;
                     insts.push(inst);
                 }
                 if check_as_it_is(function, inst).is_err() {
@@ -61,7 +65,7 @@ impl Analyses {
         illegal.sort_unstable();
         let exec = Exec::with_writers(function, cfg, exec_writers.into_iter());
         let feeders = if exec.is_widened_later { feeders(function, cfg, uses) } else { IdVec::default() };
-        (Self { exec, flag_readers, writes_float_mode, illegal, freedom, feeders }, insts)
+        (Self { exec, flag_readers, writes_float_mode, illegal, position, freedom, feeders }, insts)
     }
 
     pub fn freedom(&self, inst: Inst) -> Freedom {
@@ -84,7 +88,8 @@ impl Analyses {
 fn is_fixed(function: &Function, inst: Inst) -> bool {
     let (data, desc, operands) = function.contents(inst);
     let is_exec_read = |operand: &Operand| {
-        operand.as_reg().is_some_and(|reg| !reg.is_def() && reg.physical() == function.target().roles().exec)
+        let read = operand.as_reg().filter(|reg| !reg.is_def()).and_then(|reg| reg.physical());
+        read.zip(function.target().roles().exec).is_some_and(|(read, exec)| read.covers(exec))
     };
     let has_extras = || match desc.opcode {
         Opcode::PHI | Opcode::REG_SEQUENCE => operands.last().is_some_and(Operand::is_implicit),

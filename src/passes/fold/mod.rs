@@ -63,7 +63,13 @@ pub(super) fn run(function: &mut Function, log: &mut Log) -> Result<(), Error> {
 /// Answers the questions on the worklist until none is left. It fails only if rules rewrite without end.
 fn work(editor: &mut Editor, values: &mut Values) -> Result<(), Error> {
     let (mut terms, mut combiner, mut encoder) = (Terms::default(), Combiner::new(editor), Encoder::default());
-    while let Some((stage, inst)) = editor.worklist.pop() {
+    loop {
+        // Only the constants that no operand has taken in are worth sharing, so that comes last.
+        let next = editor.worklist.pop().or_else(|| {
+            combine::share_constants(editor, values);
+            editor.worklist.pop()
+        });
+        let Some((stage, inst)) = next else { return Ok(()) };
         // A removed instruction comes here too, so that its prices go.
         if stage == Stage::Values {
             encoder.forget_prices(inst);
@@ -89,5 +95,4 @@ fn work(editor: &mut Editor, values: &mut Values) -> Result<(), Error> {
             Stage::Wide => editor.worklist.push(Stage::Values, inst),
         }
     }
-    Ok(())
 }

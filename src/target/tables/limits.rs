@@ -142,6 +142,8 @@ limits! {
     /// How many registers a wave can have at no cost in occupancy.
     ample_scalars: u16 = 0,
     ample_vectors: u16 = 0,
+    /// How many scalar registers a function can use without saving them for its caller.
+    caller_saved_scalars: u16 = 0,
     /// The target flags that ask for the low and the high 32 bits of a global's address; none where it has no halves.
     address_halves: Vec<String> = Vec::new(),
     /// Names of the special registers with a role; empty where the target has none.

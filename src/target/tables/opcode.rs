@@ -110,6 +110,8 @@ bitflags::bitflags! {
         const CANONICAL_RESULT = 1 << 42;
         /// Its `offset` is added to its first source, which is an address in bytes.
         const BYTE_OFFSET = 1 << 43;
+        /// A return that ends the wave, so that no caller expects any register to be kept.
+        const ENDS_PROGRAM = 1 << 44;
         /// A later pass runs it, or what feeds it, with more lanes on than exec shows.
         const WIDENS_EXEC = 1 << 61;
         /// It is expanded or dropped before anything is encoded.

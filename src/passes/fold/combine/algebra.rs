@@ -2,16 +2,17 @@
 
 use smallvec::SmallVec;
 
-use super::emission::{Constants, Replacement, emit};
+use super::emission::{Constants, Replacement, emit, own_results};
 use super::rewriting::{Variant, Variants};
 use super::selection::{Selection, Selector};
 use super::{Reason, Refusal, Refused, refuse};
 use crate::analysis::Site;
 use crate::edit::{Draft, Editor, Rule};
 use crate::expr::{BitVectors, Op};
-use crate::mir::{Error, ErrorKind, Function, Inst, InstFlags, Operand, Place, RegFlags};
+use crate::mir::{Error, ErrorKind, Function, Inst, InstFlags, Operand, RegFlags};
 use crate::passes::dead_code::needs_other_results;
-use crate::passes::fold::values::{Holds, Kind, Spelled, Speller, Terms, Values};
+use crate::passes::fold::encode::is_cheapest_constant;
+use crate::passes::fold::values::{Kind, Spelled, Speller, Terms, Values};
 use crate::target::{Cost, OpcodeFlags};
 
 /// A rule also applies where it only breaks even. Rules that the loader could not tell to be endless are found out
@@ -58,11 +59,9 @@ impl Algebra {
         let speller = &mut Speller { terms, editor, values, site };
         self.variants.find(speller, root);
         if self.variants.list.len() == 1 && self.variants.unmet.is_none() && has_no_rival(speller, root) {
-            if depends_on_facts_alone(speller, root) {
-                editor.worklist.note_unmatched(root.inst);
-            }
             return Err(None);
         }
+        terms.has_match = true;
         for &Variant { value, flag, .. } in &self.variants.list[1..] {
             // Users gain from a result that a rule has decided, even if the instruction has to stay.
             if [value, flag].iter().flatten().any(|&result| terms[result].kind == Kind::Constant) {
@@ -121,6 +120,9 @@ impl Algebra {
             return refuse(rules[0], root.inst, "flag", "the instruction's carry or condition is read");
         }
         let result = *function.operands(root.inst)[0].as_reg().ok_or(None)?;
+        if source.as_imm().is_some_and(|number| is_cheapest_constant(function, root.inst, number)) {
+            return Err(None);
+        }
         let Some((draft, encoding)) = Draft::copy_or_move(function, result, source) else {
             return refuse(rules[0], root.inst, "encoding", "no move or copy can give that value to this register");
         };
@@ -182,7 +184,7 @@ impl Algebra {
         for (choice, constants) in attempts {
             let mut rules = self.variants.rules(&choice.variant);
             rules.push(if choice.is_fusion { Rule::Fuse } else { Rule::PlainerOpcode });
-            match emit(editor, terms, root, &choice.selection, needs_flag, constants) {
+            match emit(editor, terms, own_results(editor.function, root), &choice.selection, needs_flag, constants) {
                 Ok(replacement) if editor.log.allows(&rules) => {
                     return self.commit(editor, terms, root, choice, rules, replacement);
                 }
@@ -201,7 +203,7 @@ impl Algebra {
         root: Inst,
         choice: &Choice,
         rules: SmallVec<[Rule; 8]>,
-        Replacement { feeders, draft, encoding }: Replacement,
+        replacement: Replacement,
     ) -> Result<(), Refused> {
         if choice.gain == Cost::default() {
             self.even_rewrites_left = self.even_rewrites_left.saturating_sub(1);
@@ -210,15 +212,7 @@ impl Algebra {
         // Flags such as `nuw` speak of the old way to compute the value.
         let is_float = editor.function.desc(root).meaning().is_some_and(|meaning| !meaning.is_integer());
         let kept = if is_float { terms.flags - InstFlags::PLACEMENT } else { InstFlags::empty() };
-        editor.begin(&rules).ok_or(None)?;
-        editor.recompute(root, &draft, &encoding, kept);
-        // The worklist takes the latest edit first, so the feeders go in from the last to the first.
-        feeders.iter().rev().fold(root, |next, feeder| {
-            let inst = editor.insert(Place::Before(next), feeder, &Default::default(), root);
-            editor.function.inst_mut(inst).flags = kept;
-            inst
-        });
-        Ok(())
+        editor.begin(&rules).map(|()| replacement.commit(editor, root, kept)).ok_or(None)
     }
 }
 
@@ -226,14 +220,4 @@ impl Algebra {
 fn has_no_rival(speller: &mut Speller, root: &Spelled) -> bool {
     let result = root.value.or(root.flag).filter(|&result| speller.terms.operation(result).is_some());
     result.is_some_and(|result| Selector { speller, root }.rivals(result, true).next().is_none())
-}
-
-/// Whether it would be spelled and matched the same with other operands that have the same values.
-fn depends_on_facts_alone(speller: &Speller, root: &Spelled) -> bool {
-    let (map, (_, desc, operands)) = (&speller.values.map, speller.editor.function.contents(root.inst));
-    let result = operands.first().and_then(Operand::defined_vreg).and_then(|vreg| map.get(vreg));
-    map.exec.is_structured()
-        && !speller.terms.has_looked_through
-        && desc.meaning().is_some_and(|meaning| meaning.float.is_none())
-        && result.is_none_or(|entry| entry.holds == Holds::Own)
 }

@@ -4,8 +4,8 @@ use super::Reason;
 use super::selection::{Input, Selection};
 use crate::edit::{Draft, Editor};
 use crate::expr::{BitVectors, Term};
-use crate::legality::Encoding;
-use crate::mir::{Inst, Operand, VReg};
+use crate::legality::{Encoding, plain_modifiers};
+use crate::mir::{Function, Inst, InstFlags, Operand, Place};
 use crate::passes::fold::explain::code_of;
 use crate::passes::fold::values::{Terms, spell_constant};
 use crate::target::{Bank, Desc, OpcodeFlags, Role, SubReg, WORD};
@@ -30,6 +30,19 @@ pub(super) struct Replacement {
     pub encoding: Encoding,
 }
 
+impl Replacement {
+    /// Of the root's flags, only the `kept` ones apply to it.
+    pub fn commit(&self, editor: &mut Editor, root: Inst, kept: InstFlags) {
+        editor.recompute(root, &self.draft, &self.encoding, kept);
+        // The worklist takes the latest edit first, so the feeders go in from the last to the first.
+        self.feeders.iter().rev().fold(root, |next, feeder| {
+            let inst = editor.insert(Place::Before(next), feeder, &Encoding::default(), root);
+            editor.function.inst_mut(inst).flags = kept;
+            inst
+        });
+    }
+}
+
 struct Emitter<'e, 'f> {
     editor: &'e mut Editor<'f>,
     terms: &'e Terms,
@@ -39,17 +52,29 @@ struct Emitter<'e, 'f> {
 
 const NO_FORM: Reason = Reason::Plain { code: "encoding", text: "no form of the opcode takes its operands" };
 
+pub(super) fn own_results(function: &Function, inst: Inst) -> Vec<Operand> {
+    function.operands(inst)[..function.desc(inst).def_count()].to_vec()
+}
+
+/// A new register for a result of the opcode.
+pub(super) fn new_result(editor: &mut Editor, desc: Desc, position: usize) -> Option<Operand> {
+    let (target, wanted) = (editor.function.target(), desc.class(position)?);
+    let is_per_lane = position == 0 && desc.is(OpcodeFlags::VECTOR);
+    let class = target.plain_class(if is_per_lane { Bank::Vector } else { Bank::Scalar }, target.class(wanted).bits)?;
+    let class = target.constrain(class, SubReg::WHOLE, Some(wanted))?;
+    Some(Operand::def(editor.new_vreg(class)))
+}
+
 /// It leaves new registers behind, which the caller takes back unless it commits the result.
 pub(super) fn emit(
     editor: &mut Editor,
     terms: &Terms,
-    root: Inst,
+    results: Vec<Operand>,
     selection: &Selection,
     needs_flag: bool,
     constants: Constants,
 ) -> Result<Replacement, Reason> {
-    let own = &editor.function.operands(root)[..editor.function.desc(root).def_count()];
-    let (results, mut emitter) = (own.to_vec(), Emitter { editor, terms, constants, feeders: Vec::new() });
+    let mut emitter = Emitter { editor, terms, constants, feeders: Vec::new() };
     let mut draft = emitter.draft(selection, results)?;
     if !needs_flag {
         draft.kill_other_results();
@@ -64,7 +89,7 @@ impl Emitter<'_, '_> {
         let target = self.editor.function.target().clone();
         let desc = target.desc(selection.opcode);
         for position in results.len()..desc.def_count() {
-            results.push(Operand::def(self.new_result(desc, position).ok_or(NO_FORM)?));
+            results.push(new_result(self.editor, desc, position).ok_or(NO_FORM)?);
         }
         let mut sources = Vec::new();
         for (index, input) in selection.sources.iter().enumerate() {
@@ -84,19 +109,10 @@ impl Emitter<'_, '_> {
         let mut draft = Draft::new(&target, desc.opcode, &results, &sources).ok_or(NO_FORM)?;
         for (input, role) in selection.sources.iter().zip(Role::MODIFIERS) {
             if let Some((input, position)) = input.as_ref().zip(desc.position(role)) {
-                draft.operands[position] = Operand::Imm(input.modifiers);
+                draft.operands[position] = Operand::Imm(input.modifiers | plain_modifiers(desc));
             }
         }
         Ok(draft)
-    }
-
-    fn new_result(&mut self, desc: Desc, position: usize) -> Option<VReg> {
-        let (target, wanted) = (self.editor.function.target(), desc.class(position)?);
-        let is_per_lane = position == 0 && desc.is(OpcodeFlags::VECTOR);
-        let class =
-            target.plain_class(if is_per_lane { Bank::Vector } else { Bank::Scalar }, target.class(wanted).bits)?;
-        let class = target.constrain(class, SubReg::WHOLE, Some(wanted))?;
-        Some(self.editor.new_vreg(class))
     }
 
     fn operand(&mut self, desc: Desc, index: usize, input: &Input) -> Result<Operand, Reason> {

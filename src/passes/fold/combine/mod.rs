@@ -9,18 +9,26 @@ mod algebra;
 mod branches;
 mod emission;
 mod lane_read;
+mod multiply_add;
+mod narrow;
 mod output_modifiers;
 mod rewriting;
 mod selection;
+mod shared_constants;
+mod wide_product;
+mod wide_sum;
 
 pub(super) use branches::remove_dead_edges;
+pub(super) use shared_constants::share_constants;
 
-use super::values::{Spelled, Terms, Values};
+use super::values::{Holds, Spelled, Terms, Values};
 use crate::analysis::Site;
 use crate::edit::{Editor, Rule};
-use crate::mir::{Error, Inst};
+use crate::expr::{BitVectors, Op};
+use crate::mir::{Error, Inst, Operand};
 use crate::target::OpcodeFlags;
 use algebra::Algebra;
+use wide_product::Products;
 
 /// A rewrite that matched and was not made, for `--explain`.
 #[derive(Debug)]
@@ -46,11 +54,12 @@ fn refuse<T>(rule: Rule, producer: Inst, code: &'static str, text: &'static str)
 
 pub(super) struct Combiner {
     algebra: Algebra,
+    products: Products,
 }
 
 impl Combiner {
     pub fn new(editor: &Editor) -> Self {
-        Self { algebra: Algebra::new(editor.function) }
+        Self { algebra: Algebra::new(editor.function), products: Products::default() }
     }
 
     /// Makes one rewrite at most, since that queues the instruction again. Gives a refusal if it makes none.
@@ -73,7 +82,8 @@ impl Combiner {
         }
         let outcome = match formula {
             Some(_) if is_branch => branches::fold(editor, values, terms, inst, site).ok_or(None),
-            Some(formula) => self.algebra.run(editor, values, terms, site, &formula),
+            Some(formula) => (self.algebra.run(editor, values, terms, site, &formula))
+                .or_else(|refused| self.change_width(editor, values, terms, site, &formula).ok_or(refused)),
             None if is_lane_read => lane_read::fold(editor, &values.map, inst, site).ok_or(None),
             None if has_offset => address_offset::fold(editor, values, inst, site),
             None => Err(None),
@@ -84,7 +94,34 @@ impl Combiner {
             }
             outcome => outcome,
         };
+        if formula.is_some() && !is_branch && !is_float && !terms.has_match && has_settled_facts(editor, values, inst) {
+            editor.worklist.note_unmatched(inst);
+        }
         self.algebra.check_progress(editor.function, inst)?;
         Ok(outcome.err().flatten())
     }
+
+    /// The rewrites between 32 and 64 bits, which no rule can state, since a rule has one width.
+    fn change_width(
+        &mut self,
+        editor: &mut Editor,
+        values: &Values,
+        terms: &mut Terms,
+        site: Site,
+        root: &Spelled,
+    ) -> Option<()> {
+        match (terms.width.bits(), editor.function.desc(root.inst).op?) {
+            (64, _) => narrow::fold(editor, values, terms, root.inst, site),
+            (32, Op::Add) => wide_sum::fold(editor, values, terms, site, root),
+            (32, Op::Mul | Op::MulHiU | Op::MulHiI) => self.products.fold(editor, values, terms, site, root),
+            _ => None,
+        }
+    }
+}
+
+/// Whether the map would say the same of the instruction with other operands that have the same values.
+fn has_settled_facts(editor: &Editor, values: &Values, inst: Inst) -> bool {
+    let result = editor.function.operands(inst).first().and_then(Operand::defined_vreg);
+    values.map.exec.is_structured()
+        && result.and_then(|vreg| values.map.get(vreg)).is_none_or(|it| it.holds == Holds::Own)
 }

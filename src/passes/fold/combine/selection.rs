@@ -14,6 +14,8 @@ use crate::target::{Cost, Desc, Element, Opcode, OpcodeFlags, Role, Selectable};
 const MAX_DEPTH: usize = 3;
 const LITERAL: Cost = Cost { time: 0, bytes: 4, complexity: 0 };
 const MOVE_OF_LITERAL: Cost = Cost { time: 1, bytes: 8, complexity: 1 };
+/// A later pass takes it out of its loop.
+const HOISTED_MOVE: Cost = Cost { time: 0, ..MOVE_OF_LITERAL };
 
 /// An instruction that computes a term, with those that compute its sources.
 #[derive(Clone, Debug)]
@@ -185,7 +187,9 @@ impl<'a> Selector<'_, 'a> {
             // The move of a shared constant may have to stay anyway.
             let is_shared =
                 terms[term].operand.and_then(|it| it.vreg()).is_some_and(|vreg| editor.uses.count(vreg) > 1);
-            cost = cost + if has_literal || is_shared { LITERAL } else { MOVE_OF_LITERAL };
+            let is_in_loop = self.speller.values.map.exec.loops.innermost(self.speller.site.block).is_some();
+            let of_move = if is_in_loop { HOISTED_MOVE } else { MOVE_OF_LITERAL };
+            cost = cost + if has_literal || is_shared { LITERAL } else { of_move };
         }
         cost
     }

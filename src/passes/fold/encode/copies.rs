@@ -1,5 +1,6 @@
-//! Copies and PHIs that stay after their users had their pick, and that can be made cheaper.
+//! Copies, PHIs and constants that stay after their users had their pick, and that can be made cheaper.
 
+use super::constants;
 use crate::analysis::{Flags, Site};
 use crate::edit::{Draft, Editor, Rule};
 use crate::legality::Encoding;
@@ -8,7 +9,7 @@ use crate::passes::dead_code::needs_other_results;
 use crate::passes::fold::values::{Map, Reader, Slice, Source};
 use crate::target::{Banks, Desc, Opcode, OpcodeFlags, PhysReg, Role};
 
-/// A quick test of whether `improve_copy` or `constant_phi` may find something.
+/// A quick test of whether `improve_copy`, `constant_phi` or `cheaper_constant` may find something.
 pub(super) fn may_improve(function: &Function, map: &Map, inst: Inst) -> bool {
     match (function.opcode(inst), function.operands(inst)) {
         (Opcode::COPY, [Operand::Reg(result), source @ Operand::Reg(read), ..]) => {
@@ -19,8 +20,14 @@ pub(super) fn may_improve(function: &Function, map: &Map, inst: Inst) -> bool {
         (Opcode::PHI, [result, ..]) => {
             result.vreg().and_then(|vreg| map.get(vreg)).is_some_and(|entry| entry.facts.known.as_constant().is_some())
         }
-        _ => false,
+        _ => constants::costly_constant(function, map, inst).is_some(),
     }
+}
+
+pub(super) fn cheaper_constant(editor: &mut Editor, map: &Map, inst: Inst) -> Option<()> {
+    let (number, result) = (constants::costly_constant(editor.function, map, inst)?, editor.function.operands(inst)[0]);
+    let (draft, encoding) = constants::build(editor.function, *result.as_reg()?, number)?;
+    editor.begin(&[Rule::CheaperConstant]).map(|()| editor.recompute(inst, &draft, &encoding, InstFlags::empty()))
 }
 
 pub(super) fn improve_copy(editor: &mut Editor, map: &Map, inst: Inst, site: Site) -> Option<()> {

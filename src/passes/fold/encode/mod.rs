@@ -4,6 +4,7 @@
 //! prices its shared operands, every instruction chooses, and the copies that nobody folded get cheaper.
 
 mod choice;
+mod constants;
 mod copies;
 mod forms;
 mod negate;
@@ -11,13 +12,14 @@ mod scratch;
 mod shared;
 
 pub(super) use choice::Choice;
+pub(super) use constants::is_cheapest_constant;
 pub(super) use forms::most_general;
 
 use super::values::Values;
 use crate::analysis::Site;
 use crate::edit::{Editor, Stage};
 use crate::mir::{Inst, Operand};
-use crate::target::Opcode;
+use crate::target::{Opcode, OpcodeFlags};
 use shared::SharedRegisters;
 
 #[derive(Default)]
@@ -29,9 +31,12 @@ pub(super) struct Encoder {
 
 /// Queues an instruction that may have something to fold.
 pub(super) fn queue(editor: &mut Editor, values: &Values, inst: Inst, has_candidates: bool) {
-    if editor.function.opcode(inst).passes_values_on() {
+    let desc = editor.function.desc(inst);
+    let passes_values_on = desc.opcode.passes_values_on();
+    if passes_values_on || desc.is(OpcodeFlags::ANY_CONSTANT) {
         queue_copy(editor, values, inst);
-    } else if has_candidates || negate::may_fold(editor.function, &values.map, inst) {
+    }
+    if !passes_values_on && (has_candidates || negate::may_fold(editor.function, &values.map, inst)) {
         editor.worklist.push(Stage::Price, inst);
     }
 }
@@ -93,7 +98,7 @@ impl Encoder {
                 self.last_phi_move =
                     copies::constant_phi(editor, &values.map, inst, self.last_phi_move).or(self.last_phi_move)
             }
-            _ => {}
+            _ => _ = copies::cheaper_constant(editor, &values.map, inst),
         }
     }
 }

@@ -130,7 +130,7 @@ pub(crate) fn transfer<V: BitVectors>(v: &V, op: Op, [a, b, c]: [KnownBits<V::Wo
             decided(always, never)
         }
         Op::InExec | Op::IsConstant => at_most(v.number(1)),
-        Op::MulHiU | Op::MulHiI => unknown(),
+        Op::MulHiU | Op::MulHiI | Op::Dot4 => unknown(),
         Op::FAdd | Op::FSub | Op::FMul | Op::Fma | Op::FMad | Op::FMin | Op::FMax | Op::FMedian => unknown(),
     }
 }

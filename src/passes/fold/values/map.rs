@@ -17,7 +17,7 @@ use crate::target::{Banks, Desc, OpcodeFlags, SubReg};
 const MAX_STEPS: usize = 32;
 
 /// The bits of a register from an offset on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(in crate::passes::fold) struct Slice {
     pub reg: VReg,
     /// Wider than it need be, so that a slice has no padding and moves as one word.
@@ -29,7 +29,7 @@ impl Slice {
         Self { reg, offset: offset.into() }
     }
 
-    fn offset(self) -> u16 {
+    pub fn offset(self) -> u16 {
         self.offset as u16
     }
 

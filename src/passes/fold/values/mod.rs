@@ -6,6 +6,7 @@ mod copies;
 pub(crate) mod demanded_bits;
 mod edges;
 mod facts;
+mod halves;
 pub(crate) mod known_bits;
 mod map;
 mod phis;
@@ -19,6 +20,7 @@ pub(super) use candidates::{Candidate, Use};
 pub(super) use constants::spell_constant;
 pub(super) use edges::LiveEdges;
 pub(super) use facts::Facts;
+pub(super) use halves::Half;
 pub(super) use map::{Holds, Map, Reader, Slice, Source};
 pub(super) use spell::Speller;
 pub(super) use terms::{Kind, Spelled, Terms};
@@ -58,6 +60,11 @@ impl<'a> Values<'a> {
         let block = editor.function.block_of(inst)?;
         let is_reachable = editor.cfg.is_reachable(block) && self.edges.reaches(block);
         is_reachable.then(|| self.analyses.exec.site(block, editor.original(inst)))
+    }
+
+    /// Whether one is known to come before another of its block.
+    pub fn precedes(&self, editor: &Editor, one: Inst, other: Inst) -> bool {
+        self.analyses.position[editor.original(one)] < self.analyses.position[editor.original(other)]
     }
 
     /// Makes the operands name their values directly where that costs nothing, and records what the results hold.

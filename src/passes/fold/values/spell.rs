@@ -4,14 +4,16 @@ use smallvec::SmallVec;
 
 use super::Values;
 use super::facts::{Facts, Lanes};
+use super::halves::Half;
 use super::known_bits::KnownBits;
 use super::map::{Entry, Reader, Slice, Source};
 use super::terms::{Definition, Kind, Spelled, Terms};
 use crate::analysis::{Site, is_volatile};
 use crate::edit::{Editor, LOOK_THROUGH};
 use crate::expr::{BitVectors, Node, Op, Subject, Symbol, Term, Width, number};
+use crate::legality::plain_modifiers;
 use crate::mir::modifiers::{ABS, NEG};
-use crate::mir::{Inst, InstFlags, Operand, Reg, RegFlags, RegOperand, VReg};
+use crate::mir::{Function, Inst, InstFlags, Operand, Reg, RegFlags, RegOperand, VReg};
 use crate::passes::dead_code;
 use crate::passes::fold::analyses::Freedom;
 use crate::target::{Banks, Desc, Element, OpcodeFlags, Role};
@@ -27,13 +29,21 @@ pub(in crate::passes::fold) struct Speller<'a> {
 
 /// The instruction that is being spelled.
 #[derive(Clone, Copy)]
-struct Instruction<'a> {
-    inst: Inst,
-    desc: Desc<'a>,
-    operands: &'a [Operand],
+pub(super) struct Instruction<'a> {
+    pub inst: Inst,
+    pub desc: Desc<'a>,
+    pub operands: &'a [Operand],
     /// For a definition that is looked through, the entry of its result.
     result: Option<&'a Entry>,
     depth: u8,
+}
+
+impl<'a> Instruction<'a> {
+    /// One that runs where the instruction at hand does.
+    pub fn here(function: &'a Function, inst: Inst) -> Self {
+        let (_, desc, operands) = function.contents(inst);
+        Self { inst, desc, operands, result: None, depth: 0 }
+    }
 }
 
 impl Terms {
@@ -47,7 +57,7 @@ impl Terms {
             return None;
         }
         self.nodes.clear();
-        (self.width, self.flags, self.has_looked_through) = (Width::new(meaning.bits), InstFlags::all(), false);
+        (self.width, self.flags, self.has_match) = (Width::new(meaning.bits), InstFlags::all(), false);
         let instruction = Instruction { inst, desc, operands, result: None, depth: 0 };
         Speller { terms: self, editor, values, site }.instruction(instruction)
     }
@@ -62,13 +72,15 @@ fn has_float_rules(editor: &Editor, desc: Desc, flags: InstFlags) -> bool {
 impl<'a> Speller<'a> {
     fn instruction(&mut self, at: Instruction<'a>) -> Option<Spelled> {
         let (function, meaning) = (&*self.editor.function, at.desc.meaning()?);
-        let is_sign = |position: usize| {
-            (at.desc.is(OpcodeFlags::SIGN_MODIFIERS) || !meaning.is_integer())
-                && Role::MODIFIERS.iter().any(|&role| at.desc.position(role) == Some(position))
-                && at.operands[position].as_imm().is_some_and(|bits| bits & !(NEG | ABS) == 0)
+        let signs = if at.desc.is(OpcodeFlags::SIGN_MODIFIERS) || !meaning.is_integer() { NEG | ABS } else { 0 };
+        let is_plain = |field: usize| match at.operands[field].as_imm() {
+            Some(bits) if bits == 0 && plain_modifiers(at.desc) == 0 => true,
+            Some(bits) if Role::MODIFIERS.iter().any(|&role| at.desc.position(role) == Some(field)) => {
+                bits & !signs == plain_modifiers(at.desc)
+            }
+            bits => bits == Some(0) || at.desc.slots()[field].source.is_some(),
         };
-        let is_plain = |field: usize| at.operands[field].is_zero() || at.desc.slots()[field].source.is_some();
-        if !at.desc.fields().all(|field| is_plain(field) || is_sign(field)) {
+        if !at.desc.fields().all(is_plain) {
             return None;
         }
         if !meaning.is_integer() {
@@ -98,16 +110,7 @@ impl<'a> Speller<'a> {
         let (operand, width) = (&at.operands[usize::from(slot.position)], self.terms.width);
         let own_bits = || operand.as_reg().map_or(width.bits(), |reg| self.editor.function.bits(reg));
         let bits = slot.element.map_or_else(own_bits, Element::bits);
-        let (facts, source) = self.read(at, operand, bits)?;
-        let facts = if bits == width.bits() { facts } else { Facts::new(width, facts.known.slice(0, width.bits())) };
-        // In lanes that a copy did not write, it is not its source.
-        let earliest = source.filter(|source| source.is_written).map(|source| source.earliest);
-        let count = self.terms.nodes.len();
-        let mut term = self.terms.add(Kind::Value(earliest, bits), facts, Some(unflagged(operand)))?;
-        if term.index() == count && self.terms[term].kind != Kind::Constant && at.depth < LOOK_THROUGH {
-            self.terms.nodes[count].definition =
-                self.definition(earliest, bits, at.depth).unwrap_or(Definition::Opaque);
-        }
+        let mut term = self.value(at, operand, bits)?;
         let modifiers = slot.modifiers.and_then(|position| at.operands[usize::from(position)].as_imm()).unwrap_or(0);
         for (modifier, op) in [(ABS, Op::FAbs), (NEG, Op::FNeg)] {
             if modifiers & modifier != 0 {
@@ -117,10 +120,33 @@ impl<'a> Speller<'a> {
         Some(term)
     }
 
-    fn definition(&self, slice: Option<Slice>, bits: u16, depth: u8) -> Option<Definition> {
-        let entry =
-            self.values.map.get(slice?.reg).filter(|entry| [entry.bits, self.terms.width.bits()] == [bits; 2])?;
-        Some(Definition::Unspelled(slice?.reg, entry.op?, depth + 1))
+    /// The low `bits` of an operand.
+    pub(super) fn value(&mut self, at: Instruction, operand: &Operand, bits: u16) -> Option<Term> {
+        let ((facts, source), width) = (self.read(at, operand, bits)?, self.terms.width);
+        let facts = if bits == width.bits() { facts } else { Facts::new(width, facts.known.slice(0, width.bits())) };
+        // In lanes that a copy did not write, it is not its source.
+        let earliest = source.filter(|source| source.is_written).map(|source| source.earliest);
+        let count = self.terms.nodes.len();
+        let term = self.terms.add(Kind::Value(earliest, bits), facts, Some(unflagged(operand)))?;
+        let is_open = term.index() == count && self.terms[term].kind != Kind::Constant && at.depth < LOOK_THROUGH;
+        if let Some(slice) = earliest.filter(|_| is_open && bits == width.bits()) {
+            self.terms.nodes[count].definition =
+                self.definition(term, slice, at.depth + 1).unwrap_or(Definition::Opaque);
+        }
+        Some(term)
+    }
+
+    fn definition(&mut self, term: Term, slice: Slice, depth: u8) -> Option<Definition> {
+        let entry = self.values.map.get(slice.reg)?;
+        match (entry.op?, entry.bits, self.terms.width.bits()) {
+            (op, own, wanted) if own == wanted => Some(Definition::Unspelled(slice.reg, op, depth)),
+            // Which operation gives a half depends on the count, so this cannot wait until one is asked for.
+            (op, 64, 32) if op.is_shift() => {
+                let spelled = self.look_through(term, slice.reg, depth, Some(Half::at(slice.offset())?))?;
+                Some(Definition::Spelled(slice.reg, spelled))
+            }
+            _ => None,
+        }
     }
 
     fn flag(&mut self, at: Instruction) -> Option<Term> {
@@ -157,7 +183,7 @@ impl<'a> Speller<'a> {
 
     /// What is known of the low `bits` of an operand. `None` if it need not be one value, or if it belongs to a
     /// definition and may have another value by the time of the instruction at hand.
-    fn read(&self, at: Instruction, operand: &Operand, bits: u16) -> Option<(Facts, Option<Source>)> {
+    pub(super) fn read(&self, at: Instruction, operand: &Operand, bits: u16) -> Option<(Facts, Option<Source>)> {
         let (function, map, reader) = (&*self.editor.function, &self.values.map, Reader::per_lane(self.site));
         let (width, roles) = (Width::new(bits.clamp(1, 64)), function.target().roles());
         let unknown = Facts::unknown(bits);
@@ -188,14 +214,15 @@ impl<'a> Speller<'a> {
         Some((facts, None))
     }
 
-    fn look_through(&mut self, term: Term, vreg: VReg, depth: u8) -> Option<Spelled> {
-        self.terms.has_looked_through = true;
+    fn look_through(&mut self, term: Term, vreg: VReg, depth: u8, half: Option<Half>) -> Option<Spelled> {
+        self.terms.has_match = true;
         let (editor, map) = (self.editor, &self.values.map);
         let (inst, result) = (editor.uses.def(vreg)?, map.get(vreg)?);
         let (_, desc, operands) = editor.function.contents(inst);
         let is_written = result.banks == Banks::SCALAR || map.exec.covers(result.site, self.site);
         (is_written && desc.has_formula).then_some(())?;
-        let spelled = self.instruction(Instruction { inst, desc, operands, result: Some(result), depth })?;
+        let at = Instruction { inst, desc, operands, result: Some(result), depth };
+        let spelled = if let Some(half) = half { self.narrowed(at, half) } else { self.instruction(at) }?;
         let value = &mut self.terms.nodes[spelled.value?.index()];
         value.held_by = matches!(value.kind, Kind::Apply(..)).then_some(term);
         Some(spelled)
@@ -226,7 +253,7 @@ impl Subject for Speller<'_> {
         if let Definition::Unspelled(vreg, defining_op, depth) = self.terms[term].definition
             && defining_op == op
         {
-            let spelled = self.look_through(term, vreg, depth);
+            let spelled = self.look_through(term, vreg, depth, None);
             self.terms.nodes[term.index()].definition =
                 spelled.map_or(Definition::Opaque, |it| Definition::Spelled(vreg, it));
         }

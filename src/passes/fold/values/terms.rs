@@ -55,13 +55,13 @@ pub(in crate::passes::fold) struct Terms {
     pub width: Width,
     /// The fast-math flags that all instructions in it have.
     pub flags: InstFlags,
-    /// The matcher has asked for a definition.
-    pub has_looked_through: bool,
+    /// A rewrite has matched, or has got as far as to ask for a definition.
+    pub has_match: bool,
 }
 
 impl Default for Terms {
     fn default() -> Self {
-        Self { nodes: Vec::new(), width: Width::new(32), flags: InstFlags::empty(), has_looked_through: false }
+        Self { nodes: Vec::new(), width: Width::new(32), flags: InstFlags::empty(), has_match: false }
     }
 }
 

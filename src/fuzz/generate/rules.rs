@@ -1,0 +1,107 @@
+//! What any rule of algebra matches, so that a new rule is fuzzed without a shape of its own.
+
+use super::Generator;
+use super::instruction::Request;
+use crate::expr::{Formula, Node, Op, Term, Width, evaluate_formula, ones};
+use crate::mir::Operand;
+use crate::target::{Bank, Element, OpcodeFlags, RewriteRule, Role, WORD};
+
+/// How often constants are drawn for a rule's condition. The last draw stands even if it fails.
+const MAX_DRAWS: usize = 150;
+const MASKS: [u64; 7] = [0xFF, 0x3FF, 0xFFFF, 0xFF00, 0x7F_FFFF, 0xFFFF_FFF0, 0xFFFF_FFFF];
+
+struct Pattern<'a> {
+    formula: &'a Formula,
+    bank: Bank,
+    /// For the variables that are constants.
+    numbers: [Option<u64>; Formula::VARIABLES],
+    /// What holds each term that is built.
+    operands: Vec<Option<Operand>>,
+}
+
+pub(super) fn pattern(generator: &mut Generator) -> Option<()> {
+    let rule = generator.rng.choice(generator.target.rules()).filter(|rule| rule.applies_at(WORD))?;
+    let (bank, numbers) = (if generator.percent(20) { Bank::Scalar } else { Bank::Vector }, numbers(generator, rule));
+    let operands = vec![None; rule.formula.nodes().len()];
+    let result = Pattern { formula: &rule.formula, bank, numbers, operands }.build(generator, rule.from)?;
+    generator.publish(result);
+    Some(())
+}
+
+fn numbers(generator: &mut Generator, rule: &RewriteRule) -> [Option<u64>; Formula::VARIABLES] {
+    let formula = &rule.formula;
+    let is_asked = |index: usize| {
+        let is_it = |term: Term| formula[term] == Node::Variable(index as u8);
+        formula.nodes().iter().any(|node| matches!(*node, Node::Apply(Op::IsConstant, [term, ..]) if is_it(term)))
+    };
+    let is_constant: [bool; Formula::VARIABLES] = std::array::from_fn(|index| is_asked(index) || generator.percent(15));
+    let mut drawn = [0; Formula::VARIABLES];
+    for _ in 0..if generator.percent(80) { MAX_DRAWS } else { 1 } {
+        drawn = drawn.map(|_| if generator.percent(70) { generator.rng.u64(..=32) } else { generator.pick(MASKS) });
+        if rule.when.is_none_or(|when| evaluate_formula(Width::new(WORD), formula, when, &drawn) != Some(0)) {
+            break;
+        }
+    }
+    std::array::from_fn(|index| is_constant[index].then_some(drawn[index]))
+}
+
+impl Pattern<'_> {
+    /// `None` if no opcode does just one of its operations.
+    fn build(&mut self, generator: &mut Generator, term: Term) -> Option<Operand> {
+        if let Some(operand) = self.operands[term.index()] {
+            return Some(operand);
+        }
+        let operand = match self.formula[term] {
+            Node::Number(number) => self.constant(generator, number as u64),
+            Node::Variable(index) => match self.numbers[usize::from(index)] {
+                Some(number) => self.constant(generator, number),
+                None => generator.value(self.bank, WORD, Element::I32),
+            },
+            Node::Apply(Op::Select, [_, then, otherwise]) => {
+                let arms = [self.build(generator, otherwise)?, self.build(generator, then)?];
+                let opcode = generator.one_of(&["V_CNDMASK_B32_e64"]).filter(|_| self.bank == Bank::Vector)?;
+                generator.compute(opcode, &Request::plain().with_sources(&arms))?
+            }
+            Node::Apply(Op::Zext, [value, bits, _]) => {
+                let Node::Number(bits) = self.formula[bits] else { return None };
+                let sources = [self.build(generator, value)?, self.constant(generator, ones(bits as u16))];
+                self.operation(generator, Op::And, &sources)?
+            }
+            Node::Apply(op, operands) => {
+                let sources = operands[..op.arity()].iter().map(|&operand| self.build(generator, operand));
+                let sources = sources.collect::<Option<Vec<_>>>()?;
+                self.operation(generator, op, &sources)?
+            }
+            Node::Symbol(_) | Node::Float(_) => return None,
+        };
+        Some(*self.operands[term.index()].insert(operand))
+    }
+
+    fn constant(&self, generator: &mut Generator, number: u64) -> Operand {
+        match generator.rng.bool() {
+            true => Operand::Imm((number as i32).into()),
+            false => generator.constant(self.bank, WORD, number & ones(WORD)),
+        }
+    }
+
+    fn operation(&self, generator: &mut Generator, op: Op, sources: &[Operand]) -> Option<Operand> {
+        let (target, unit) =
+            (generator.target, if self.bank == Bank::Scalar { OpcodeFlags::SCALAR } else { OpcodeFlags::VECTOR });
+        let fitting = target.selectable(op).iter().filter(|it| (it.unit, it.bits) == (unit, WORD));
+        let requests =
+            fitting.map(|it| target.desc(it.opcode)).filter(|desc| desc.def_count() > 0).filter_map(|desc| {
+                let meaning = desc.meaning()?;
+                let Node::Apply(_, operands) = meaning.formula[meaning.result()?] else { return None };
+                let with_source = |request: Request, (operand, &source)| match meaning.formula[operand] {
+                    Node::Variable(index) => Some(request.with(Role::SOURCES[usize::from(index)], source)),
+                    _ => None,
+                };
+                Some((desc.opcode, operands.into_iter().zip(sources).try_fold(Request::plain(), with_source)?))
+            });
+        let (opcode, request) = generator.rng.choice(requests.collect::<Vec<_>>())?;
+        if generator.percent(25) {
+            generator.interleave();
+        }
+        generator.compute(opcode, &request)
+    }
+}

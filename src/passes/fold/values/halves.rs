@@ -1,0 +1,190 @@
+//! Spells 64-bit values, shifts and compares in terms of 32 bits.
+
+use super::Values;
+use super::map::{Reader, Slice};
+use super::spell::{Instruction, Speller};
+use super::terms::{Spelled, Terms};
+use crate::analysis::Site;
+use crate::edit::Editor;
+use crate::expr::{Node, Op, Term, Width};
+use crate::mir::{Inst, Operand, has_blank_fields};
+use crate::target::{Role, WORD};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::passes::fold) enum Half {
+    Low,
+    High,
+}
+
+impl Half {
+    pub fn at(offset: u16) -> Option<Self> {
+        [Self::Low, Self::High].into_iter().find(|half| half.offset() == offset)
+    }
+
+    pub fn offset(self) -> u16 {
+        self as u16 * WORD
+    }
+}
+
+impl Terms {
+    /// Starts anew with one half of a 64-bit shift, or with a 64-bit compare that one half of each source decides.
+    pub fn spell_half(
+        &mut self,
+        editor: &Editor,
+        values: &Values,
+        inst: Inst,
+        site: Site,
+        half: Half,
+    ) -> Option<Spelled> {
+        self.nodes.clear();
+        (self.width, self.has_match) = (Width::new(WORD), true);
+        Speller { terms: self, editor, values, site }.narrowed(Instruction::here(editor.function, inst), half)
+    }
+}
+
+impl Speller<'_> {
+    /// A 32-bit source of another instruction that runs where the one at hand does.
+    pub fn word_of(&mut self, inst: Inst, role: Role) -> Option<Term> {
+        let at = Instruction::here(self.editor.function, inst);
+        self.value(at, at.operands.get(at.desc.position(role)?).filter(|it| !it.is_physical())?, WORD)
+    }
+
+    /// For such an instruction that shifts 64 bits left by a constant, the halves of its source and the count.
+    pub fn left_shift(&mut self, inst: Inst) -> Option<([Term; 2], u64)> {
+        let at = Instruction::here(self.editor.function, inst);
+        let (Op::Shl, [source, count]) = operation(at)? else { return None };
+        Some((self.halves(at, source)?, self.count(at, count)?))
+    }
+
+    pub(super) fn narrowed(&mut self, at: Instruction, half: Half) -> Option<Spelled> {
+        let (op, [first, second]) = operation(at)?;
+        let (value, flag) = if op.is_shift() {
+            let (count, source) = (self.count(at, second)?, self.halves(at, first)?);
+            (Some(shifted_half(self.terms, op, source, count, half)?), None)
+        } else {
+            let sources = [self.halves(at, first)?, self.halves(at, second)?];
+            (None, Some(compared_halves(self.terms, op, sources)?))
+        };
+        Some(Spelled { inst: at.inst, value, flag, sources: [None; 3] })
+    }
+
+    fn count(&self, at: Instruction, operand: &Operand) -> Option<u64> {
+        Some(self.read(at, operand, WORD)?.0.known.as_constant()? % 64)
+    }
+
+    /// The low and the high word of a 64-bit source.
+    fn halves(&mut self, at: Instruction, operand: &Operand) -> Option<[Term; 2]> {
+        let (editor, reader) = (self.editor, Reader::per_lane(self.site));
+        let whole = self.read(at, operand, 64)?.1;
+        let mut word = |half: Half| {
+            let operand = match (operand.as_imm(), operand.as_virtual()) {
+                (Some(number), _) => Operand::Imm(((number >> half.offset()) as i32).into()),
+                (_, read) => {
+                    let (vreg, reg) = read.filter(|_| whole.is_some_and(|it| it.is_written && it.bits == 64))?;
+                    let slice = Slice::new(vreg, reg.sub.offset() + half.offset());
+                    let source = self.values.map.follow(&editor.uses, slice, WORD, reader);
+                    source.same_bank.operand(editor.function, WORD).filter(|_| source.is_written)?
+                }
+            };
+            self.value(at, &operand, WORD)
+        };
+        Some([word(Half::Low)?, word(Half::High)?])
+    }
+}
+
+/// The operation and its operands, if the result is one operation of 64 bits on two sources.
+fn operation(at: Instruction<'_>) -> Option<(Op, [&Operand; 2])> {
+    let meaning = at.desc.meaning().filter(|it| it.bits == 64 && has_blank_fields(at.desc, at.operands))?;
+    let Node::Apply(op, [first, second, _]) = meaning.formula[meaning.result()?] else { return None };
+    let source = |term: Term| match meaning.formula[term] {
+        Node::Variable(index) => at.operands.get(at.desc.position(Role::SOURCES[usize::from(index)])?),
+        _ => None,
+    };
+    Some((op, [source(first)?, source(second)?]))
+}
+
+fn shifted_half(terms: &mut Terms, op: Op, [low, high]: [Term; 2], count: u64, half: Half) -> Option<Term> {
+    let (op, first, second, count) = match (op, half, count) {
+        (Op::Shl, Half::Low, 32..) | (Op::Lshr, Half::High, 32..) => return terms.constant(0),
+        (_, _, 0) => return Some([low, high][half as usize]),
+        (Op::Shl, Half::Low, _) | (Op::Shl, Half::High, 32..) => (op, low, None, count % 32),
+        (Op::Shl, Half::High, _) => (Op::Funnel, high, Some(low), 32 - count),
+        (_, Half::Low, ..32) => (Op::Funnel, high, Some(low), count),
+        (_, Half::Low, _) => (op, high, None, count - 32),
+        (_, Half::High, _) => (op, high, None, count.min(31)),
+    };
+    let count = terms.constant(count)?;
+    terms.apply(op, [first, second.unwrap_or(count), count])
+}
+
+fn compared_halves(terms: &mut Terms, op: Op, [[a_low, a_high], [b_low, b_high]]: [[Term; 2]; 2]) -> Option<Term> {
+    // The low words compare without a sign. Where the high ones are equal, they decide.
+    let (on_low, if_low_holds, if_low_fails) = match op {
+        Op::Eq => (op, Some(op), None),
+        Op::Ne => (op, None, Some(op)),
+        Op::LtU | Op::LeU => (op, Some(Op::LeU), Some(Op::LtU)),
+        Op::LtI => (Op::LtU, Some(Op::LeI), Some(Op::LtI)),
+        Op::LeI => (Op::LeU, Some(Op::LeI), Some(Op::LtI)),
+        _ => return None,
+    };
+    let low = terms.apply(on_low, [a_low, b_low, b_low])?;
+    if a_high == b_high {
+        return Some(low);
+    }
+    let holds = if a_low == b_low { matches!(on_low, Op::Eq | Op::LeU) } else { terms.as_constant(low)? != 0 };
+    terms.apply(if holds { if_low_holds } else { if_low_fails }?, [a_high, b_high, b_high])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Facts;
+    use super::super::terms::Kind;
+    use super::*;
+    use crate::expr::evaluate;
+
+    const WORDS: [u64; 6] = [0, 1, 0x7FFF_FFFF, 0x8000_0000, 0x9E37_79B9, 0xFFFF_FFFF];
+
+    fn values() -> impl Iterator<Item = u64> {
+        WORDS.into_iter().flat_map(|high| WORDS.map(|low| high << 32 | low))
+    }
+
+    fn halves(terms: &mut Terms, value: u64) -> [Term; 2] {
+        [value, value >> 32].map(|word| terms.constant(word).unwrap())
+    }
+
+    #[test]
+    fn a_half_of_a_shift_is_that_half_of_its_result() {
+        for (op, value) in [Op::Shl, Op::Lshr, Op::Ashr].into_iter().flat_map(|op| values().map(move |it| (op, it))) {
+            for (count, half) in (0..64).flat_map(|count| [(count, Half::Low), (count, Half::High)]) {
+                let (mut terms, whole) = (Terms::default(), evaluate(&Width::new(64), op, [value, count, 0]).unwrap());
+                let source = halves(&mut terms, value);
+                let found = shifted_half(&mut terms, op, source, count, half).and_then(|it| terms.as_constant(it));
+                assert_eq!(found, Some(whole >> half.offset() & 0xFFFF_FFFF), "{op:?} {value:x} {count} {half:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_compare_of_halves_agrees_with_that_of_the_whole() {
+        for op in [Op::Eq, Op::Ne, Op::LtU, Op::LeU, Op::LtI, Op::LeI] {
+            for (a, b) in values().flat_map(|a| values().map(move |b| (a, b))) {
+                let mut terms = Terms::default();
+                let sources = [a, b].map(|value| halves(&mut terms, value));
+                let found = compared_halves(&mut terms, op, sources).and_then(|it| terms.as_constant(it));
+                let is_decided_by_low_words =
+                    matches!(op, Op::Eq | Op::Ne) && a as u32 != b as u32 && a >> 32 != b >> 32;
+                let expected = evaluate(&Width::new(64), op, [a, b, 0]).filter(|_| !is_decided_by_low_words);
+                assert_eq!(found, expected, "{op:?} {a:x} {b:x}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_compare_needs_both_halves_of_unknown_sources() {
+        let mut terms = Terms::default();
+        let mut unknown =
+            |number| terms.add(Kind::Value(None, 32), Facts::unknown(32), Some(Operand::Imm(number))).unwrap();
+        let sources = [[unknown(0), unknown(1)], [unknown(2), unknown(3)]];
+        assert_eq!(compared_halves(&mut terms, Op::LtU, sources), None);
+    }
+}
