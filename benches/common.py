@@ -13,9 +13,9 @@ TRIPLE = "amdgcn-amd-amdhsa"
 PASS = "si-fold-operands"
 
 
-def run(*command: object, stdin: str | None = None, cwd: Path | None = None) -> str:
+def run(*command: object, stdin: str | None = None, cwd: Path | None = None, timeout: float | None = None) -> str:
     words = [str(word) for word in command]
-    done = subprocess.run(words, input=stdin, cwd=cwd, capture_output=True, text=True, check=False)
+    done = subprocess.run(words, input=stdin, cwd=cwd, capture_output=True, text=True, check=False, timeout=timeout)
     if done.returncode:
         raise RuntimeError(f"{' '.join(words)}\n{done.stderr[-2000:]}")
     return done.stdout

@@ -7,7 +7,8 @@ The folder is a program that takes llc's arguments:
 Quality: LLVM runs its pass twice. The folder stands in for both runs, llc does the rest with
 its verifier on at each hand-over, and the final assembly is counted. Every ratio is
 folder / LLVM, so below 1 is better. 'no fold' is what doing nothing scores. 'cycles' is llvm-mca's
-estimate for one pass over each function's code, and 'waves' counts the kernels whose occupancy rose and fell.
+estimate for one pass over each function's code, or nan if that program hangs. 'waves' counts the kernels
+whose occupancy rose and fell.
 Speed: whole processes, MIR in to MIR out, median of 5 pairs, as LLVM's time / the folder's.
 Neither says that the folded code computes the right values.
 """
@@ -16,6 +17,7 @@ import json
 import math
 import re
 import statistics
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -65,7 +67,12 @@ def cycles(functions: list[str], mir: Path) -> list[int]:
     code = (re.findall(r"^(?:\t[a-z]+_\w+|\.LBB).*", text, re.MULTILINE) for text in functions)
     # The assembler looks past the end of some instructions, and so would see a marker right after one twice.
     regions = "".join("; LLVM-MCA-BEGIN\n" + "\n".join(lines) + "\n.text\n; LLVM-MCA-END\n" for lines in code)
-    report = run("llvm-mca-22", *target(mir), "-iterations=1", "-all-views=false", "-summary-view", stdin=regions)
+    command = ["llvm-mca-22", *target(mir), "-iterations=1", "-all-views=false", "-summary-view"]
+    try:
+        report = run(*command, stdin=regions, timeout=10 + len(regions) / 10_000)
+    except subprocess.TimeoutExpired:
+        # It never issues a matrix instruction that comes at a certain cycle after the loads of its sources.
+        return [0] * len(functions)
     return [int(number) for number in re.findall(r"^Total Cycles: +(\d+)$", report, re.MULTILINE)]
 
 
@@ -92,8 +99,15 @@ def total(counts: Counts, field: str) -> int:
     return sum(figures[field] for figures in counts.values())
 
 
+def ratio_of(ours: Counts, llvm: Counts, field: str) -> float:
+    """Cycles count only for the functions that have an estimate on both sides."""
+    pairs = [(ours[name][field], llvm[name][field]) for name in llvm]
+    pairs = [pair for pair in pairs if field != "cycles" or all(pair)]
+    return sum(pair[0] for pair in pairs) / sum(pair[1] for pair in pairs) if pairs else math.nan
+
+
 def quality_row(name: str, ours: Counts, llvm: Counts, none: Counts) -> str:
-    ratios = [total(ours, field) / total(llvm, field) for field in ("insts", "bytes", "vgprs", "cycles")]
+    ratios = [ratio_of(ours, llvm, field) for field in ("insts", "bytes", "vgprs", "cycles")]
     change = [ours[function]["insts"] - llvm[function]["insts"] for function in llvm]
     waves = [ours[function]["waves"] - llvm[function]["waves"] for function in llvm]
     return (
