@@ -1,6 +1,8 @@
 //! Keeps debug instructions from naming a register that no longer exists.
 
-use crate::mir::{Function, Id, IdVec, Inst, Operand, Reg, RegFlags, RegOperand, Uses, VReg};
+use hashbrown::HashSet;
+
+use crate::mir::{Block, Function, Id, IdVec, Inst, Operand, Reg, RegFlags, RegOperand, Uses, VReg};
 use crate::target::{Opcode, Role, SubReg};
 
 /// How many removed copies are followed in search of the value.
@@ -23,15 +25,30 @@ pub(super) fn mend(function: &mut Function, uses: &Uses) {
         for position in 0..function.operands(inst).len() {
             let Operand::Reg(reg) = function.operands(inst)[position] else { continue };
             if reg.vreg().is_some_and(|vreg| uses.def(vreg).is_none()) {
-                let nothing = Operand::Reg(RegOperand::new(Reg::None, SubReg::WHOLE, RegFlags::empty()));
                 // The second operand of a debug value makes the first an address.
                 let is_direct =
-                    function.opcode(inst) == Opcode::DBG_VALUE && function.operands(inst).get(1) == Some(&nothing);
+                    function.opcode(inst) == Opcode::DBG_VALUE && function.operands(inst).get(1) == Some(&nothing());
                 let value = is_direct.then(|| survivor(function, uses, &removed_defs, reg)).flatten();
-                function.operands_mut(inst)[position] = value.unwrap_or(nothing);
+                function.operands_mut(inst)[position] = value.unwrap_or_else(nothing);
             }
         }
     }
+}
+
+/// Points at nothing those that name a register whose definition has sunk past them.
+pub(crate) fn forget_early_debug_values(function: &mut Function, block: Block) {
+    let mut defined_later = HashSet::new();
+    for inst in function.insts_backwards(block).take_while(|_| function.has_debug_insts()).collect::<Vec<_>>() {
+        defined_later.extend(function.operands(inst).iter().filter_map(Operand::defined_vreg));
+        if function.opcode(inst).is_debug() {
+            let is_early = |operand: &&mut Operand| operand.vreg().is_some_and(|vreg| defined_later.contains(&vreg));
+            function.operands_mut(inst).iter_mut().filter(is_early).for_each(|operand| *operand = nothing());
+        }
+    }
+}
+
+fn nothing() -> Operand {
+    Operand::Reg(RegOperand::new(Reg::None, SubReg::WHOLE, RegFlags::empty()))
 }
 
 fn survivor(

@@ -208,6 +208,19 @@ impl<'a> Editor<'a> {
         inst
     }
 
+    /// For an instruction that neither reads nor writes a flag.
+    pub fn move_to(&mut self, inst: Inst, place: Place) {
+        self.log.note(self.function, inst, Side::Before);
+        self.function.remove(inst);
+        self.function.attach(inst, place);
+        self.function
+            .operands(inst)
+            .iter()
+            .filter_map(Operand::used_vreg)
+            .for_each(|it| self.marks[it] |= Marks::EXTENDED);
+        self.note_edit(inst, Stage::Values);
+    }
+
     pub fn remove(&mut self, inst: Inst) {
         self.unlink(inst, Marks::ABANDONED);
     }

@@ -9,6 +9,7 @@ mod rule;
 mod trace;
 mod worklist;
 
+pub(crate) use debug_values::forget_early_debug_values;
 pub(crate) use draft::Draft;
 pub(crate) use editor::{Editor, FEW_USES, LOOK_THROUGH};
 pub(crate) use log::Log;

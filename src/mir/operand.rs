@@ -66,6 +66,11 @@ impl RegOperand {
         if let Reg::Virtual(vreg) = self.reg { Some(vreg) } else { None }
     }
 
+    /// Whether it names all of a register that the target may have.
+    pub fn covers(&self, special: Option<PhysReg>) -> bool {
+        self.physical().zip(special).is_some_and(|(named, special)| named.covers(special))
+    }
+
     pub fn physical(&self) -> Option<PhysReg> {
         if let Reg::Physical(reg) = self.reg { Some(reg) } else { None }
     }

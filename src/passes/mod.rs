@@ -5,6 +5,7 @@ mod dead_code;
 pub(crate) mod fold;
 mod legalize;
 mod prepass;
+mod reorder;
 mod sink;
 mod tracking;
 mod transfers;

@@ -1,6 +1,6 @@
 //! `regalloc-prepass`: everything that a back end wants done just before register allocation.
 
-use super::{banks, dead_code, fold, legalize, sink};
+use super::{banks, dead_code, fold, legalize, reorder, sink};
 use crate::analysis::{Cfg, Liveness};
 use crate::edit::{Log, Report};
 use crate::legality::check_ssa;
@@ -68,7 +68,7 @@ impl Function {
     }
 }
 
-/// Legalizes operands, folds, infers register banks, sinks constants, removes dead code, and sets the `killed` and
+/// Legalizes operands, folds, infers register banks, removes dead code, lowers pressure, and sets the `killed` and
 /// `dead` flags. Registers that are [tracked](Function::track) keep their definitions and values.
 ///
 /// # Errors
@@ -101,6 +101,7 @@ pub(super) fn run(function: &mut Function, cfg: &Cfg, log: &mut Log) -> Result<L
     // Dead users would count as pressure, and get chains of their own.
     dead_code::run(function, &cfg, log);
     let after = sink::lower_pressure(function, &cfg, log);
+    let after = reorder::lower_pressure(function, &cfg, log, after);
     after.set_flags(function, &cfg);
     Ok(after)
 }
