@@ -2,6 +2,8 @@
 //!
 //! They are found by comparing the two, so a pass has nothing to record, and cannot forget to.
 
+use hashbrown::HashSet;
+
 use crate::mir::{Block, Function, Id, IdVec, Inst, VReg};
 
 /// One step from an earlier state of a function to the present one. Classes and contents are read from the latter.
@@ -27,6 +29,15 @@ pub enum Edit {
     Remove(Inst),
     /// The second block is no longer a successor of the first.
     RemoveEdge(Block, Block),
+    /// An edge leads to another block, and keeps its probability.
+    RedirectEdge {
+        /// Where it starts.
+        from: Block,
+        /// Where it led.
+        old: Block,
+        /// Where it leads.
+        new: Block,
+    },
     /// The block is gone. Earlier edits have removed its instructions and its edges.
     RemoveBlock(Block),
 }
@@ -42,11 +53,14 @@ impl Function {
         self.list_instruction_edits(earlier, &mut edits);
         for from in earlier.blocks() {
             let kept = if self.has_block(from) { &self.block(from).successors[..] } else { &[] };
-            if kept.len() < earlier.block(from).successors.len() {
-                let kept: hashbrown::HashSet<Block> = kept.iter().map(|edge| edge.to).collect();
-                edits.extend(
-                    earlier.successors(from).filter(|to| !kept.contains(to)).map(|to| Edit::RemoveEdge(from, to)),
-                );
+            if kept != &earlier.block(from).successors[..] {
+                let (now, then): (HashSet<Block>, HashSet<Block>) =
+                    (kept.iter().map(|edge| edge.to).collect(), earlier.successors(from).collect());
+                let mut gained = kept.iter().map(|edge| edge.to).filter(|to| !then.contains(to));
+                edits.extend(earlier.successors(from).filter(|to| !now.contains(to)).map(|old| match gained.next() {
+                    Some(new) => Edit::RedirectEdge { from, old, new },
+                    None => Edit::RemoveEdge(from, old),
+                }));
             }
         }
         edits.extend(earlier.blocks().filter(|&block| !self.has_block(block)).map(Edit::RemoveBlock));

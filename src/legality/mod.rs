@@ -20,6 +20,7 @@ pub(crate) use encoding::{Encoding, check};
 pub(crate) use fault::{Fault, Illegal};
 pub(crate) use fields::{idle_modifiers, plain_modifiers, unencodable_field};
 pub(crate) use frame::check_frame_lowering;
+pub(crate) use physical::is_allocatable;
 pub(crate) use shape::check_shape;
 pub(crate) use ssa::check_ssa;
 pub use verify::verify;

@@ -58,7 +58,7 @@ fn undefined_reads(function: &Function) -> Vec<(Inst, PhysReg)> {
 }
 
 /// Any other register may be reserved, and then counts as always live.
-fn is_allocatable(target: &Target, reg: PhysReg) -> bool {
+pub(crate) fn is_allocatable(target: &Target, reg: PhysReg) -> bool {
     let roles = target.roles();
     let mut unreserved = target.registers().files.iter().filter_map(|file| {
         let count = target.limits().unreserved.get(&file.name)?;

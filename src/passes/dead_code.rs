@@ -1,9 +1,12 @@
 //! Removes instructions whose results nothing needs.
 
+use hashbrown::HashSet;
+
 use crate::analysis::{Access, Cfg, Flags};
 use crate::edit::{Editor, Log, Rule, Stage};
+use crate::legality::is_allocatable;
 use crate::mir::{Block, Function, IdVec, Inst, InstFlags, Operand, Reg, RegFlags, RegOperand};
-use crate::target::{Opcode, OpcodeFlags};
+use crate::target::{Opcode, OpcodeFlags, PhysReg};
 
 /// `dead-mi-elimination`. It marks what effects need and sweeps the rest, so dead cycles through PHIs go too.
 pub(super) fn run(function: &mut Function, cfg: &Cfg, log: &mut Log) {
@@ -98,6 +101,29 @@ fn is_removable(function: &Function, inst: Inst) -> bool {
         && results(function, inst).next().is_some()
 }
 
+/// The moves into ordinary physical registers that nothing reads before the block ends the program.
+fn moves_before_the_end(function: &Function, block: Block) -> HashSet<Inst> {
+    let (mut unread, mut read) = (HashSet::new(), HashSet::<PhysReg>::new());
+    let ends_program = function.last(block).is_some_and(|last| function.is(last, OpcodeFlags::ENDS_PROGRAM));
+    // A branch may leave the block earlier, and a call may read what it does not name.
+    let stays = |&inst: &Inst| {
+        function.is(inst, OpcodeFlags::ENDS_PROGRAM) || !function.is(inst, OpcodeFlags::TERMINATOR | OpcodeFlags::CALL)
+    };
+    for inst in function.insts_backwards(block).take_while(|inst| ends_program && stays(inst)) {
+        let is_unread = |result: &RegOperand| {
+            let reg = result.physical().filter(|&reg| is_allocatable(function.target(), reg));
+            reg.is_some_and(|reg| !read.iter().any(|other| other.overlaps(reg)))
+        };
+        if is_move(function, inst) && is_removable(function, inst) && results(function, inst).all(is_unread) {
+            unread.insert(inst);
+        } else if !function.opcode(inst).is_debug() {
+            let sources = function.operands(inst).iter().filter_map(Operand::as_reg).filter(|reg| !reg.is_def());
+            read.extend(sources.filter_map(RegOperand::physical));
+        }
+    }
+    unread
+}
+
 /// Follows each needed read back to its definitions. It passes each instruction once, and once more for each flag.
 struct Marker<'a> {
     editor: &'a Editor<'a>,
@@ -127,9 +153,12 @@ impl<'a> Marker<'a> {
             Reg::Physical(_) => written_flag(function, result).is_none(),
             Reg::None => false,
         };
-        for inst in function.all_insts() {
-            if !is_removable(function, inst) || results(function, inst).any(is_seen_outside) {
-                self.need(inst);
+        for block in function.blocks() {
+            let unread = moves_before_the_end(function, block);
+            for inst in function.insts(block).filter(|inst| !unread.contains(inst)) {
+                if !is_removable(function, inst) || results(function, inst).any(is_seen_outside) {
+                    self.need(inst);
+                }
             }
         }
         function.blocks().for_each(|block| self.need_flags(block, None, Flags::listed(function, block)));

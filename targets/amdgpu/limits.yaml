@@ -81,6 +81,7 @@ limits:
   - {when: [mfma-inline-literal-bug], set: {inline_accumulator: false}}
   - {when: [gfx90a-insts], set: {unified_accumulators: true}}
   - {when: [restricted-soffset], set: {constant_soffset: false}}
+  - {when: [sdwa], set: {selects_bytes: true}}
   - {when: [sdwa-scalar], set: {sdwa_scalar_sources: true}}
   - {when: [dpp-src1-sgpr], set: {dpp_scalar_src1: true}}
   - {when: [gfx940-insts], set: {dot_op_sel: false}}

@@ -176,7 +176,7 @@ meanings:
   - {opcodes: ["V_MIN_F16{,_t16,_fake16}_e{64,32}"], value: "fmin(a, b)", float: {result: f16}}
   - {opcodes: ["V_MAX_F16{,_t16,_fake16}_e{64,32}"], value: "fmax(a, b)", float: {result: f16}}
   - opcodes: ["V_{RCP,RSQ,SQRT,LOG,EXP,SIN,COS,FLOOR,CEIL,TRUNC,RNDNE,FRACT,LDEXP}_F16{,_t16,_fake16}_e{32,64}",
-              "V_CVT_F16_F32{,_t16,_fake16}_e{32,64}"]
+              "V_CVT_F16_F32{,_t16,_fake16}_e{32,64}", "V_DIV_FIXUP_F16{,_gfx9}{,_t16,_fake16}_e64"]
     float: {result: f16}
 
   # A packed opcode computes its formula on each element.

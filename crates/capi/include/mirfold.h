@@ -36,6 +36,8 @@ enum MirfoldEditKind
   MIRFOLD_EDIT_KIND_REMOVE_EDGE,
   // The block is gone. Earlier edits have removed its instructions and its edges.
   MIRFOLD_EDIT_KIND_REMOVE_BLOCK,
+  // The edge from `block` to the block leads to the block `after` instead, with the same probability.
+  MIRFOLD_EDIT_KIND_REDIRECT_EDGE,
 };
 #ifndef __cplusplus
 typedef uint32_t MirfoldEditKind;

@@ -27,6 +27,8 @@ pub enum MirfoldEditKind {
     RemoveEdge,
     /// The block is gone. Earlier edits have removed its instructions and its edges.
     RemoveBlock,
+    /// The edge from `block` to the block leads to the block `after` instead, with the same probability.
+    RedirectEdge,
 }
 
 /// One step from the function as it was to the function as it is. A field that it has no use for is `MIRFOLD_NONE`.
@@ -125,6 +127,11 @@ impl MirfoldReport {
                 Edit::RemoveEdge(from, to) => {
                     MirfoldEdit { block: from.into(), ..on(MirfoldEditKind::RemoveEdge, to.into()) }
                 }
+                Edit::RedirectEdge { from, old, new } => MirfoldEdit {
+                    block: from.into(),
+                    after: new.into(),
+                    ..on(MirfoldEditKind::RedirectEdge, old.into())
+                },
                 Edit::RemoveBlock(block) => on(MirfoldEditKind::RemoveBlock, block.into()),
                 _ => return Err(MirfoldError::new(MirfoldErrorKind::Internal, format!("C has no form for {edit:?}"))),
             });

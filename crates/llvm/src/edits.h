@@ -159,6 +159,9 @@ private:
       return find(subject)->eraseFromBundle();
     case MIRFOLD_EDIT_KIND_REMOVE_EDGE:
       return originals.blocks[step.edit.block]->removeSuccessor(originals.blocks[subject], /*NormalizeSuccProbs=*/true);
+    case MIRFOLD_EDIT_KIND_REDIRECT_EDGE:
+      return originals.blocks[step.edit.block]->replaceSuccessor(originals.blocks[subject],
+                                                                 originals.blocks[step.edit.after]);
     case MIRFOLD_EDIT_KIND_REMOVE_BLOCK:
       return originals.blocks[subject]->eraseFromParent();
     }

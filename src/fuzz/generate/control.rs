@@ -87,7 +87,63 @@ pub(super) fn close(generator: &mut Generator) -> Option<()> {
     Some(())
 }
 
+/// A uniform if and else as structurizing leaves it: the block between the two arms branches on a PHI of flags.
+pub(super) fn flow_block(generator: &mut Generator) -> Option<()> {
+    let (bits, exec, carry) = (generator.mask_bits(), read_physical(generator.sets.exec), generator.sets.carry);
+    let flag_and_value = |this: &mut Generator| {
+        let (flag, number) = (this.register(Bank::Scalar, bits), Operand::Imm(this.pick([0, 0, -1, -1, 1])));
+        let source = if this.percent(20) { this.input(Bank::Scalar, bits) } else { number };
+        [this.define(this.mask_opcode("S_MOV_B"), flag, &[source]), this.input(Bank::Vector, 32)]
+    };
+    let early = flag_and_value(generator);
+    let Region::If { head, test: Test::Uniform(branch), .. } = generator.open_uniform_if() else { return None };
+    let (late, then) = (flag_and_value(generator), generator.block);
+    generator.push(generator.opcode("S_NOP"), &[Operand::Imm(1)]);
+    generator.written.clear();
+    generator.start_block();
+    let flow = generator.block;
+    generator.branch(head.block, branch, &[], flow);
+    let [flag, value] = [(0, Bank::Scalar, bits), (1, Bank::Vector, 32)].map(|(index, bank, bits)| {
+        let result = generator.register(bank, bits);
+        let entries = [early[index], Operand::Block(head.block), late[index], Operand::Block(then)];
+        generator.define(Opcode::PHI, result, &entries)
+    });
+    generator.describe_phis();
+    let names = if generator.percent(20) && bits == 32 {
+        generator.push(generator.opcode("S_CMP_EQ_U32"), &[flag, Operand::Imm(0)]);
+        ["S_CBRANCH_SCC0", "S_CBRANCH_SCC1"]
+    } else {
+        let mask = if generator.rng.bool() { generator.negated_by_lanes(flag) } else { flag };
+        let opcode = generator.pick(["S_AND_B", "S_AND_B", "S_ANDN2_B"]);
+        generator.push(generator.mask_opcode(opcode), &[write_physical(carry), exec, mask]);
+        ["S_CBRANCH_VCCZ", "S_CBRANCH_VCCNZ"]
+    };
+    generator.start_block();
+    let (other, otherwise) = (generator.input(Bank::Vector, 32), generator.block);
+    generator.push(generator.opcode("S_NOP"), &[Operand::Imm(2)]);
+    generator.written.clear();
+    generator.start_block();
+    let name = generator.pick(names);
+    generator.branch(flow, generator.opcode(name), &[], generator.block);
+    let result = generator.register(Bank::Vector, 32);
+    let entries = [value, Operand::Block(flow), other, Operand::Block(otherwise)];
+    let result = generator.define(Opcode::PHI, result, &entries);
+    generator.scope = head.scope;
+    generator.describe(value);
+    let result = if generator.percent(15) { value } else { result };
+    generator.publish(result);
+    Some(())
+}
+
 impl Generator<'_> {
+    /// As instruction selection negates a lane mask for a branch.
+    fn negated_by_lanes(&mut self, mask: Operand) -> Operand {
+        let (bit, negated) = (self.register(Bank::Vector, 32), self.register(Bank::Scalar, self.mask_bits()));
+        let [zero, one] = [0, 1].map(Operand::Imm);
+        let bit = self.define(self.opcode("V_CNDMASK_B32_e64"), bit, &[zero, zero, zero, one, mask]);
+        self.define(self.opcode("V_CMP_NE_U32_e64"), negated, &[bit, one])
+    }
+
     /// Now and then puts something between two steps of a shape. What is in scope stays so.
     pub(super) fn interleave(&mut self) {
         let keeps_scope = matches!(self.regions.last(), Some(Region::Loop { .. } | Region::Narrowed { .. }));

@@ -13,6 +13,7 @@ mod lanes;
 mod memory;
 mod numbers;
 mod opcode_sets;
+mod repeats;
 mod rules;
 mod values;
 mod wide;
@@ -59,6 +60,8 @@ const SHAPES: &[(u32, Shape)] = &[
     (2, wide::shift),
     (2, wide::compare),
     (1, wide::constant_on_paths),
+    (3, repeats::instruction),
+    (1, repeats::compare_of_select),
     (7, float::any),
     (6, float::clamp),
     (6, float::scale),
@@ -76,6 +79,7 @@ const SHAPES: &[(u32, Shape)] = &[
     (3, lanes::widened),
     (1, lanes::divergent_matrix),
     (2, integer::halves),
+    (2, control::flow_block),
     (9, control::open),
     (7, control::close),
 ];

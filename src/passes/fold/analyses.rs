@@ -21,6 +21,8 @@ pub(super) struct Analyses {
     pub exec: Exec,
     pub flag_readers: Vec<Inst>,
     pub writes_float_mode: bool,
+    /// It ends the program, so nothing calls it, and its stack objects have fixed addresses.
+    pub is_entry_point: bool,
     pub illegal: Vec<Inst>,
     /// In reverse post-order.
     pub position: IdVec<Inst, u32>,
@@ -65,7 +67,9 @@ impl Analyses {
         illegal.sort_unstable();
         let exec = Exec::with_writers(function, cfg, exec_writers.into_iter());
         let feeders = if exec.is_widened_later { feeders(function, cfg, uses) } else { IdVec::default() };
-        (Self { exec, flag_readers, writes_float_mode, illegal, position, freedom, feeders }, insts)
+        let mut last_insts = cfg.order().iter().filter_map(|&block| function.last(block));
+        let is_entry_point = last_insts.any(|inst| function.is(inst, OpcodeFlags::ENDS_PROGRAM));
+        (Self { exec, flag_readers, writes_float_mode, is_entry_point, illegal, position, freedom, feeders }, insts)
     }
 
     pub fn freedom(&self, inst: Inst) -> Freedom {
@@ -87,10 +91,8 @@ impl Analyses {
 
 fn is_fixed(function: &Function, inst: Inst) -> bool {
     let (data, desc, operands) = function.contents(inst);
-    let is_exec_read = |operand: &Operand| {
-        let read = operand.as_reg().filter(|reg| !reg.is_def()).and_then(|reg| reg.physical());
-        read.zip(function.target().roles().exec).is_some_and(|(read, exec)| read.covers(exec))
-    };
+    let exec = function.target().roles().exec;
+    let is_exec_read = |operand: &Operand| operand.as_reg().is_some_and(|reg| !reg.is_def() && reg.covers(exec));
     let has_extras = || match desc.opcode {
         Opcode::PHI | Opcode::REG_SEQUENCE => operands.last().is_some_and(Operand::is_implicit),
         Opcode::COPY => !operands[2..].iter().all(is_exec_read),

@@ -44,9 +44,10 @@ pub(super) fn run(function: &mut Function, log: &mut Log) -> Result<(), Error> {
 
         editor.worklist.seed(insts);
         let outcome = work(&mut editor, &mut values);
-        // The first two edit, and the others only ask. Each outdates the analyses above. Real code seldom has one.
+        // The first three edit, and the others only ask. Each outdates the analyses above. Most functions have none.
         let starts_over = outcome.is_ok()
             && (combine::remove_dead_edges(&mut editor, &values)
+                || combine::thread_jumps(&mut editor, &values)
                 || banks::run(&mut editor, &cfg)
                 || editor.flags.is_overstated(editor.function, &cfg)
                 || analyses.overstates_feeders(editor.function, &cfg, &editor.uses));
@@ -64,10 +65,12 @@ pub(super) fn run(function: &mut Function, log: &mut Log) -> Result<(), Error> {
 fn work(editor: &mut Editor, values: &mut Values) -> Result<(), Error> {
     let (mut terms, mut combiner, mut encoder) = (Terms::default(), Combiner::new(editor), Encoder::default());
     loop {
-        // Only the constants that no operand has taken in are worth sharing, so that comes last.
+        // Value numbering comes last, since it weighs the lives of the values that stay.
         let next = editor.worklist.pop().or_else(|| {
-            combine::share_constants(editor, values);
-            editor.worklist.pop()
+            [combine::reuse_values, combine::share_constants].into_iter().find_map(|number_values| {
+                number_values(editor, values);
+                editor.worklist.pop()
+            })
         });
         let Some((stage, inst)) = next else { return Ok(()) };
         // A removed instruction comes here too, so that its prices go.

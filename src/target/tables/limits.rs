@@ -130,6 +130,8 @@ limits! {
     any_frame_index: bool = true,
     /// The `soffset` of a `buffer` opcode may be a constant.
     constant_soffset: bool = true,
+    /// A later pass merges the choice of a byte or a half into a user that has a short form.
+    selects_bytes: bool = false,
     sdwa_scalar_sources: bool = false,
     dpp_scalar_src1: bool = false,
     dot_op_sel: bool = true,

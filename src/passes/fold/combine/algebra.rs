@@ -8,7 +8,7 @@ use super::selection::{Selection, Selector};
 use super::{Reason, Refusal, Refused, refuse};
 use crate::analysis::Site;
 use crate::edit::{Draft, Editor, Rule};
-use crate::expr::{BitVectors, Op};
+use crate::expr::{BitVectors, Op, Term};
 use crate::mir::{Error, ErrorKind, Function, Inst, InstFlags, Operand, RegFlags};
 use crate::passes::dead_code::needs_other_results;
 use crate::passes::fold::encode::is_cheapest_constant;
@@ -70,10 +70,13 @@ impl Algebra {
             }
         }
         let (desc, operands) = (editor.function.desc(root.inst), editor.function.operands(root.inst));
-        if desc.def_count() > 0 && operands[0].vreg().is_none() {
-            return Err(None);
-        }
         let needs_flag = root.flag.is_some() || needs_other_results(editor, root.inst);
+        // Of the physical registers, only the carry has known readers. It may get a copy, but no other opcode.
+        let result = operands[..desc.def_count()].first().and_then(Operand::as_reg).filter(|reg| reg.vreg().is_none());
+        if let Some(result) = result {
+            let is_carry = result.physical().is_some_and(|reg| Some(reg) == editor.function.target().roles().carry);
+            return if is_carry { self.reduce(editor, values, terms, root, needs_flag) } else { Err(None) };
+        }
         let unmet = self.variants.unmet.map(Rule::Algebra);
         let unmet = unmet
             .and_then(|rule| refuse::<()>(rule, root.inst, "condition", "its condition is not known to hold").err()?);
@@ -107,10 +110,14 @@ impl Algebra {
                 (Kind::Value(_, bits), _, Some(_)) if bits >= terms.width.bits() => {
                     Some((result.operand?, if desc.op == Some(Op::Select) { Rule::Select } else { Rule::Identity }))
                 }
+                (Kind::Undefined, _, Some(_)) if result.facts.known.max == terms.width.all_ones() => {
+                    Some((result.operand?, Rule::Identity))
+                }
                 _ => None,
             }
         };
-        let kinds: [fn(Kind) -> bool; 2] = [|kind| kind == Kind::Constant, |kind| matches!(kind, Kind::Value(..))];
+        let kinds: [fn(Kind) -> bool; 2] =
+            [|kind| kind == Kind::Constant, |kind| matches!(kind, Kind::Value(..) | Kind::Undefined)];
         let find = |kind| self.variants.list.iter().find_map(|variant| Some((variant, source(variant, kind)?)));
         let (variant, (source, outcome)) =
             kinds.into_iter().find_map(find).filter(|_| desc.def_count() > 0).ok_or(None)?;
@@ -154,6 +161,8 @@ impl Algebra {
                     why = ("cost", "the result would be slower or longer");
                 } else if is_fusion && selection.operands().any(is_shuffled) {
                     why = ("cost", "a later pass merges a lane shuffle only into an instruction with two sources");
+                } else if is_fusion && masks_for_free(selector.speller, root) {
+                    why = ("cost", "a later pass merges the mask into the instruction, and needs no constant for it");
                 } else {
                     choices.push(Choice { variant, selection, gain, is_fusion });
                 }
@@ -220,4 +229,18 @@ impl Algebra {
 fn has_no_rival(speller: &mut Speller, root: &Spelled) -> bool {
     let result = root.value.or(root.flag).filter(|&result| speller.terms.operation(result).is_some());
     result.is_some_and(|result| Selector { speller, root }.rivals(result, true).next().is_none())
+}
+
+/// Whether a source is the low byte or half of a value, which the instruction can come to read in place.
+fn masks_for_free(speller: &Speller, root: &Spelled) -> bool {
+    let (terms, function) = (&*speller.terms, &*speller.editor.function);
+    let (target, desc) = (function.target(), function.desc(root.inst));
+    let is_masked = |&source: &Term| match terms.definition(source).and_then(|it| terms.operation(it.value?)) {
+        Some((Op::And, operands)) => operands.iter().any(|&it| matches!(terms.as_constant(it), Some(0xFF | 0xFFFF))),
+        _ => false,
+    };
+    target.limits().selects_bytes
+        && desc.is(OpcodeFlags::VECTOR)
+        && (!desc.is(OpcodeFlags::LONG) || target.family(desc, desc).has_short_twin)
+        && root.sources.iter().flatten().any(is_masked)
 }

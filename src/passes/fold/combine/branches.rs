@@ -52,12 +52,17 @@ fn jump(editor: &mut Editor, branch: Inst, later: &[Inst]) -> Option<()> {
     Some(())
 }
 
-/// Drops the blocks that folded branches have cut off, and the PHI entries of lost edges. Returns whether the graph
-/// has changed.
+/// Returns whether folded branches have changed the graph.
 pub(in crate::passes::fold) fn remove_dead_edges(editor: &mut Editor, values: &Values) -> bool {
     if values.edges.are_all_live() {
         return false;
     }
+    remove_unreachable(editor);
+    true
+}
+
+/// Drops the blocks that control no longer reaches, and the PHI entries of lost edges.
+pub(super) fn remove_unreachable(editor: &mut Editor) {
     let graph = FlowGraph(editor.function);
     let reachable: HashSet<Block> =
         graph.0.blocks().take(1).flat_map(|entry| Dfs::new(graph, entry).iter(graph)).collect();
@@ -89,7 +94,6 @@ pub(in crate::passes::fold) fn remove_dead_edges(editor: &mut Editor, values: &V
         }
     }
     dead_code::remove_unused(editor);
-    true
 }
 
 /// Whether something outside the body may refer to the block, or to a register that it defines.

@@ -16,7 +16,7 @@ pub(super) fn fold(editor: &mut Editor, map: &Map, inst: Inst, site: Site) -> Op
     let value = match source.constant() {
         Some(number) => Operand::Imm(number as i64),
         None if is_scalar => source.earliest.operand(function, source.bits)?,
-        None => return None,
+        None => map.symbol(&source).filter(|symbol| symbol.as_reg().is_none())?,
     };
     let (draft, encoding) = Draft::copy_or_move(function, *operands[0].as_reg()?, value)?;
     editor.begin(&[Rule::LaneRead]).map(|()| editor.recompute(inst, &draft, &encoding, InstFlags::empty()))

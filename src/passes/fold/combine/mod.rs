@@ -6,20 +6,26 @@
 
 mod address_offset;
 mod algebra;
+mod branch_direction;
 mod branches;
 mod emission;
 mod lane_read;
+mod mask_logic;
 mod multiply_add;
 mod narrow;
 mod output_modifiers;
+mod repeated_values;
 mod rewriting;
 mod selection;
 mod shared_constants;
+mod threading;
 mod wide_product;
 mod wide_sum;
 
 pub(super) use branches::remove_dead_edges;
+pub(super) use repeated_values::reuse_values;
 pub(super) use shared_constants::share_constants;
+pub(super) use threading::thread_jumps;
 
 use super::values::{Holds, Spelled, Terms, Values};
 use crate::analysis::Site;
@@ -83,7 +89,7 @@ impl Combiner {
         let outcome = match formula {
             Some(_) if is_branch => branches::fold(editor, values, terms, inst, site).ok_or(None),
             Some(formula) => (self.algebra.run(editor, values, terms, site, &formula))
-                .or_else(|refused| self.change_width(editor, values, terms, site, &formula).ok_or(refused)),
+                .or_else(|refused| self.go_beyond_rules(editor, values, terms, site, &formula).ok_or(refused)),
             None if is_lane_read => lane_read::fold(editor, &values.map, inst, site).ok_or(None),
             None if has_offset => address_offset::fold(editor, values, inst, site),
             None => Err(None),
@@ -101,8 +107,8 @@ impl Combiner {
         Ok(outcome.err().flatten())
     }
 
-    /// The rewrites between 32 and 64 bits, which no rule can state, since a rule has one width.
-    fn change_width(
+    /// The rewrites that no rule can state, since a rule has one width and its result stays on one unit.
+    fn go_beyond_rules(
         &mut self,
         editor: &mut Editor,
         values: &Values,
@@ -112,6 +118,7 @@ impl Combiner {
     ) -> Option<()> {
         match (terms.width.bits(), editor.function.desc(root.inst).op?) {
             (64, _) => narrow::fold(editor, values, terms, root.inst, site),
+            (32, _) if root.value.is_none() => mask_logic::fold(editor, values, terms, site, root),
             (32, Op::Add) => wide_sum::fold(editor, values, terms, site, root),
             (32, Op::Mul | Op::MulHiU | Op::MulHiI) => self.products.fold(editor, values, terms, site, root),
             _ => None,

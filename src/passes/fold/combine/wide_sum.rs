@@ -37,11 +37,12 @@ pub(super) fn fold(editor: &mut Editor, values: &Values, terms: &mut Terms, site
     let low = low_step(speller, high)?;
     let (function, pair) = (&*speller.editor.function, Pair { low, high: high.inst, first: low });
     let [a, b] = [speller.word_of(low, Role::Src0)?, speller.word_of(low, Role::Src1)?];
-    let [c, d] = [high.sources[0]?, high.sources[1]?];
+    let [c, d] = [speller.word_of(high.inst, Role::Src0)?, speller.word_of(high.inst, Role::Src1)?];
     let time: i32 = [low, high.inst].map(|inst| i32::from(function.desc(inst).issue_cost)).into_iter().sum();
     let mut plans = Vec::new();
     for (words, other) in [([a, c], [b, d]), ([a, d], [b, c]), ([b, c], [a, d]), ([b, d], [a, c])] {
         if let Some(product) = product(speller, words)
+            && product.factors.iter().all(|it| it.as_imm().is_some() || is_defined_before(speller, it, low))
             && let Some(opcode) = multiply_add::opcode(function.target(), product.extension, time + product.time)
         {
             // Joining words may take moves, which only a product that goes makes up for.
@@ -124,16 +125,17 @@ fn source(terms: &Terms, term: Term) -> Option<Operand> {
     terms[term].operand.or_else(|| Some(Operand::Imm((terms.as_constant(term)? as i32).into())))
 }
 
+/// For a register that is there by the high step.
+fn is_defined_before(speller: &Speller, operand: &Operand, low: Inst) -> bool {
+    let (editor, function) = (speller.editor, &*speller.editor.function);
+    let def = operand.vreg().and_then(|vreg| editor.uses.def(vreg));
+    def.is_some_and(|def| function.block_of(def) != function.block_of(low) || speller.values.precedes(editor, def, low))
+}
+
 /// The ways to name an addend before the low step, best first.
 fn bases(speller: &Speller, words: Words, low: Inst) -> [Option<Base>; 4] {
-    let (editor, terms) = (speller.editor, &*speller.terms);
-    let function = &*editor.function;
-    let is_there = |operand: &Operand| {
-        let def = operand.vreg().and_then(|vreg| editor.uses.def(vreg));
-        def.is_some_and(|def| {
-            function.block_of(def) != function.block_of(low) || speller.values.precedes(editor, def, low)
-        })
-    };
+    let (function, terms) = (&*speller.editor.function, &*speller.terms);
+    let is_there = |operand: &Operand| is_defined_before(speller, operand, low);
     let whole = |slice: Option<Slice>| slice?.operand(function, 64).filter(is_there).map(Base::Operand);
     let earliest = words.map(|word| if let Kind::Value(slice, _) = terms[word].kind { slice } else { None });
     let number = terms.as_constant(words[0]).zip(terms.as_constant(words[1]));

@@ -14,7 +14,7 @@ use crate::target::{Banks, Desc, OpcodeFlags, Slot, Takes};
 const BYTE: i32 = 16;
 pub(super) const WORD: i32 = 4 * BYTE;
 /// What it is worth to be rid of an instruction, besides its bytes.
-pub(super) const INSTRUCTION: i32 = 12 * BYTE;
+pub(super) const INSTRUCTION: i32 = 20 * BYTE;
 /// A mask that is left in the carry register has to be copied out about every second time.
 const MASK_COPY: i32 = (INSTRUCTION + WORD) / 2;
 /// Of more operands, the rest wait until some of these are folded.
@@ -70,6 +70,7 @@ pub(in crate::passes::fold) struct Choice<'t> {
     /// The instruction in that form, where it has another.
     general: Option<Box<Draft>>,
     commutes: bool,
+    has_fixed_frame: bool,
     /// Of all but the foldable operands.
     traits: Traits,
     foldable: [Option<Foldable>; MAX_FOLDABLE],
@@ -112,10 +113,26 @@ impl<'t> Choice<'t> {
                 && let candidates @ [Some(_), _] =
                     (Use { desc: base, slot, operands, source: &source, reader }).candidates(editor, map)
             {
+                // A copy of a subregister costs nothing once registers are allocated, and keeps the short form.
+                let is_piece = |it: &Candidate| {
+                    it.rule == Rule::Register && it.operand.as_reg().is_some_and(|reg| !reg.sub.is_whole())
+                };
+                if own.has_tie
+                    && slot.source == Some(2)
+                    && candidates[1].is_none()
+                    && candidates[0].as_ref().is_some_and(is_piece)
+                {
+                    traits |= as_it_is;
+                    continue;
+                }
                 let of = |candidate: &Option<Candidate>| {
                     candidate.as_ref().map_or(as_it_is, |it| candidate_traits(function, slot, operands, it))
                 };
-                let traits = [as_it_is, of(&candidates[0]), of(&candidates[1])];
+                let mut traits = [as_it_is, of(&candidates[0]), of(&candidates[1])];
+                // The short form overwrites its addend, so a later pass takes the long one if others read that.
+                if own.has_tie && slot.source == Some(2) && editor.uses.count(vreg) > 1 {
+                    traits[0] |= Traits::STAYS_LONG;
+                }
                 foldable[count] = Some(Foldable { position: slot.position, vreg, candidates, traits });
                 count += 1;
             } else {
@@ -127,7 +144,16 @@ impl<'t> Choice<'t> {
         }
         let family = target.family(base, own);
         traits.set(Traits::STAYS_LONG, family.short == 0 || !has_blank_fields(base, operands));
-        Some(Self { inst, own, base, general, commutes: family.commutes, traits, foldable })
+        Some(Self {
+            inst,
+            own,
+            base,
+            general,
+            commutes: family.commutes,
+            has_fixed_frame: map.has_fixed_frame,
+            traits,
+            foldable,
+        })
     }
 
     /// The registers that it could do without.
@@ -145,8 +171,8 @@ impl<'t> Choice<'t> {
                     .filter(|operand| operand.vreg == vreg)
                     .map_or(0, |operand| pick.min(operand.candidate_count()));
             }
-            // Frame lowering may compute the address anew for each instruction that names it.
-            if !picks.contains(&pick) || self.traits(picks).contains(Traits::FRAME_INDEX) {
+            // In a callee, frame lowering may compute the address anew for each instruction that names it.
+            if !picks.contains(&pick) || (self.traits(picks).contains(Traits::FRAME_INDEX) && !self.has_fixed_frame) {
                 continue;
             }
             if let Some(form) = self.encode(editor, picks, &mut self.draft(editor.function)) {

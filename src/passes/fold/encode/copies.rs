@@ -4,7 +4,7 @@ use super::constants;
 use crate::analysis::{Flags, Site};
 use crate::edit::{Draft, Editor, Rule};
 use crate::legality::Encoding;
-use crate::mir::{Function, Inst, InstFlags, Operand, Place, Reg, RegOperand};
+use crate::mir::{Function, Inst, InstFlags, Operand, Place, Reg, RegFlags, RegOperand};
 use crate::passes::dead_code::needs_other_results;
 use crate::passes::fold::values::{Map, Reader, Slice, Source};
 use crate::target::{Banks, Desc, Opcode, OpcodeFlags, PhysReg, Role};
@@ -65,8 +65,10 @@ fn frame_arithmetic(editor: &Editor, inst: Inst, result: RegOperand, source: &So
     let desc = function.desc(scalar);
     let operand = |role| Some(function.operands(scalar)[desc.position(role)?]);
     let sources = match (operand(Role::Src0)?, operand(Role::Src1)?) {
-        (index @ Operand::FrameIndex(_), number @ Operand::Imm(_))
-        | (number @ Operand::Imm(_), index @ Operand::FrameIndex(_)) => [number, index],
+        (index @ Operand::FrameIndex(_), other) | (other, index @ Operand::FrameIndex(_)) => match other.as_virtual() {
+            Some((vreg, read)) if !read.is(RegFlags::UNDEF) => [Operand::read(vreg, read.sub), index],
+            _ => [Operand::Imm(other.as_imm()?), index],
+        },
         _ => return None,
     };
     let (own, is_scalar) =

@@ -11,6 +11,7 @@ use crate::analysis::{Exec, Site};
 use crate::edit::Editor;
 use crate::expr::Op;
 use crate::mir::{Function, Id, IdVec, Operand, Reg, RegFlags, RegOperand, Uses, VReg};
+use crate::passes::fold::analyses::Analyses;
 use crate::target::{Banks, Desc, OpcodeFlags, SubReg};
 
 /// Only tuples within tuples take more than one step.
@@ -184,6 +185,8 @@ impl Source {
 
 pub(in crate::passes::fold) struct Map<'e> {
     pub exec: &'e Exec,
+    /// Frame lowering puts a number in the place of a frame index, and adds no code.
+    pub has_fixed_frame: bool,
     has_signed: bool,
     entries: IdVec<VReg, Option<Entry>>,
     /// Registers that a PHI has asked about before their definitions were visited.
@@ -195,9 +198,10 @@ pub(in crate::passes::fold) struct Map<'e> {
 }
 
 impl<'e> Map<'e> {
-    pub fn new(function: &Function, exec: &'e Exec) -> Self {
+    pub fn new(function: &Function, analyses: &'e Analyses) -> Self {
         Self {
-            exec,
+            exec: &analyses.exec,
+            has_fixed_frame: analyses.is_entry_point,
             has_signed: false,
             entries: IdVec::filled(function.regs.len(), None),
             awaited: IdVec::filled(function.regs.len(), false),

@@ -19,7 +19,7 @@ mod terms;
 pub(super) use candidates::{Candidate, Use};
 pub(super) use constants::spell_constant;
 pub(super) use edges::LiveEdges;
-pub(super) use facts::Facts;
+pub(super) use facts::{Facts, Lanes};
 pub(super) use halves::Half;
 pub(super) use map::{Holds, Map, Reader, Slice, Source};
 pub(super) use spell::Speller;
@@ -51,7 +51,7 @@ pub(super) struct Visit {
 
 impl<'a> Values<'a> {
     pub(super) fn new(editor: &Editor, analyses: &'a Analyses) -> Self {
-        let map = Map::new(editor.function, &analyses.exec);
+        let map = Map::new(editor.function, analyses);
         Self { analyses, map, edges: LiveEdges::default(), special: SpecialRegisters::default() }
     }
 

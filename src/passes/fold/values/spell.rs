@@ -110,7 +110,10 @@ impl<'a> Speller<'a> {
         let (operand, width) = (&at.operands[usize::from(slot.position)], self.terms.width);
         let own_bits = || operand.as_reg().map_or(width.bits(), |reg| self.editor.function.bits(reg));
         let bits = slot.element.map_or_else(own_bits, Element::bits);
-        let mut term = self.value(at, operand, bits)?;
+        let mut term = match operand.as_virtual().filter(|(_, read)| at.depth == 0 && read.is(RegFlags::UNDEF)) {
+            Some(_) => self.terms.add(Kind::Undefined, Facts::unknown(bits), Some(unflagged(operand))),
+            None => self.value(at, operand, bits),
+        }?;
         let modifiers = slot.modifiers.and_then(|position| at.operands[usize::from(position)].as_imm()).unwrap_or(0);
         for (modifier, op) in [(ABS, Op::FAbs), (NEG, Op::FNeg)] {
             if modifiers & modifier != 0 {

@@ -14,6 +14,8 @@ pub(in crate::passes::fold) enum Kind {
     Constant,
     /// So many bits of an operand, zero-extended. With the earliest register that holds them, if there is one.
     Value(Option<Slice>, u16),
+    /// An undefined source. It may be copied but not computed with, since two reads of it may differ.
+    Undefined,
     /// The condition register, or a lane's bit of a mask.
     Flag,
     Apply(Op, [Term; 3]),
@@ -128,7 +130,7 @@ impl Terms {
             }
             _ if other.kind != kind => false,
             Kind::Constant => other.facts.known == facts.known,
-            Kind::Value(None, _) | Kind::Flag => other.operand == operand,
+            Kind::Value(None, _) | Kind::Undefined | Kind::Flag => other.operand == operand,
             Kind::Value(Some(_), _) | Kind::Apply(..) => true,
         };
         if let Some(index) = self.nodes.iter().position(is_same) {

@@ -1,0 +1,38 @@
+//! Work that has been done before: an instruction again, or a compare that recovers a lane mask.
+
+use super::Generator;
+use super::instruction::Request;
+use crate::analysis::Access;
+use crate::mir::{Operand, Operands};
+use crate::target::{Bank, Element, SubReg, WORD};
+
+pub(super) fn instruction(generator: &mut Generator) -> Option<()> {
+    let earlier = generator.choose(&generator.scope.clone())?;
+    let function = &generator.function;
+    let defines = |&inst: &_| function.operands(inst).first().and_then(Operand::defined_vreg) == Some(earlier);
+    let inst = function.all_insts().find(defines).filter(|&inst| Access::of(function, inst).reads.is_empty())?;
+    let (data, desc, operands) = function.contents(inst);
+    let (opcode, flags, class) = (desc.opcode, data.flags, function.class(earlier)?);
+    let sources = operands.get(1..desc.slots().len()).filter(|_| desc.meaning().is_some() && desc.def_count() == 1)?;
+    let sources = Operands::from_slice(sources);
+    let result = generator.register_of(class);
+    let repeat = generator.push(opcode, &[&[Operand::def(result)], &sources[..]].concat());
+    generator.facts[result].defined &= generator.facts[earlier].defined;
+    generator.function.inst_mut(repeat).flags = flags;
+    generator.publish_results(repeat);
+    generator.publish(Operand::read(earlier, SubReg::WHOLE));
+    Some(())
+}
+
+pub(super) fn compare_of_select(generator: &mut Generator) -> Option<()> {
+    let arm = |this: &mut Generator| match this.percent(90) {
+        true => Operand::Imm(this.rng.i64(-1..3)),
+        false => this.value(Bank::Vector, WORD, Element::I32),
+    };
+    let [first, second, third] = [(); 3].map(|()| arm(generator));
+    let select = generator.one_of(&["V_CNDMASK_B32_e64"])?;
+    let selected = generator.compute(select, &Request::plain().with_sources(&[first, second]))?;
+    generator.interleave();
+    let compare = generator.one_of(&["V_CMP_EQ_U32_e64", "V_CMP_NE_U32_e64", "V_CMP_LT_I32_e64"])?;
+    generator.finish_with(compare, &Request::plain().with_sources(&[selected, third]))
+}
