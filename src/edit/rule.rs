@@ -76,6 +76,7 @@ rules! {
     Narrow "narrow",
     WideSum "wide-sum",
     WideProduct "wide-product",
+    PackHalves "pack-halves",
     MaskLogic "mask-logic",
     RepeatedValue "repeated-value",
     SharedConstant "shared-constant",

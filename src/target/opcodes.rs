@@ -40,4 +40,8 @@ impl Target {
     pub(crate) fn scalar_address_twin(&self, opcode: Opcode) -> Option<Opcode> {
         self.tables().scalar_address_twins.iter().find(|pair| pair[0] == opcode).map(|pair| pair[1])
     }
+
+    pub(crate) fn high_half_twin(&self, opcode: Opcode) -> Option<Opcode> {
+        self.tables().high_half_twins.iter().find(|pair| pair[0] == opcode).map(|pair| pair[1])
+    }
 }

@@ -110,6 +110,8 @@ amendments:
               "V_CVT_{I32,U32,F16,F32,F64}_F{32,64}_e64", "V_CMP_*_F{32,64}_e64", V_CNDMASK_B32_e64]
     flags: [sign_modifiers]
 
+  - {opcodes: [V_PACK_B32_F16_e64], flags: [packs_halves]}
+
   # ---- Float results that the mode doesn't flush.
   - {opcodes: ["V_{MIN,MAX,MIN3,MAX3,MED3}_F*"], when: [-gfx9-insts], flags: [passes_denormals]}
 

@@ -17,3 +17,5 @@ twins:
   - negated: [V_ADD_U32_e64, V_SUB_U32_e64]
   - negated: [V_ADD_U32_e32, V_SUB_U32_e32]
   - negated: [S_ADD_I32, S_SUB_I32]
+
+  - high_half: [V_CVT_F16_F32_e64, V_CVT_F16_F32_sdwa]

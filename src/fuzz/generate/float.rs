@@ -19,6 +19,18 @@ pub(super) fn packed(generator: &mut Generator) -> Option<()> {
     with_constant_source(generator, opcode?)
 }
 
+pub(super) fn packed_conversions(generator: &mut Generator) -> Option<()> {
+    let (pack, convert) = (generator.one_of(&["V_PACK_B32_F16_e64"])?, generator.one_of(&["V_CVT_F16_F32_e64"])?);
+    let request = |this: &mut Generator| if this.percent(80) { Request::plain() } else { Request::default() };
+    let requests = [(); 3].map(|()| request(generator));
+    let halves = [generator.compute(convert, &requests[0])?, generator.compute(convert, &requests[1])?];
+    if generator.percent(25) {
+        generator.interleave();
+    }
+    let [.., last] = requests;
+    generator.finish_with(pack, &last.with_sources(&halves))
+}
+
 pub(super) fn multiply_add(generator: &mut Generator) -> Option<()> {
     let opcode = generator.choose(&generator.sets.multiply_add)?;
     with_constant_source(generator, opcode)

@@ -67,6 +67,7 @@ const SHAPES: &[(u32, Shape)] = &[
     (6, float::scale),
     (6, float::sign_bit),
     (6, float::packed),
+    (2, float::packed_conversions),
     (6, float::multiply_add),
     (8, instruction::any_opcode),
     (3, memory::access),

@@ -62,6 +62,8 @@ pub(crate) struct Tables {
     pub negated_twins: Vec<[Opcode; 2]>,
     /// A memory opcode with a per-lane address, and its twin with a scalar one.
     pub scalar_address_twins: Vec<[Opcode; 2]>,
+    /// An opcode with a canonical 16-bit result, and its SDWA form.
+    pub high_half_twins: Vec<[Opcode; 2]>,
     pub meanings: Vec<Meaning>,
     /// The opcodes with a formula, by its outermost operation. A later file may have given one another meaning.
     pub opcodes_by_op: ByOp<Opcode>,

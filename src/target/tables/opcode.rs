@@ -112,6 +112,8 @@ bitflags::bitflags! {
         const BYTE_OFFSET = 1 << 43;
         /// A return that ends the wave, so that no caller expects any register to be kept.
         const ENDS_PROGRAM = 1 << 44;
+        /// It joins two 16-bit floats, the first in the low half.
+        const PACKS_HALVES = 1 << 45;
         /// A later pass runs it, or what feeds it, with more lanes on than exec shows.
         const WIDENS_EXEC = 1 << 61;
         /// It is expanded or dropped before anything is encoded.

@@ -14,6 +14,7 @@ mod mask_logic;
 mod multiply_add;
 mod narrow;
 mod output_modifiers;
+mod pack;
 mod repeated_values;
 mod rewriting;
 mod selection;
@@ -82,7 +83,8 @@ impl Combiner {
         let (has_offset, is_lane_read) = (desc.is(OpcodeFlags::BYTE_OFFSET), desc.is_lane_read);
         let (is_branch, is_float) =
             desc.meaning().map_or((false, false), |it| (it.taken.is_some(), it.float.is_some()));
-        let is_of_interest = formula.is_some() || is_float || has_offset || is_lane_read;
+        let is_pack = desc.is(OpcodeFlags::PACKS_HALVES);
+        let is_of_interest = formula.is_some() || is_float || has_offset || is_lane_read || is_pack;
         if !is_of_interest || editor.function.block_of(inst).is_none() || !values.analyses.may_rewrite(inst) {
             return Ok(None);
         }
@@ -92,6 +94,7 @@ impl Combiner {
                 .or_else(|refused| self.go_beyond_rules(editor, values, terms, site, &formula).ok_or(refused)),
             None if is_lane_read => lane_read::fold(editor, &values.map, inst, site).ok_or(None),
             None if has_offset => address_offset::fold(editor, values, inst, site),
+            None if is_pack => pack::fold(editor, values, inst, site).ok_or(None),
             None => Err(None),
         };
         let outcome = match outcome {

@@ -155,6 +155,7 @@ pub(super) struct Twins {
     pub same: Vec<String>,
     pub swapped: Option<[String; 2]>,
     pub negated: Option<[String; 2]>,
+    pub high_half: Option<[String; 2]>,
     pub scalar_address: Option<[String; 2]>,
 }
 

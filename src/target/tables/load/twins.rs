@@ -16,6 +16,9 @@ pub(super) fn add(tables: &mut Tables, twins: &Twins) -> Loaded {
     if let Some([first, second]) = &twins.negated {
         tables.negated_twins.push([find(tables, first)?, find(tables, second)?]);
     }
+    if let Some([first, second]) = &twins.high_half {
+        tables.high_half_twins.push([find(tables, first)?, find(tables, second)?]);
+    }
     if let Some([first, second]) = &twins.scalar_address {
         tables.scalar_address_twins.push([find(tables, first)?, find(tables, second)?]);
     }
