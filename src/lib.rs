@@ -67,7 +67,9 @@ mod yaml;
 pub use analysis::{Liveness, Pressure};
 pub use builder::{Argument, Builder, Label, Register};
 #[cfg(feature = "check")]
-pub use check::{Outcome, check};
+pub use check::{CheckOptions, Outcome, check, check_with};
+#[cfg(feature = "check")]
+pub use interp::{Execution, Run, SideEffect};
 pub use legality::verify;
 pub use mir::{Block, BlockView, Error, ErrorKind, Function, InstructionView, OperandKind, OperandView, VReg};
 pub use passes::{Fate, Fates, Leftover, Options, Pass, Prepass, Report, Rewrite, explain, regalloc_prepass};

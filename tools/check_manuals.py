@@ -36,6 +36,7 @@ LANE = 21
 INTERPRETED = [
     "S_{BCNT1,FF1,FLBIT}_I32*",
     "S_BFE_{U,I}64",
+    "S_ABSDIFF_I32",
     "S_BITSET{0,1}_B{32,64}",
     "S_PACK_HL_*",
     "S_CMP_*_F{16,32}",
@@ -59,7 +60,7 @@ INTERPRETED = [
     "V_PACK_B32_F16_e64",
     "V_LSHL_ADD_U64_e64",
 ]
-# The interpreter takes these as unknown functions, so only the type of their result is compared.
+# The pseudocode doesn't settle the last bits of these, so only the type of their result is compared.
 NOT_COMPUTED = r".*_(RCP|RSQ|SQRT|LOG|EXP|SIN|COS|DIV_FIXUP|DIV_FMAS)_F.*"
 
 # From LLVM's names to those of the later manuals. Each is tried only while the manual lacks the name.

@@ -2,9 +2,10 @@
 
 use hashbrown::HashSet;
 
+use crate::analysis::Cfg;
 use crate::interp::machine::Machine;
-use crate::interp::program::EventWord;
-use crate::mir::{Inst, Operand, Uses, VReg};
+use crate::legality::check_ssa;
+use crate::mir::{Inst, Operand, VReg};
 use crate::target::Opcode;
 
 /// How many instructions each search may visit.
@@ -12,8 +13,8 @@ const MAX_VISITS: usize = 200;
 
 /// Walks back from an event through the values that `after` no longer computes. Registers don't
 /// correspond between the two, so a value counts as computed if any register of `after` holds it.
-pub(super) fn blame([before, after]: [&Machine; 2], event: Inst, shown: EventWord, lane: usize) -> Option<Inst> {
-    let (function, uses) = (before.function, Uses::new(before.function));
+pub(super) fn blame([before, after]: [&Machine; 2], event: Inst, operand: Option<u16>, lane: usize) -> Option<Inst> {
+    let (function, uses) = (before.function, check_ssa(before.function, &Cfg::new(before.function)).ok()?);
     let held = (0..after.program.words).filter_map(|word| after.registers.peek(word, lane));
     let held: HashSet<u64> = held.map(|value| value.bits).collect();
     let is_lost = |vreg: VReg| {
@@ -33,7 +34,7 @@ pub(super) fn blame([before, after]: [&Machine; 2], event: Inst, shown: EventWor
         }
         false
     };
-    let operand = shown.operand.map(|position| function.operands(event)[usize::from(position)]);
+    let operand = operand.map(|position| function.operands(event)[usize::from(position)]);
     let mut inst = match operand.as_ref().and_then(Operand::as_reg) {
         Some(reg) if reg.physical().is_some() => {
             let writes =

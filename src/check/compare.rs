@@ -1,19 +1,28 @@
 //! Runs two functions on the same inputs, steering towards blocks that no run has reached.
 
-use super::difference::{self, Difference};
+use std::collections::BTreeSet;
+use std::marker::PhantomData;
+
+use super::difference::Difference;
 use super::features::FeatureMap;
+use super::mismatch;
 use super::mutator::Mutator;
 use super::steering::Steering;
+use super::suite::Suite;
 use super::value_log::{Location, Monitor};
-use crate::interp::decode::{Results, WideConstants, decode};
+use crate::interp::DEFAULT_FUEL;
+use crate::interp::decode::{Results, Setting, decode};
 use crate::interp::display::quote;
 use crate::interp::hash::{combine, mix};
 use crate::interp::inputs::{Hints, Inputs};
 use crate::interp::lanes::{lanes_of, ones};
 use crate::interp::machine::{Machine, Side};
+use crate::interp::memory::Aliasing;
+use crate::interp::observer::Observer;
 use crate::interp::program::{Effect, EventWord};
 use crate::interp::trace::End;
 use crate::mir::{Function, Inst, VReg};
+use crate::text::FrameInfo;
 
 /// How many inputs get all of the fuel, if no run has ended on its usual budget.
 const LONG_RUNS: u32 = 6;
@@ -31,12 +40,28 @@ const MAX_SEEDS: usize = 16;
 /// Changed operands take time to find and show on most inputs, so logging them ends once all blocks are reached.
 const OPERAND_LOGGING_RUNS: u32 = 12;
 
+/// After a suite, a comparison tries this many new inputs, and more while it has taken fewer steps than this for each
+/// of the usual inputs.
+const RUNS_AFTER_SUITE: u32 = 4;
+const STEPS_AFTER_SUITE: u64 = 256;
+
+const OVERLAP: &str = "they differ only where accesses to different IR values overlap, which the IR may rule out";
+
 /// What to make of a value that only the second function computes, and that changes no side effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum NewValues {
     Ignore,
     /// Try more inputs, and stay undecided if none shows a difference.
     Search,
+}
+
+/// What to make of a difference that may not be real, as it rests on an opcode that is not modelled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Guesses {
+    /// Stay undecided, and name the opcode.
+    Doubt,
+    /// Report it. That suits a pass that knows no more of such an opcode than the interpreter does.
+    Count,
 }
 
 #[derive(Clone, Debug)]
@@ -49,17 +74,31 @@ pub(crate) struct CompareOptions {
     /// A register of each function; they must agree at the end wherever the first is defined.
     pub watched: Vec<(VReg, VReg)>,
     pub new_values: NewValues,
+    pub guesses: Guesses,
 }
 
 impl CompareOptions {
     /// As `mirfold check` has them unless it is told otherwise.
-    pub const THOROUGH: &'static Self =
-        &Self { seed: 0, runs: 64, fuel: 10_000_000, watched: Vec::new(), new_values: NewValues::Search };
+    pub const THOROUGH: &'static Self = &Self {
+        seed: 0,
+        runs: 64,
+        fuel: DEFAULT_FUEL,
+        watched: Vec::new(),
+        new_values: NewValues::Search,
+        guesses: Guesses::Doubt,
+    };
 }
 
 impl Default for CompareOptions {
     fn default() -> Self {
-        Self { seed: 0, runs: 4, fuel: 100_000, watched: Vec::new(), new_values: NewValues::Ignore }
+        Self {
+            seed: 0,
+            runs: 4,
+            fuel: 100_000,
+            watched: Vec::new(),
+            new_values: NewValues::Ignore,
+            guesses: Guesses::Count,
+        }
     }
 }
 
@@ -69,6 +108,8 @@ pub(crate) struct Comparison {
     /// Of the first function.
     pub blocks_reached: usize,
     pub blocks: usize,
+    /// What the verdict takes on trust.
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -79,7 +120,7 @@ pub(crate) enum Verdict {
     Undecided(String),
 }
 
-struct Search<'a> {
+struct Search<'a, 's: 'a> {
     options: &'a CompareOptions,
     hints: &'a Hints,
     before: Machine<'a>,
@@ -98,28 +139,65 @@ struct Search<'a> {
     seed_inputs: Vec<(Inputs<'a>, u64)>,
     /// Inputs that used up their budget.
     unfinished: Vec<Inputs<'a>>,
+    /// The last that were drawn.
+    latest: Option<Inputs<'a>>,
     any_ended: bool,
     obstacle: End,
     /// What the interpreter can't run, in either function.
     unsupported: Option<String>,
+    /// Why a difference that was seen may not be real.
+    doubt: Option<String>,
+    /// Gathers the inputs that cover the first function. The second is then not run.
+    suite: Option<Suite>,
+    /// Inputs that live for `'s` may be run.
+    outlived: PhantomData<&'a &'s ()>,
 }
 
 /// Whether `after` does what `before` does, wherever that is defined.
 pub(crate) fn compare(before: &Function, after: &Function, options: &CompareOptions) -> Comparison {
+    with_search(before, after, options, |search| search.run_all())
+}
+
+/// Searches for inputs as a comparison does, and keeps those that cover the function.
+pub(crate) fn find_suite(function: &Function, options: &CompareOptions) -> Option<Suite> {
+    let mut suite = None;
+    with_search(function, function, options, |search| {
+        search.suite = Some(Suite::new(function, search.hints));
+        let outcome = search.run_all();
+        suite = search.suite.take();
+        outcome
+    });
+    suite
+}
+
+/// The same as `compare`, but with the suite of an earlier stage of the function in place of a search.
+pub(crate) fn compare_on(suite: &Suite, before: &Function, after: &Function, options: &CompareOptions) -> Comparison {
+    let hints = suite.hints();
+    let saved: Vec<_> = suite.inputs.iter().map(|(saved, steps)| (saved.restore(&hints), *steps)).collect();
+    with_search(before, after, options, |search| search.run_suite(&saved))
+}
+
+fn with_search<'s>(
+    before: &Function,
+    after: &Function,
+    options: &CompareOptions,
+    run: impl for<'a> FnOnce(&mut Search<'a, 's>) -> Result<(), Difference>,
+) -> Comparison {
     let blocks = before.blocks().count();
     if before.target().wave_size() != after.target().wave_size() {
         return Comparison {
             verdict: Verdict::Undecided("the wave sizes differ".to_owned()),
             blocks_reached: 0,
             blocks,
+            notes: Vec::new(),
         };
     }
-    let wide_constants = WideConstants::meant_by(before);
     let results = match options.new_values {
         NewValues::Search => Results::Observed { first_temporary: before.regs.len() },
         NewValues::Ignore => Results::Unobserved,
     };
-    let programs = [before, after].map(|function| decode(function, results, wide_constants));
+    let setting = Setting::for_comparison(before, after, results);
+    let programs = [before, after].map(|function| decode(function, &setting));
     let mut search = Search {
         options,
         hints: &Hints::of(&[&programs[0], &programs[1]]),
@@ -133,12 +211,40 @@ pub(crate) fn compare(before: &Function, after: &Function, options: &CompareOpti
         suspects: Vec::new(),
         seed_inputs: Vec::new(),
         unfinished: Vec::new(),
+        latest: None,
         any_ended: false,
         obstacle: End::OutOfFuel,
         unsupported: None,
+        doubt: None,
+        suite: None,
+        outlived: PhantomData,
     };
-    let verdict = search.run_all().map_or_else(Verdict::Different, |()| search.verdict());
-    Comparison { verdict, blocks_reached: search.steering.blocks_reached(), blocks }
+    let verdict = match run(&mut search) {
+        Ok(()) => search.verdict(),
+        // Objects that share a slot share their address and their first contents too.
+        Err(_)
+            if before.has_opcode("LIFETIME_START")
+                && !after.has_opcode("LIFETIME_START")
+                && shares_slots(before, after) =>
+        {
+            Verdict::Undecided("stack objects have been merged, which changes their addresses".to_owned())
+        }
+        Err(difference) => Verdict::Different(difference),
+    };
+    let by_meaning = [before, after].into_iter().zip(&programs).flat_map(|(function, program)| {
+        program.run_by_meaning.iter().map(|&opcode| function.target().opcode_name(opcode))
+    });
+    let mut notes: Vec<String> = by_meaning
+        .collect::<BTreeSet<_>>()
+        .iter()
+        .map(|name| format!("{name} was run by the meaning in its table"))
+        .collect();
+    notes.extend(setting.ignores_fences.then(|| "the fences have been lowered, and were left out".to_owned()));
+    Comparison { verdict, blocks_reached: search.steering.blocks_reached(), blocks, notes }
+}
+
+fn shares_slots(before: &Function, after: &Function) -> bool {
+    FrameInfo::of(after).objects.len() < FrameInfo::of(before).objects.len()
 }
 
 /// Never empty. Few lanes make a run quick; many try more values.
@@ -153,19 +259,50 @@ fn exec_mask(run: u32, random: u64, wave_size: u32) -> u64 {
     }
 }
 
-impl<'a> Search<'a> {
+impl<'a, 's> Search<'a, 's> {
+    /// The steps that a run usually gets: about eight passes over its function's code.
+    fn budget(&self) -> u64 {
+        self.options.fuel.min(8 * self.before.program.step_count as u64 + 2000)
+    }
+
+    /// New inputs. Now and then they are the last ones, with a value that one of their comparisons was looking for.
+    fn draw(&mut self, run: u32) -> Inputs<'a> {
+        let seed = combine(self.options.seed, run.into());
+        let suggestion = self.before.coverage.suggestion(mix(seed)).filter(|_| run % 5 == 4);
+        if let Some((suggestion, mut inputs)) = suggestion.zip(self.latest.take()) {
+            inputs.give(suggestion.input, suggestion.value);
+            return inputs;
+        }
+        let inputs =
+            Inputs::new(self.hints, seed, exec_mask(run, mix(seed), self.before.function.target().wave_size()));
+        self.latest.insert(inputs).clone()
+    }
+
+    fn run_suite(&mut self, saved: &[(Inputs<'s>, u64)]) -> Result<(), Difference> {
+        for (inputs, steps) in saved {
+            self.run_both(inputs, self.budget() + 4 * steps)?;
+        }
+        for run in 0..self.options.runs {
+            if run >= RUNS_AFTER_SUITE && self.steps >= u64::from(self.options.runs) * STEPS_AFTER_SUITE {
+                break;
+            }
+            let inputs = self.draw(run);
+            self.run_both(&inputs, self.budget())?;
+        }
+        Ok(())
+    }
+
     fn run_all(&mut self) -> Result<(), Difference> {
         let CompareOptions { seed, runs, fuel, .. } = *self.options;
-        let budget = fuel.min(8 * self.before.program.step_count as u64 + 2000);
+        let budget = self.budget();
         let unsteered = if self.before.function.blocks().nth(1).is_some() { runs - runs / 3 } else { runs };
         for run in 0..runs {
             let seed = combine(seed, run.into());
             if run == unsteered {
                 self.explore(seed, budget, u64::from(runs) * budget)?;
             }
-            let exec = exec_mask(run, mix(seed), self.before.function.target().wave_size());
             let steered = (run >= unsteered).then(|| self.steering.revisit(seed)).flatten();
-            let inputs = steered.unwrap_or_else(|| Inputs::new(self.hints, seed, exec));
+            let inputs = steered.unwrap_or_else(|| self.draw(run));
             self.run_both(&inputs, budget)?;
         }
         for run in 0..LONG_RUNS {
@@ -255,15 +392,20 @@ impl<'a> Search<'a> {
             let exec = lanes_of(self.before.exec & inputs.exec).take(2).fold(0, |exec, lane| exec | 1 << lane);
             self.unfinished.extend((exec != 0).then(|| inputs.with_exec(exec)));
         }
-        self.run_after(inputs, end)?;
-        self.read_log(inputs, end)?;
+        if self.run_after(inputs, end)? {
+            self.read_log(inputs, end)?;
+        }
         Ok(end)
     }
 
     fn read_log(&mut self, inputs: &Inputs<'a>, end: End) -> Result<(), Difference> {
         let Some(log) = &self.monitor.log else { return Ok(()) };
         if let Some(load) = log.extra_load.filter(|_| end == End::Returned) {
-            return Err(Difference::extra_load([&self.before, &self.after], load, inputs, self.runs));
+            let machines = [&self.before, &self.after];
+            match mismatch::guessed_opcodes(machines).filter(|_| self.options.guesses == Guesses::Doubt) {
+                Some(opcodes) => _ = self.doubt.get_or_insert(unmodelled(&opcodes)),
+                None => return Err(Difference::extra_load(machines, load, inputs, self.runs)),
+            }
         }
         let counts = |location: &&Location| end == End::Returned || location.progress < self.before.progress;
         let (new, known) = (log.first_new.as_ref().filter(counts), self.suspects.len());
@@ -281,20 +423,25 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Follows a run of the first function, which ended in this way.
-    fn run_after(&mut self, inputs: &Inputs<'a>, end: End) -> Result<(), Difference> {
+    /// Follows a run of the first function, which ended in this way. Says whether the two agree, where they may
+    /// otherwise have a difference that is in doubt.
+    fn run_after(&mut self, inputs: &Inputs<'a>, end: End) -> Result<bool, Difference> {
+        let budget = self.budget();
         let Self { before, after, options, steering, .. } = self;
         if end == End::Returned || steering.is_rare(&before.coverage) {
             steering.learn(inputs, &before.coverage);
         }
         steering.count(&before.coverage);
         self.runs += 1;
-        // Folding changes no trip count, so far more steps than this mean a loop that `before` doesn't have.
-        let allowance = 8 * (before.steps + after.program.step_count as u64) + 1000;
-        after.reset(inputs);
-        after.progress_limit = if end == End::Returned { u64::MAX } else { before.progress };
+        if let Some(suite) = &mut self.suite {
+            if end == End::Returned {
+                self.any_ended = true;
+                suite.offer(inputs, &before.coverage, before.steps, budget);
+            }
+            return Ok(true);
+        }
         self.monitor.begin(Side::After);
-        let other_end = after.run(inputs, allowance, &mut self.monitor);
+        let other_end = follow(before, end, after, inputs, &mut self.monitor);
         if [end, other_end] == [End::Returned; 2] {
             for &(first, second) in &options.watched {
                 watch(before, first);
@@ -306,17 +453,29 @@ impl<'a> Search<'a> {
                 self.unsupported = Some(format!("the interpreter can't run {}", quote(machine.function, inst)));
             }
         }
-        if let Some(mismatch) = difference::find([before, after], [end, other_end]) {
-            return Err(Difference::new([before, after], &mismatch, inputs, self.runs));
+        if let Some(mismatch) = mismatch::find([before, after], [end, other_end], inputs) {
+            let difference = Difference::new([before, after], &mismatch, inputs, self.runs);
+            let doubt = match mismatch.unmodelled([before, after]).filter(|_| options.guesses == Guesses::Doubt) {
+                Some(opcodes) => unmodelled(&opcodes),
+                None if options.watched.is_empty() && agree_without_overlap(before, after, inputs) => {
+                    OVERLAP.to_owned()
+                }
+                None => return Err(difference),
+            };
+            self.doubt.get_or_insert(doubt);
+            return Ok(false);
         }
         self.any_ended |= [end, other_end] == [End::Returned; 2];
         if matches!(end, End::Undefined(_)) {
             self.obstacle = end;
         }
-        Ok(())
+        Ok(true)
     }
 
     fn verdict(&self) -> Verdict {
+        if let Some(doubt) = &self.doubt {
+            return Verdict::Undecided(doubt.clone());
+        }
         if let Some(Location { inst, .. }) = self.first_new_value {
             let inst = quote(self.after.function, inst);
             return Verdict::Undecided(format!("{inst} computes a new value, but no input made that matter"));
@@ -333,8 +492,32 @@ impl<'a> Search<'a> {
     }
 }
 
+fn unmodelled(opcodes: &str) -> String {
+    format!("a difference rests on {opcodes}, which the interpreter doesn't model")
+}
+
+/// Runs the second function as far as the first has got.
+fn follow(before: &Machine, end: End, after: &mut Machine, inputs: &Inputs, observer: &mut dyn Observer) -> End {
+    // No machine pass changes a trip count, so far more steps than this mean a loop that `before` doesn't have.
+    let allowance = 8 * (before.steps + after.program.step_count as u64) + 1000;
+    after.reset(inputs);
+    after.progress_limit = if end == End::Returned { u64::MAX } else { before.progress };
+    after.run(inputs, allowance, observer)
+}
+
+/// Repeats a run as if accesses that name different IR values never overlapped.
+fn agree_without_overlap(before: &mut Machine, after: &mut Machine, inputs: &Inputs) -> bool {
+    let fuel = 2 * before.steps;
+    (before.memory.aliasing, after.memory.aliasing) = (Aliasing::ByName, Aliasing::ByName);
+    before.reset(inputs);
+    let end = before.run(inputs, fuel, &mut ());
+    let other_end = follow(before, end, after, inputs, &mut ());
+    (before.memory.aliasing, after.memory.aliasing) = (Aliasing::ByAddress, Aliasing::ByAddress);
+    mismatch::find([before, after], [end, other_end], inputs).is_none()
+}
+
 fn watch(machine: &mut Machine, register: VReg) {
     let words = machine.program.virtuals.get(register).copied().flatten().into_iter().flat_map(|place| place.words());
     let shown = (0..).zip(words).map(|(word, place)| EventWord { source: place.into(), operand: None, word }).collect();
-    machine.show(&Effect { key: 0, needs_lanes: false, shown }, None);
+    machine.show(&Effect::new(0, shown), None);
 }

@@ -1,72 +1,19 @@
-//! Finds where two traces part, and describes it.
+//! Describes how two runs differ.
 
 use std::fmt::{self, Write};
 
 use super::blame::blame;
+use super::mismatch::{Kind, Mismatch};
 use super::value_log::ExtraLoad;
 use crate::interp::display::{hexadecimal, label, quote};
 use crate::interp::inputs::Inputs;
-use crate::interp::lanes::{Partial, lanes_of};
+use crate::interp::lanes::Partial;
 use crate::interp::machine::{Machine, value_on_entry};
-use crate::interp::program::EventWord;
-use crate::interp::trace::{End, Event};
+use crate::interp::memory::Stored;
+use crate::interp::program::Space;
 use crate::mir::Reg;
 
 const SHOWN_INPUTS: usize = 24;
-
-/// The index of the first event that differs, and how it does.
-pub(super) struct Mismatch {
-    event: usize,
-    kind: Kind,
-}
-
-enum Kind {
-    /// One of the two has another event here, or none.
-    Operation,
-    Exec,
-    /// Without a lane for a scalar.
-    Value {
-        shown: EventWord,
-        lane: Option<usize>,
-        values: [Partial; 2],
-    },
-    Endless,
-}
-
-pub(super) fn find([before, after]: [&Machine; 2], ends: [End; 2]) -> Option<Mismatch> {
-    let (first, second) = (&before.trace.events, &after.trace.events);
-    let mut pairs = first.iter().zip(second).enumerate();
-    let differing =
-        pairs.find_map(|(event, pair)| Some(Mismatch { event, kind: compare_events([before, after], pair.into())? }));
-    let event = first.len().min(second.len());
-    differing.or(match ends {
-        [_, End::Unsupported(_)] => None,
-        [End::Returned, _] if second.len() > event => Some(Mismatch { event, kind: Kind::Operation }),
-        [End::Returned, End::OutOfFuel] if !after.trace.is_full() => Some(Mismatch { event, kind: Kind::Endless }),
-        [_, End::Returned] if first.len() > event => Some(Mismatch { event, kind: Kind::Operation }),
-        _ => None,
-    })
-}
-
-fn compare_events([before, after]: [&Machine; 2], [first, second]: [&Event; 2]) -> Option<Kind> {
-    let (columns, others) = (before.trace.columns(first), after.trace.columns(second));
-    if first.key != second.key || columns.len() != others.len() {
-        return Some(Kind::Operation);
-    }
-    if first.exec != second.exec {
-        return Some(Kind::Exec);
-    }
-    columns.iter().zip(others).find_map(|(column, other)| {
-        let per_lane = column.shown.source.is_per_lane() || other.shown.source.is_per_lane();
-        let lanes = lanes_of(if per_lane { first.exec } else { 1 }).enumerate();
-        lanes.take(if column.uniform && other.uniform { 1 } else { usize::MAX }).find_map(|(rank, lane)| {
-            let values = [before.trace.value(column, rank), after.trace.value(other, rank)];
-            // An undefined bit of `after` has an arbitrary value, so it shows here too.
-            let differs = (values[0].bits ^ values[1].bits) & !values[0].undefined != 0;
-            differs.then_some(Kind::Value { shown: column.shown, lane: per_lane.then_some(lane), values })
-        })
-    })
-}
 
 /// How a function differs from the one that it should equal, on one input.
 #[derive(Clone, Debug)]
@@ -78,7 +25,7 @@ impl Difference {
     pub(super) fn new(machines: [&Machine; 2], mismatch: &Mismatch, inputs: &Inputs, run: u32) -> Self {
         let [before, _] = machines;
         let events = machines.map(|machine| machine.trace.events.get(mismatch.event));
-        let [first, second] = [0, 1].map(|side| {
+        let [mut first, mut second] = [0, 1].map(|side| {
             events[side].map_or("nothing more".to_owned(), |event| quote(machines[side].function, event.inst))
         });
         let (mut lane, mut blamed) = (inputs.exec.trailing_zeros() as usize, None);
@@ -89,9 +36,22 @@ impl Difference {
                 let masks = events.map(|event| format!("{:#x}", event.map_or(0, |event| event.exec)));
                 ("the active lanes differ".to_owned(), Some(masks))
             }
-            Kind::Value { shown, lane: own_lane, values } => {
+            Kind::Memory { cell, stored } => {
+                lane = cell.lane.into();
+                blamed = stored[0].and_then(|it| blame(machines, it.writer.inst?, Some(it.writer.operand), lane));
+                [first, second] = [0, 1].map(|side| store(machines[side], stored[side]));
+                let space = match cell.space {
+                    Space::Local => "local",
+                    Space::Private | Space::Spill => "private",
+                    Space::Global | Space::Constant => "global",
+                };
+                let when =
+                    events[0].map_or(String::new(), |event| format!(" by {}", quote(before.function, event.inst)));
+                (format!("{space} memory at {:#x} differs in lane {lane}{when}", cell.address), None)
+            }
+            Kind::Value { shown, lane: own_lane, values, .. } => {
                 lane = own_lane.unwrap_or(lane);
-                blamed = events[0].and_then(|event| blame(machines, event.inst?, shown, lane));
+                blamed = events[0].and_then(|event| blame(machines, event.inst?, shown.operand, lane));
                 let place = own_lane.map_or(String::new(), |lane| format!(" in lane {lane}"));
                 let what = label(before, events[0], shown);
                 (format!("{what} differs{place}"), Some(values.map(|value| hexadecimal(value, shown.source.bits))))
@@ -114,6 +74,13 @@ impl Difference {
     }
 }
 
+/// Bytes that were not stored show as undefined.
+fn store(machine: &Machine, stored: Option<Stored>) -> String {
+    let Some(Stored { bits, undefined, written, writer, .. }) = stored else { return "nothing is stored".to_owned() };
+    let value = hexadecimal(Partial { bits: bits.into(), undefined: (undefined | !written).into() }, 32);
+    format!("{value} at {}", quote(machine.function, writer.inst))
+}
+
 fn describe(machine: &Machine, inputs: &Inputs, run: u32, lane: usize) -> String {
     format!("  inputs: run {run}, exec={:#x}; in lane {lane}:{}", inputs.exec, live_ins(machine, inputs, lane))
 }
@@ -126,7 +93,7 @@ impl fmt::Display for Difference {
 
 fn live_ins(machine: &Machine, inputs: &Inputs, lane: usize) -> String {
     let function = machine.function;
-    let registers = machine.program.physicals.iter();
+    let registers = machine.program.arguments.iter();
     let mut text = String::new();
     for &(register, place) in
         registers.filter(|entry| !function.target().registers().is_special(entry.0)).take(SHOWN_INPUTS)

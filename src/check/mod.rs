@@ -1,6 +1,6 @@
 //! Compares two functions by running both on the same inputs.
 //!
-//! `compare` looks for the first `difference` between their traces, and `steering` chooses inputs that
+//! `compare` looks for the first `mismatch` between their traces, which `difference` describes, and `steering` chooses inputs that
 //! reach more blocks. Where the `value_log` shows that the second function computes something new, the
 //! `mutator` varies the inputs, guided by the `features` that each lane shows.
 
@@ -8,10 +8,12 @@ mod blame;
 mod compare;
 mod difference;
 mod features;
+mod mismatch;
 mod mutator;
 mod outcome;
 mod steering;
+mod suite;
 mod value_log;
 
-pub(crate) use compare::{CompareOptions, Comparison, NewValues, Verdict, compare};
-pub use outcome::{Outcome, check};
+pub(crate) use compare::{CompareOptions, Comparison, NewValues, Verdict, compare, compare_on, find_suite};
+pub use outcome::{CheckOptions, Outcome, check, check_with};

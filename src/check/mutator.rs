@@ -46,7 +46,7 @@ pub(super) struct Mutator<'a> {
 impl<'a> Mutator<'a> {
     pub fn new(before: &Machine) -> Self {
         let (program, wave) = (before.program, ones(before.function.target().wave_size()));
-        let vectors = program.physicals.iter().filter(|entry| entry.1.per_lane).take(MAX_ARGUMENTS);
+        let vectors = program.arguments.iter().filter(|entry| entry.1.per_lane).take(MAX_ARGUMENTS);
         let arguments =
             vectors.map(|&(register, place)| register_input(register, Role::Argument(0), program.usages.of(place)));
         Self { arguments: arguments.collect(), wave, corpus: Vec::new(), positions: HashMap::new() }

@@ -10,19 +10,18 @@ use rayon::iter::{IndexedParallelIterator, IntoParallelIterator, IntoParallelRef
 use super::args::TargetOptions;
 use super::files::{self, Input};
 use super::{Failure, Status, Streams};
-use crate::analysis::Cfg;
 use crate::check::{CompareOptions, Comparison, NewValues, Verdict, compare};
-use crate::legality::check_ssa;
+pub(super) use crate::interp::DEFAULT_FUEL;
+use crate::legality::check_runnable;
 use crate::{Function, MirFile, Target};
 
-pub(super) const DEFAULT_FUEL: u64 = CompareOptions::THOROUGH.fuel;
 const DEFAULT_RUNS: u32 = CompareOptions::THOROUGH.runs;
 
 #[derive(Args, Debug)]
 pub(super) struct Options {
-    /// The .mir file before folding, or - for standard input
+    /// The .mir file before a pass, or - for standard input
     before: PathBuf,
-    /// The .mir file after folding, or - for standard input
+    /// The .mir file after it, or - for standard input
     after: PathBuf,
     /// Check only the function of this name
     #[arg(long, value_name = "NAME")]
@@ -55,7 +54,7 @@ pub(super) struct Tally {
     undecided: usize,
     blocks_reached: usize,
     blocks: usize,
-    /// A paragraph for each function that isn't equal.
+    /// A paragraph for each function that isn't equal, and a line for each note.
     details: String,
 }
 
@@ -68,6 +67,7 @@ impl Tally {
     fn add(&mut self, name: &str, comparison: &Comparison) {
         self.blocks_reached += comparison.blocks_reached;
         self.blocks += comparison.blocks;
+        comparison.notes.iter().for_each(|note| _ = writeln!(self.details, "{name}: note: {note}"));
         match &comparison.verdict {
             Verdict::Equal => self.equal += 1,
             Verdict::Different(difference) => {
@@ -112,7 +112,7 @@ pub(super) fn functions(input: &Input, target: &Target, wanted: Option<&str>) ->
     let read = |index| {
         let function = file.function(index, target)?;
         let is_wanted = wanted.is_none_or(|name| name == function.name());
-        is_wanted.then(|| check_ssa(&function, &Cfg::new(&function)).map(drop).map(|()| function)).transpose()
+        is_wanted.then(|| check_runnable(&function).map(|()| function)).transpose()
     };
     let results: Vec<_> = (0..file.function_count()).into_par_iter().map(read).collect();
     let functions = results.into_iter().filter_map(Result::transpose).collect::<Result<Vec<_>, _>>();
@@ -141,7 +141,7 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     }
     let Options { seed, runs, fuel, .. } = *options;
     let new_values = if options.allow_new_values { NewValues::Ignore } else { NewValues::Search };
-    let options = CompareOptions { seed, runs, fuel, new_values, ..CompareOptions::default() };
+    let options = CompareOptions { seed, runs, fuel, new_values, ..CompareOptions::THOROUGH.clone() };
     let comparisons: Vec<_> = before
         .par_iter()
         .with_max_len(1)

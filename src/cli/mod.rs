@@ -1,6 +1,7 @@
 //! The command line. It is no part of the library's API.
 
 mod args;
+mod audit;
 mod check;
 mod diagnostics;
 mod encodings;
@@ -32,7 +33,7 @@ Examples:
     llc-22 -mcpu=gfx90a -x mir -start-after=si-fold-operands
 
 Options take one dash or two, as llc's do.
-Exit status: 0 fine, 1 a finding, 2 bad input or usage, 3 `check` or `prove` could not decide.";
+Exit status: 0 fine, 1 a finding, 2 bad input or usage, 3 `check`, `audit` or `prove` could not decide.";
 
 /// Folds operands in machine IR for AMDGPU and targets like it.
 #[derive(Parser)]
@@ -56,6 +57,9 @@ enum Command {
     /// Compare two files by running their functions on many inputs
     #[command(after_help = "Example:\n  mirfold check -mcpu=gfx1030 kernel.mir folded.mir")]
     Check(check::Options),
+    /// Find the machine pass of llc that changes what a function does
+    #[command(after_help = audit::EXAMPLES)]
+    Audit(audit::Options),
     /// Run one function, and list its side effects and results
     #[command(
         after_help = "Example:\n  mirfold run -mcpu=gfx1030 --exec 0xf --set vgpr0=1,2,3,4 --set sgpr4=0.5 kernel.mir"
@@ -110,6 +114,7 @@ fn run(arguments: Arguments, streams: &mut Streams) -> u8 {
         Some(Command::Test(options)) => test::run(&options, streams),
         Some(Command::Splice(options)) => splice::run(&options, streams),
         Some(Command::Check(options)) => check::run(&options, streams),
+        Some(Command::Audit(options)) => audit::run(&options, streams),
         Some(Command::Run(options)) => run::run(&options, streams),
         Some(Command::Fuzz(options)) => fuzz::run(&options, streams),
         Some(Command::Encodings(options)) => encodings::run(&options, streams),

@@ -7,9 +7,7 @@ use clap::Args;
 use super::args::TargetOptions;
 use super::check::{DEFAULT_FUEL, fuel_parser, functions};
 use super::{Failure, Status, Streams, files};
-use crate::Target;
-use crate::interp::{Assignment, RunOptions, execute};
-use crate::target::Bank;
+use crate::Run;
 
 #[derive(Args, Debug)]
 pub(super) struct Options {
@@ -47,36 +45,26 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     let target = function.target();
     let exec = integer(options.exec.as_deref().unwrap_or("-1"), target.wave_size());
     let exec = exec.ok_or_else(|| Failure::new(format!("--exec: this is no mask of {} lanes", target.wave_size())))?;
-    let parse =
-        |text: &String| assignment(target, text).map_err(|cause| Failure::new(format!("--set {text}: {cause}")));
-    let assignments = options.set.iter().map(parse).collect::<Result<_, _>>()?;
-    let execution = execute(function, &RunOptions { seed: options.seed, exec, fuel: options.fuel, assignments });
-    streams.out.write_all(execution.listing.as_bytes())?;
-    let Some(obstacle) = execution.obstacle else { return Ok(Status::Fine) };
+    let mut run = Run::new(function).map_err(|error| Failure::at(&input, &error))?;
+    for text in &options.set {
+        run = assign(run, text).map_err(|cause| Failure::new(format!("--set {text}: {cause}")))?;
+    }
+    let execution = run.seed(options.seed).exec(exec).fuel(options.fuel).execute();
+    streams.out.write_all(execution.to_string().as_bytes())?;
+    let Some(obstacle) = execution.obstacle() else { return Ok(Status::Fine) };
     writeln!(streams.err, "{}: stopped: {obstacle}", function.name())?;
     Ok(Status::Undecided)
 }
 
-fn assignment(target: &Target, text: &str) -> Result<Assignment, String> {
+fn assign<'a>(run: Run<'a>, text: &str) -> Result<Run<'a>, String> {
     let (name, values) = text.split_once('=').ok_or("expected REGISTER=VALUES")?;
-    let name = name.trim().trim_start_matches('$');
-    let register = target.registers().find(name).ok_or_else(|| format!("unknown register `{name}`"))?;
-    let bits = if Some(register) == target.roles().condition { 1 } else { u32::from(register.bits()) };
-    if bits > 64 {
-        return Err("set a wide register in parts of up to 64 bits".to_owned());
-    }
-    if target.roles().exec.is_some_and(|exec| exec.overlaps(register)) {
-        return Err("set the active lanes with --exec".to_owned());
-    }
+    let (_, bits) = run.register(name).map_err(|error| error.to_string())?;
     let parse = |text: &str| {
         let value = integer(text, bits).or_else(|| float(text, bits));
         value.ok_or_else(|| format!("`{text}` is no number of {bits} bits"))
     };
     let values: Vec<u64> = values.split(',').map(str::trim).map(parse).collect::<Result<_, _>>()?;
-    match if target.registers().bank(register) == Bank::Scalar { 1 } else { target.wave_size() as usize } {
-        room if values.len() > room => Err(format!("there are {} values, and room for {room}", values.len())),
-        _ => Ok(Assignment { register, values }),
-    }
+    run.set(name, &values).map_err(|error| error.to_string())
 }
 
 /// Decimal or hexadecimal, signed or unsigned.

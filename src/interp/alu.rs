@@ -1,6 +1,6 @@
 //! Applies an operation to each active lane, and tracks what is undefined in its results.
 
-use super::coverage::Coverage;
+use super::coverage::{Coverage, GUESS};
 use super::hash::{combine, mix};
 use super::inputs::{Input, Inputs, Role};
 use super::kinds::moderate_float;
@@ -8,7 +8,7 @@ use super::lanes::{Partial, Value, lanes_of, ones};
 use super::machine::{Machine, Side};
 use super::observer::{Computation, Observer};
 use super::program::{Compute, Flag, Place, Shape, Source, Unknown};
-use super::semantics::{Format, Kernel, Lane, Mode};
+use super::semantics::{Format, Kernel, Lane, Mode, meaning};
 use super::usage::{Usage, place_of};
 use crate::mir::Inst;
 
@@ -79,6 +79,9 @@ impl Machine<'_> {
         }
         if let Some(place) = step.result {
             self.registers.write(place, &self.result, mask);
+            if let (None, [source]) = (step.operation, &step.sources[..]) {
+                self.pass_input_on(place, source);
+            }
         }
         self.write_flag(step.flag_out, flag_out, mask);
     }
@@ -88,7 +91,7 @@ impl Machine<'_> {
         let lane = mask.trailing_zeros() as usize;
         for (side, source) in step.sources.iter().enumerate() {
             for (shift, word) in [0, 32].into_iter().zip(place_of(source).into_iter().flat_map(Place::words)) {
-                let Some(input) = self.held_inputs[self.program.usages.root(word)] else { continue };
+                let Some(input) = self.held_inputs[word.word()] else { continue };
                 let [own, other] = [side, 1 - side].map(|side| self.operands[side].bits.get(lane) >> shift & ones(32));
                 let input = input.in_lane(lane);
                 if inputs.value(input) & !source.clear == own {
@@ -98,23 +101,26 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn unknown(&mut self, step: &Unknown, inputs: &Inputs) {
-        let per_lane = step.results.iter().any(|place| place.per_lane)
+    pub(super) fn unknown(&mut self, step: &Unknown, inst: Option<Inst>, inputs: &Inputs) {
+        let per_lane = step.results.iter().any(|(_, place)| place.per_lane)
             || is_per_lane(&step.flag_out)
             || step.sources.iter().any(|(_, source)| source.is_per_lane());
         let mask = if per_lane { self.exec } else { 1 };
         let flag_in = self.read_flag(&step.flag_in);
         let mut undefined = flag_in.undefined & mask;
+        let seen = self.seen_lanes(inputs);
         let [hash, operand, _] = &mut self.operands;
         hash.bits.fill(step.key);
+        if matches!(step.shape, Shape::Returned) {
+            let call = combine(step.key, self.trace.events.len() as u64);
+            hash.set_each(mask, |lane| combine(call, lane as u64).into());
+        }
         for (role, source) in &step.sources {
             self.registers.read(source, mask, operand);
             let role = mix(*role);
             hash.bits.zip(&operand.bits, mask, |sum, bits| sum.wrapping_add(mix(bits ^ role)));
             undefined |= operand.undefined.nonzero(mask);
         }
-        // One undefined lane hides the whole result, so inactive lanes count only in runs that began with none.
-        let seen = if inputs.exec == self.wave { self.wave } else { self.exec };
         for (role, source) in &step.cross_lane_sources {
             self.registers.read(source, seen, operand);
             let of_lane = |lane| combine(combine(*role, lane as u64), operand.bits.get(lane));
@@ -126,16 +132,21 @@ impl Machine<'_> {
             let each = hash.bits.spread();
             lanes_of(flag_in.bits & mask).for_each(|lane| each[lane] = !each[lane]);
         }
-        if matches!(step.shape, Shape::Data) {
-            self.registers.taint = Coverage::DATA;
+        if matches!(step.shape, Shape::Data | Shape::Returned) {
+            self.registers.taint = self.registers.taint & GUESS | Coverage::DATA;
+        }
+        if step.is_guess {
+            self.registers.taint |= GUESS;
+            let opcode = inst.map(|inst| self.function.opcode(inst));
+            self.guessed.extend(opcode.filter(|opcode| !self.guessed.contains(opcode)));
         }
         self.result.set_undefined(undefined, mask);
-        for (number, &place) in (0..).zip(&step.results) {
+        for &(number, place) in &step.results {
             let mode = self.mode;
             self.result.bits.assign(&hash.bits, mask, |hash| match step.shape {
                 Shape::Bits => combine(hash, number),
                 Shape::Float(format) => mode.output(format, arbitrary_float(format, mix(hash))),
-                Shape::Data => {
+                Shape::Data | Shape::Returned => {
                     inputs.value(Input { source: hash, word: number, role: Role::Data, usage: Usage::Unknown })
                 }
             });
@@ -168,8 +179,12 @@ fn evaluate(
     mask: u64,
     out: &mut Value,
 ) -> Partial {
-    let Compute { kernel, result_type, source_type, saturate, .. } = *step;
-    let mut lane = Lane { a: 0, b: 0, c: 0, flag: false, number: 0, result_type, source_type, saturate, mode };
+    let Compute { kernel, result_type, source_type, saturate, table, .. } = *step;
+    let run = |lane: &mut Lane| match &step.meaning {
+        Some(formula) => meaning::run(formula, lane),
+        None => (kernel.run)(lane),
+    };
+    let mut lane = Lane { a: 0, b: 0, c: 0, flag: false, number: 0, result_type, source_type, saturate, table, mode };
     let load = |lane: &mut Lane, number: usize| {
         (lane.a, lane.b, lane.c) = (a.bits.get(number), b.bits.get(number), c.bits.get(number));
         (lane.flag, lane.number) = (flag_in.bits >> number & 1 == 1, number as u32);
@@ -181,13 +196,13 @@ fn evaluate(
     let (first, mut flags) = (mask.trailing_zeros() as usize % 64, Partial::default());
     if uniform {
         load(&mut lane, first);
-        out.bits.fill((kernel.run)(&mut lane));
+        out.bits.fill(run(&mut lane));
         flags.bits = u64::from(lane.flag).wrapping_neg();
     } else {
         let each = out.bits.overwrite();
         for number in lanes_of(mask) {
             load(&mut lane, number);
-            each[number] = (kernel.run)(&mut lane);
+            each[number] = run(&mut lane);
             flags.bits |= u64::from(lane.flag) << number;
         }
     }

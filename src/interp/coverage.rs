@@ -7,8 +7,12 @@ use crate::mir::{Block, Function, IdVec};
 const MAX_NOTED_INPUTS: usize = 256;
 const MAX_SUGGESTIONS: usize = 512;
 
-/// A set of a run's inputs, with a bit for the position of each, modulo 64.
+/// A set of a run's inputs, with a bit for the position of each, modulo `INPUT_BITS`.
 pub(crate) type Taint = u64;
+
+const INPUT_BITS: usize = 63;
+/// The last bit of a taint: the value comes from an opcode that is not modelled.
+pub(crate) const GUESS: Taint = 1 << INPUT_BITS;
 
 /// A value for an input that may turn a branch, mostly by making the two sides of a comparison equal.
 #[derive(Clone, Copy)]
@@ -66,7 +70,7 @@ impl Coverage {
         if position == self.inputs.len() && position < MAX_NOTED_INPUTS {
             self.inputs.push(input);
         }
-        1 << (position % 64)
+        1 << (position % INPUT_BITS)
     }
 
     pub fn enter(&mut self, block: Block) {
@@ -76,16 +80,16 @@ impl Coverage {
 
     pub fn decide(&mut self, taint: Taint) {
         self.deciding |= taint;
-        if let Some(block) = self.block.filter(|_| taint != 0) {
+        if let Some(block) = self.block.filter(|_| taint & !GUESS != 0) {
             self.blocks[block] = Some(taint);
         }
-        if let Some(input) = self.loaded.take_if(|_| taint & Self::DATA != 0) {
+        if let Some(input) =
+            self.loaded.take_if(|_| taint & Self::DATA != 0 && self.suggestions.len() < MAX_SUGGESTIONS)
+        {
             // Whichever bits the branch tests, one of these changes them. What a comparison suggests goes last, and wins.
             let start = self.suggestions.iter().rposition(|known| known.block != self.block).map_or(0, |last| last + 1);
             let pair = [0, u64::MAX].map(|value| Suggestion { block: self.block, input, value });
-            if self.suggestions.len() < MAX_SUGGESTIONS {
-                self.suggestions.splice(start..start, pair);
-            }
+            self.suggestions.splice(start..start, pair);
         }
     }
 
@@ -100,13 +104,23 @@ impl Coverage {
         }
     }
 
+    /// One of the values that the run's comparisons were looking for.
+    pub fn suggestion(&self, random: u64) -> Option<Suggestion> {
+        (!self.suggestions.is_empty()).then(|| pick(&self.suggestions, random))
+    }
+
     pub fn save<'a>(&self, inputs: &Inputs<'a>) -> SavedRun<'a> {
         let (read, suggestions) = (self.inputs.clone(), self.suggestions.clone());
         SavedRun { inputs: inputs.clone(), read, deciding: self.deciding, suggestions }
     }
 
     pub fn pin(&mut self, taint: Taint) {
-        self.deciding |= taint;
+        self.deciding |= taint & !GUESS;
+    }
+
+    /// Whether an opcode that is not modelled has had a say in a branch, or in exec.
+    pub fn is_guessing(&self) -> bool {
+        self.deciding & GUESS != 0
     }
 }
 
@@ -126,6 +140,6 @@ impl SavedRun<'_> {
 
     pub fn among(&self, taint: Taint) -> impl Iterator<Item = InputId> {
         let positions = self.read.iter().enumerate();
-        positions.filter(move |(position, _)| taint >> (position % 64) & 1 == 1).map(|(_, &input)| input)
+        positions.filter(move |(position, _)| taint >> (position % INPUT_BITS) & 1 == 1).map(|(_, &input)| input)
     }
 }

@@ -62,7 +62,7 @@ impl Input {
 
 /// What all inputs take from the functions under test.
 pub(crate) struct Hints {
-    constants: Vec<u64>,
+    pub constants: Vec<u64>,
     /// For the current run. An input's first reader decides, so that both functions find the same value.
     usages: RefCell<HashMap<InputId, Usage>>,
 }
@@ -73,6 +73,10 @@ impl Hints {
         constants.push(0);
         constants.sort_unstable();
         constants.dedup();
+        Self::new(constants)
+    }
+
+    pub fn new(constants: Vec<u64>) -> Self {
         Self { constants, usages: RefCell::default() }
     }
 }
@@ -93,12 +97,31 @@ pub(crate) struct Inputs<'a> {
     redrawn: HashMap<InputId, (u64, Purpose)>,
     /// Values that are given outright, by key.
     given: HashMap<u64, (InputId, u64)>,
+    /// What an earlier run of these inputs took them to be used as.
+    usages: Option<&'a HashMap<InputId, Usage>>,
     pub exec: u64,
+}
+
+/// The inputs of a run, such that another form of the function finds the same values.
+pub(crate) struct SavedInputs {
+    seed: u64,
+    redrawn: HashMap<InputId, (u64, Purpose)>,
+    given: HashMap<u64, (InputId, u64)>,
+    usages: HashMap<InputId, Usage>,
+    exec: u64,
+}
+
+impl SavedInputs {
+    /// The hints have the constants that the run had.
+    pub fn restore<'a>(&'a self, hints: &'a Hints) -> Inputs<'a> {
+        let (redrawn, given) = (self.redrawn.clone(), self.given.clone());
+        Inputs { hints, seed: self.seed, redrawn, given, usages: Some(&self.usages), exec: self.exec }
+    }
 }
 
 impl<'a> Inputs<'a> {
     pub fn new(hints: &'a Hints, seed: u64, exec: u64) -> Self {
-        Self { hints, seed, redrawn: HashMap::new(), given: HashMap::new(), exec }
+        Self { hints, seed, redrawn: HashMap::new(), given: HashMap::new(), usages: None, exec }
     }
 
     /// Inputs with tiny sizes, on which real code is likely to end soon.
@@ -111,7 +134,15 @@ impl<'a> Inputs<'a> {
     }
 
     pub fn begin_run(&self) {
-        self.hints.usages.borrow_mut().clear();
+        let mut usages = self.hints.usages.borrow_mut();
+        usages.clear();
+        usages.extend(self.usages.into_iter().flatten());
+    }
+
+    /// Follows a run.
+    pub fn save(&self) -> SavedInputs {
+        let Self { seed, redrawn, given, exec, .. } = self.clone();
+        SavedInputs { seed, redrawn, given, usages: self.hints.usages.borrow().clone(), exec }
     }
 
     pub fn redraw(&mut self, input: InputId, purpose: Purpose, seed: u64) {

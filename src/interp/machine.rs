@@ -2,20 +2,20 @@
 
 use std::ops::ControlFlow;
 
-use super::coverage::Coverage;
+use super::coverage::{Coverage, GUESS};
 use super::hash::combine;
 use super::inputs::{Input, Inputs, Role};
 use super::lanes::{Partial, Value, lanes_of, ones, signed};
-use super::memory::{Memory, input_at};
+use super::memory::{Aliasing, Memory, Writer};
 use super::observer::{Computation, Observer};
-use super::program::{Access, Effect, Extend, MicroOp, Place, Program, ResultWord, Shuffle, Source, Space};
+use super::program::{Access, Effect, Extend, MicroOp, Place, Program, ResultWord, Scope, Source, Space};
 use super::registers::Registers;
-use super::semantics::{Mode, finish, source_lane};
-use super::trace::{End, Trace};
-use super::usage::Usage;
+use super::semantics::{Mode, finish};
+use super::trace::{End, Publication, Trace};
+use super::usage::{Usage, place_of};
 use crate::Function;
 use crate::mir::{Block, Inst};
-use crate::target::{Bank, PhysReg};
+use crate::target::{Bank, Opcode, PhysReg};
 
 /// Which of two functions a machine runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,7 +38,7 @@ pub(crate) struct Machine<'a> {
     pub program: &'a Program,
     pub side: Side,
     pub registers: Registers,
-    memory: Memory,
+    pub memory: Memory,
     pub(super) mode: Mode,
     pub exec: u64,
     /// Every lane of the wave.
@@ -54,6 +54,8 @@ pub(crate) struct Machine<'a> {
     pub coverage: Coverage,
     /// For the words that hold an input, that of their first active lane.
     pub held_inputs: Vec<Option<Input>>,
+    /// The opcodes that the run has met, and that are not modelled.
+    pub guessed: Vec<Opcode>,
 }
 
 impl<'a> Machine<'a> {
@@ -63,7 +65,7 @@ impl<'a> Machine<'a> {
             program,
             side,
             registers: Registers::default(),
-            memory: Memory::default(),
+            memory: Memory::new(program.stack_data.clone()),
             mode: Mode::default(),
             exec: 0,
             wave: ones(function.target().wave_size()),
@@ -75,22 +77,24 @@ impl<'a> Machine<'a> {
             progress_limit: u64::MAX,
             coverage: Coverage::new(function),
             held_inputs: vec![None; program.words],
+            guessed: Vec::new(),
         }
     }
 
     /// Puts the wave at the function's entry.
     pub fn reset(&mut self, inputs: &Inputs) {
-        self.registers.reset(self.program.words, combine(inputs.seed, self.side as u64));
+        self.registers.reset(self.program.words, self.wave, combine(inputs.seed, self.side as u64));
         if self.side == Side::Before {
             inputs.begin_run();
             self.held_inputs.fill(None);
         }
         self.memory.reset();
+        self.guessed.clear();
         self.trace.reset();
         self.coverage.reset();
         (self.steps, self.progress, self.exec) = (0, 0, inputs.exec);
         self.mode = Mode::on_entry(self.function);
-        for &(register, place) in &self.program.physicals {
+        for &(register, place) in &self.program.arguments {
             let (role, usage) =
                 (if place.per_lane { Role::Argument(0) } else { Role::Uniform }, self.program.usages.of(place));
             let input = register_input(register, role, usage);
@@ -107,13 +111,33 @@ impl<'a> Machine<'a> {
             }
         }
         self.registers.taint = 0;
+        self.program.pointers.iter().for_each(|&(place, value)| self.registers.write_scalar(place, value.into()));
         self.registers.write_scalar(self.program.exec, inputs.exec.into());
     }
 
     pub fn run(&mut self, inputs: &Inputs, fuel: u64, observer: &mut dyn Observer) -> End {
+        let end = self.run_blocks(inputs, fuel, observer);
+        if end == End::Returned {
+            self.trace.last_publication = self.publish(Scope::All);
+        }
+        end
+    }
+
+    /// Whether the run has stopped for want of memory.
+    pub fn is_full(&self) -> bool {
+        self.trace.is_full() || self.memory.is_full()
+    }
+
+    /// The lanes in which operations across the wave read their sources. One undefined lane would hide their whole
+    /// result, so inactive lanes count only in runs that began with none.
+    pub(super) fn seen_lanes(&self, inputs: &Inputs) -> u64 {
+        if inputs.exec == self.wave { self.wave } else { self.exec }
+    }
+
+    fn run_blocks(&mut self, inputs: &Inputs, fuel: u64, observer: &mut dyn Observer) -> End {
         let program = self.program;
         let Some(mut block) = program.entry else { return End::Returned };
-        while self.steps < fuel && self.progress < self.progress_limit && !self.trace.is_full() {
+        while self.steps < fuel && self.progress < self.progress_limit && !self.is_full() {
             let code = &program.blocks[block];
             self.progress += 1;
             self.coverage.enter(block);
@@ -143,9 +167,12 @@ impl<'a> Machine<'a> {
         match step {
             MicroOp::Move(place, source) => self.copy(*place, source, self.exec),
             MicroOp::MoveAll(place, source) => self.copy(*place, source, self.wave),
-            MicroOp::Transfer { to, from } => self.registers.transfer(*to, *from),
+            MicroOp::Transfer { to, from } => {
+                self.registers.transfer(*to, *from);
+                self.pass_input_on(*to, &(*from).into());
+            }
             MicroOp::Compute(compute) => self.compute(compute, inst, inputs, observer),
-            MicroOp::Unknown(unknown) => self.unknown(unknown, inputs),
+            MicroOp::Unknown(unknown) => self.unknown(unknown, inst, inputs),
             MicroOp::Finish(place, how) => {
                 let (mask, mode) = (if place.per_lane { self.exec } else { 1 }, self.mode);
                 self.registers.read(&(*place).into(), mask, &mut self.result);
@@ -159,7 +186,9 @@ impl<'a> Machine<'a> {
             }
             MicroOp::Effect(effect) => self.show(effect, inst),
             MicroOp::Load(place, extend, access) => self.load(*place, *extend, access, inst, inputs, observer),
-            MicroOp::Store(data, access) => self.store(data, access, inputs),
+            MicroOp::Store(data, operand, access) => self.store(data, *operand, access, inst),
+            MicroOp::Permute(permute) => self.permute(permute),
+            MicroOp::Matrix(matrix) => self.matrix_product(matrix, self.seen_lanes(inputs)),
             MicroOp::Shuffle(shuffle) => self.shuffle(shuffle),
             MicroOp::ReadLane { to, from, lane } => self.read_lane(*to, from, lane.as_deref()),
             MicroOp::WriteLane { to, value, lane } => self.write_lane(*to, value, lane),
@@ -194,24 +223,44 @@ impl<'a> Machine<'a> {
         ControlFlow::Continue(value.bits)
     }
 
-    fn copy(&mut self, place: Place, source: &Source, lanes: u64) {
+    pub(super) fn copy(&mut self, place: Place, source: &Source, lanes: u64) {
         let mask = if place.per_lane || source.is_per_lane() { lanes } else { 1 };
         self.registers.read(source, mask, &mut self.result);
         self.registers.write(place, &self.result, mask);
+        self.pass_input_on(place, source);
+    }
+
+    /// Notes that a register now holds the input that another did.
+    pub(super) fn pass_input_on(&mut self, to: Place, from: &Source) {
+        if let Some(from) = place_of(from).filter(|_| self.side == Side::Before) {
+            to.words()
+                .zip(from.words())
+                .for_each(|(to, from)| self.held_inputs[to.word()] = self.held_inputs[from.word()]);
+        }
+    }
+
+    fn publish(&mut self, scope: Scope) -> Publication {
+        let start = self.trace.stores.len();
+        let poisoned = self.memory.publish(scope, &mut self.trace.stores);
+        Publication { stores: start..self.trace.stores.len(), poisoned }
     }
 
     pub fn show(&mut self, effect: &Effect, inst: Option<Inst>) {
         if effect.needs_lanes && self.exec == 0 {
             return;
         }
-        self.trace.begin(effect.key, inst, self.exec);
+        let scope =
+            effect.synchronizes.filter(|&scope| (scope, self.memory.aliasing) != (Scope::Aliased, Aliasing::ByName));
+        let publication = scope.map(|scope| self.publish(scope)).unwrap_or_default();
+        self.trace.begin(effect, inst, self.exec, self.coverage.is_guessing(), publication);
         for shown in &effect.shown {
+            self.registers.taint = 0;
             self.registers.read(
                 &shown.source,
                 if shown.source.is_per_lane() { self.exec } else { 1 },
                 &mut self.result,
             );
-            self.trace.show(*shown, &self.result);
+            self.trace.show(*shown, &self.result, self.registers.taint & GUESS != 0);
         }
     }
 
@@ -238,71 +287,40 @@ impl<'a> Machine<'a> {
         if access.space == Space::Constant {
             self.coverage.pin(self.registers.taint);
         }
-        let (first, usage) = (mask.trailing_zeros() as usize % 64, self.program.usages.of(place));
-        let input = input_at(access, first, address.bits.get(first), usage);
+        let (first, usage) = (mask.trailing_zeros() as usize % 64, self.program.usages.of_load(access));
+        let (input, _) = self.memory.input_at(access, first, address.bits.get(first), usage);
         if let Some(held) = self.held_inputs.get_mut(place.word()) {
             *held = Some(input);
         }
-        self.registers.taint = self.coverage.read(input.id());
+        let mut is_guess = self.registers.taint & GUESS != 0;
         if input.role == Role::Data {
             self.coverage.loaded = Some(input);
         }
         observer.load(inst, access, address, mask);
-        let fetch = |lane| {
-            let found = self.memory.load(inputs, access, lane, address.get(lane), usage);
+        let mut fetch = |lane| {
+            let (found, was_guessed) = self.memory.load(inputs, access, lane, address.get(lane), usage);
+            is_guess |= was_guessed;
             let widen = |bits| if extend == Extend::Sign { signed(bits, 8 * access.bytes) as u64 } else { bits };
             Partial { bits: widen(found.bits), undefined: widen(found.undefined) }
         };
-        if address.is_uniform() && access.space != Space::Private {
+        if address.is_uniform() && self.memory.is_shared(access.space) {
             self.result.fill(fetch(0));
         } else {
             self.result.set_each(mask, fetch);
         }
+        self.registers.taint = self.coverage.read(input.id()) | if is_guess { GUESS } else { 0 };
         self.registers.write(place, &self.result, mask);
     }
 
-    fn store(&mut self, source: &Source, access: &Access, inputs: &Inputs) {
+    fn store(&mut self, source: &Source, operand: u16, access: &Access, inst: Option<Inst>) {
         let [address, data, _] = &mut self.operands;
         self.registers.read(&access.address, self.exec, address);
+        let has_guessed_address = self.registers.taint & GUESS != 0;
         self.registers.read(source, self.exec, data);
-        lanes_of(self.exec).for_each(|lane| self.memory.store(inputs, access, lane, address.get(lane), data.get(lane)));
-    }
-
-    fn shuffle(&mut self, shuffle: &Shuffle) {
-        let (exec, size, mut enabled) = (self.exec, self.wave.count_ones(), 0);
-        let [from, ..] = &mut self.operands;
-        let readable = if shuffle.fetches_inactive { self.wave } else { exec };
-        self.registers.read(&shuffle.from, readable, from);
-        self.result.set_each(exec, |lane| {
-            let source = source_lane(shuffle.control, lane as u32, size).filter(|source| readable >> source & 1 == 1);
-            let selected = shuffle.row_mask >> (lane / 16) & shuffle.bank_mask >> (lane / 4 % 4) & 1 == 1;
-            enabled |= u64::from(selected && (source.is_some() || shuffle.zero_fill)) << lane;
-            source.map_or(0.into(), |source| from.get(source as usize))
-        });
-        self.registers.write(shuffle.to, &self.result, exec);
-        self.registers.write_scalar(shuffle.enabled, enabled.into());
-    }
-
-    /// The lane that a scalar names, and whether that is defined.
-    fn lane_number(&mut self, source: &Source) -> (usize, bool) {
-        let (number, last) = (self.registers.read_scalar(source), u64::from(self.wave.count_ones() - 1));
-        ((number.bits & last) as usize, number.undefined & last == 0)
-    }
-
-    fn read_lane(&mut self, to: Place, from: &Source, lane: Option<&Source>) {
-        let first = (self.exec.trailing_zeros() as usize % 64, self.exec != 0);
-        let (lane, is_defined) = lane.map_or(first, |lane| self.lane_number(lane));
-        let value = self.registers.read_lane(from, lane);
-        self.registers.write_scalar(to, if is_defined { value } else { Partial { undefined: u64::MAX, ..value } });
-    }
-
-    fn write_lane(&mut self, to: Place, value: &Source, lane: &Source) {
-        let (lane, is_defined) = self.lane_number(lane);
-        self.copy(to, value, 1 << lane);
-        if !is_defined {
-            self.registers.read(&to.into(), self.wave, &mut self.result);
-            self.result.undefined.fill(u64::MAX);
-            self.registers.write(to, &self.result, self.wave);
+        let writer = Writer { inst, operand, is_guess: self.registers.taint & GUESS != 0 };
+        lanes_of(self.exec).for_each(|lane| self.memory.store(access, lane, address.get(lane), data.get(lane), writer));
+        if has_guessed_address {
+            self.coverage.decide(GUESS);
         }
     }
 }

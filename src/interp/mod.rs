@@ -5,15 +5,17 @@
 
 mod alu;
 pub(crate) mod coverage;
+mod cross_lane;
 pub(crate) mod decode;
 pub(crate) mod display;
 mod execute;
+mod frame;
 pub(crate) mod hash;
 pub(crate) mod inputs;
 pub(crate) mod kinds;
 pub(crate) mod lanes;
 pub(crate) mod machine;
-mod memory;
+pub(crate) mod memory;
 pub(crate) mod observer;
 pub(crate) mod program;
 mod registers;
@@ -23,4 +25,5 @@ mod tests;
 pub(crate) mod trace;
 mod usage;
 
-pub(crate) use execute::{Assignment, RunOptions, execute};
+pub(crate) use execute::DEFAULT_FUEL;
+pub use execute::{Execution, Run, SideEffect};

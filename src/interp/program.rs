@@ -1,11 +1,13 @@
 //! A function decoded for execution: each instruction becomes a few micro-ops.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::semantics::{Format, Kernel, Type};
 use super::usage::Usages;
 use crate::mir::{Block, IdVec, Inst, VReg};
-use crate::target::PhysReg;
+use crate::target::{Meaning, Opcode, PhysReg};
 
 /// Part of the register file, which is a row of 32-bit words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,6 +112,10 @@ pub(super) struct Compute {
     pub result_type: Type,
     pub source_type: Type,
     pub saturate: bool,
+    /// The truth table of `V_BITOP3`.
+    pub table: u8,
+    /// What is run in place of the kernel, for an opcode that only a user's table explains.
+    pub meaning: Option<Box<Meaning>>,
     pub sources: SmallVec<[Source; 3]>,
     pub flag_in: Option<Flag<Source>>,
     pub result: Option<Place>,
@@ -125,16 +131,19 @@ impl Compute {
 }
 
 /// What an unknown function's results look like.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) enum Shape {
+    #[default]
     Bits,
     Float(Format),
     /// Like the contents of memory.
     Data,
+    /// Like those, and different for each call and each lane.
+    Returned,
 }
 
 /// An unknown but repeatable function of each lane's operands.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Unknown {
     pub key: u64,
     /// Each with a number for its role. Sources of one role may trade places.
@@ -144,8 +153,11 @@ pub(crate) struct Unknown {
     pub flag_in: Option<Flag<Source>>,
     pub source_format: Option<Format>,
     pub shape: Shape,
-    pub results: SmallVec<[Place; 2]>,
+    /// Each with a number that tells it from the others.
+    pub results: SmallVec<[(u64, Place); 2]>,
     pub flag_out: Option<Flag<Place>>,
+    /// It stands for an opcode that is not modelled, so a difference that comes from it may not be real.
+    pub is_guess: bool,
 }
 
 /// One word of what an event shows.
@@ -157,16 +169,38 @@ pub(crate) struct EventWord {
     pub word: u16,
 }
 
+/// The memory that others may read and write at a side effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scope {
+    /// Global and local memory, unless alias analysis knows better.
+    Aliased,
+    /// Global and local memory.
+    Shared,
+    /// The stack too.
+    All,
+}
+
 /// A side effect, or a return.
 #[derive(Clone, Debug)]
 pub(crate) struct Effect {
     pub key: u64,
     /// Whether nothing happens without an active lane.
     pub needs_lanes: bool,
+    /// Whether it matters which lanes are active.
+    pub has_lanes: bool,
+    /// Whether the opcode is known to have an effect, where its table may only fear one.
+    pub is_modelled: bool,
+    pub synchronizes: Option<Scope>,
     pub shown: Vec<EventWord>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+impl Effect {
+    pub fn new(key: u64, shown: Vec<EventWord>) -> Self {
+        Self { key, needs_lanes: false, has_lanes: true, is_modelled: true, synchronizes: None, shown }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Space {
     Global,
     /// What scalar loads read. They don't see vector stores.
@@ -174,6 +208,8 @@ pub(crate) enum Space {
     Local,
     /// Each lane has its own.
     Private,
+    /// The parts of private memory where the compiler saves registers. Nobody else sees them.
+    Spill,
 }
 
 /// A load or a store of one word or less.
@@ -184,7 +220,38 @@ pub(crate) struct Access {
     pub offset: u64,
     pub bytes: u32,
     /// The cache policy, which decides what a load sees of other waves' stores.
-    pub policy: u64,
+    pub policy: u32,
+    /// Nobody else writes there.
+    pub is_invariant: bool,
+    /// A hash of the IR value that its memory operand names, or 0.
+    pub object: u32,
+    /// Loads are numbered.
+    pub number: usize,
+}
+
+/// Gives each lane the value of another.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Permute {
+    pub to: Place,
+    pub from: Source,
+    /// The number of the other lane.
+    pub lanes: Place,
+    /// What a lane gets if that one is inactive; with `None`, it is read all the same.
+    pub inactive: Option<Source>,
+}
+
+/// `a * b + c` on square blocks of f32 sums, laid out over 64 lanes as the CDNA manuals say. Operands are in words.
+#[derive(Clone, Debug)]
+pub(crate) struct Matrix {
+    /// The rows, and the columns, of a block.
+    pub size: usize,
+    pub blocks: usize,
+    /// That of `a` and `b`.
+    pub format: Format,
+    pub a: Vec<Source>,
+    pub b: Vec<Source>,
+    pub c: Vec<Source>,
+    pub result: Place,
 }
 
 /// The lane movement of a DPP instruction.
@@ -231,7 +298,10 @@ pub(super) enum MicroOp {
     Unknown(Box<Unknown>),
     Effect(Box<Effect>),
     Load(Place, Extend, Box<Access>),
-    Store(Source, Box<Access>),
+    /// With the position of the data among the instruction's operands.
+    Store(Source, u16, Box<Access>),
+    Permute(Box<Permute>),
+    Matrix(Box<Matrix>),
     Shuffle(Box<Shuffle>),
     /// Without a lane, the first active one.
     ReadLane {
@@ -275,6 +345,14 @@ pub(crate) struct Program {
     pub virtuals: IdVec<VReg, Option<Place>>,
     /// The 32-bit physical registers that the function names.
     pub physicals: Vec<(PhysReg, Place)>,
+    /// Those of them that hold an input on entry.
+    pub arguments: Vec<(PhysReg, Place)>,
+    /// Those that point to the stack, with their values.
+    pub pointers: Vec<(Place, u64)>,
+    /// The parts of the stack that hold the program's data.
+    pub stack_data: Vec<Range<u64>>,
+    /// The opcodes that are run by the meaning in their table.
+    pub run_by_meaning: Vec<Opcode>,
     pub exec: Place,
     /// Every constant that the function holds.
     pub constants: Vec<u64>,

@@ -1,6 +1,6 @@
 //! The register file, with what is undefined in it.
 
-use super::coverage::Taint;
+use super::coverage::{GUESS, Taint};
 use super::hash::combine;
 use super::lanes::{Partial, Value, lanes_of, ones, signed};
 use super::program::{Extend, Place, Source, Storage};
@@ -21,15 +21,17 @@ pub(crate) struct Registers {
     words: Vec<Word>,
     /// The source of the values that undefined bits have.
     noise: u64,
+    /// Every lane of the wave.
+    wave: u64,
     /// The inputs behind what the current step has read. Whatever it writes inherits them.
     pub taint: Taint,
 }
 
 impl Registers {
-    pub fn reset(&mut self, words: usize, seed: u64) {
+    pub fn reset(&mut self, words: usize, wave: u64, seed: u64) {
         self.words.resize_with(words, Word::default);
         self.words.iter_mut().for_each(|word| (word.written, word.taint) = (0, 0));
-        self.noise = seed;
+        (self.wave, self.noise) = (wave, seed);
     }
 
     fn arbitrary(&mut self) -> u64 {
@@ -140,6 +142,9 @@ impl Registers {
             let start = place.start + done as usize;
             let (index, shift) = (start / 32, start as u32 % 32);
             let bits = (32 - shift).min(place.bits - done);
+            // What stays of the word may still be a guess.
+            let word = &self.words[index];
+            let kept = if bits < 32 || word.written & self.wave & !mask != 0 { word.taint & GUESS } else { 0 };
             if bits == 32 {
                 self.write_word(index, value, done, mask);
             } else {
@@ -149,7 +154,7 @@ impl Registers {
                 word.bits.blend(&value.bits, mask, join);
                 word.undefined.blend(&value.undefined, mask, join);
             }
-            self.words[index].taint = self.taint;
+            self.words[index].taint = self.taint | kept;
             done += bits;
         }
     }

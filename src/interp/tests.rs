@@ -64,7 +64,7 @@ fn every_opcode_that_the_folder_evaluates_has_semantics() {
     let lacking = evaluated.iter().filter(|&&opcode| !has_semantics(&target, opcode));
     assert_eq!(lacking.map(|&opcode| target.opcode_name(opcode)).collect::<Vec<_>>(), [""; 0]);
     assert!(evaluated.len() > 200);
-    assert!(!has_semantics(&target, target.find_opcode("V_RCP_F32_e64").unwrap()));
+    assert!(!has_semantics(&target, target.find_opcode("V_SAD_U32_e64").unwrap()));
 }
 
 #[test]

@@ -1,9 +1,10 @@
-//! What a run showed: its side effects in order, and how it ended.
+//! What a run showed: its side effects in order, what it left in memory, and how it ended.
 
 use std::ops::Range;
 
 use super::lanes::{Partial, Value, lanes_of};
-use super::program::EventWord;
+use super::memory::{Cell, Stored};
+use super::program::{Effect, EventWord};
 use crate::mir::Inst;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,11 +16,26 @@ pub(crate) enum End {
     Unsupported(Option<Inst>),
 }
 
+/// The stores that others get to see at one point.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Publication {
+    pub stores: Range<usize>,
+    /// The lanes that have stored to an undefined address.
+    pub poisoned: u64,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Event {
     pub key: u64,
     pub inst: Option<Inst>,
     pub exec: u64,
+    /// Whether it matters which lanes are active.
+    pub has_lanes: bool,
+    /// Whether the opcode is known to have an effect.
+    pub is_modelled: bool,
+    /// An opcode that is not modelled has steered the run here.
+    pub is_guess: bool,
+    pub publication: Publication,
     columns: Range<usize>,
 }
 
@@ -29,6 +45,7 @@ pub(crate) struct Column {
     pub shown: EventWord,
     start: usize,
     pub uniform: bool,
+    pub is_guess: bool,
 }
 
 #[derive(Default)]
@@ -36,6 +53,9 @@ pub(crate) struct Trace {
     pub events: Vec<Event>,
     columns: Vec<Column>,
     values: Vec<Partial>,
+    pub stores: Vec<(Cell, Stored)>,
+    /// What is left when the function has ended.
+    pub last_publication: Publication,
 }
 
 impl Trace {
@@ -43,23 +63,26 @@ impl Trace {
         self.events.clear();
         self.columns.clear();
         self.values.clear();
+        self.stores.clear();
+        self.last_publication = Publication::default();
     }
 
     /// Bounds the memory of a run, as fuel bounds its time.
     pub fn is_full(&self) -> bool {
-        self.values.len() + 4 * self.columns.len() > 1 << 23
+        self.values.len() + 4 * (self.columns.len() + self.stores.len() + self.events.len()) > 1 << 23
     }
 
-    pub fn begin(&mut self, key: u64, inst: Option<Inst>, exec: u64) {
-        self.events.push(Event { key, inst, exec, columns: self.columns.len()..self.columns.len() });
+    pub fn begin(&mut self, effect: &Effect, inst: Option<Inst>, exec: u64, is_guess: bool, publication: Publication) {
+        let (&Effect { key, has_lanes, is_modelled, .. }, columns) = (effect, self.columns.len()..self.columns.len());
+        self.events.push(Event { key, inst, exec, has_lanes, is_modelled, is_guess, publication, columns });
     }
 
     /// Adds a word to the latest event.
-    pub fn show(&mut self, shown: EventWord, value: &Value) {
+    pub fn show(&mut self, shown: EventWord, value: &Value, is_guess: bool) {
         let Some(event) = self.events.last_mut() else { return };
         let uniform = value.is_uniform();
         event.columns.end += 1;
-        self.columns.push(Column { shown, start: self.values.len(), uniform });
+        self.columns.push(Column { shown, start: self.values.len(), uniform, is_guess });
         self.values.extend(lanes_of(if uniform { 1 } else { event.exec }).map(|lane| value.get(lane)));
     }
 

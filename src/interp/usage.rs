@@ -1,6 +1,6 @@
 //! Finds what a function does with each word that it reads, so that inputs can be drawn to suit.
 
-use super::program::{BlockCode, Compute, MicroOp, Place, Source, Storage};
+use super::program::{Access, BlockCode, Compute, MicroOp, Place, Source, Storage};
 use super::semantics::Format;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -12,12 +12,13 @@ pub(crate) enum Usage {
     Bound,
 }
 
-/// By word of the register file.
 #[derive(Default)]
 pub(crate) struct Usages {
-    /// The word that it is a copy of, or else itself.
-    roots: Vec<usize>,
+    /// For each word of the register file, the input that it holds a copy of where the search has got to.
+    origins: Vec<Option<usize>>,
+    /// By input: first the physical registers on entry, then the loads.
     usages: Vec<Usage>,
+    physicals: usize,
 }
 
 /// The register that a source reads, from the source's first bit on.
@@ -27,17 +28,25 @@ pub(crate) fn place_of(source: &Source) -> Option<Place> {
 }
 
 impl Usages {
-    /// A block comes after those that dominate it. The first `physicals` words keep what they hold on entry.
-    pub(super) fn new<'a>(blocks: impl Iterator<Item = &'a BlockCode>, words: usize, physicals: usize) -> Self {
-        let mut this = Self { roots: (0..words).collect(), usages: vec![Usage::Unknown; words] };
+    /// A block comes after those that dominate it. The first `physicals` words have values on entry.
+    pub(super) fn new<'a>(
+        blocks: impl Iterator<Item = &'a BlockCode>,
+        words: usize,
+        physicals: usize,
+        loads: usize,
+    ) -> Self {
+        let origins = (0..words).map(|word| (word < physicals).then_some(word)).collect();
+        let mut this = Self { origins, usages: vec![Usage::Unknown; physicals + loads], physicals };
         for (step, _) in blocks.flat_map(|block| &block.steps) {
             match step {
-                MicroOp::Move(to, from) if to.word() >= physicals => this.copy(*to, from),
+                MicroOp::Move(to, from) => this.copy(*to, from),
                 MicroOp::Transfer { to, from } => this.copy(*to, &(*from).into()),
+                MicroOp::Load(to, _, access) => this.set(*to, Some(physicals + access.number)),
                 MicroOp::Compute(compute) => this.compute(compute),
                 MicroOp::Unknown(unknown) => {
                     let usage = unknown.source_format.map_or(Usage::Unknown, Usage::Float);
                     unknown.sources.iter().for_each(|(_, source)| this.mark(source, usage));
+                    unknown.results.iter().for_each(|&(_, result)| this.set(result, None));
                 }
                 _ => {}
             }
@@ -45,37 +54,47 @@ impl Usages {
         this
     }
 
-    pub fn root(&self, word: Place) -> usize {
-        self.roots[word.word()]
+    /// Of what a physical register holds on entry.
+    pub fn of(&self, word: Place) -> Usage {
+        self.usages[word.word()]
     }
 
-    pub fn of(&self, word: Place) -> Usage {
-        self.usages.get(word.word()).copied().unwrap_or_default()
+    pub fn of_load(&self, access: &Access) -> Usage {
+        self.usages[self.physicals + access.number]
+    }
+
+    fn set(&mut self, place: Place, origin: Option<usize>) {
+        place.words().for_each(|word| self.origins[word.word()] = origin);
     }
 
     fn copy(&mut self, to: Place, from: &Source) {
-        for (to, from) in to.words().zip(place_of(from).into_iter().flat_map(Place::words)) {
-            self.roots[to.word()] = self.root(from);
+        let mut from = place_of(from).into_iter().flat_map(Place::words);
+        for to in to.words() {
+            self.origins[to.word()] = from.next().and_then(|from| self.origins[from.word()]);
         }
     }
 
     fn compute(&mut self, compute: &Compute) {
+        if let (true, Some(to), [from]) = (compute.operation.is_none(), compute.result, &compute.sources[..]) {
+            return self.copy(to, from);
+        }
         let is_bound = compute.is_comparison() && compute.sources.iter().all(|source| place_of(source).is_some());
         let usage = match compute.source_type.format() {
             Some(format) => Usage::Float(format),
             None if is_bound && compute.sources.iter().any(Source::is_per_lane) => Usage::Bound,
-            None => return,
+            None => Usage::Unknown,
         };
         compute.sources.iter().for_each(|source| self.mark(source, usage));
+        compute.result.into_iter().for_each(|result| self.set(result, None));
     }
 
     /// The first use decides. Of a 64-bit bound, only the low word is large.
     fn mark(&mut self, source: &Source, usage: Usage) {
         let words = place_of(source).into_iter().flat_map(Place::words);
-        for word in words.take(if usage == Usage::Bound { 1 } else { 2 }) {
-            let root = self.root(word);
-            if self.usages[root] == Usage::Unknown {
-                self.usages[root] = usage;
+        for origin in words.take(if usage == Usage::Bound { 1 } else { 2 }).filter_map(|word| self.origins[word.word()])
+        {
+            if self.usages[origin] == Usage::Unknown {
+                self.usages[origin] = usage;
             }
         }
     }

@@ -22,6 +22,6 @@ pub(crate) use fields::{idle_modifiers, plain_modifiers, unencodable_field};
 pub(crate) use frame::check_frame_lowering;
 pub(crate) use physical::is_allocatable;
 pub(crate) use shape::check_shape;
-pub(crate) use ssa::check_ssa;
+pub(crate) use ssa::{check_runnable, check_ssa};
 pub use verify::verify;
 pub(crate) use verify::{check_as_it_is, fault_at, illegal_instructions};

@@ -37,8 +37,29 @@ pub(crate) fn check_ssa(function: &Function, cfg: &Cfg) -> Result<Uses, Error> {
         }
     }
     checker.check_early_uses()?;
+    if let Some((false, line)) = function.declared_ssa {
+        let cause = format!("`{}` is not in SSA form: it comes from after PHI elimination", function.name());
+        return Err(Error::new(line, cause).of_kind(ErrorKind::NotSsa));
+    }
     // A header repeats the operands of its bundle, which are no second definitions but do count as uses.
     Ok(if has_bundle_headers { Uses::new(function) } else { checker.uses })
+}
+
+/// What the interpreter relies on: SSA form where a function claims it or has a PHI, and otherwise only that each virtual
+/// register is defined somewhere.
+pub(crate) fn check_runnable(function: &Function) -> Result<(), Error> {
+    let Err(error) = check_ssa(function, &Cfg::new(function)) else { return Ok(()) };
+    if matches!(function.declared_ssa, Some((true, _))) || function.has_opcode("PHI") {
+        return Err(error);
+    }
+    let uses = Uses::new(function);
+    for inst in function.all_insts() {
+        let mut read = function.counted_operands(inst).iter().filter_map(Operand::as_virtual);
+        if let Some((vreg, _)) = read.find(|(vreg, reg)| uses.def(*vreg).is_none() && !reg.is(RegFlags::UNDEF)) {
+            return Err(not_ssa(function, inst, format!("{} is never defined", function.describe(Reg::Virtual(vreg)))));
+        }
+    }
+    Ok(())
 }
 
 /// A use whose definition was not found above it.

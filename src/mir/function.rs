@@ -167,6 +167,8 @@ pub struct Function {
     /// Physical registers that hold a value on entry, each with the virtual register that receives it.
     pub(crate) live_ins: Vec<(PhysReg, Option<VReg>)>,
     pub(crate) scratch_resource: Option<PhysReg>,
+    /// What its `isSSA` field says, and on which line.
+    pub(crate) declared_ssa: Option<(bool, u32)>,
     /// `None` for a function that was built, whose fields are written from the model.
     pub(crate) kept_fields: Option<KeptFields>,
     /// Those of a function that was built.
@@ -195,6 +197,7 @@ impl Function {
             mode: FloatMode::default(),
             live_ins: Vec::new(),
             scratch_resource: None,
+            declared_ssa: None,
             kept_fields: None,
             stack_objects: Vec::new(),
             fixed_stack_objects: Vec::new(),

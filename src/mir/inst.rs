@@ -276,6 +276,15 @@ impl Function {
         self.is(inst, OpcodeFlags::MAY_RAISE) && !self.inst(inst).flags.contains(InstFlags::NO_FP_EXCEPT)
     }
 
+    /// Whether no instruction names a virtual register, as after register allocation.
+    pub(crate) fn is_allocated(&self) -> bool {
+        self.all_insts().flat_map(|inst| self.counted_operands(inst)).all(|operand| operand.vreg().is_none())
+    }
+
+    pub(crate) fn has_opcode(&self, name: &str) -> bool {
+        self.target().find_opcode(name).is_some_and(|opcode| self.all_insts().any(|inst| self.opcode(inst) == opcode))
+    }
+
     /// Whether it writes any part of the register, which a target may lack.
     pub(crate) fn writes(&self, inst: Inst, register: Option<PhysReg>) -> bool {
         let results = self.operands(inst).iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def());

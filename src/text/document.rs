@@ -69,6 +69,10 @@ fn read_fields(fields: &[Entry], line: u32, choose_target: ChooseTarget) -> Resu
         match field.key {
             "registers" | "liveins" => out = &mut kept.after,
             "body" => {}
+            "isSSA" => {
+                function.declared_ssa = field.value.trim_ascii().parse().ok().map(|is_ssa| (is_ssa, field.line));
+                field.copy_to(out);
+            }
             "callSites" | "calledGlobals" | "jumpTable" if field.value.contains("bb") => {
                 let cause = format!("`{}` names places in the body, which mirfold cannot keep up to date", field.key);
                 return Err(Error::new(field.line, cause));

@@ -2,6 +2,7 @@
 
 use super::body::read_block_reference;
 use super::cursor::{Cursor, Parsed};
+use super::dual;
 use super::registers::{Names, notes, set_class};
 use crate::legality::check_shape;
 use crate::mir::{
@@ -97,12 +98,22 @@ impl<'a> InstructionReader<'a> {
     pub fn read(&mut self, cursor: &mut Cursor, block: Block, line: u32) -> Parsed<Inst> {
         self.operands.clear();
         self.read_results(cursor)?;
-        let (flags, opcode) = self.read_opcode(cursor)?;
+        let (flags, opcode, partner) = self.read_opcode(cursor)?;
         self.read_sources(cursor, opcode)?;
         let tail = if cursor.at_end() { "" } else { cursor.balanced(|cursor| cursor.peek() == b'{')? };
         if tail.starts_with(',') {
             return Err("an operand is missing before a comma".into());
         }
+        let Some(partner) = partner else { return self.insert(block, opcode, flags, tail, line) };
+        let [first, second] = dual::split(self.function.target(), [opcode, partner], &self.operands)?;
+        self.operands = first.1;
+        self.insert(block, first.0, flags, tail, line)?;
+        self.operands = second.1;
+        self.insert(block, second.0, flags, tail, line)
+    }
+
+    #[inline]
+    fn insert(&mut self, block: Block, opcode: Opcode, flags: InstFlags, tail: &str, line: u32) -> Parsed<Inst> {
         self.apply_table(opcode)?;
         let inst = self.function.insert(Place::End(block), opcode, &self.operands);
         if !tail.is_empty() {
@@ -144,7 +155,8 @@ impl<'a> InstructionReader<'a> {
         }
     }
 
-    fn read_opcode(&mut self, cursor: &mut Cursor) -> Parsed<(InstFlags, Opcode)> {
+    /// A dual-issue instruction has a second opcode.
+    fn read_opcode(&mut self, cursor: &mut Cursor) -> Parsed<(InstFlags, Opcode, Option<Opcode>)> {
         let mut flags = InstFlags::empty();
         loop {
             let word = cursor.word();
@@ -152,8 +164,10 @@ impl<'a> InstructionReader<'a> {
             match is_lower.then(|| InstFlags::from_word(word)).flatten() {
                 Some(flag) => flags |= flag,
                 None => {
-                    let opcode = self.function.target().find_opcode(word);
-                    return Ok((flags, opcode.ok_or_else(|| format!("unknown opcode `{word}`"))?));
+                    let target = self.function.target();
+                    let found = target.find_opcode(word).map(|opcode| (flags, opcode, None));
+                    let found = found.or_else(|| dual::opcodes(target, word).map(|[x, y]| (flags, x, Some(y))));
+                    return found.ok_or_else(|| format!("unknown opcode `{word}`"));
                 }
             }
             cursor.skip_space();
@@ -188,9 +202,11 @@ impl<'a> InstructionReader<'a> {
 
     /// Whether the text starts as an operand that is no register and no number.
     fn at_symbol(&self, mut cursor: Cursor, opcode: Opcode) -> bool {
-        let word = cursor.word();
+        let (is_dotted, word) = (cursor.peek() == b'.', cursor.word());
         let is_integer_type = word.strip_prefix(['i', 's', 'p']).is_some_and(|bits| bits.parse::<u32>().is_ok());
         match cursor.peek() {
+            // llc spells out the fields of this one's number.
+            _ if is_dotted => self.function.target().opcode_name(opcode) == "S_DELAY_ALU",
             next if word.is_empty() => matches!(next, b'@' | b'&' | b'!' | b'<'),
             b'(' if SYMBOL_WORDS.contains(&word) => true,
             b' ' if is_integer_type || TYPE_WORDS.contains(&word) => true,

@@ -3,6 +3,10 @@
 mod body;
 mod cursor;
 mod document;
+mod dual;
+#[cfg(feature = "cli")]
+mod dump;
+mod frame;
 mod info;
 mod instruction;
 mod mapping;
@@ -18,6 +22,9 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::mir::{Error, Function};
 use crate::target::Target;
+#[cfg(feature = "cli")]
+pub(crate) use dump::{Finished, Stage};
+pub(crate) use frame::{FrameInfo, FrameObject};
 use module::Module;
 pub(crate) use module::{cpu_of_triple, global_name};
 use stream::Document;

@@ -132,7 +132,7 @@ impl Module {
     }
 }
 
-fn without_ir_comment(line: &str) -> &str {
+pub(super) fn without_ir_comment(line: &str) -> &str {
     let mut quoted = false;
     let starts_comment = |byte| {
         quoted ^= byte == b'"';

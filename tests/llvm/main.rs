@@ -1,5 +1,6 @@
 //! Tests that hold mirfold to LLVM 22's own tools. Run them with `cargo test --test llvm`.
 
+mod audit;
 mod encodings;
 mod filecheck;
 mod filecheck_cases;

@@ -7,7 +7,7 @@ use crate::{MIRFOLD, SAMPLE, TYPED, assert_refused, edited, mirfold, result_of, 
 
 /// A function that ends by showing `%r`. In the body, `;` ends a line and `!` stands for a vector
 /// instruction's implicit operands, or `!!` for those of a float one.
-fn function(body: &str) -> String {
+pub(crate) fn function(body: &str) -> String {
     let head =
         "name: f\nmachineFunctionInfo:\n  mode: { ieee: false, fp32-output-denormals: false }\nbody: |\n  bb.0:\n";
     let inputs = "%a:vgpr_32 = COPY $vgpr0; %b:vgpr_32 = COPY $vgpr1; %s:sreg_32 = COPY $sgpr4";
@@ -29,7 +29,7 @@ fn on_files(arguments: &[&str], contents: &[&str], then: impl FnOnce(&mut Comman
 }
 
 #[track_caller]
-fn assert_outcome(arguments: &[&str], contents: &[&str], status: i32, expected: &str) {
+pub(crate) fn assert_outcome(arguments: &[&str], contents: &[&str], status: i32, expected: &str) {
     let mut output = None;
     on_files(arguments, contents, |command| output = command.output().ok());
     let Output { status: found, stdout, stderr } = output.unwrap();
@@ -39,7 +39,7 @@ fn assert_outcome(arguments: &[&str], contents: &[&str], status: i32, expected: 
 
 /// `right` is a sound rewrite of `before`, and `wrong` isn't.
 #[track_caller]
-fn tells_apart(before: &str, right: &str, wrong: &str) {
+pub(crate) fn tells_apart(before: &str, right: &str, wrong: &str) {
     let [before, right, wrong] = [before, right, wrong].map(function);
     assert_outcome(&["check"], &[&before, &right], 0, "1 equal, 0 different, 0 undecided");
     assert_outcome(&["check"], &[&before, &wrong], 1, "f: different");
@@ -128,14 +128,15 @@ fn exec_and_the_first_lane_differ_in_whole_wave_mode() {
 }
 
 #[test]
-fn matrix_products_and_permutes_read_inactive_lanes() {
+fn matrix_products_and_lane_reads_read_inactive_lanes() {
     let constant = "%k:vgpr_32 = V_MOV_B32_e32 1065353216!";
     let narrow = "%n:sreg_64 = V_CMP_LT_U32_e64 9, %b!; $exec = S_AND_B64 $exec, %n, implicit-def dead $scc";
     let sum = "%c:areg_128 = COPY $agpr0_agpr1_agpr2_agpr3";
-    let product = "%r:areg_128 = V_MFMA_F32_4X4X1F32_e64 %a, %k, %c, 0, 0, 0!!";
-    for reader in [product, "%r:vgpr_32 = DS_SWIZZLE_B32 %k, 32795, 0!"] {
+    let product = "%r:areg_128 = V_MFMA_F32_4X4X1F32_e64 %k, %a, %c, 0, 0, 0!!";
+    let lane = "%l:sreg_32_xm0 = V_READLANE_B32 %k, 5";
+    for reader in [product, "%r:vgpr_32 = V_MOV_B32_e32 %l!"] {
         let orders = [[sum, constant, narrow], [constant, narrow, sum], [sum, narrow, constant]];
-        let [before, right, wrong] = orders.map(|order| format!("{}; {reader}", order.join("; ")));
+        let [before, right, wrong] = orders.map(|order| format!("{}; {lane}; {reader}", order.join("; ")));
         tells_apart(&before, &right, &wrong);
     }
 }
@@ -169,7 +170,9 @@ fn output_modifiers_need_their_mode() {
 #[test]
 fn unknown_operations_commute_only_where_the_real_ones_do() {
     let lerp = |sources| format!("%r:vgpr_32 = V_LERP_U8_e64 {sources}!");
-    tells_apart(&lerp("%a, %b, %s"), &lerp("%b, %a, %s"), &lerp("%a, %s, %b"));
+    let [before, right, wrong] = ["%a, %b, %s", "%b, %a, %s", "%a, %s, %b"].map(|sources| function(&lerp(sources)));
+    assert_outcome(&["check"], &[&before, &right], 0, "1 equal");
+    assert_outcome(&["check"], &[&before, &wrong], 3, "rests on V_LERP_U8_e64, which the interpreter doesn't model");
 }
 
 #[test]
@@ -179,9 +182,14 @@ fn stores_are_compared_by_address_and_data() {
     let with_stack = |how| function(&store(how)).replace("body:", "stack:\n  - { id: 0, size: 16 }\nbody:");
     let before = with_stack("SCRATCH_STORE_DWORD %a, %f, 4");
     assert_outcome(&["check"], &[&before, &with_stack("SCRATCH_STORE_DWORD_SADDR %a, %stack.0, 4")], 0, "1 equal");
-    assert_outcome(&["check"], &[&before, &with_stack("SCRATCH_STORE_DWORD %a, %f, 8")], 1, "the address differs");
-    assert_outcome(&["check"], &[&before, &with_stack("SCRATCH_STORE_DWORD %b, %f, 4")], 1, "%a differs in lane");
-    assert_outcome(&["check"], &[&before, &function("%r:vgpr_32 = COPY %b")], 1, "the side effects differ");
+    assert_outcome(&["check"], &[&before, &with_stack("SCRATCH_STORE_DWORD %a, %f, 8")], 1, "private memory at");
+    assert_outcome(
+        &["check"],
+        &[&before, &with_stack("SCRATCH_STORE_DWORD %b, %f, 4")],
+        1,
+        "at `SCRATCH_STORE_DWORD %b",
+    );
+    assert_outcome(&["check"], &[&before, &function("%r:vgpr_32 = COPY %b")], 1, "nothing is stored");
 }
 
 #[test]
@@ -196,7 +204,7 @@ fn steering_passes_nested_conditions() {
                 depth + 1
             )
         });
-        function(&format!("{} S_NOP {value}; bb.5:; %r:vgpr_32 = COPY %a", tests.collect::<String>()))
+        function(&format!("{} S_NOP {value}, implicit %s; bb.5:; %r:vgpr_32 = COPY %a", tests.collect::<String>()))
     };
     assert_outcome(&["check"], &[&nest(0), &nest(0)], 0, "reached 6 of 6 blocks (100%)");
     assert_outcome(&["check"], &[&nest(0), &nest(1)], 1, "the side effects differ");
@@ -249,7 +257,7 @@ fn steering_meets_a_condition_on_memory() {
             "%p:vreg_64 = COPY $sgpr6_sgpr7; %x:vgpr_32 = GLOBAL_LOAD_DWORD %p, 0, 0!
             %h:sreg_32 = S_MUL_I32 %s, 987654321; %o:sreg_32 = S_XOR_B32 %h, 123456789, implicit-def $scc
             %m:sreg_64 = V_CMP_EQ_U32_e64 %o, %x!; $vcc = COPY %m; S_CBRANCH_VCCZ %bb.2, implicit $vcc
-            bb.1:; S_NOP {value}; bb.2:; %r:vgpr_32 = COPY %a"
+            bb.1:; S_NOP {value}, implicit %s; bb.2:; %r:vgpr_32 = COPY %a"
         ))
     };
     assert_outcome(&["check"], &[&guarded(0), &guarded(0)], 0, "reached 3 of 3 blocks");
@@ -328,11 +336,13 @@ fn files_may_be_saved_in_any_way() {
 fn bad_input_is_refused() {
     let (other, twice) = (edited(TYPED, "name: typed", "name: other"), TYPED.repeat(2));
     let not_ssa = edited(TYPED, "%1 = S_MOV_B32 7", "%1 = S_MOV_B32 7\n    %1 = S_MOV_B32 8");
-    let cases: [(&[&str], &[&str], &str); 11] = [
+    let not_ssa = edited(&not_ssa, "tracksRegLiveness", "isSSA");
+    let cases: [(&[&str], &[&str], &str); 12] = [
         (&["check"], &[TYPED, &other], "after.mir: there is no function `typed`"),
         (&["check"], &[&twice, TYPED], "a second function is called `typed`"),
         (&["check"], &[TYPED, ""], "after.mir: the file has no function"),
         (&["check"], &[TYPED, &not_ssa], "after.mir:15"),
+        (&["check"], &[TYPED, &edited(TYPED, "%1 = S_MOV_B32 7", "")], "%1 is never defined"),
         (&["check", "-", "-"], &[], "only one of the files"),
         (&["run"], &[SAMPLE], "choose one with --function"),
         (&["run", "--function=absent"], &[SAMPLE], "there is no function `absent`"),

@@ -15,6 +15,7 @@ mod prepass;
 mod refusals;
 mod reports;
 mod rules;
+mod stages;
 mod tables;
 mod tracing;
 mod trust;

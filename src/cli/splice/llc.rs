@@ -13,7 +13,7 @@ const VERSION: &str = "22";
 /// llc prints a whole function when it rejects one, and the cause after that.
 const SHOWN_LINES: usize = 20;
 
-pub(super) struct Llc<'a> {
+pub(in crate::cli) struct Llc<'a> {
     program: &'a Path,
     /// For every run.
     arguments: Vec<OsString>,
@@ -62,12 +62,17 @@ impl<'a> Llc<'a> {
             .count())
     }
 
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(self.program);
+        command.envs(self.environment.iter().cloned()).args(&self.arguments);
+        command
+    }
+
     /// Gives what llc makes of the input, and passes its warnings on.
     pub fn run(&self, input: &Path, arguments: &[&str], warnings: &mut dyn Write) -> Result<Vec<u8>, Failure> {
         let name = self.program.display();
-        let mut command = Command::new(self.program);
-        command.envs(self.environment.iter().cloned());
-        command.args(&self.arguments).args(arguments).args(["-o", "-", "--"]).arg(input);
+        let mut command = self.command();
+        command.args(arguments).args(["-o", "-", "--"]).arg(input);
         let done = output_of(&mut command).map_err(|error| Failure::new(format!("cannot run `{name}`: {error}")))?;
         if done.status.success() {
             warnings.write_all(&done.stderr)?;

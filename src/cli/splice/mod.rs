@@ -18,7 +18,8 @@ use super::files;
 use super::output::{Output, is_standard_output};
 use super::{Failure, Status, Streams, diagnostics};
 use crate::{Pass, Target, cleanup, verify};
-use llc::Llc;
+pub(super) use llc::Llc;
+pub(super) use plugin::plugin_argument;
 
 /// How llc names the two runs of its pass.
 const PLACES: [&str; 2] = ["si-fold-operands", "si-fold-operands,1"];
@@ -143,22 +144,26 @@ fn places(options: &Options, llc: &Llc) -> Result<Vec<Vec<Pass>>, Failure> {
     }
 }
 
-fn failure_at(path: &Path) -> impl Fn(io::Error) -> Failure {
+pub(super) fn failure_at(path: &Path) -> impl Fn(io::Error) -> Failure {
     move |error| Failure::new(format!("{}: {error}", path.display()))
 }
 
 fn llc_arguments(options: &Options, target: &Target) -> Vec<OsString> {
+    let verify = options.verify_machineinstrs.then(|| "-verify-machineinstrs".into());
+    target_arguments(&options.target, target).chain(verify).chain(options.llc_arguments.iter().cloned()).collect()
+}
+
+pub(super) fn target_arguments(options: &TargetOptions, target: &Target) -> impl Iterator<Item = OsString> {
     // LLVM 22 doesn't know the triples that name a CPU.
-    let system = options.target.mtriple.as_deref().map(|triple| triple.split_once('-').map_or("", |parts| parts.1));
+    let system = options.mtriple.as_deref().map(|triple| triple.split_once('-').map_or("", |parts| parts.1));
     let mut own = vec![system.map_or("-march=amdgcn".to_owned(), |system| format!("-mtriple=amdgcn-{system}"))];
     own.extend((!target.is_default_cpu()).then(|| format!("-mcpu={}", target.cpu())));
     own.extend((!target.attributes().is_empty()).then(|| format!("-mattr={}", target.attributes())));
-    own.extend(options.verify_machineinstrs.then(|| "-verify-machineinstrs".to_owned()));
-    own.into_iter().map(OsString::from).chain(options.llc_arguments.iter().cloned()).collect()
+    own.into_iter().map(OsString::from)
 }
 
 /// The input as a regular file, which a stream is copied to.
-fn readable_twice(path: &Path, scratch: &Path, streams: &mut Streams) -> Result<PathBuf, Failure> {
+pub(super) fn readable_twice(path: &Path, scratch: &Path, streams: &mut Streams) -> Result<PathBuf, Failure> {
     let mut opened = (!files::is_dash(path)).then(|| File::open(path)).transpose().map_err(failure_at(path))?;
     if opened.is_some() && path.is_file() {
         return Ok(path.to_owned());

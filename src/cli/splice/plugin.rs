@@ -18,10 +18,7 @@ pub(super) fn compile(
     output: Option<Output>,
     streams: &mut Streams,
 ) -> Result<Status, Failure> {
-    // Unlike `-load`, this fails if the file is no plug-in. A bare name would be looked for among the system's libraries.
-    let mut load = OsString::from("--load-pass-plugin=");
-    load.push(fs::canonicalize(plugin).map_err(failure_at(plugin))?);
-    let llc = plain.with(load, environment(options)?);
+    let llc = plain.with(plugin_argument(plugin)?, environment(options)?);
 
     let is_object = output.is_some() && file_type(options) == FileType::Obj;
     let result = llc.run(source, &[if is_object { "-filetype=obj" } else { "-filetype=asm" }], streams.err)?;
@@ -35,6 +32,13 @@ pub(super) fn compile(
         print_comparison(options, &String::from_utf8_lossy(&before), &String::from_utf8_lossy(&after), streams)?;
     }
     Ok(Status::Fine)
+}
+
+/// Unlike `-load`, this fails if the file is no plug-in. A bare name would be looked for among the system's libraries.
+pub(in crate::cli) fn plugin_argument(plugin: &Path) -> Result<OsString, Failure> {
+    let mut load = OsString::from("--load-pass-plugin=");
+    load.push(fs::canonicalize(plugin).map_err(failure_at(plugin))?);
+    Ok(load)
 }
 
 /// The options that the plug-in has too. It takes its others from the environment that llc inherits.

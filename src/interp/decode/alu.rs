@@ -3,20 +3,21 @@
 use smallvec::SmallVec;
 
 use super::operand::is_field;
-use super::{Decoder, Instruction};
+use super::{Decoder, Instruction, plain};
 use crate::interp::hash::combine;
 use crate::interp::lanes::ones;
 use crate::interp::program::{Compute, Extend, Finish, Flag, MicroOp, Place, Shape, Shuffle, Source, Unknown};
-use crate::interp::semantics::{self, Format, Kernel, Type, Unit};
+use crate::interp::semantics::{self, Format, Kernel, Type, Unit, meaning};
 use crate::legality::unencodable_field;
 use crate::mir::InstFlags;
 use crate::mir::modifiers::{ABS, NEG, OP_SEL, OP_SEL_HI};
-use crate::target::{Bank, Element, OpcodeFlags, PhysReg, Role};
+use crate::target::{Bank, Element, Meaning, OpcodeFlags, PhysReg, Role, Target};
 
 const SIGN_EXTEND: i64 = 16;
 
 /// Fields that are modelled, or that only repeat the source modifiers.
-const KNOWN_FIELDS: [&str; 17] = [
+const KNOWN_FIELDS: [&str; 18] = [
+    "bitop3",
     "src0_modifiers",
     "src1_modifiers",
     "src2_modifiers",
@@ -86,7 +87,33 @@ struct Operation {
 }
 
 impl Decoder<'_> {
+    /// The formula by which an opcode without semantics is run.
+    pub(super) fn meaning(&mut self, inst: Instruction) -> Option<Box<Meaning>> {
+        let found =
+            inst.desc.meaning().filter(|found| meaning::can_run(found) && semantics::kernel(inst.name).is_none())?;
+        self.run_by_meaning.push(inst.opcode);
+        Some(Box::new(found.clone()))
+    }
+
+    /// A sum or a difference of scalars whose carries are lane masks, all set or all clear.
+    pub(super) fn scalar_carry(&mut self, inst: Instruction) {
+        let name = if inst.name.operation.contains("SUB") { "S_SUBB_U32" } else { "S_ADDC_U32" };
+        let Some(kernel) = semantics::kernel(&semantics::Name::parse(name)) else { return };
+        let [result, mask] = [0, 1].map(|position| self.place(&inst.operands[position]));
+        let (sources, carry) = ([2, 3].map(|position| self.source(inst, position)), self.layout.condition);
+        let carry_in = if inst.desc.slots().len() > 4 { self.source(inst, 4) } else { Source::constant(0) };
+        self.apply(Kernel::IS_NONZERO, carry, &[carry_in]);
+        let (flag_in, flag_out) = (Some(Flag::Scalar(carry.into())), Some(Flag::Scalar(carry)));
+        self.emit(MicroOp::Compute(Box::new(Compute { flag_in, flag_out, ..plain(kernel, result, &sources) })));
+        let spread = plain(Kernel::SELECT, mask, &[Source::constant(0), Source::constant(u64::MAX)]);
+        self.emit(MicroOp::Compute(Box::new(Compute { flag_in, ..spread })));
+        self.undefine(carry);
+    }
+
     pub(super) fn alu(&mut self, inst: Instruction) {
+        if let Some(matrix) = self.matrix(inst) {
+            return self.emit(MicroOp::Matrix(Box::new(matrix)));
+        }
         let mut operation = self.operation(inst);
         let mut results: SmallVec<[Place; 2]> =
             inst.operands[..inst.desc.def_count()].iter().map(|def| self.place(def)).collect();
@@ -112,13 +139,11 @@ impl Decoder<'_> {
     fn operation(&mut self, inst: Instruction) -> Operation {
         let (desc, roles) = (inst.desc, self.target.roles());
         let mut sources: SmallVec<[usize; 4]> = Role::SOURCES.iter().filter_map(|&role| desc.position(role)).collect();
-        // Where the CPU lacks the opcode or a modifier, its bytes say something other than the instruction does.
-        let is_lost = !desc.is(OpcodeFlags::AVAILABLE) || unencodable_field(self.target, desc, inst.operands).is_some();
-        let mut unexplained = u64::from(is_lost);
+        let mut unexplained = u64::from(is_lost(self.target, inst));
         for position in desc.def_count()..desc.slots().len() {
             let (name, value) = (desc.slot_name(position), inst.immediate(Some(position)));
             if sources.contains(&position) || name == "old" {
-            } else if !is_field(inst, position) {
+            } else if !is_field(inst, position) || name == "simm16" {
                 sources.push(position);
             } else if value != 0 && !KNOWN_FIELDS.contains(&name) {
                 unexplained = combine(combine(unexplained, desc.slots()[position].name.into()), value as u64);
@@ -241,8 +266,15 @@ impl Decoder<'_> {
                 .into_iter()
                 .collect();
         }
-        let (result_type, kernel) =
-            (name.result_type(), semantics::kernel(name).filter(|_| !name.packed || half.is_some()));
+        let meaning = self.meaning(inst);
+        let kernel = semantics::kernel(name).filter(|_| !name.packed || half.is_some());
+        let kernel = kernel.or(meaning.as_ref().map(|_| Kernel::IS_NONZERO));
+        let (result_type, source_type) = match meaning.as_deref() {
+            Some(Meaning { float: Some(Element::F16), .. }) => (Type::Float(Format::F16), Type::Float(Format::F16)),
+            Some(Meaning { float: Some(Element::F32), .. }) => (Type::Float(Format::F32), Type::Float(Format::F32)),
+            Some(Meaning { float: Some(Element::F64), .. }) => (Type::Float(Format::F64), Type::Float(Format::F64)),
+            _ => (name.result_type(), name.source_type()),
+        };
         let fills_result = |format: &Format| matches!(results, [result] if result.bits <= format.bits().max(32));
         let is_whole = (half.is_some() || !name.packed) && inst.position("vdst_in").is_none();
         let format = result_type.format().filter(|format| is_whole && fills_result(format));
@@ -267,12 +299,13 @@ impl Decoder<'_> {
         if let Some(kernel) = kernel.filter(|_| is_explained) {
             let (sources, result) =
                 (arguments.iter().map(|argument| argument.parts[0]).collect(), results.first().copied());
-            let source_type = name.source_type();
             let compute = Compute {
                 kernel,
                 result_type,
                 source_type,
                 saturate: clamp,
+                table: inst.field("bitop3") as u8,
+                meaning,
                 sources,
                 flag_in,
                 result,
@@ -282,14 +315,14 @@ impl Decoder<'_> {
             self.emit(MicroOp::Compute(Box::new(compute)));
         } else {
             let (shape, results) = match format {
-                Some(format) => (Shape::Float(format), results.into()),
-                None => (Shape::Bits, results.iter().flat_map(|result| result.words()).collect()),
+                Some(format) => (Shape::Float(format), (0..).zip(results.iter().copied()).collect()),
+                None => (Shape::Bits, (0..).zip(results.iter().flat_map(|result| result.words())).collect()),
             };
             let sources = unknown_sources(inst, &arguments, |_| true);
             let crosses_lanes =
                 |index: usize| operation.shuffled.is_none() && reads_other_lanes(inst, operation.sources[index]);
             self.emit(MicroOp::Unknown(Box::new(Unknown {
-                key: combine(name.key, unexplained),
+                key: combine(combine(name.key, unexplained), inst.field("bitop3") as u64),
                 sources,
                 cross_lane_sources: unknown_sources(inst, &arguments, crosses_lanes),
                 flag_in,
@@ -297,6 +330,7 @@ impl Decoder<'_> {
                 shape,
                 results,
                 flag_out,
+                is_guess: kernel.is_none() || !is_lost(self.target, inst),
             })));
         }
         let scales = matches!(name.operation.as_str(), "ADD" | "MUL");
@@ -313,6 +347,10 @@ impl Decoder<'_> {
         let one = |source, unexplained| Argument { parts: [source].into_iter().collect(), unexplained };
         if self.width(inst, position) > 64 || desc.is(OpcodeFlags::MATRIX) {
             return Argument { parts: self.words(inst, position), unexplained: modifiers };
+        }
+        if inst.position("simm16") == Some(position) {
+            let extend = if matches!(name.source_type(), Type::Signed(_)) { Extend::Sign } else { Extend::Zero };
+            return one(Source { extend, ..self.source(inst, position).field(0, 16) }, 0);
         }
         if name.operation.contains("MIX") && desc.modifiers_of(position).is_some() {
             return one(self.mixed(inst, position, modifiers), 0);
@@ -358,6 +396,11 @@ impl Decoder<'_> {
         };
         with_sign_modifiers(source, 32, modifiers)
     }
+}
+
+/// Where the CPU lacks the opcode or a modifier, its bytes say something other than the instruction does.
+fn is_lost(target: &Target, inst: Instruction) -> bool {
+    !inst.desc.is(OpcodeFlags::AVAILABLE) || unencodable_field(target, inst.desc, inst.operands).is_some()
 }
 
 fn with_sign_modifiers(source: Source, bits: u32, modifiers: i64) -> Source {

@@ -1,4 +1,4 @@
-//! Blocks, PHIs, copies, branches, and the instructions that manage exec or cross lanes.
+//! Blocks, PHIs, copies, branches, and the instructions that manage exec.
 
 use super::modes::WHOLE_QUADS;
 use super::{Decoder, Instruction, plain};
@@ -7,7 +7,7 @@ use crate::analysis::Cfg;
 use crate::interp::program::{Compute, Flag, MicroOp, Place, Source};
 use crate::interp::semantics::{self, Kernel, Name, Unit};
 use crate::mir::{Block, IdVec, Inst, Operand};
-use crate::target::{Opcode, OpcodeFlags};
+use crate::target::{Opcode, OpcodeFlags, Role};
 
 /// A PHI, its block, and its input from one predecessor.
 type PhiInput = (Inst, Block, Operand);
@@ -23,6 +23,17 @@ pub(super) fn phi_inputs(function: &Function) -> IdVec<Block, Vec<PhiInput>> {
         }
     }
     inputs
+}
+
+/// Hardware that preloads a kernel's arguments starts 256 bytes in, past the block that loads them for other hardware.
+pub(super) fn entry(function: &Function, cfg: &Cfg) -> Option<Block> {
+    let is_second_entry = |&block: &Block| {
+        let is_aligned = function.text(function.block(block).label).contains("align 256");
+        is_aligned && cfg.predecessors(block).is_empty() && function.first(block).is_none()
+    };
+    let preloaded =
+        function.blocks().nth(1).filter(is_second_entry).and_then(|block| function.successors(block).next());
+    preloaded.filter(|&block| cfg.is_reachable(block)).or(function.blocks().next())
 }
 
 pub(super) fn is_modelled(name: &Name) -> bool {
@@ -42,6 +53,8 @@ pub(super) fn is_modelled(name: &Name) -> bool {
                 | "EXIT_STRICT_WQM"
                 | "PHI"
                 | "IMPLICIT_DEF"
+                | "INIT_UNDEF"
+                | "GET_GROUPSTATICSIZE"
                 | "REG_SEQUENCE"
                 | "INSERT_SUBREG"
                 | "SI_IF"
@@ -57,7 +70,7 @@ pub(super) fn is_modelled(name: &Name) -> bool {
                 || operation.ends_with("_SAVEEXEC")
                 || matches!(condition, Some("SCC0" | "SCC1" | "VCCZ" | "VCCNZ" | "EXECZ" | "EXECNZ"))
         }
-        Unit::Vector => matches!(operation, "READFIRSTLANE" | "READLANE" | "WRITELANE" | "SET_INACTIVE"),
+        Unit::Vector => false,
     }
 }
 
@@ -69,6 +82,9 @@ impl Decoder<'_> {
         for phi in function.phis(block) {
             let (result, incoming) = (self.phi_result(phi), self.incoming(phi));
             self.in_mode_of(phi, |this| {
+                if is_loop_header && this.layout.lane_bits.contains(&result.word()) {
+                    return this.write_active_bits(result, incoming.into());
+                }
                 for (to, from) in result.words().zip(incoming.words()) {
                     // Lanes that left a loop keep their value. Those that join here bring theirs.
                     this.emit(if is_loop_header {
@@ -90,6 +106,9 @@ impl Decoder<'_> {
             if index == terminators {
                 self.send_phi_inputs(phi_inputs);
             }
+            if function.is(inst, OpcodeFlags::BRANCH) {
+                self.code.steps.extend(self.pending_jump.take());
+            }
             if Some(inst) != hoisted {
                 self.in_mode_of(inst, |this| this.with_instruction(inst, Self::instruction));
             }
@@ -97,6 +116,7 @@ impl Decoder<'_> {
         if terminators == body.len() {
             self.send_phi_inputs(phi_inputs);
         }
+        self.code.steps.extend(self.pending_jump.take());
         self.inst = None;
         let next = function.next_block(block).filter(|&next| function.successors(block).any(|to| to == next));
         self.emit(next.map_or(MicroOp::Return, MicroOp::Jump));
@@ -139,6 +159,10 @@ impl Decoder<'_> {
     fn send_phi_inputs(&mut self, inputs: &[PhiInput]) {
         for (phi, successor, input) in inputs {
             self.in_mode_of(*phi, |this| {
+                if this.layout.lane_bits.contains(&this.phi_result(*phi).word()) {
+                    let (to, source) = (this.incoming(*phi), this.part(input, 0, 64));
+                    return this.write_active_bits(to, source);
+                }
                 for (offset, to) in (0..).step_by(32).zip(this.incoming(*phi).words()) {
                     let source = this.part(input, offset, to.bits);
                     if to.per_lane {
@@ -149,6 +173,11 @@ impl Decoder<'_> {
                 }
             });
         }
+    }
+
+    /// Until `si-i1-copies` has run, a boolean is written only in the active lanes, as a vector register is.
+    fn write_active_bits(&mut self, to: Place, source: Source) {
+        self.apply(Kernel::MERGE, to, &[self.layout.exec.into(), source, to.into()]);
     }
 
     /// What a narrower source leaves of the result is undefined.
@@ -168,7 +197,7 @@ impl Decoder<'_> {
         self.undefine(to.part(copied, to.bits));
     }
 
-    fn undefine(&mut self, place: Place) {
+    pub(super) fn undefine(&mut self, place: Place) {
         place.words().for_each(|word| self.emit(MicroOp::Move(word, Source::UNDEFINED)));
     }
 
@@ -182,7 +211,9 @@ impl Decoder<'_> {
     pub(super) fn control(&mut self, inst: Instruction) {
         let (operands, result) = (inst.operands, self.place(&inst.operands[0]));
         match inst.name.operation.as_str() {
-            "IMPLICIT_DEF" => self.undefine(result),
+            "IMPLICIT_DEF" | "INIT_UNDEF" => self.undefine(result),
+            "GET_GROUPSTATICSIZE" => self.emit(MicroOp::Move(result, Source::constant(self.lds_size))),
+            "WWM_COPY" => self.in_whole_wave(|this| this.copy(result, &operands[1])),
             "REG_SEQUENCE" => self.sequence(result, &operands[1..]),
             "INSERT_SUBREG" => {
                 self.copy(result, &operands[1]);
@@ -195,7 +226,7 @@ impl Decoder<'_> {
             "COPY" if self.place(&operands[1]) == self.layout.condition => {
                 self.emit(MicroOp::Move(result, self.layout.condition.into()));
             }
-            "COPY" | "WWM_COPY" | "WQM" | "SOFT_WQM" | "STRICT_WQM" | "STRICT_WWM" => self.copy(result, &operands[1]),
+            "COPY" | "WQM" | "SOFT_WQM" | "STRICT_WQM" | "STRICT_WWM" => self.copy(result, &operands[1]),
             "EXIT_STRICT_WWM" | "EXIT_STRICT_WQM" => self.copy(result, &operands[1]),
             operation @ ("ENTER_STRICT_WWM" | "ENTER_STRICT_WQM") => {
                 let (exec, kernel) =
@@ -203,7 +234,6 @@ impl Decoder<'_> {
                 self.emit(MicroOp::Move(result, exec.into()));
                 self.apply(kernel, exec, &[exec.into(), Source::constant(u64::MAX)]);
             }
-            _ if inst.name.unit == Unit::Vector => self.cross_lanes(inst, result),
             operation if operation.ends_with("_SAVEEXEC") => self.save_exec(inst, result),
             _ => self.branch(inst, result),
         }
@@ -218,26 +248,6 @@ impl Decoder<'_> {
         }
         for (offset, _) in (0..).step_by(16).zip(halves).filter(|entry| !entry.1) {
             self.undefine(result.part(offset, 16));
-        }
-    }
-
-    fn cross_lanes(&mut self, inst: Instruction, to: Place) {
-        match inst.name.operation.as_str() {
-            "SET_INACTIVE" => {
-                let [active, inactive] = [2, 4].map(|position| self.source(inst, position));
-                self.emit(MicroOp::MoveAll(to, inactive));
-                self.emit(MicroOp::Move(to, active));
-            }
-            "WRITELANE" => {
-                let [value, lane, old] = [1, 2, 3].map(|position| self.source(inst, position));
-                self.emit(MicroOp::MoveAll(to, old));
-                self.emit(MicroOp::WriteLane { to, value, lane: Box::new(lane) });
-            }
-            operation => {
-                let (from, lane) =
-                    (self.source(inst, 1), (operation == "READLANE").then(|| self.source(inst, 2).into()));
-                self.emit(MicroOp::ReadLane { to, from, lane });
-            }
         }
     }
 
@@ -267,9 +277,33 @@ impl Decoder<'_> {
             "CBRANCH_EXECNZ" | "SI_LOOP" | "SI_WATERFALL_LOOP" => MicroOp::JumpUnlessZero(exec.into(), target),
             _ => MicroOp::Jump(target),
         });
-        if !matches!(operation, "SI_IF_BREAK" | "SI_END_CF") {
-            self.emit(jump.unwrap_or(MicroOp::Unsupported));
+        match operation {
+            "SI_IF_BREAK" | "SI_END_CF" => {}
+            // PHI elimination puts copies of their result after these, and LLVM lowers the jump after those.
+            "SI_IF" | "SI_ELSE" => self.pending_jump = Some((jump.unwrap_or(MicroOp::Unsupported), self.inst)),
+            _ => self.emit(jump.unwrap_or(MicroOp::Unsupported)),
         }
+    }
+
+    /// Any other branch, if its table says when it is taken.
+    pub(super) fn branch_by_meaning(&mut self, inst: Instruction) {
+        let target = inst.operands.iter().find_map(Operand::as_block);
+        let Some((target, meaning)) = target.zip(self.meaning(inst).filter(|meaning| meaning.taken.is_some())) else {
+            return self.emit(MicroOp::Unsupported);
+        };
+        let positions = Role::SOURCES.iter().filter_map(|&role| inst.desc.position(role));
+        let sources: Vec<Source> = positions.map(|position| self.source(inst, position)).collect();
+        let (condition, taken) = (self.layout.condition, self.layout.like(self.layout.condition));
+        let (flag_in, flag_out) = (Some(Flag::Scalar(condition.into())), Some(Flag::Scalar(taken)));
+        let step = Compute {
+            meaning: Some(meaning),
+            flag_in,
+            flag_out,
+            result: None,
+            ..plain(Kernel::IS_NONZERO, taken, &sources)
+        };
+        self.emit(MicroOp::Compute(Box::new(step)));
+        self.emit(MicroOp::JumpUnlessZero(taken.into(), target));
     }
 
     /// The pseudo-instructions of divergent control flow, without their jumps.

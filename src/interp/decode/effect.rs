@@ -1,79 +1,65 @@
-//! Memory, side effects, and every other instruction that isn't arithmetic.
+//! Side effects, and every other instruction that isn't arithmetic.
 
 use smallvec::SmallVec;
 
+use super::memory::{ADDRESS_FORMS, ADDRESS_PARTS, Transfer};
 use super::modes::takes_derivatives;
 use super::operand::is_field;
 use super::{Decoder, Instruction};
 use crate::interp::hash::{combine, of_text};
-use crate::interp::program::{Access, Effect, EventWord, Extend, Flag, MicroOp, Place, Shape, Source, Space, Unknown};
-use crate::interp::semantics::{Kernel, Mode, Name, Type, Unit};
-use crate::mir::{MemoryFacts, Operand};
-use crate::target::{Bank, Desc, OpcodeFlags, PhysReg, Role, Target};
+use crate::interp::program::{Effect, EventWord, Flag, MicroOp, Place, Scope, Shape, Source, Unknown};
+use crate::interp::semantics::{Kernel, Mode, Unit};
+use crate::mir::{MemoryFacts, Operand, RegOperand};
+use crate::target::{Desc, OpcodeFlags, PhysReg, Target};
 
-/// The operands that add up to an address.
-const ADDRESS_PARTS: [&str; 6] = ["vaddr", "saddr", "addr", "sbase", "soffset", "offset"];
-/// Parts of a name that only say which of those an opcode has.
-const ADDRESS_FORMS: [&str; 5] = ["SGPR", "SVS", "ST", "OFFEN", "OFFSET"];
 /// The number of the MODE register in `S_SETREG`.
 const MODE_REGISTER: i64 = 1;
+/// The message by which a wave that is about to end gives up its vector registers.
+const DEALLOCATE_VGPRS: i64 = 3;
+/// The bits of inline assembly's second operand that say that it has side effects, and that it may store.
+const ASM_SIDE_EFFECTS: i64 = 1;
+const ASM_MAY_STORE: i64 = 16;
 
-/// A plain load or store.
-struct Transfer {
-    /// The size of each element in memory.
-    bytes: u32,
-    extend: Extend,
-    /// For the local accesses that have two elements: the bytes that each unit of their offsets stands for.
-    stride: Option<u32>,
-    /// The offset of the register half, for those that use only one.
-    half: Option<u32>,
-}
+/// The starts of the names of waits, hints, markers and cache controls. None changes what a wave computes, or stores.
+const NO_OPERATIONS: [&str; 34] = [
+    "S_NOP",
+    "V_NOP",
+    "S_WAITCNT",
+    "S_WAIT_",
+    "S_DELAY_ALU",
+    "S_CLAUSE",
+    "S_INST_PREFETCH",
+    "S_SET_INST_PREFETCH",
+    "S_SETPRIO",
+    "S_SLEEP",
+    "S_SET_VGPR_MSB",
+    "SCHED_",
+    "IGLP_OPT",
+    "WAVE_BARRIER",
+    "SI_MASKED_UNREACHABLE",
+    "BUNDLE",
+    "KILL",
+    "FAKE_USE",
+    "CFI_INSTRUCTION",
+    "LIFETIME_",
+    "ADJCALLSTACK",
+    "BUFFER_WBINVL1",
+    "BUFFER_WBL2",
+    "BUFFER_INV",
+    "BUFFER_GL0_INV",
+    "BUFFER_GL1_INV",
+    "GLOBAL_INV",
+    "GLOBAL_WB",
+    "S_DCACHE_INV",
+    "S_DCACHE_WB",
+    "S_ICACHE_INV",
+    "S_GL1_INV",
+    "S_PREFETCH_",
+    "S_CODE_END",
+];
 
-impl Transfer {
-    fn of(name: &Name) -> Option<Self> {
-        let words: SmallVec<[&str; 4]> =
-            name.operation.split('_').filter(|word| !ADDRESS_FORMS.contains(word)).collect();
-        let (words, half) = match &words[..] {
-            [words @ .., "D16"] => (words, Some(0)),
-            [words @ .., "D16", "HI"] => (words, Some(16)),
-            words => (words, None),
-        };
-        let (verb, size) = match (name.unit, words) {
-            (Unit::Other, ["DS", verb]) => (*verb, *name.types.first()?),
-            (Unit::Other, ["GLOBAL" | "FLAT" | "SCRATCH" | "BUFFER", verb, size])
-            | (Unit::Scalar, [verb @ "LOAD", size]) => {
-                let size = match *size {
-                    "BYTE" | "UBYTE" => Type::Unsigned(8),
-                    "SBYTE" => Type::Signed(8),
-                    "SHORT" | "USHORT" => Type::Unsigned(16),
-                    "SSHORT" => Type::Signed(16),
-                    _ if size.starts_with("DWORD") => Type::Unsigned(32),
-                    _ => return None,
-                };
-                (*verb, size)
-            }
-            (Unit::Other, ["DS", verb, "B96" | "B128"]) => (*verb, Type::Unsigned(32)),
-            _ => return None,
-        };
-        let stride = match verb.trim_start_matches("READ").trim_start_matches("WRITE") {
-            "" | "LOAD" | "STORE" => None,
-            "2" => Some(size.bits() / 8),
-            "2ST64" => Some(size.bits() * 8),
-            _ => return None,
-        };
-        let extend = if matches!(size, Type::Signed(_)) { Extend::Sign } else { Extend::Zero };
-        Some(Self { bytes: (size.bits() / 8).clamp(1, 4), extend, stride, half })
-    }
-
-    fn stored(&self, word: Source) -> Source {
-        word.field(word.shift + self.half.unwrap_or(0), word.bits.min(8 * self.bytes))
-    }
-}
-
-#[cfg(test)]
-pub(super) fn is_modelled(name: &Name) -> bool {
-    Transfer::of(name).is_some()
-}
+/// The starts of the names of other opcodes that are known to have an effect, besides calls, returns and memory accesses.
+const KNOWN_EFFECTS: [&str; 7] = ["S_NOP", "S_BARRIER", "ATOMIC_FENCE", "EXP", "S_SENDMSG", "S_TRAP", "INLINEASM"];
 
 pub(super) fn has_effects(target: &Target, desc: Desc) -> bool {
     let flags = OpcodeFlags::MAY_STORE | OpcodeFlags::SIDE_EFFECTS | OpcodeFlags::CALL | OpcodeFlags::RETURN;
@@ -81,61 +67,71 @@ pub(super) fn has_effects(target: &Target, desc: Desc) -> bool {
 }
 
 impl Decoder<'_> {
-    pub(super) fn effect(&mut self, inst: Instruction) {
-        let is_volatile = self.function.inst(inst.id).memory.contains(MemoryFacts::VOLATILE);
-        let is_event = has_effects(self.target, inst.desc) || is_volatile;
-        if !is_event && (inst.defs().next().is_none() || self.target.opcode_name(inst.opcode) == "BUNDLE") {
-            return;
+    /// An `S_NOP` with implicit operands is how tests show values, so that one counts.
+    pub(super) fn does_nothing(&self, inst: Instruction) -> bool {
+        match self.target.opcode_name(inst.opcode) {
+            "S_NOP" => !inst.operands.iter().any(Operand::is_implicit),
+            "S_SENDMSG" => self.target.has_feature("gfx11-insts") && inst.immediate(Some(0)) == DEALLOCATE_VGPRS,
+            "ATOMIC_FENCE" => self.setting.ignores_fences,
+            opcode => NO_OPERATIONS.iter().any(|start| opcode.starts_with(start)),
         }
+    }
+
+    pub(super) fn effect(&mut self, inst: Instruction) {
+        let facts = self.function.inst(inst.id).memory;
         let (transfer, memory) = (Transfer::of(inst.name), self.address(inst));
+        let is_plain = transfer.is_some() && memory.is_some() && !self.setting.lists_stores;
+        let is_event = facts.intersects(MemoryFacts::VOLATILE | MemoryFacts::ORDERED)
+            || (has_effects(self.target, inst.desc) && !is_plain && !is_pure_asm(self, inst));
         let (key, shown) = self.observed(inst, memory.map(|memory| memory.1));
         let sources = (0..).zip(&shown).map(|(role, shown)| (role, shown.source)).collect();
         if is_event {
-            let is_memory =
-                inst.desc.is(OpcodeFlags::BUFFER | OpcodeFlags::IMAGE | OpcodeFlags::FLAT | OpcodeFlags::LOCAL_MEMORY);
-            self.emit(MicroOp::Effect(Box::new(Effect { key, needs_lanes: is_memory, shown })));
+            let event = self.event(inst, key, shown);
+            self.emit(MicroOp::Effect(Box::new(event)));
         }
         let result = inst.operands[..inst.desc.def_count()].first().map(|def| self.place(def));
         match (transfer, memory, result) {
             (Some(transfer), Some(memory), _) => self.transfer(inst, &transfer, memory),
-            // An atomic returns what a load would, so that a loop around a compare-and-swap ends.
-            (_, Some((space, address)), Some(result)) if inst.name.operation.contains("RTN") => {
-                for (offset, word) in (0..).step_by(4).zip(result.words()) {
-                    let access = Access { space, address, offset, bytes: 4, policy: 0 };
-                    self.emit(MicroOp::Load(word, Extend::Zero, Box::new(access)));
-                }
+            (_, Some(memory), Some(result)) if inst.name.operation.contains("RTN") => {
+                self.atomic_result(inst, memory, result);
             }
             _ => self.unknown_results(inst, key, sources),
         }
         self.set_mode(inst);
     }
 
-    /// The space and the address of a memory instruction that adds its address up from its operands.
-    fn address(&mut self, inst: Instruction) -> Option<(Space, Source)> {
-        let resource = inst.desc.position(Role::Resource).and_then(|position| inst.operands[position].as_reg());
-        let is_stack =
-            resource.is_some_and(|reg| reg.physical().is_some() && reg.physical() == self.function.scratch_resource);
-        let space = match inst.name.first_word() {
-            "SCRATCH" => Space::Private,
-            "BUFFER" if is_stack && Transfer::of(inst.name).is_some() => Space::Private,
-            "BUFFER" if Transfer::of(inst.name).is_some() => Space::Global,
-            "GLOBAL" | "FLAT" => Space::Global,
-            "DS" if inst.field("gds") != 0 => return None,
-            "DS" if inst.desc.is(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE) => Space::Local,
-            "LOAD" if inst.name.unit == Unit::Scalar => Space::Constant,
-            _ => return None,
+    fn event(&self, inst: Instruction, key: u64, shown: Vec<EventWord>) -> Effect {
+        let (desc, opcode, facts) =
+            (inst.desc, self.target.opcode_name(inst.opcode), self.function.inst(inst.id).memory);
+        let is_memory =
+            desc.is(OpcodeFlags::BUFFER | OpcodeFlags::IMAGE | OpcodeFlags::FLAT | OpcodeFlags::LOCAL_MEMORY);
+        let is_atomic = is_memory && desc.is(OpcodeFlags::MAY_LOAD) && desc.is(OpcodeFlags::MAY_STORE);
+        let synchronizes = match () {
+            () if inst.opcode.is_inline_asm() => (asm_flags(self, inst) & ASM_MAY_STORE != 0).then_some(Scope::Shared),
+            () if facts.contains(MemoryFacts::ORDERED)
+                || opcode.starts_with("S_BARRIER")
+                || opcode == "ATOMIC_FENCE" =>
+            {
+                Some(Scope::Shared)
+            }
+            () if is_atomic && facts.are_plain() => Some(Scope::Aliased),
+            () => is_atomic.then_some(Scope::Shared),
         };
-        let positions = ADDRESS_PARTS.iter().filter_map(|name| inst.position(name));
-        let mut parts: SmallVec<[Source; 4]> = positions.map(|position| self.source(inst, position)).collect();
-        if let Some(position) = inst.desc.position(Role::Resource).filter(|_| !is_stack) {
-            parts.push(self.part(&inst.operands[position], 0, 48));
-        }
-        let bank = if space == Space::Constant { Bank::Scalar } else { Bank::Vector };
-        let sum = self.layout.allocate(if matches!(space, Space::Private | Space::Local) { 32 } else { 64 }, bank);
-        let (first, rest) = parts.split_at(parts.len().min(3));
-        self.apply(Kernel::ADD3, sum, first);
-        rest.iter().for_each(|&part| self.apply(Kernel::ADD3, sum, &[sum.into(), part]));
-        Some((space, sum.into()))
+        let is_known = is_memory
+            || inst.name.unit == Unit::Scalar && Transfer::of(inst.name).is_some()
+            || desc.is(OpcodeFlags::RETURN)
+            || KNOWN_EFFECTS.iter().any(|start| opcode.starts_with(start));
+        let has_lanes = !shown.is_empty() || !(opcode.starts_with("S_") || opcode == "ATOMIC_FENCE");
+        Effect { key, needs_lanes: is_memory, has_lanes, is_modelled: is_known, synchronizes, shown }
+    }
+
+    /// Whether an implicit operand says more than that a register is live, or where the stack and the lanes are.
+    fn is_shown(&self, inst: Instruction, reg: &RegOperand) -> bool {
+        let (Some(register), roles) = (reg.physical(), self.target.roles()) else { return true };
+        let ambient = [roles.exec, roles.float_mode, self.target.registers().find("flat_scr")];
+        let is_listed = inst.desc.reads().iter().any(|listed| listed.overlaps(register));
+        let takes_any = !inst.desc.is(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE) || inst.opcode.is_inline_asm();
+        (is_listed || takes_any) && !ambient.iter().flatten().any(|it: &PhysReg| it.overlaps(register))
     }
 
     /// A key for the operation with its fields, and the values that it is given.
@@ -147,28 +143,26 @@ impl Decoder<'_> {
             let words = inst.name.operation.split('_').filter(|word| !ADDRESS_FORMS.contains(word));
             key = words.map(of_text).chain(inst.name.types.iter().map(|ty| ty.bits().into())).fold(0, combine);
             shown.push(EventWord { source: address, operand: None, word: 0 });
+        } else if channels(inst).is_some() {
+            // Nor does the number of channels that are read at once.
+            let is_width = |word: &str| word.strip_prefix('V').is_some_and(|count| count.parse::<u8>().is_ok());
+            key = inst.name.operation.split('_').filter(|word| !is_width(word)).map(of_text).fold(0, combine);
         }
-        let roles = self.target.roles();
-        let is_ambient = |reg: PhysReg| [roles.exec, roles.float_mode].iter().flatten().any(|role| role.overlaps(reg));
         for (position, operand) in inst.operands.iter().enumerate() {
-            let in_address = address.is_some()
-                && position < inst.desc.slots().len()
-                && ADDRESS_PARTS.contains(&inst.desc.slot_name(position));
+            let slot = if position < inst.desc.slots().len() { inst.desc.slot_name(position) } else { "" };
+            let is_stack = address.is_some_and(|address| address.bits == 32) && slot == "srsrc";
+            let in_address = address.is_some() && (ADDRESS_PARTS.contains(&slot) || is_stack);
             let skipped = operand
                 .as_reg()
-                .is_some_and(|reg| reg.is_def() || (operand.is_implicit() && reg.physical().is_some_and(is_ambient)));
-            if skipped || in_address {
+                .is_some_and(|reg| reg.is_def() || (operand.is_implicit() && !self.is_shown(inst, reg)));
+            if skipped || in_address || (slot == "dmask" && channels(inst).is_some()) {
+            } else if inst.opcode.is_inline_asm() && is_asm_flag(inst.operands, position) {
+                // These name register classes, which a pass may narrow.
             } else if is_field(inst, position) {
-                // The flags of inline assembly name register classes, which a pass may narrow.
-                let value = if inst.opcode.is_inline_asm() && is_asm_flag(inst.operands, position) {
-                    0
-                } else {
-                    inst.immediate(Some(position))
-                };
+                let value = if slot == "cpol" { self.policy(inst) } else { inst.immediate(Some(position)) };
                 key = combine(key, value as u64);
             } else {
-                let words = (0..).zip(self.words(inst, position));
-                shown.extend(words.map(|(word, source)| EventWord { source, operand: Some(position as u16), word }));
+                shown.extend(self.shown(inst, position));
             }
         }
         let data = inst.position("vdata").or(inst.position("data0")).map(|position| position as u16);
@@ -179,49 +173,29 @@ impl Decoder<'_> {
         (key, shown)
     }
 
-    fn transfer(&mut self, inst: Instruction, transfer: &Transfer, (space, address): (Space, Source)) {
-        let policy = inst.field("cpol") as u64;
-        let access = |element: usize, word: usize| {
-            let start = transfer.stride.map_or(0, |stride| {
-                u64::from(inst.field(["offset0", "offset1"][element % 2]) as u8) * u64::from(stride)
-            });
-            Box::new(Access { space, address, offset: start + 4 * word as u64, bytes: transfer.bytes, policy })
-        };
-        if inst.desc.def_count() > 0 {
-            let mut result = self.place(&inst.operands[0]);
-            if let Some(half) = transfer.half.filter(|_| result.bits > 16) {
-                let tied = inst.desc.slots().iter().position(|slot| slot.tied.is_some());
-                let old = tied.map_or(Source::UNDEFINED, |position| self.source(inst, position));
-                self.emit(MicroOp::Move(result, old));
-                result = result.part(half, 16);
-            }
-            let words = (result.bits.div_ceil(32) as usize / if transfer.stride.is_some() { 2 } else { 1 }).max(1);
-            for (index, word) in result.words().enumerate() {
-                self.emit(MicroOp::Load(word, transfer.extend, access(index / words, index % words)));
-            }
-            return;
-        }
-        for (element, position) in ["vdata", "data0", "data1"].iter().filter_map(|name| inst.position(name)).enumerate()
-        {
-            for (word, source) in self.words(inst, position).into_iter().enumerate() {
-                self.emit(MicroOp::Store(transfer.stored(source), access(element, word)));
-            }
-        }
+    pub(super) fn shown(&mut self, inst: Instruction, position: usize) -> impl Iterator<Item = EventWord> + use<> {
+        let words = (0..).zip(self.words(inst, position));
+        words.map(move |(word, source)| EventWord { source, operand: Some(position as u16), word })
     }
 
     fn unknown_results(&mut self, inst: Instruction, key: u64, sources: Vec<(u64, Source)>) {
         let (exec, condition) = (self.layout.exec, self.layout.condition);
-        let places: SmallVec<[Place; 2]> = inst.defs().map(|def| self.layout.place(def)).collect();
+        // Any other implicit definition is that of a tuple around the result.
+        let is_result = |(position, def): &(usize, &RegOperand)| {
+            *position < inst.desc.def_count()
+                || !inst.desc.is(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE)
+                || inst.opcode.is_inline_asm()
+                || inst.desc.writes().iter().any(|listed| def.physical().is_some_and(|reg| reg.overlaps(*listed)))
+        };
+        let places: SmallVec<[Place; 2]> =
+            inst.defs().enumerate().filter(is_result).map(|(_, def)| self.layout.place(def)).collect();
         let flag_out = places.contains(&condition).then_some(Flag::Scalar(condition));
         let is_exec = |place: &Place| place.start == exec.start && place.bits > 0;
-        let mut results: SmallVec<[Place; 2]> = places
-            .iter()
-            .filter(|&place| *place != condition && !is_exec(place))
-            .flat_map(|place| place.words())
-            .collect();
         // Whatever else writes exec keeps some of the lanes.
         let kept = places.iter().any(is_exec).then(|| self.layout.like(exec));
-        results.extend(kept.into_iter().flat_map(Place::words));
+        let results = places.iter().copied().filter(|place| *place != condition && !is_exec(place)).chain(kept);
+        let numbers = (0..).filter(|&number| channels(inst).is_none_or(|mask| number >= 4 || mask >> number & 1 == 1));
+        let results = numbers.zip(results.flat_map(Place::words)).collect();
         if !places.is_empty() {
             let shape = if inst.desc.is(OpcodeFlags::MAY_LOAD) && kept.is_none() { Shape::Data } else { Shape::Bits };
             let crosses_lanes =
@@ -235,6 +209,8 @@ impl Decoder<'_> {
                 shape,
                 results,
                 flag_out,
+                // What an image holds, or what assembly gives, is an input as memory is.
+                is_guess: !inst.desc.is(OpcodeFlags::IMAGE) && !inst.opcode.is_inline_asm(),
             })));
         }
         if let Some(kept) = kept {
@@ -256,7 +232,29 @@ impl Decoder<'_> {
     }
 }
 
-/// Whether the immediate describes the register that follows it.
+/// For a read of an image that gives each channel a word, the mask of the channels.
+fn channels(inst: Instruction) -> Option<i64> {
+    let is_read = ["IMAGE_LOAD", "IMAGE_SAMPLE"].iter().any(|start| inst.name.operation.starts_with(start));
+    (is_read && ["d16", "tfe", "lwe"].iter().all(|name| inst.field(name) == 0)).then(|| inst.field("dmask"))
+}
+
+/// The reader keeps a number that llc has explained in a comment as text.
+fn asm_flags(decoder: &Decoder, inst: Instruction) -> i64 {
+    let flags = match inst.operands.get(1) {
+        Some(&Operand::Other(text)) => {
+            decoder.function.text(text).split([' ', '/']).next().and_then(|it| it.parse().ok())
+        }
+        other => other.and_then(Operand::as_imm),
+    };
+    flags.unwrap_or(ASM_SIDE_EFFECTS)
+}
+
+fn is_pure_asm(decoder: &Decoder, inst: Instruction) -> bool {
+    inst.opcode.is_inline_asm() && asm_flags(decoder, inst) & (ASM_SIDE_EFFECTS | ASM_MAY_STORE) == 0
+}
+
+/// Whether the operand describes the register that follows it.
 fn is_asm_flag(operands: &[Operand], position: usize) -> bool {
-    operands.get(position + 1).is_some_and(|next| next.as_reg().is_some() && !next.is_implicit())
+    let follows = operands.get(position + 1).is_some_and(|next| next.as_reg().is_some() && !next.is_implicit());
+    follows && operands[position].as_reg().is_none()
 }

@@ -1,5 +1,7 @@
 //! Gives each register of a function its place in the register file.
 
+use hashbrown::HashSet;
+
 use crate::Function;
 use crate::interp::program::Place;
 use crate::mir::{IdVec, Operand, Reg, RegOperand, VReg};
@@ -15,6 +17,8 @@ pub(super) struct Layout {
     /// VCC, as wide as the wave.
     pub carry: Place,
     pub condition: Place,
+    /// The first words of the registers that hold one bit for each lane, and that are written only in the active lanes.
+    pub lane_bits: HashSet<usize>,
 }
 
 impl Layout {
@@ -27,6 +31,7 @@ impl Layout {
             exec: nowhere,
             carry: nowhere,
             condition: nowhere,
+            lane_bits: HashSet::new(),
         };
         let roles = [target.roles().exec, target.roles().carry, target.roles().condition];
         let operands = function.all_insts().flat_map(|inst| function.operands(inst)).filter_map(Operand::as_reg);
@@ -46,13 +51,30 @@ impl Layout {
         for vreg in function.regs.ids() {
             let place = function.class(vreg).map(|class| match target.class(class) {
                 // A lane mask whose class is not chosen yet.
-                class if class.bits == 1 => layout.allocate(target.wave_size(), Bank::Scalar),
+                class if class.bits == 1 => {
+                    layout.lane_bits.insert(layout.words);
+                    layout.allocate(target.wave_size(), Bank::Scalar)
+                }
                 class if class.banks == Banks::SCALAR => layout.allocate(class.bits.into(), Bank::Scalar),
                 class => layout.allocate(class.bits.into(), Bank::Vector),
             });
             layout.virtuals.push(place);
         }
         layout
+    }
+
+    /// The physical registers that hold an input on entry. Where live-ins are tracked, one that the function writes is
+    /// among them only if it is listed.
+    pub fn arguments(&self, function: &Function, tracks_liveness: bool) -> Vec<(PhysReg, Place)> {
+        let operands = function.all_insts().flat_map(|inst| function.operands(inst)).filter_map(Operand::as_reg);
+        let defs = operands.filter(|reg| tracks_liveness && reg.is_def()).filter_map(RegOperand::physical);
+        let mut scratch: HashSet<u16> = defs.flat_map(PhysReg::units).map(|unit| unit / 2).collect();
+        let of_entry = function.blocks().take(1).flat_map(|entry| &function.block(entry).live_ins).map(|it| it.0);
+        let listed = of_entry.chain(function.live_ins.iter().map(|it| it.0)).chain(function.scratch_resource);
+        listed.flat_map(PhysReg::units).for_each(|unit| _ = scratch.remove(&(unit / 2)));
+        let is_input =
+            |reg: PhysReg| !scratch.contains(&(reg.first / 2)) || function.target().registers().is_special(reg);
+        self.physicals.iter().copied().filter(|entry| is_input(entry.0)).collect()
     }
 
     pub fn allocate(&mut self, bits: u32, bank: Bank) -> Place {

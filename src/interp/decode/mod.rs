@@ -1,45 +1,46 @@
 //! Turns a function into micro-ops, once, so that a run looks at no names and no tables.
 
 mod alu;
+mod calls;
 mod control;
 mod effect;
+mod lanes;
 mod layout;
+mod memory;
 mod modes;
 mod operand;
+mod setting;
 
 use std::rc::Rc;
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+use super::frame::is_lowered;
 use super::hash::combine;
 use super::program::{BlockCode, Compute, Flag, MicroOp, Place, Program, ResultWord, Source};
-use super::semantics::{Kernel, Name, Type, Unit};
+use super::semantics::{Kernel, Name, Type, Unit, meaning};
 use super::usage::Usages;
 use crate::Function;
 use crate::analysis::Cfg;
 use crate::legality::check_shape;
 use crate::mir::{Id, IdVec, Inst, Operand, RegFlags, RegOperand, Uses};
-use crate::target::{Desc, Opcode, OpcodeFlags, Role, Target};
+use crate::target::{Desc, Opcode, OpcodeFlags, PhysReg, Role, Target};
+use crate::text::FrameInfo;
 use layout::Layout;
 use modes::ExecModes;
-pub(crate) use operand::WideConstants;
-
-/// Whether a run tells its observer the result of each instruction, which takes time.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Results {
-    /// Registers from this number on are temporaries, whose values count as those of moves do.
-    Observed {
-        first_temporary: usize,
-    },
-    Unobserved,
-}
+pub(crate) use setting::{Results, Setting};
 
 struct Decoder<'f> {
     function: &'f Function,
     target: &'f Target,
     layout: Layout,
-    wide_constants: WideConstants,
+    setting: &'f Setting,
+    /// Whether the function is past frame lowering.
+    is_lowered: bool,
+    lds_size: u64,
+    /// The registers that point to the stack, with their values on entry.
+    pointers: Vec<(PhysReg, u64)>,
     modes: ExecModes,
     /// The mask without helper lanes, in a function that has those.
     real_lanes: Option<Place>,
@@ -52,6 +53,11 @@ struct Decoder<'f> {
     /// The code of the current block, and the instruction that new steps belong to.
     code: BlockCode,
     inst: Option<Inst>,
+    /// A jump that waits for the block's next branch.
+    pending_jump: Option<(MicroOp, Option<Inst>)>,
+    /// How many loads there have been.
+    loads: usize,
+    run_by_meaning: Vec<Opcode>,
 }
 
 /// An instruction whose operands fit its opcode.
@@ -86,29 +92,44 @@ impl Instruction<'_> {
         matches!(self.name.first_word(), "MOV" | "MOVK" | "ACCVGPR")
     }
 
+    fn moves_one_lane(&self) -> bool {
+        matches!(&*self.name.operation, "READFIRSTLANE" | "READLANE" | "WRITELANE" | "SET_INACTIVE")
+    }
+
+    fn is_scalar_carry(&self) -> bool {
+        let is_pseudo = self.name.unit == Unit::Scalar && self.name.types.is_empty();
+        is_pseudo && matches!(&*self.name.operation, "ADD_CO" | "SUB_CO" | "UADDO" | "USUBO")
+    }
+
     fn defs(&self) -> impl Iterator<Item = &RegOperand> {
         self.operands.iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def())
     }
 }
 
-pub(crate) fn decode(function: &Function, results: Results, wide_constants: WideConstants) -> Program {
-    let cfg = Cfg::new(function);
+pub(crate) fn decode(function: &Function, setting: &Setting) -> Program {
+    let (cfg, info) = (Cfg::new(function), FrameInfo::of(function));
     let mut decoder = Decoder {
         function,
         target: function.target(),
         layout: Layout::new(function),
-        wide_constants,
+        setting,
+        is_lowered: is_lowered(function, &info),
+        lds_size: info.lds_size,
+        pointers: setting.frame.pointers(function, &info),
         modes: ExecModes::new(function, &cfg),
         real_lanes: None,
         names: HashMap::new(),
         incoming: HashMap::new(),
         constants: Vec::new(),
-        uses: match results {
+        uses: match setting.results {
             Results::Observed { first_temporary } => Some((Uses::new(function), first_temporary)),
             Results::Unobserved => None,
         },
         code: BlockCode::default(),
         inst: None,
+        pending_jump: None,
+        loads: 0,
+        run_by_meaning: Vec::new(),
     };
     decoder.turn_on_helper_lanes();
     let mut blocks = IdVec::filled(function.block_ids(), BlockCode::default());
@@ -119,16 +140,35 @@ pub(crate) fn decode(function: &Function, results: Results, wide_constants: Wide
         step_count += decoder.code.steps.len();
         blocks[block] = std::mem::take(&mut decoder.code);
     }
-    let Decoder { layout: Layout { words, virtuals, physicals, exec, .. }, constants, .. } = decoder;
-    let usages = Usages::new(cfg.order().iter().map(|&block| &blocks[block]), words, physicals.len());
-    Program { entry: function.blocks().next(), blocks, step_count, words, virtuals, physicals, exec, constants, usages }
+    let mut arguments = decoder.layout.arguments(function, info.tracks_liveness);
+    let Decoder { layout: Layout { words, virtuals, physicals, exec, .. }, constants, run_by_meaning, .. } = decoder;
+    arguments.retain(|argument| decoder.pointers.iter().all(|pointer| pointer.0 != argument.0));
+    let place_of = |register| physicals.iter().find(|known| known.0 == register).map(|known| known.1);
+    Program {
+        entry: control::entry(function, &cfg),
+        usages: Usages::new(cfg.order().iter().map(|&block| &blocks[block]), words, physicals.len(), decoder.loads),
+        pointers: decoder.pointers.iter().filter_map(|&(register, value)| Some((place_of(register)?, value))).collect(),
+        stack_data: setting.frame.data(),
+        blocks,
+        step_count,
+        words,
+        virtuals,
+        physicals,
+        arguments,
+        run_by_meaning,
+        exec,
+        constants,
+    }
 }
 
 /// Whether the opcode computes its real result, as opposed to an unknown function of its operands.
 #[cfg(test)]
 pub(super) fn has_semantics(target: &Target, opcode: Opcode) -> bool {
     let name = Name::parse(target.opcode_name(opcode));
-    super::semantics::kernel(&name).is_some() || control::is_modelled(&name) || effect::is_modelled(&name)
+    super::semantics::kernel(&name).is_some()
+        || control::is_modelled(&name)
+        || lanes::is_modelled(&name)
+        || memory::Transfer::of(&name).is_some()
 }
 
 impl Decoder<'_> {
@@ -145,17 +185,22 @@ impl Decoder<'_> {
     }
 
     fn instruction(&mut self, inst: Instruction) {
-        let is_alu = inst.name.unit != Unit::Other
-            && !inst.name.types.is_empty()
-            && !effect::has_effects(self.target, inst.desc);
-        if control::is_modelled(inst.name) {
-            self.control(inst);
-        } else if inst.desc.is(OpcodeFlags::BRANCH) || inst.opcode == Opcode::INLINEASM_BR {
-            self.emit(MicroOp::Unsupported);
-        } else if is_alu && !inst.desc.is(OpcodeFlags::MAY_LOAD) {
-            self.alu(inst);
-        } else {
-            self.effect(inst);
+        let is_named = inst.name.unit != Unit::Other && !inst.name.types.is_empty();
+        let is_alu = (is_named || inst.desc.meaning().is_some_and(meaning::can_run))
+            && !effect::has_effects(self.target, inst.desc)
+            && !inst.desc.is(OpcodeFlags::MAY_LOAD);
+        match () {
+            () if control::is_modelled(inst.name) => self.control(inst),
+            () if lanes::is_modelled(inst.name) => self.cross_lanes(inst),
+            () if calls::is_modelled(inst.name) => self.call_or_return(inst),
+            () if memory::is_spill(inst.name) => self.spill(inst),
+            () if inst.is_scalar_carry() => self.scalar_carry(inst),
+            () if inst.desc.is(OpcodeFlags::BRANCH) || inst.opcode == Opcode::INLINEASM_BR => {
+                self.branch_by_meaning(inst)
+            }
+            () if is_alu => self.alu(inst),
+            () if self.does_nothing(inst) => return,
+            () => self.effect(inst),
         }
         self.report_results(inst);
         if self.function.writes_exec(inst.id) {
@@ -168,7 +213,7 @@ impl Decoder<'_> {
 
     fn report_results(&mut self, inst: Instruction) {
         let Some((uses, first_temporary)) = &self.uses else { return };
-        let moves = control::is_modelled(inst.name) || inst.is_move();
+        let moves = control::is_modelled(inst.name) || inst.is_move() || inst.moves_one_lane();
         let is_modified = inst.role(Role::Clamp) != 0 || inst.role(Role::Omod) != 0;
         for (number, def) in inst.defs().filter(|def| def.physical() != self.target.roles().condition).enumerate() {
             let is_used = def.vreg().map_or(!def.is(RegFlags::DEAD), |vreg| uses.count(vreg) > 0);
@@ -208,6 +253,8 @@ fn plain(kernel: Kernel, result: Place, sources: &[Source]) -> Compute {
         result_type: ty,
         source_type: ty,
         saturate: false,
+        table: 0,
+        meaning: None,
         sources: SmallVec::from_slice(sources),
         flag_in: None,
         result: Some(result),

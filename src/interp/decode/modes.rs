@@ -13,6 +13,7 @@ use super::effect::has_effects;
 use crate::analysis::Cfg;
 use crate::interp::program::{MicroOp, Place, Source};
 use crate::interp::semantics::Kernel;
+use crate::legality::check_ssa;
 use crate::mir::{Function, IdVec, Inst, Operand, Uses};
 use crate::target::OpcodeFlags;
 
@@ -41,6 +42,10 @@ pub(super) struct ExecModes {
     modes: HashMap<Inst, ExecMode>,
     /// Whether helper lanes are still needed at each instruction, if they ever are.
     needs_helpers: Option<IdVec<Inst, bool>>,
+    /// `si-wqm` has run, so the function sets exec itself.
+    pub are_explicit: bool,
+    /// An instruction that needs a mode, in a function that has left SSA form and not met `si-wqm` yet.
+    pub unresolved: Option<Inst>,
 }
 
 /// Whether the opcode samples at a level of detail that it works out from the other lanes of its quad.
@@ -120,7 +125,11 @@ impl ExecModes {
         if roots.is_empty() {
             return Self::default();
         }
-        let uses = Uses::new(function);
+        let Ok(uses) = check_ssa(function, cfg) else {
+            let switches = ["ENTER_STRICT_WWM", "ENTER_STRICT_WQM", "S_WQM_B32", "S_WQM_B64"];
+            let are_explicit = function.is_allocated() || switches.iter().any(|name| function.has_opcode(name));
+            return Self { are_explicit, unresolved: (!are_explicit).then_some(roots[0].0), ..Self::default() };
+        };
         let flow = DataFlow::new(function, &uses, &order);
         let is_control = |inst| function.is(inst, OpcodeFlags::TERMINATOR) || function.writes_exec(inst);
         let is_effect = |inst| has_effects(function.target(), function.desc(inst));
@@ -156,7 +165,7 @@ impl ExecModes {
             .then_some(ExecMode::Exact),
         };
         let modes = order.iter().filter_map(|&inst| Some((inst, mode(inst)?))).collect();
-        Self { modes, needs_helpers: (!quad_roots.is_empty()).then_some(needs_helpers) }
+        Self { modes, needs_helpers: (!quad_roots.is_empty()).then_some(needs_helpers), ..Self::default() }
     }
 }
 
@@ -195,6 +204,9 @@ fn leading_to(function: &Function, cfg: &Cfg, goals: &[Inst]) -> IdVec<Inst, boo
 impl Decoder<'_> {
     /// Starts the function: keeps the mask of the real lanes, and turns on helper lanes if it needs them.
     pub(super) fn turn_on_helper_lanes(&mut self) {
+        if self.modes.unresolved.is_some() {
+            self.code.steps.push((MicroOp::Unsupported, self.modes.unresolved));
+        }
         if self.modes.needs_helpers.is_some() {
             let (exec, real) = (self.layout.exec, self.layout.like(self.layout.exec));
             self.emit(MicroOp::Move(real, exec.into()));
@@ -217,7 +229,15 @@ impl Decoder<'_> {
             ExecMode::StrictQuads => (WHOLE_QUADS, real),
             ExecMode::WholeWave => (Kernel::OR, Source::constant(u64::MAX)),
         };
-        let saved: Place = self.layout.like(exec);
+        self.with_exec(kernel, operand, decode);
+    }
+
+    pub(super) fn in_whole_wave(&mut self, decode: impl FnOnce(&mut Self)) {
+        self.with_exec(Kernel::OR, Source::constant(u64::MAX), decode);
+    }
+
+    fn with_exec(&mut self, kernel: Kernel, operand: Source, decode: impl FnOnce(&mut Self)) {
+        let (exec, saved): (_, Place) = (self.layout.exec, self.layout.like(self.layout.exec));
         self.emit(MicroOp::Move(saved, exec.into()));
         self.set_exec(kernel, &[exec.into(), operand]);
         decode(self);

@@ -8,7 +8,7 @@ use crate::interp::lanes::ones;
 use crate::interp::program::{Place, Source, Storage};
 use crate::interp::semantics::expand;
 use crate::legality::{Encoded, check, encode_constant};
-use crate::mir::{FrameIndex, Function, Global, Operand};
+use crate::mir::{Function, Global, Operand};
 use crate::target::{Element, Target};
 
 /// What a 64-bit operand reads when its constant has more bits than the encoding holds.
@@ -39,22 +39,18 @@ fn is_wide(target: &Target, element: Element, value: i64) -> bool {
         && matches!(encode_constant(target.limits(), element, value), Encoded::Wide | Encoded::Overflow)
 }
 
-/// The two halves of an address agree with the whole. Any other relocation gives a number of its own.
-fn global_address(global: &Global) -> u64 {
+/// The two halves of an address agree with the whole. `place` is the distance from the program counter to the literal.
+fn global_address(global: &Global, place: u64) -> u64 {
     let address =
-        |flags| (combine(of_text(&global.name), of_text(flags)) & 0xFFFF_3FFF_FF00).wrapping_add_signed(global.offset);
-    match global.flags.as_str() {
-        "" => address(""),
-        "amdgpu-abs32-lo" => address("") & ones(32),
-        "amdgpu-abs32-hi" => address("") >> 32,
-        other => address(other) & ones(32),
-    }
-}
-
-/// Objects lie far apart, and their addresses are aligned but share no other low bits.
-fn frame_address(index: FrameIndex) -> u64 {
-    let number = 2 * u64::from(index.id) + u64::from(index.fixed) + 1;
-    (number << 20 | combine(number, 0) & 0xFFF0) & ones(31)
+        |kind| (combine(of_text(&global.name), of_text(kind)) & 0xFFFF_3FFF_FF00).wrapping_add_signed(global.offset);
+    let (kind, half) = global.flags.rsplit_once("32-").unwrap_or((&global.flags, ""));
+    let whole = match kind {
+        "" => return address(""),
+        "amdgpu-abs" => address(""),
+        "amdgpu-rel" => address("").wrapping_sub(place),
+        table => address(table).wrapping_sub(place),
+    };
+    if half == "hi" { whole >> 32 } else { whole & ones(32) }
 }
 
 impl Decoder<'_> {
@@ -73,8 +69,8 @@ impl Decoder<'_> {
                 self.constants.push(*value as u64);
                 *value as u64
             }
-            Operand::FrameIndex(index) => frame_address(*index),
-            Operand::Global(id) => global_address(self.function.global(*id)),
+            Operand::FrameIndex(index) => self.setting.frame.address(*index),
+            Operand::Global(id) => global_address(self.function.global(*id), self.distance_from_program_counter()),
             // Metadata is renumbered from file to file.
             Operand::Other(text) => {
                 Some(self.function.text(*text)).filter(|text| !text.starts_with('!')).map_or(0, of_text)
@@ -93,7 +89,7 @@ impl Decoder<'_> {
     pub(super) fn typed(&mut self, inst: Instruction, position: usize, element: Option<Element>) -> Source {
         let operand = match (inst.operands[position], element) {
             (Operand::Imm(value), Some(element))
-                if self.wide_constants == WideConstants::AsEncoded || !is_wide(self.target, element, value) =>
+                if self.setting.wide_constants == WideConstants::AsEncoded || !is_wide(self.target, element, value) =>
             {
                 Operand::Imm(expand(self.target, inst.opcode, inst.name, element, value) as i64)
             }

@@ -93,16 +93,16 @@ pub(crate) fn finish(how: Finish, mode: Mode, mut bits: u64) -> u64 {
 }
 
 impl Lane {
-    fn format(&self) -> Format {
+    pub(super) fn format(&self) -> Format {
         self.source_type.format().unwrap_or(Format::F32)
     }
 
-    fn float(&self, bits: u64) -> f64 {
+    pub(super) fn float(&self, bits: u64) -> f64 {
         self.format().value(self.mode.input(self.format(), bits))
     }
 
     /// Rounding twice is harmless for sums and products, as an f64 has over twice the digits of the others.
-    fn rounded(&self, value: f64) -> u64 {
+    pub(super) fn rounded(&self, value: f64) -> u64 {
         let format = self.result_type.format().unwrap_or(Format::F32);
         self.mode.output(format, format.round(value))
     }
@@ -200,6 +200,11 @@ impl Lane {
         }
     }
 
+    fn narrowed_pair(&self, format: Format) -> u64 {
+        let narrow = |bits| self.mode.output(format, format.round(self.float(bits)));
+        narrow(self.a) | narrow(self.b) << 16
+    }
+
     fn fraction(&self) -> u64 {
         let (format, value) = (self.format(), self.float(self.a));
         let bits = self.rounded(value - value.floor());
@@ -252,7 +257,13 @@ pub(super) fn kernel(name: &Name) -> Option<Kernel> {
         "CVT_UBYTE2" => |x| x.rounded(((x.a >> 16) as u8).into()),
         "CVT_UBYTE3" => |x| x.rounded(((x.a >> 24) as u8).into()),
         "PACK" => return Some(Kernel::routing(0b11, |x| x.a | x.b << 16)),
-        _ => return None,
+        "CVT_PK" if name.types[1..] == [Type::Float(Format::F32)] && name.types[0].format().is_some() => {
+            match name.types[0] {
+                Type::Float(Format::F16) => |x| x.narrowed_pair(Format::F16),
+                _ => |x| x.narrowed_pair(Format::Bf16),
+            }
+        }
+        other => super::approximate::kernel(other)?,
     };
     Some(Kernel::new(run))
 }

@@ -90,6 +90,13 @@ impl Lane {
         (0..32).step_by(8).fold(0, |word, shift| word | byte(self.c >> shift & 0xFF) << shift)
     }
 
+    /// Bit 7 of the table is the result where all three sources are set, and `a` is the highest bit of its index.
+    fn by_table(&self) -> u64 {
+        let side = |source: u64, bit: u8| if bit == 0 { !source } else { source };
+        let rows = (0..8).filter(|row| self.table >> row & 1 == 1);
+        rows.fold(0, |result, row| result | side(self.a, row & 4) & side(self.b, row & 2) & side(self.c, row & 1))
+    }
+
     fn count_below(&self, first_lane: u32) -> u64 {
         self.b + u64::from((self.a & ones(self.number.saturating_sub(first_lane))).count_ones())
     }
@@ -122,6 +129,7 @@ fn bitwise(name: &Name) -> Option<Kernel> {
         "XOR3" => |x| x.a ^ x.b ^ x.c,
         "AND_OR" => |x| x.a & x.b | x.c,
         "BFI" => |x| x.a & x.b | !x.a & x.c,
+        "BITOP3" => |x| x.by_table(),
         "BREV" | "BFREV" => |x| x.a.reverse_bits() >> (64 - x.width()),
         "PACK_LL" => |x| x.a & 0xFFFF | x.b << 16,
         "PACK_LH" => |x| x.a & 0xFFFF | x.b & !0xFFFF,
@@ -177,6 +185,7 @@ fn arithmetic(name: &Name) -> Option<Kernel> {
         "LSHL3_ADD" => |x| x.shifted_add(3),
         "LSHL4_ADD" => |x| x.shifted_add(4),
         "ABS" => |x| x.tested(x.integer(x.a).unsigned_abs() as u64),
+        "ABSDIFF" => |x| x.tested(signed(x.a.wrapping_sub(x.b), 32).unsigned_abs()),
         "MIN" => |x| x.choose(x.is_less(x.a, x.b)),
         "MAX" => |x| x.choose(!x.is_less(x.a, x.b)),
         "MIN3" => |x| x.least(x.least(x.a, x.b), x.c),

@@ -1,11 +1,13 @@
 //! What opcodes compute, found from their names alone. Nothing here reads the target's table of
 //! meanings or shares code with the passes, so a mistake in either shows as a difference.
 
+mod approximate;
 mod constant;
 mod dpp;
 mod float;
 mod format;
 mod integer;
+pub(super) mod meaning;
 mod name;
 
 pub(super) use constant::expand;
@@ -28,6 +30,7 @@ pub(super) struct Lane {
     pub result_type: Type,
     pub source_type: Type,
     pub saturate: bool,
+    pub table: u8,
     pub mode: Mode,
 }
 
@@ -61,7 +64,7 @@ pub(super) struct Kernel {
 }
 
 impl Kernel {
-    const fn new(run: fn(&mut Lane) -> u64) -> Self {
+    pub const fn new(run: fn(&mut Lane) -> u64) -> Self {
         Self { run, routed: 0, carried: 0, saturates: false, reads_lane_number: false }
     }
 
@@ -77,6 +80,9 @@ impl Kernel {
     pub const AND_NOT: Self = Self::routing(0b11, |x| x.a & !x.b);
     pub const OR: Self = Self::routing(0b11, |x| x.a | x.b);
     pub const XOR: Self = Self::routing(0b11, |x| x.a ^ x.b);
+    pub const SHIFT_RIGHT: Self = Self::routing(0b1, |x| x.a >> (x.b & 63));
+    /// `b` where `a` has a bit set, and `c` elsewhere.
+    pub const MERGE: Self = Self::routing(0b111, |x| x.a & x.b | !x.a & x.c);
     pub const ADD3: Self = Self::carrying(0b111, |x| x.a.wrapping_add(x.b).wrapping_add(x.c));
     pub const IS_NONZERO: Self = Self::new(|x| (x.a != 0).into());
     pub const SELECT: Self = Self::routing(0b11, |x| if x.flag { x.b } else { x.a });

@@ -6,7 +6,7 @@ use super::Format;
 use crate::interp::hash::{combine, of_text};
 
 /// Parts of a name that only choose an encoding.
-const ENCODINGS: [&str; 24] = [
+const ENCODINGS: [&str; 27] = [
     "e32",
     "e64",
     "sdwa",
@@ -15,7 +15,10 @@ const ENCODINGS: [&str; 24] = [
     "fake16",
     "opsel",
     "gfx9",
+    "gfx10",
     "gfx11",
+    "gfx12",
+    "nsa",
     "pseudo",
     "term",
     "nosdst",
@@ -128,7 +131,9 @@ impl Name {
         match word {
             "FMAC" | "FMAAK" | "FMAMK" => "FMA",
             "MAC" | "MADAK" | "MADMK" => "MAD",
-            "CMPX" | "CMPS" | "CMPSX" => "CMP",
+            "ADDK" => "ADD",
+            "MULK" => "MUL",
+            "CMPK" | "CMPX" | "CMPS" | "CMPSX" => "CMP",
             "SUBREV" | "SUBBREV" | "LSHLREV" | "LSHRREV" | "ASHRREV" => {
                 self.reversed = true;
                 &word[..word.len() - "REV".len()]

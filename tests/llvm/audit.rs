@@ -1,0 +1,76 @@
+//! `mirfold audit`, on LLVM's own pipeline.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::{MIRFOLD, output};
+
+/// The exit status, and all that was printed.
+fn audit(file: &str, arguments: &[&str]) -> (Option<i32>, String) {
+    let done = output(Command::new(MIRFOLD).arg("audit").arg(Path::new("tests/llvm").join(file)).args(arguments));
+    (done.status.code(), String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned())
+}
+
+#[track_caller]
+fn assert_says((status, report): (Option<i32>, String), expected_status: i32, expected: &str) {
+    assert!(status == Some(expected_status) && report.contains(expected), "{status:?}: {report}");
+}
+
+#[test]
+fn frame_lowering_is_blamed_and_its_stages_can_be_checked_again() {
+    let directory = tempfile::tempdir().unwrap();
+    let found = audit("select-stack-address.ll", &["-mcpu=gfx942", "--save-temps", directory.path().to_str().unwrap()]);
+    assert!(found.1.contains(" 1 different, 0 undecided"), "{}", found.1);
+    assert_says(found, 1, ": prologepilog is the first pass that changes what it does: the address differs");
+
+    let mut stages: Vec<_> = fs::read_dir(&directory).unwrap().map(|entry| entry.unwrap().path()).collect();
+    stages.sort();
+    let checked =
+        output(Command::new(MIRFOLD).args(["check", "-mcpu=gfx942"]).args([&stages[0], stages.last().unwrap()]));
+    assert_eq!(checked.status.code(), Some(1));
+}
+
+#[test]
+fn the_fold_is_blamed_for_one_function_of_two() {
+    let (status, report) = audit("audit/saturating.ll", &["-mcpu=gfx803", "--json"]);
+    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+    let culprit = |index: usize| ["function", "first_different"].map(|key| report["functions"][index][key].as_str());
+    assert_eq!([culprit(0), culprit(1)], [[Some("saturating"), Some("si-fold-operands")], [Some("wrapping"), None]]);
+    assert_eq!((status, report["different"].as_u64()), (Some(1), Some(1)));
+
+    assert_says(audit("audit/saturating.ll", &["-mcpu=gfx803", "--function=wrapping"]), 0, "1 function, ");
+    assert_says(audit("audit/saturating.ll", &["-mcpu=gfx803", "--", "-O0"]), 0, " 0 different, 0 undecided");
+}
+
+#[test]
+fn sound_passes_are_all_decided() {
+    for cpu in ["-mcpu=gfx900", "-mcpu=gfx1200"] {
+        assert_says(audit("audit/stages.ll", &[cpu, "--runs=8"]), 0, " 0 different, 0 undecided; reached 100%");
+    }
+}
+
+#[test]
+fn bad_input_is_refused() {
+    assert_says(audit("absent.ll", &["-mcpu=gfx900"]), 2, "absent.ll: ");
+    assert_says(audit("audit.rs", &["-mcpu=gfx900", "-mtriple=amdgcn-amd-amdhsa"]), 2, "audit.rs:1:1: error");
+    assert_says(audit("audit/saturating.ll", &["-mcpu=gfx900", "--function=absent"]), 2, "no function `absent`");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_llc_that_crashes_or_hangs_is_a_finding() {
+    let directory = tempfile::tempdir().unwrap();
+    let crash = "echo \"2. Running pass 'Greedy' on function '@f'\" >&2; kill -KILL $$";
+    for (name, body, expected) in
+        [("crash", crash, "in the pass 'Greedy' on function '@f'"), ("hang", "exec sleep 60", "hangs")]
+    {
+        let path = directory.path().join(name);
+        let script = format!("#!/bin/sh\ncase \"$*\" in *-print-changed*) {body};; esac\nexec llc-22 \"$@\"\n");
+        // A file that this process has open for writing could not be run while other tests fork.
+        let write = "printf %s \"$1\" >\"$0\" && chmod +x \"$0\"";
+        crate::stdout(Command::new("sh").args(["-c", write]).arg(&path).arg(script));
+        let arguments = ["-mcpu=gfx900", "--timeout=1", "--llc", path.to_str().unwrap()];
+        assert_says(audit("audit/saturating.ll", &arguments), 1, expected);
+    }
+}
