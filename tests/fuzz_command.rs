@@ -73,6 +73,8 @@ fn bad_usage_is_refused() {
         (&["--against=./missing"], "cannot run ./missing"),
         (&["--finish", "--llc=./missing/llc", "--count=1"], "cannot run ./missing/llc"),
         (&["--finish", "--llc=true"], "llvm-mc"),
+        (&["-run-pass=machine-cse"], "--against tests another program's"),
+        (&["-passes=machine-cse"], "--against"),
         (&["--llc=llc-22"], "--finish"),
         (&["--target-file=other.yaml"], "AMDGPU"),
         (&["--write-inputs=-", "--count=100001"], "100000 at most"),
@@ -93,6 +95,20 @@ fn a_folder_that_changes_nothing_passes() {
 fn a_crash_is_traced_to_its_function_and_reduced() {
     let test = assert_finds("crash", "grep -q REG_SEQUENCE \"$input\" && kill -KILL $$; cat \"$input\"", &[]);
     assert_eq!(test.matches(" = REG_SEQUENCE").count(), 1, "{test}");
+}
+
+#[test]
+fn any_pipeline_reaches_the_program_and_the_run_line() {
+    let filter = "[ \"$4\" = 'a b' ] && sed 's/S_MOV_B32 -1$/S_MOV_B32 -2/' \"$input\"";
+    let test = assert_finds("wrong-value", filter, &["-passes=x(y),z", "--", "a b"]);
+    let run = "# RUN: ./folder -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 '-passes=x(y),z' 'a b' -o - %s | mirfold check";
+    assert!(test.starts_with(run), "{test}");
+}
+
+#[test]
+fn a_pass_that_the_program_lacks_is_no_crash() {
+    let (status, text, tests) = against("echo no pass is called cse >&2; exit 1", &["-run-pass=cse"]);
+    assert!(status == 2 && text.contains("no pass is called cse") && tests.is_empty(), "{text}");
 }
 
 #[test]

@@ -10,12 +10,13 @@ use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
-use super::args::{TargetOptions, parse_pass};
+use super::args::{TargetOptions, parse_seconds};
 use super::output::Output;
+use super::pipeline::PipelineOptions;
 use super::{Failure, Status, Streams};
+use crate::Architecture;
 use crate::edit::Rule;
 use crate::fuzz::{self, BackEnd, Finding, Fuzzer, Kind, Program, Tally};
-use crate::{Architecture, Pass};
 
 const DEFAULT_COUNT: u64 = 10_000;
 /// So that the file stays below the size that mirfold reads.
@@ -29,15 +30,15 @@ Examples:
   mirfold fuzz --count 100000
   mirfold fuzz -mcpu=gfx1100,gfx1250 -run-pass=regalloc-prepass --seed 7 --time 60
   mirfold fuzz --against llc-22 --time 600
+  mirfold fuzz --against llc-19 -run-pass=si-peephole-sdwa,si-shrink-instructions
   mirfold fuzz --finish --count 100000";
 
-#[derive(Args, Debug)]
+#[derive(Args, Clone, Debug)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Options {
-    /// The passes to test, in order
-    #[arg(long, value_name = "PASSES", value_delimiter = ',', value_parser = parse_pass, default_value = "si-fold-operands")]
-    run_pass: Vec<Pass>,
-    /// Test this program, which takes llc's flags, in place of mirfold
+    #[command(flatten)]
+    pipeline: PipelineOptions,
+    /// Test the passes of this program, which takes llc's flags, in place of mirfold's
     #[arg(long, value_name = "PROGRAM")]
     against: Option<PathBuf>,
     /// Also have llc finish each output, with its verifier on, and assemble the result
@@ -74,11 +75,6 @@ pub(super) struct Options {
     target: TargetOptions,
 }
 
-fn parse_seconds(text: &str) -> Result<Duration, String> {
-    let seconds = text.parse().ok().filter(|seconds| (0.001..=1e8).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or_else(|| "expected from 0.001 to 100000000 seconds".to_owned())
-}
-
 struct Campaign<'a> {
     options: &'a Options,
     fuzzer: &'a Fuzzer,
@@ -90,7 +86,11 @@ struct Campaign<'a> {
 }
 
 pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Failure> {
-    let fuzzer = options.fuzzer()?;
+    let mut options = options.clone();
+    if let Some(path) = options.against.as_ref().or(options.finish.then_some(&options.llc)) {
+        options.target = options.target.for_program(&options.program(path))?;
+    }
+    let (options, fuzzer) = (&options, options.fuzzer()?);
     let count = options.count.unwrap_or(if options.time.is_some() { u64::MAX } else { DEFAULT_COUNT });
     if let Some(path) = &options.write_inputs {
         return write_inputs(&fuzzer, count, path, streams);
@@ -127,6 +127,10 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
 }
 
 impl Options {
+    fn program(&self, path: &Path) -> Program {
+        Program { path: path.to_owned(), time_limit: self.timeout }
+    }
+
     fn fuzzer(&self) -> Result<Fuzzer, Failure> {
         let unsupported = || Failure::new("the fuzzer generates AMDGPU code only, so it takes no --target-file");
         self.target.target_file.is_empty().then_some(()).ok_or_else(unsupported)?;
@@ -135,10 +139,11 @@ impl Options {
         let cpus = cpus.as_deref().unwrap_or(fuzz::DEFAULT_CPUS).split(',');
         let targets =
             cpus.map(|cpu| self.target.target_of(&architecture, cpu.trim())).collect::<Result<Vec<_>, _>>()?;
-        let program = self.against.clone().map(|path| Program { path, time_limit: self.timeout });
-        let mut fuzzer = Fuzzer::new(&targets, &self.run_pass, program, self.seed).ok_or_else(unsupported)?;
+        let peer = self.against.as_ref().map(|path| self.pipeline.peer(self.program(path), &targets[0])).transpose()?;
+        let passes = self.pipeline.own_passes().or_else(|foreign| peer.as_ref().map(|_| Vec::new()).ok_or(foreign))?;
+        let mut fuzzer = Fuzzer::new(&targets, &passes, peer, self.seed).ok_or_else(unsupported)?;
         if self.finish {
-            let back_end = BackEnd::new(Program { path: self.llc.clone(), time_limit: self.timeout });
+            let back_end = BackEnd::new(self.program(&self.llc));
             let unnamed =
                 || Failure::new("--llc: the name has to hold `llc`, so that `llvm-mc` can be found beside it");
             fuzzer.back_end = Some(back_end.ok_or_else(unnamed)?);
@@ -147,10 +152,10 @@ impl Options {
     }
 
     /// Writes a finding as a test, and returns the line that announces it.
-    fn save(&self, finding: &Finding) -> Result<String, Failure> {
+    fn save(&self, fuzzer: &Fuzzer, finding: &Finding) -> Result<String, Failure> {
         let (kind, name) = (finding.failure.kind.name(), finding.input.name());
         let folder = self.against.as_deref().and_then(Path::file_name).map(|name| name.to_string_lossy());
-        let first_pass = self.run_pass.first().map_or("none", |pass| pass.name());
+        let first_pass = self.pipeline.first_pass();
         let cpu = finding.input.target().cpu();
         let stem = format!("{}-{kind}-{cpu}-{name}.mir", folder.as_deref().unwrap_or(first_pass));
         let provenance = format!("`mirfold fuzz` found this in {}.", folder.as_deref().unwrap_or("mirfold"));
@@ -158,7 +163,15 @@ impl Options {
         let unwritable = |error| Failure::new(format!("cannot write {}: {error}", self.out.display()));
         std::fs::create_dir_all(&self.out).map_err(unwritable)?;
         let mut output = Output::create(&path)?;
-        output.write(finding.as_test(&self.run_pass, &provenance).as_bytes())?;
+        let (Finding { input, failure }, tables) = (finding, self.target.table_flags());
+        let test = match (self.pipeline.own_passes(), &fuzzer.peer) {
+            (Err(_), Some(peer)) => {
+                let run_line = peer.run_line(input.target(), failure.kind, &tables);
+                [run_line, failure.as_comment(&provenance), fuzz::file::write(&[input])].join("\n")
+            }
+            (passes, _) => finding.as_test(&passes?, &tables, &provenance),
+        };
+        output.write(test.as_bytes())?;
         output.finish(&mut Streams {
             input: &mut io::empty(),
             out: &mut io::sink(),
@@ -192,7 +205,7 @@ fn watch(options: &Options, fuzzer: &Fuzzer, finished: mpsc::Receiver<()>) {
     while finished.recv_timeout(Duration::from_secs(1)) == Err(RecvTimeoutError::Timeout) {
         if let Some(input) = fuzzer.watchdog.overdue(options.timeout) {
             let failure = fuzz::Failure::new(Kind::Timeout, format!("no result after {:?}", options.timeout));
-            let (Ok(line) | Err(Failure(line))) = options.save(&Finding { input, failure });
+            let (Ok(line) | Err(Failure(line))) = options.save(fuzzer, &Finding { input, failure });
             _ = writeln!(anstream::stderr(), "{line}");
             crate::cleanup::exit(1);
         }
@@ -230,7 +243,7 @@ impl Campaign<'_> {
     fn record(&mut self, finding: &Finding, streams: &mut Streams) -> Result<(), Failure> {
         if self.findings < self.options.max_findings && self.tally.is_new(finding) {
             self.findings += 1;
-            let line = self.options.save(finding)?;
+            let line = self.options.save(self.fuzzer, finding)?;
             self.progress.set_message(format!("{} found", self.findings));
             self.progress.suspend(|| writeln!(streams.out, "{line}"))?;
         }

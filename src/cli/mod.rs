@@ -9,7 +9,9 @@ mod files;
 mod fold;
 mod fuzz;
 mod output;
+mod pipeline;
 mod prove;
+mod reduce;
 mod report;
 mod run;
 mod splice;
@@ -65,8 +67,11 @@ enum Command {
         after_help = "Example:\n  mirfold run -mcpu=gfx1030 --exec 0xf --set vgpr0=1,2,3,4 --set sgpr4=0.5 kernel.mir"
     )]
     Run(run::Options),
-    /// Test the passes, or another folder, on random functions
+    /// Test the passes, or those of another program, on random functions
     Fuzz(fuzz::Options),
+    /// Shrink a function that a pass of llc crashes on or miscompiles to a small test
+    #[command(after_help = reduce::EXAMPLES)]
+    Reduce(reduce::Options),
     /// Test that LLVM encodes all that the target tables allow
     Encodings(encodings::Options),
     /// Have an SMT solver prove the rules, the twins and the analyses of bits
@@ -117,6 +122,7 @@ fn run(arguments: Arguments, streams: &mut Streams) -> u8 {
         Some(Command::Audit(options)) => audit::run(&options, streams),
         Some(Command::Run(options)) => run::run(&options, streams),
         Some(Command::Fuzz(options)) => fuzz::run(&options, streams),
+        Some(Command::Reduce(options)) => reduce::run(&options, streams),
         Some(Command::Encodings(options)) => encodings::run(&options, streams),
         Some(Command::Prove(options)) => prove::run(&options, streams),
         Some(Command::Completions { shell }) => completions(shell, streams),

@@ -1,4 +1,4 @@
-//! Runs another folder, one that takes llc's flags, on batches of functions.
+//! Runs the passes of another program, one that takes llc's flags, on batches of functions.
 
 use std::io::{self, Write};
 use std::ops::Range;
@@ -8,18 +8,54 @@ use super::file;
 use super::process::{Program, names_a_fault};
 use super::properties::{Outcome, check_values, verify};
 use crate::mir::Function;
-use crate::passes::Pass;
+use crate::target::Target;
 use crate::{MirFile, cleanup};
 
-enum Run {
+const NO_PASS: &str = "-run-pass=none";
+const NO_FUNCTIONS: &str = "--- |\n  declare void @nothing()\n...\n";
+/// What llc writes of a function that has left SSA form.
+const NOT_SSA: &str = "\nisSSA:           false";
+
+/// Another program, and the passes of it that are under test.
+#[derive(Clone)]
+pub(crate) struct Peer {
+    pub program: Program,
+    /// The flags that choose the passes.
+    pub pipeline: Vec<String>,
+    /// For every run, with or without passes.
+    pub arguments: Vec<String>,
+}
+
+pub(super) enum Run {
     Printed(String),
     /// With what it wrote to standard error.
     Failed(Failure, String),
 }
 
-impl Program {
+impl Peer {
+    /// Fails if the program objects to the pipeline itself, which would else look like a crash on every function.
+    pub fn check_pipeline(&self, target: &Target) -> io::Result<()> {
+        let Run::Failed(Failure { kind: Kind::Crash, .. }, messages) = self.run(target, NO_FUNCTIONS)? else {
+            return Ok(());
+        };
+        let values = self.pipeline.iter().chain(&self.arguments).flat_map(|flag| flag.split(['=', ',', '(', ')']));
+        let values: Vec<&str> = values.filter(|word| !word.is_empty()).collect();
+        // After a crash, llc repeats its arguments.
+        let mut said = messages.lines().take_while(|line| !line.contains("Stack dump"));
+        match said.find(|line| values.iter().any(|word| line.contains(word))) {
+            Some(line) => {
+                Err(io::Error::other(format!("{} refuses its arguments: {line}", self.program.path.display())))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn starts_with(&self, pass: &str) -> bool {
+        self.pipeline[0].split_once('=').is_some_and(|(_, passes)| passes.starts_with(pass))
+    }
+
     /// The functions are for one CPU, and have different names.
-    pub(super) fn judge(&self, inputs: &[&Function], passes: &[Pass]) -> io::Result<Vec<Outcome>> {
+    pub(super) fn judge(&self, inputs: &[&Function]) -> io::Result<Vec<Outcome>> {
         let mut outcomes = Vec::with_capacity(inputs.len());
         let mut waiting: Vec<Range<usize>> = std::iter::once(0..inputs.len()).collect();
         while let Some(range) = waiting.pop() {
@@ -27,7 +63,7 @@ impl Program {
             if batch.is_empty() {
                 continue;
             }
-            let (failure, messages) = match self.fold(batch, passes)? {
+            let (failure, messages) = match self.run(batch[0].target(), &file::write(batch))? {
                 Run::Printed(text) => {
                     outcomes.extend(judge_output(batch, &text));
                     continue;
@@ -56,7 +92,7 @@ impl Program {
 
     /// A failure is the pass's only if the program can read the input.
     fn blame(&self, input: &Function, failure: Failure) -> io::Result<Outcome> {
-        Ok(match self.fold(&[input], &[Pass::None])? {
+        Ok(match self.run_no_pass(input.target(), &file::write(&[input]))? {
             Run::Printed(_) => Outcome::Failed(failure),
             Run::Failed(refusal, _) => {
                 Outcome::Discarded(format!("the program fails without a pass too: {}", refusal.detail))
@@ -64,16 +100,24 @@ impl Program {
         })
     }
 
-    fn fold(&self, inputs: &[&Function], passes: &[Pass]) -> io::Result<Run> {
-        let target = inputs[0].target();
+    /// Runs the passes on the text of a file.
+    pub(super) fn run(&self, target: &Target, text: &str) -> io::Result<Run> {
+        self.run_pipeline(target, &self.pipeline, text)
+    }
+
+    pub(super) fn run_no_pass(&self, target: &Target, text: &str) -> io::Result<Run> {
+        self.run_pipeline(target, &[NO_PASS.to_owned()], text)
+    }
+
+    fn run_pipeline(&self, target: &Target, pipeline: &[String], text: &str) -> io::Result<Run> {
         let mut source =
             cleanup::temporary(|| tempfile::Builder::new().prefix("mirfold-fuzz").suffix(".mir").tempfile())?;
-        source.write_all(file::write(inputs).as_bytes())?;
-        let names = passes.iter().map(|pass| pass.name()).collect::<Vec<_>>().join(",");
-        let mut command = self.command("-mtriple", target);
-        let exit = self.run(command.args([&format!("-run-pass={names}"), "-o", "-"]).arg(source.path()), "")?;
+        source.write_all(text.as_bytes())?;
+        let mut command = self.program.command("-mtriple", target);
+        let exit =
+            self.program.run(command.args(pipeline).args(&self.arguments).args(["-o", "-"]).arg(source.path()), "")?;
         let Some(status) = exit.status else {
-            let detail = format!("no result after {:?}", self.time_limit);
+            let detail = format!("no result after {:?}", self.program.time_limit);
             return Ok(Run::Failed(Failure::new(Kind::Timeout, detail), String::new()));
         };
         if status.success() {
@@ -84,10 +128,35 @@ impl Program {
         let detail = fault.map_or(status.to_string(), |line| format!("{status}: {line}"));
         Ok(Run::Failed(Failure::new(Kind::Crash, detail), messages))
     }
+
+    /// The RUN line of a test that fails as long as the passes have this fault. `tables` are flags for mirfold.
+    pub fn run_line(&self, target: &Target, kind: Kind, tables: &[String]) -> String {
+        let command = self.program.command("-mtriple", target);
+        let common: Vec<String> = command.get_args().map(|word| word.to_string_lossy().into_owned()).collect();
+        let program = [self.program.path.to_string_lossy().into_owned()];
+        let own = shell_words([&program, &common[..], &self.pipeline, &self.arguments].into_iter().flatten());
+        let ours = shell_words(common[1..].iter().chain(tables));
+        match kind {
+            Kind::WrongValue => format!("# RUN: {own} -o - %s | mirfold check {ours} --allow-new-values %s -\n"),
+            Kind::InvalidOutput => format!("# RUN: {own} -o - %s | mirfold {ours} {NO_PASS} -verify-machineinstrs\n"),
+            _ => format!("# RUN: {own} -o /dev/null %s\n"),
+        }
+    }
+}
+
+/// As lit and a shell read them back.
+pub(super) fn shell_words<'a>(words: impl Iterator<Item = &'a String>) -> String {
+    let is_plain = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "+,-./:=_".contains(c));
+    let quoted = |word: &String| match word.replace('%', "%%").replace(['\n', '\r'], " ") {
+        word if is_plain(&word) && !word.is_empty() => word,
+        word => format!("'{}'", word.replace('\'', r"'\''")),
+    };
+    words.map(quoted).collect::<Vec<_>>().join(" ")
 }
 
 fn judge_output(inputs: &[&Function], text: &str) -> Vec<Outcome> {
     let file = MirFile::parse(text);
+    let is_ssa = !text.contains(NOT_SSA);
     let judge = |(index, &input): (usize, &&Function)| {
         let invalid = |detail: &str| Failure::new(Kind::InvalidOutput, detail);
         let output = file.as_ref().map_err(Clone::clone).and_then(|file| file.function(index, input.target()));
@@ -97,7 +166,9 @@ fn judge_output(inputs: &[&Function], text: &str) -> Vec<Outcome> {
         if output.name() != input.name() {
             return Err(invalid("the function is missing from its place in the output"));
         }
-        verify(&output).map_err(|error| invalid(error.message()).with_output(&output))?;
+        if is_ssa {
+            verify(&output).map_err(|error| invalid(error.message()).with_output(&output))?;
+        }
         let undecided = check_values(input, &output, Vec::new())?;
         Ok(Outcome::Passed { output: Box::new(output), report: Box::default(), undecided })
     };

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::against::shell_words;
 use super::file;
 use super::finish::LLC_FLAGS;
 use super::suspects::suspects;
@@ -65,6 +66,13 @@ impl Failure {
         Self { expected: Some(Box::new(expected)), ..self }
     }
 
+    /// For a test: what went wrong, and the output.
+    pub(crate) fn as_comment(&self, provenance: &str) -> String {
+        let mut lines = format!("{provenance}\n{}: {}", self.kind.name(), self.detail.trim_end());
+        lines.extend(self.output.iter().map(|output| format!("\n\nThe output was:\n{}", output.body_text())));
+        lines.lines().map(|line| format!("# {line}").trim_end().to_owned() + "\n").collect()
+    }
+
     /// `None` for a kind whose message doesn't name its cause.
     pub(super) fn cause(&self) -> Option<String> {
         matches!(self.kind, Kind::Crash | Kind::Timeout | Kind::Refusal | Kind::InvalidOutput | Kind::Unfinished)
@@ -104,11 +112,12 @@ impl Finding {
         }
     }
 
-    /// A `.mir` test that fails as long as the passes have this fault.
-    pub fn as_test(&self, passes: &[Pass], provenance: &str) -> String {
+    /// A `.mir` test that fails as long as mirfold's passes have this fault. `tables` are the flags that choose those.
+    pub fn as_test(&self, passes: &[Pass], tables: &[String], provenance: &str) -> String {
         let (target, failure) = (self.input.target(), &self.failure);
         let mut flags = format!("-mcpu={}", target.cpu());
         flags.extend((!target.attributes().is_empty()).then(|| format!(" -mattr={}", target.attributes())));
+        flags.extend((!tables.is_empty()).then(|| format!(" {}", shell_words(tables.iter()))));
         let names = passes.iter().map(|pass| pass.name()).collect::<Vec<_>>().join(",");
         // The input of the legalizer need not verify.
         let verifies = if crate::verify(&self.input).is_ok() { " -verify-machineinstrs" } else { "" };
@@ -119,17 +128,11 @@ impl Finding {
                 "# RUN: mirfold {flags} -run-pass={names} -o - %s | mirfold {flags} -run-pass=none -verify-machineinstrs"
             );
         }
-        _ = writeln!(text, "\n# {provenance}");
-        let mut comment =
-            |lines: &str| lines.lines().for_each(|line| _ = writeln!(text, "{}", format!("# {line}").trim_end()));
-        comment(&format!("{}: {}", failure.kind.name(), failure.detail));
+        _ = write!(text, "\n{}", failure.as_comment(provenance));
         if failure.kind == Kind::Unfinished {
-            comment(&format!(
-                "\nTo see it, give the output to: llc -mtriple=amdgcn-amd-amdhsa {flags} {}",
-                LLC_FLAGS.join(" ")
-            ));
+            let llc = format!("llc -mtriple=amdgcn-amd-amdhsa {flags} {}", LLC_FLAGS.join(" "));
+            _ = writeln!(text, "#\n# To see it, give the output to: {llc}");
         }
-        failure.output.iter().for_each(|output| comment(&format!("\nThe output was:\n{}", output.body_text())));
         _ = writeln!(text, "\n# CHECK-LABEL: name: {}", self.input.name());
         let expected = failure.expected.iter().flat_map(|it| it.all_insts().map(|inst| it.inst_text(inst)));
         expected.for_each(|line| _ = writeln!(text, "# CHECK: {line}"));

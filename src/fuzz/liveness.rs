@@ -4,7 +4,7 @@ use crate::analysis::{Cfg, Loops};
 use crate::mir::{Block, Function, IdVec, Inst, Operand, RegFlags, Text, Uses, VReg};
 use crate::target::{Bank, Opcode, PhysReg};
 
-const WIDEST_INPUT: u16 = 128;
+const WIDEST_INPUT: u16 = 1024;
 
 /// A physical register that the function doesn't start with yet.
 pub(super) fn unused_input(function: &Function, bank: Bank, bits: u16) -> Option<PhysReg> {
@@ -16,8 +16,8 @@ pub(super) fn unused_input(function: &Function, bank: Bank, bits: u16) -> Option
     };
     let (first, len) = (function.target().registers().find(first)?.first, bits / 16);
     let taken = &function.block(function.blocks().next()?).live_ins;
-    let candidates =
-        (0..2 * count).step_by(len.next_power_of_two().into()).filter(|_| (32..=WIDEST_INPUT).contains(&bits));
+    let fits = |&unit: &u16| (32..=WIDEST_INPUT).contains(&bits) && unit + len <= 2 * count;
+    let candidates = (0..2 * count).step_by(len.next_power_of_two().into()).filter(fits);
     candidates.map(|unit| PhysReg { first: first + unit, len }).find(|reg| !taken.iter().any(|it| it.0.overlaps(*reg)))
 }
 

@@ -2,6 +2,7 @@
 
 mod against;
 mod failure;
+mod feeders;
 pub(crate) mod file;
 mod finish;
 mod generate;
@@ -25,11 +26,13 @@ use crate::legality::{check_shape, check_ssa};
 use crate::mir::{Function, Inst, Operand, VReg};
 use crate::passes::{Pass, Report};
 use crate::target::{Banks, OpcodeFlags, Target};
+pub(crate) use against::Peer;
 pub(crate) use failure::{Failure, Finding, Kind};
 pub(crate) use finish::BackEnd;
 use generate::{Extras, OpcodeSets};
 pub(crate) use process::Program;
 use properties::{Outcome, Runner};
+pub(crate) use reduce::{Reducer, Screening};
 pub(crate) use watchdog::Watchdog;
 
 pub(crate) const DEFAULT_CPUS: &str = "gfx803,gfx900,gfx908,gfx90a,gfx942,gfx1030,gfx1100,gfx1200";
@@ -41,9 +44,10 @@ const REDUCTIONS_PER_CAUSE: usize = 2;
 /// A folder, and the endless series of functions that a seed stands for.
 pub(crate) struct Fuzzer {
     opcode_sets: Vec<OpcodeSets>,
+    /// Empty if mirfold lacks one of the peer's.
     passes: Vec<Pass>,
     /// `None` for mirfold's own passes.
-    program: Option<Program>,
+    pub peer: Option<Peer>,
     /// What finishes the outputs, if anything does.
     pub back_end: Option<BackEnd>,
     runner: Runner,
@@ -69,18 +73,18 @@ pub(crate) struct Tally {
 
 impl Fuzzer {
     /// `None` without targets, or with one that is not AMDGPU.
-    pub fn new(targets: &[Target], passes: &[Pass], program: Option<Program>, seed: u64) -> Option<Self> {
+    pub fn new(targets: &[Target], passes: &[Pass], peer: Option<Peer>, seed: u64) -> Option<Self> {
         let opcode_sets = targets
             .iter()
             .map(OpcodeSets::new)
             .collect::<Option<Vec<_>>>()
             .filter(|opcode_sets| !opcode_sets.is_empty())?;
         let legalizes = passes.first().is_some_and(|pass| pass.legalizes());
-        let extras = Extras { illegal_operands: legalizes, tracked_registers: program.is_none() };
+        let extras = Extras { illegal_operands: legalizes, tracked_registers: peer.is_none() };
         Some(Self {
             opcode_sets,
             passes: passes.to_vec(),
-            program,
+            peer,
             back_end: None,
             runner: Pass::run,
             seed,
@@ -99,6 +103,13 @@ impl Fuzzer {
         let sets = &self.opcode_sets[(number % self.opcode_sets.len() as u64) as usize];
         let seed = fastrand::Rng::with_seed(self.seed).u64(..) ^ fastrand::Rng::with_seed(!number).u64(..);
         let mut function = generate::function(sets, &format!("fuzz_{}_{number}", self.seed), seed, self.extras);
+        if let Some(peer) = self.peer.as_ref().filter(|_| self.passes.is_empty() && seed % 4 != 0) {
+            let mut fed = function.clone();
+            feeders::add(&mut fed, seed, peer.starts_with("si-fix-sgpr-copies"));
+            if self.validate(&fed).is_ok() {
+                function = fed;
+            }
+        }
         reduce::renumber(&mut function);
         function
     }
@@ -127,15 +138,15 @@ impl Fuzzer {
         }
         let needs_back_end = finding.failure.kind == Kind::Unfinished;
         let back_end = self.back_end.as_ref().filter(|_| needs_back_end);
-        let batch = if self.program.is_some() || needs_back_end { 24 } else { 1 };
+        let batch = if self.peer.is_some() || needs_back_end { 24 } else { 1 };
         reduce::reduce(finding, |candidates| self.judge(candidates, back_end), batch)
     }
 
     fn judge(&self, inputs: &[Function], back_end: Option<&BackEnd>) -> io::Result<Vec<Outcome>> {
         let faults: Vec<Option<String>> = inputs.iter().map(|input| self.validate(input).err()).collect();
         let valid: Vec<&Function> = inputs.iter().zip(&faults).filter(|it| it.1.is_none()).map(|it| it.0).collect();
-        let mut outcomes: Vec<Outcome> = match &self.program {
-            Some(program) => program.judge(&valid, &self.passes)?,
+        let mut outcomes: Vec<Outcome> = match &self.peer {
+            Some(peer) => peer.judge(&valid)?,
             None => valid
                 .iter()
                 .map(|it| self.watchdog.watch(it, || properties::judge(it, &self.passes, self.runner)))

@@ -40,6 +40,13 @@ pub(super) fn names_a_fault(line: &str) -> bool {
 }
 
 impl Program {
+    /// The major version, if it says that it is part of LLVM.
+    pub fn llvm_version(&self) -> io::Result<Option<u32>> {
+        let answer = self.run(Command::new(&self.path).arg("--version"), "")?.output;
+        let number = answer.split_once("LLVM version ").and_then(|(_, rest)| rest.split('.').next());
+        Ok(number.and_then(|number| number.parse().ok()))
+    }
+
     /// The program with LLVM's flags for the target. `triple` is its name for the flag of the triple.
     pub(super) fn command(&self, triple: &str, target: &Target) -> Command {
         let mut command = Command::new(&self.path);

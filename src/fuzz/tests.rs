@@ -13,7 +13,7 @@ fn targets(cpus: &str, features: &str) -> Vec<Target> {
 fn passing_run(targets: &[Target], pass: Pass, count: u64) -> Report {
     let (fuzzer, mut tally) = (Fuzzer::new(targets, &[pass], None, 1).unwrap(), Tally::default());
     if let Some(finding) = fuzzer.test(0..count, &mut tally).unwrap().into_iter().next() {
-        panic!("{}", fuzzer.reduce(finding).unwrap().as_test(&[pass], "The seeded run found this."));
+        panic!("{}", fuzzer.reduce(finding).unwrap().as_test(&[pass], &[], "The seeded run found this."));
     }
     assert!(tally.discarded.is_empty(), "{:?}", tally.discarded);
     let undecided: u64 = tally.undecided.values().map(|reason| reason.0).sum();
@@ -70,7 +70,7 @@ fn find(runner: Runner) -> Finding {
 #[track_caller]
 fn assert_found(runner: Runner, kind: Kind, most_instructions: usize) -> Finding {
     let finding = find(runner);
-    let test = finding.as_test(&[Pass::FoldOperands], "");
+    let test = finding.as_test(&[Pass::FoldOperands], &[], "");
     assert_eq!(finding.failure.kind, kind, "{test}");
     assert!(finding.input.instruction_count() <= most_instructions, "{test}");
     let written = crate::MirFile::parse(&test).and_then(|file| file.function(0, finding.input.target())).unwrap();

@@ -47,6 +47,10 @@ impl Error {
         Self { kind, ..self }
     }
 
+    pub(crate) fn followed_by(self, more: &str) -> Self {
+        Self { message: self.message + more, ..self }
+    }
+
     pub(crate) fn invalid_argument(message: impl Into<String>) -> Self {
         Self::new(0, message).of_kind(ErrorKind::InvalidArgument)
     }

@@ -8,9 +8,10 @@ mod opcodes;
 mod positions;
 mod selection;
 mod tables;
+mod versions;
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use classes::ClassCache;
 use desc::Descriptions;
@@ -25,6 +26,8 @@ pub(crate) use tables::{
     Bank, Banks, Class, ClassId, Element, Limits, Meaning, Opcode, OpcodeFlags, PhysReg, Registers, RewriteRule, Role,
     SubReg, Takes,
 };
+#[cfg(feature = "cli")]
+pub(crate) use tables::{DUMPED_FILES, LLVM_VERSIONS, MAIN_LLVM_VERSION};
 
 /// The width of one register of a tuple.
 pub(crate) const WORD: u16 = 32;
@@ -61,17 +64,6 @@ pub enum TargetError {
 }
 
 impl Architecture {
-    /// The built-in tables: every amdgcn CPU of LLVM 22.
-    #[doc = example!(r#"assert!(mirfold::Architecture::amdgpu().target("gfx1250", "").is_ok());"#)]
-    pub fn amdgpu() -> Self {
-        static AMDGPU: OnceLock<Architecture> = OnceLock::new();
-        let decode = || {
-            let bytes = include_bytes!(concat!(env!("OUT_DIR"), "/amdgpu.bin"));
-            Self::new(postcard::from_bytes(bytes).expect("the build script wrote these tables"))
-        };
-        AMDGPU.get_or_init(decode).clone()
-    }
-
     /// Loads an architecture from table files, each given as its name and its text.
     #[doc = example!(
         r#"let table = "{format: 1, cpus: [{name: tiny}], opcodes: [{names: [HALT], flags: [return]}]}";"#

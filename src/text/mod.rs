@@ -112,6 +112,15 @@ impl<'a> MirFile<'a> {
     /// Parses one function. As in llc, a CPU that the function's IR attributes name wins over `target`.
     #[doc = example!(r#"assert_eq!(mirfold::MirFile::parse(text)?.function(0, &target)?.name(), "add_seven");"#)]
     pub fn function(&self, index: usize, target: &Target) -> Result<Function, Error> {
+        self.read_function(index, target).map_err(|error| {
+            let hint = target.architecture().version_hint(|other| {
+                other.target(target.cpu(), target.attributes()).is_ok_and(|it| self.read_function(index, &it).is_ok())
+            });
+            error.followed_by(&hint)
+        })
+    }
+
+    fn read_function(&self, index: usize, target: &Target) -> Result<Function, Error> {
         let document =
             self.documents.get(index).ok_or_else(|| Error::new(0, format!("there is no function {index}")))?;
         let text = &self.text[document.range.clone()];

@@ -9,7 +9,7 @@ amendments:
   - {opcodes: ["*_agpr"], needs: [gfx90a-insts]}
   - {opcodes: ["BUFFER_*_TFE_*"], needs: [-gfx90a-insts]}
   - {opcodes: ["S_*_SGPR_IMM*"], needs: [gfx9-insts]}
-  - {opcodes: ["SCRATCH_*_ST"], needs: [-isa-gfx1010]}
+  - {opcodes: ["SCRATCH_*_ST"], needs: [-flat-segment-offset-bug]}
   # It shares its name in LLVM's encoding tables with the older V_INTERP_P2_F32.
   - {opcodes: [V_INTERP_P2_F32_inreg], needs: [gfx11-insts]}
 
@@ -44,18 +44,20 @@ amendments:
   # LLVM's disassembler reads an inline constant here as another number.
   - {opcodes: ["V_FMAC_*_e64_dpp"], operands: {5: {takes: register}}}
 
-  # ---- LLVM calls these commutable.
+  # ---- LLVM calls these commutable, or once did.
   - {opcodes: ["V_*_{dpp,dpp8,sdwa}", "V_INTERP_*", V_PK_MOV_B32, "S_{ADDK,MULK}_I32"], clear: [symmetric]}
+  - {opcodes: ["V_CMPX_{LE,GE}_U32_*"], clear: [symmetric]}
   # Of -0 and +0, the one that comes first drops out.
   - {opcodes: ["V_MED3_F*"], clear: [symmetric]}
 
   # ---- Encoding rules.
   - {opcodes: ["V_{LSHL,LSHR,ASHR}{,REV}_{B,I}64*"], flags: [one_bus_slot]}
+  - {opcodes: [V_MOV_B64_PSEUDO], flags: [short]}
   - {opcodes: [V_WRITELANE_B32], flags: [free_index]}
   - {opcodes: ["V_DIV_SCALE_*"], flags: [repeated_source]}
   - {opcodes: ["V_{FMA,MAD}_MIX*"], flags: [mixed_precision]}
   - {opcodes: ["V_ACCVGPR_{READ,WRITE}_B32_e64"], clear: [matrix]}
-  - {opcodes: ["V_{ADD_U32,ADD_CO_U32,OR_B32,AND_B32}_e{32,64}", "S_ADD_{I32,U32}"], flags: [frame_arithmetic]}
+  - {opcodes: ["V_{ADD_U32,ADD_CO_U32,OR_B32,AND_B32}_e{32,64}", "S_ADD_{I32,U32}"], when: [llvm-22], flags: [frame_arithmetic]}
   - {opcodes: ["DS_{READ,WRITE}_{B,U,I}{8,16,32,64,96,128}{,_gfx9}"], flags: [byte_offset]}
   - {opcodes: ["S_ENDPGM*"], flags: [ends_program]}
 

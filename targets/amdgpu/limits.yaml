@@ -37,6 +37,8 @@ limits:
   - {when: [gfx10-insts], set: {constant_bus: 2, "null": sgpr_null}}
   - {when: [gfx10-insts, -wavefrontsize64], set: {wave_size: 32, exec: exec_lo, carry: vcc_lo, mode: 4}}
   - {when: [vgpr-align2], set: {mode: 1, aligned_tuples: true}}
+  # Older LLVMs lack that feature.
+  - {when: [gfx90a-insts, -llvm-22], set: {mode: 1, aligned_tuples: true}}
   - {when: [gfx1250-insts, -wavefrontsize64], set: {mode: 2}}
   - {when: [gfx1250-insts, wavefrontsize64], set: {mode: 3}}
 

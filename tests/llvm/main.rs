@@ -10,10 +10,12 @@ mod host;
 mod host_programs;
 mod mir_files;
 mod miscompiles;
+mod reduce;
 mod round_trip;
 mod splice;
 mod verifier;
 mod verifier_cases;
+mod versions;
 
 use std::process::{Command, Output, Stdio};
 
@@ -29,7 +31,9 @@ fn llvm(tool: &str) -> Command {
 fn output(command: &mut Command) -> Output {
     match command.stdin(Stdio::null()).output() {
         Ok(output) => output,
-        Err(error) => panic!("cannot run {:?} ({error}); these tests need LLVM 22 on PATH", command.get_program()),
+        Err(error) => {
+            panic!("cannot run {:?} ({error}); these tests need LLVM 22 and llc-19 on PATH", command.get_program())
+        }
     }
 }
 

@@ -73,14 +73,14 @@ fn a_failure_says_why_and_keeps_the_output() {
     // Another process writes the script, so that no thread of this one still holds it open when it runs.
     stdout(
         Command::new("sh")
-            .args(["-c", r#"printf '#!/bin/sh\necho LLVM version 19.1.7' >"$0"; chmod +x "$0""#])
+            .args(["-c", r#"printf '#!/bin/sh\necho LLVM version 17.0.6 amdgcn' >"$0"; chmod +x "$0""#])
             .arg(&old),
     );
     fs::write(&bad, "define void @f() {\n  return\n}\n").unwrap();
     fs::write(&kept, "precious").unwrap();
     let cases = [
         (vec![KERNELS, "--llc=no-such-llc"], "cannot run `no-such-llc`"),
-        (vec![KERNELS, "--llc", old.to_str().unwrap()], "is LLVM 19.1.7; install LLVM 22"),
+        (vec![KERNELS, "--llc", old.to_str().unwrap()], "is LLVM 17: only the tables of LLVM 19 and 22 are built in"),
         (vec![KERNELS, "--llc=true"], "does not say that it is part of LLVM"),
         (vec![KERNELS, "--", "-no-such-flag"], "Unknown command line argument '-no-such-flag'"),
         (vec![bad.to_str().unwrap()], "bad.ll:2:3: error"),

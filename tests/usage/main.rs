@@ -20,6 +20,7 @@ mod tables;
 mod tracing;
 mod trust;
 mod verifier;
+mod versions;
 
 use std::io::{Seek, Write};
 use std::process::{Command, Output};

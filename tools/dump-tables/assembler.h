@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "cpus.h"
+#include "opcodes.h"
 #include "llvm/MC/MCAsmInfo.h"
 #include "llvm/MC/MCCodeEmitter.h"
 #include "llvm/MC/MCContext.h"
@@ -31,6 +31,7 @@ class Assembler {
     void emitInstruction(const MCInst &inst, const MCSubtargetInfo &) override { instructions.push_back(inst); }
     bool emitSymbolAttribute(MCSymbol *, MCSymbolAttr) override { return true; }
     void emitCommonSymbol(MCSymbol *, uint64_t, Align) override {}
+    void emitZerofill(MCSection *, MCSymbol *, uint64_t, Align, SMLoc) override {}
   };
 
 public:
@@ -39,8 +40,11 @@ public:
     string bytes, error;
   };
 
+  // The column of the mode classes.
+  const unsigned mode = OpcodeDump::modeOf(*subtarget);
+
   Assembler(const TargetMachine &machine, const string &cpu, const string &features)
-      : machine(machine), subtarget(amdgpu().createMCSubtargetInfo(AmdHsa, cpu, features)),
+      : machine(machine), subtarget(createSubtarget(amdgpu(), cpu, features)),
         context(AmdHsa, machine.getMCAsmInfo(), machine.getMCRegisterInfo(), subtarget.get()),
         sections(amdgpu().createMCObjectFileInfo(context, false)) {
     context.setObjectFileInfo(sections.get());
@@ -53,7 +57,6 @@ public:
 
   const FeatureBitset &features() const { return subtarget->getFeatureBits(); }
   void toggle(unsigned feature) { subtarget->ToggleFeature(feature); }
-  unsigned hardwareMode() const { return subtarget->getHwMode(MCSubtargetInfo::HwMode_RegInfo); }
   bool disassembles() const { return disassembler != nullptr; }
 
   string encode(const MCInst &inst) const {

@@ -52,7 +52,7 @@ class EncodingDump {
 
   // An instruction with distinct registers and with fields that change nothing.
   MCInst plain(const Cpu &cpu, unsigned opcode) {
-    unsigned mode = assemblerFor(cpu, opcode).hardwareMode();
+    unsigned mode = assemblerFor(cpu, opcode).mode;
     auto [entry, isNew] = plainInstructions.try_emplace({opcode, mode});
     for (unsigned index = 0; isNew && index < dump.info.get(opcode).getNumOperands(); ++index)
       entry->second.addOperand(plainOperand(entry->second, opcode, index, mode));
@@ -69,7 +69,7 @@ class EncodingDump {
     if (int tie = desc.getOperandConstraint(index, MCOI::TIED_TO); tie >= 0)
       return earlier.getOperand(tie);
     string name = dump.operandName(opcode, index);
-    int regClass = dump.info.MCInstrInfo::getOpRegClassID(desc.operands()[index], mode);
+    int regClass = dump.operandClass(opcode, index, mode);
     if (name == "dst_sel")
       return MCOperand::createImm(SelectDword);
     if (regClass < 0) {
@@ -132,7 +132,8 @@ class EncodingDump {
     }
     Words condition;
     while (!causes.empty()) {
-      auto best = *max_element(causes, [&](auto left, auto right) { return excluded(left) < excluded(right); });
+      auto best = *std::max_element(causes.begin(), causes.end(),
+                                    [&](auto left, auto right) { return excluded(left) < excluded(right); });
       condition.push_back((best.second ? "" : "-") + string(best.first->Key));
       erase_if(lacking, [&](const Cpu *cpu) { return isOn(cpu, best.first) != best.second; });
       erase_if(causes, [&](auto cause) { return !excluded(cause); });

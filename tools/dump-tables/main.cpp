@@ -1,4 +1,4 @@
-// Writes targets/amdgpu/generated/ from an installed LLVM 22. Run it through dump-tables.sh.
+// Writes the AMDGPU tables of an installed LLVM. Run it through dump-tables.sh.
 // The parts are headers, so that LLVM's large ones are compiled only once.
 
 #include "costs.h"
@@ -36,7 +36,7 @@ int main(int argc, char **argv) {
     if (!out.flush())
       report_fatal_error(Twine("cannot write ") + file, false);
   };
-  OpcodeDump opcodes(cpus);
+  OpcodeDump opcodes(cpus, *function);
   write("registers.yaml", [&](auto &out) { RegisterDump(*probe.subtarget->getRegisterInfo()).write(out); });
   write("opcodes.yaml", [&](auto &out) { opcodes.writeOpcodes(out); });
   write("twins.yaml", [&](auto &out) { opcodes.writeTwins(out); });

@@ -2,53 +2,15 @@
 
 #pragma once
 
+#include "anchors.h"
 #include "cpus.h"
+#include <deque>
 
-constexpr unsigned HardwareModes = 5;
-constexpr unsigned UnnamedOperand = 138;
+// A CPU and features for each `mode` of limits.yaml.
+const std::vector<std::pair<string, string>> Modes = {
+    {"gfx900", ""}, {"gfx90a", ""}, {"gfx1250", ""}, {"gfx1250", "+wavefrontsize64"}, {"gfx1030", ""}};
 // Bits of MCInstrDesc::TSFlags.
 constexpr uint64_t VectorFlag = 1 << 1, PackedModifiersFlag = 1 << 12, ImageFlags = 7 << 20;
-
-// LLVM keeps operand names as bare numbers, so each name is learnt from a known operand.
-const std::map<string, Words> NamedOperands = {
-    {"V_FMA_F32_e64",
-     {"vdst", "src0_modifiers", "src0", "src1_modifiers", "src1", "src2_modifiers", "src2", "clamp", "omod"}},
-    {"V_PK_FMA_F16", {"", "", "", "", "", "", "", "", "op_sel", "op_sel_hi", "neg_lo", "neg_hi"}},
-    {"BUFFER_LOAD_DWORD_OFFEN", {"vdata", "vaddr", "srsrc", "soffset", "offset", "cpol", "swz"}},
-    {"DS_WRITE2_B32", {"addr", "data0", "data1", "offset0", "offset1", "gds"}},
-    {"V_MOV_B32_dpp", {"", "old", "", "dpp_ctrl", "row_mask", "bank_mask", "bound_ctrl"}},
-    {"V_ADD_U32_sdwa", {"", "", "", "", "", "", "dst_sel", "dst_unused", "src0_sel", "src1_sel"}},
-    {"V_ADD_CO_U32_e64", {"", "sdst"}},
-    {"SCRATCH_LOAD_DWORD_SADDR", {"", "saddr"}},
-    {"S_LOAD_DWORD_IMM", {"", "sbase"}},
-    {"V_FMAAK_F32", {"", "", "", "imm"}},
-    {"S_MOVK_I32", {"", "simm16"}},
-    {"V_WRITELANE_B32", {"", "", "", "vdst_in"}},
-    {"V_BITOP3_B32_e64", {"", "", "", "", "bitop3"}},
-    {"V_CVT_F32_FP8_OP_SEL_e64", {"", "", "byte_sel"}},
-};
-
-// MCOperandInfo::OperandType: what else the operand takes besides a register, and as which type.
-const std::map<unsigned, std::pair<string, string>> OperandTypes = {
-    {1, {"field", ""}},           {2, {"register", ""}},
-    {13, {"constant", "i32"}},    {14, {"constant", "i64"}},
-    {15, {"constant", "i16"}},    {16, {"constant", "f32"}},
-    {17, {"constant", "f64"}},    {18, {"constant", "bf16"}},
-    {19, {"constant", "f16"}},    {20, {"constant", "v2bf16"}},
-    {21, {"constant", "v2f16"}},  {22, {"constant", "v2f16_splat"}},
-    {23, {"constant", "v2i16"}},  {24, {"literal", "v2f16"}},
-    {25, {"constant", "v2i32"}},  {26, {"constant", "v2f32"}},
-    {27, {"inline", "i16"}},      {28, {"inline", "i32"}},
-    {29, {"inline", "i64"}},      {30, {"inline", "bf16"}},
-    {31, {"inline", "f16"}},      {32, {"inline", "f32"}},
-    {33, {"inline", "f64"}},      {34, {"inline", "v2i16"}},
-    {35, {"inline", "v2bf16"}},   {36, {"inline", "v2f16"}},
-    {37, {"field", ""}},          {38, {"embedded", "i32"}},
-    {39, {"embedded", "i16"}},    {40, {"embedded", "f64"}},
-    {41, {"accumulator", "i32"}}, {42, {"accumulator", "f32"}},
-    {43, {"accumulator", "f64"}}, {44, {"inline_halves", "i64"}},
-    {45, {"field", ""}},          {46, {"register", ""}},
-};
 
 const std::vector<std::pair<unsigned, string>> GenericFlags = {
     {MCID::Variadic, "variadic"},
@@ -65,52 +27,68 @@ const std::vector<std::pair<unsigned, string>> GenericFlags = {
     {MCID::Convergent, "convergent"},
 };
 
-const std::vector<std::pair<unsigned, string>> TargetFlags = {
-    {0, "scalar"},
-    {1, "vector"},
-    {2, "short"},
-    {3, "short"},
-    {4, "short"},
-    {5, "short"},
-    {7, "short"},
-    {8, "short"},
-    {9, "short"},
-    {10, "long"},
-    {12, "packed_modifiers"},
-    {13, "interpolation"},
-    {14, "sdwa"},
-    {15, "dpp"},
-    {17, "buffer"},
-    {18, "buffer"},
-    {20, "image"},
-    {21, "image"},
-    {22, "image"},
-    {24, "flat"},
-    {25, "local_memory"},
-    {29, "interpolation"},
-    {54, "matrix"},
-    {55, "dot"},
-    {56, "scratch"},
-    {59, "matrix"},
-    {63, "matrix"},
-};
-
 // Every target has these; targets/generic.yaml declares them.
 const std::set<string> SharedOpcodes = {"COPY",           "PHI",           "REG_SEQUENCE", "INSERT_SUBREG",
                                         "IMPLICIT_DEF",   "INLINEASM",     "INLINEASM_BR", "DBG_VALUE",
                                         "DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI",      "DBG_LABEL"};
 
 class OpcodeDump {
+  std::map<string, unsigned> opcodeNumbers;
   std::map<unsigned, string> operandNames;
+  unsigned operandNameCount = 255;
+  std::map<unsigned, std::pair<string, string>> operandTypes = {{MCOI::OPERAND_IMMEDIATE, {"field", ""}},
+                                                                {MCOI::OPERAND_REGISTER, {"register", ""}}};
+  std::vector<Cpu> modes;
+  std::deque<OperandClasses> classesByMode;
+  mutable std::map<unsigned, Words> namesByOpcode;
   std::map<string, std::vector<bool>> encodings;
   std::map<Words, string> modeClasses;
 
-  unsigned nameId(unsigned opcode, unsigned index) const { return unsigned(AMDGPU::getOperandIdxName(opcode, index)); }
+  static int position(unsigned opcode, unsigned nameId) {
+    return AMDGPU::getNamedOperandIdx(opcode, static_cast<OPERAND_NAME_TYPE>(nameId));
+  }
 
-  string className(const MCOperandInfo &operand) {
+  void learnOperandNames() {
+    for (auto &[anchor, labels] : NamedOperands) {
+      if (!opcodeNumbers.count(anchor))
+        continue;
+      // LLVM checks no bound, and goes on into another opcode's row. That shows when a position comes again.
+      std::set<int> seen;
+      for (unsigned id = 0; id < operandNameCount; ++id) {
+        int index = position(opcodeNumbers.at(anchor), id);
+        if (index >= 0 && !seen.insert(index).second)
+          operandNameCount = id;
+        else if (size_t(index) < labels.size() && !labels[index].empty() &&
+                 !operandNames.emplace(id, labels[index]).second)
+          report_fatal_error(Twine("two names for one operand: ") + labels[index], false);
+      }
+    }
+  }
+
+  void learnOperandTypes() {
+    for (const TypedOperand &anchor : TypedOperands)
+      if (auto found = opcodeNumbers.find(anchor.opcode); found != opcodeNumbers.end())
+        if (auto operands = info.get(found->second).operands(); anchor.index < operands.size())
+          operandTypes.try_emplace(operands[anchor.index].OperandType, anchor.takes, anchor.type);
+    for (unsigned opcode : opcodes)
+      for (auto [index, slot] : enumerate(info.get(opcode).operands()))
+        if (slot.OperandType >= MCOI::OPERAND_FIRST_TARGET && !operandTypes.count(slot.OperandType)) {
+          errs() << "warning: operand " << index << " of " << name(opcode)
+                 << " has a type that anchors.h lacks, so no constant will be folded into it or its like\n";
+          operandTypes[slot.OperandType] = {slot.RegClass < 0 ? "field" : "register", ""};
+        }
+  }
+
+  void checkTargetFlags() const {
+    for (auto &[bit, flag, opcode] : TargetFlags)
+      if (opcodeNumbers.count(opcode) && !(info.get(opcodeNumbers.at(opcode)).TSFlags >> bit & 1))
+        report_fatal_error(Twine("the flag `") + flag + "` of " + opcode + " has moved; mend anchors.h", false);
+  }
+
+  string className(unsigned opcode, unsigned index) {
     Words byMode;
-    for (unsigned mode = 0; mode < HardwareModes; ++mode) {
-      int id = info.MCInstrInfo::getOpRegClassID(operand, mode);
+    for (unsigned mode = 0; mode < Modes.size(); ++mode) {
+      int id = operandClass(opcode, index, mode);
       // A mode that lacks the class never runs the opcode; the first mode's class keeps it readable.
       byMode.push_back(id >= 0 ? StringRef(registers.getRegClassName(registers.getRegClass(id))).lower()
                        : mode  ? byMode[0]
@@ -132,11 +110,11 @@ class OpcodeDump {
       fields.push_back("name: " + label);
     if (index < desc.getNumDefs())
       fields.push_back("def: true");
-    string regClass = className(slot);
+    string regClass = className(opcode, index);
     if (!regClass.empty())
       fields.push_back("class: " + regClass);
-    auto type = OperandTypes.find(slot.OperandType);
-    auto [takes, element] = type != OperandTypes.end() ? type->second : std::pair<string, string>{"anything", ""};
+    auto type = operandTypes.find(slot.OperandType);
+    auto [takes, element] = type != operandTypes.end() ? type->second : std::pair<string, string>{"anything", ""};
     if (takes != (regClass.empty() ? "field" : "register"))
       fields.push_back("takes: " + takes);
     if (!element.empty())
@@ -155,7 +133,7 @@ class OpcodeDump {
     for (auto &[bit, flag] : GenericFlags)
       if (desc.getFlags() >> bit & 1)
         flags.push_back(flag);
-    for (auto &[bit, flag] : TargetFlags)
+    for (auto &[bit, flag, anchor] : TargetFlags)
       if ((desc.TSFlags >> bit & 1) && !is_contained(flags, flag))
         flags.push_back(flag);
     if (desc.isCommutable() && AMDGPU::getCommuteRev(opcode) < 0 && AMDGPU::getCommuteOrig(opcode) < 0)
@@ -174,7 +152,7 @@ class OpcodeDump {
     return text;
   }
 
-  void writePairs(std::ostream &out, const char *key, int (*twin)(uint16_t)) const {
+  void writePairs(std::ostream &out, const char *key, int (*twin)(OPCODE_TYPE)) const {
     for (unsigned opcode : opcodes)
       if (int other = twin(opcode); other >= 0 && unsigned(other) != opcode)
         out << "  - {" << key << ": " << list({name(opcode), name(other)}) << "}\n";
@@ -186,17 +164,22 @@ public:
   // Those that instruction selection may give.
   std::vector<unsigned> opcodes;
 
-  explicit OpcodeDump(std::vector<Cpu> &cpus)
+  OpcodeDump(std::vector<Cpu> &cpus, Function &empty)
       : info(*cpus[0].subtarget->getInstrInfo()), registers(*cpus[0].subtarget->getRegisterInfo()) {
     for (unsigned opcode = 0; opcode < info.getNumOpcodes(); ++opcode) {
       const MCInstrDesc &desc = info.get(opcode);
       bool selected = desc.isPseudo() || (desc.TSFlags & ImageFlags) || name(opcode) == "V_ILLEGAL";
       if (selected && !info.getName(opcode).starts_with("G_") && !SharedOpcodes.count(name(opcode)))
         opcodes.push_back(opcode);
-      if (auto known = NamedOperands.find(name(opcode)); known != NamedOperands.end())
-        for (auto [index, label] : enumerate(known->second))
-          if (!label.empty() && !operandNames.emplace(nameId(opcode, index), label).second)
-            report_fatal_error(Twine("two names for one operand: ") + label);
+      opcodeNumbers[name(opcode)] = opcode;
+    }
+    learnOperandNames();
+    learnOperandTypes();
+    checkTargetFlags();
+    for (auto &[cpu, features] : Modes) {
+      bool exists = cpus[0].subtarget->isCPUStringValid(cpu);
+      modes.emplace_back(exists ? cpu : Modes[0].first, empty, exists ? features : "");
+      classesByMode.emplace_back(*modes.back().machine, empty);
     }
     std::map<std::vector<bool>, string> families;
     for (Cpu &cpu : cpus) {
@@ -210,9 +193,26 @@ public:
 
   string name(unsigned opcode) const { return info.getName(opcode).str(); }
 
-  string operandName(unsigned opcode, unsigned index) const {
-    unsigned id = nameId(opcode, index);
-    return id == UnnamedOperand ? "" : operandNames.count(id) ? operandNames.at(id) : "op" + number(id);
+  const string &operandName(unsigned opcode, unsigned index) const {
+    auto [entry, isNew] = namesByOpcode.try_emplace(opcode, info.get(opcode).getNumOperands());
+    for (unsigned id = 0; isNew && id < operandNameCount; ++id)
+      if (int at = position(opcode, id); at >= 0)
+        entry->second.at(at) = operandNames.count(id) ? operandNames.at(id) : "op" + number(id);
+    return entry->second[index];
+  }
+
+  // The class's number, or -1.
+  int operandClass(unsigned opcode, unsigned index, unsigned mode) const {
+    return classesByMode[mode].of(info.get(opcode), index);
+  }
+
+  // As limits.yaml has it.
+  static unsigned modeOf(const MCSubtargetInfo &subtarget) {
+    auto has = [&](StringRef name) {
+      return any_of(subtarget.getEnabledProcessorFeatures(), [&](auto &feature) { return feature.Key == name; });
+    };
+    bool isWide = has("wavefrontsize64");
+    return has("gfx1250-insts") ? 2 + isWide : has("gfx90a-insts") ? 1 : has("gfx10-insts") && !isWide ? 4 : 0;
   }
 
   void writeOpcodes(std::ostream &out) {

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "llvm/Config/llvm-config.h"
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -9,7 +10,8 @@
 using std::string;
 using Words = std::vector<string>;
 
-const char *const Header = "# Generated from LLVM 22 by tools/dump-tables.sh. Do not edit.\nformat: 1\n";
+const string Header = "# Generated from LLVM " + std::to_string(LLVM_VERSION_MAJOR) +
+                      " by tools/dump-tables.sh. Do not edit.\nformat: 1\n";
 
 // Joins words as a YAML flow sequence, wrapped for the sake of diffs.
 string list(const Words &words, const string &indent = "") {

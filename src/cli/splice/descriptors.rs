@@ -45,8 +45,11 @@ const LOST: [&str; 5] =
 
 /// The same in an object's descriptor, as the offset of a word and bits of it. CPUs that lack a field have other
 /// constant bits there.
-const LOST_BITS: [(usize, u32); 2] = [(44, 0x7 << 14), (52, 0x3F << 1)];
+const LOST_BITS: [(usize, u32); 3] = [(44, 0x7 << 14), (52, 0x3F << 1), (56, 0xFFFF << 16)];
 const DESCRIPTOR_BYTES: usize = 64;
+
+/// LLVM 19's remark on the code that a kernel starts with, and that the hardware skips once it has preloaded arguments.
+const PRELOAD_HEADER: &str = "; Kernarg preload header.";
 
 /// Where systems other than amdhsa have the user SGPRs of a kernel. Bit 0 says whether it has a stack.
 const RSRC2: &str = "COMPUTE_PGM_RSRC2";
@@ -103,6 +106,9 @@ fn agree(plain: &Field, spliced: &Field) -> bool {
 pub(super) fn restore_assembly(plain: &str, spliced: &str) -> Result<String, Failure> {
     let [plain_lines, mut lines] = [plain, spliced].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let (expected, found) = (fields(&plain_lines), fields(&lines));
+    // These hold only together with the header, which `module::with_preload_headers` has put back.
+    let has_headers = plain.contains(PRELOAD_HEADER);
+    let is_lost = |name: &str| is_lost(name) || (has_headers && name.starts_with(".amdhsa_user_sgpr_kernarg_preload_"));
     for index in 0..expected.len().max(found.len()) {
         match (expected.get(index), found.get(index)) {
             (Some(plain), Some(own)) if plain.name == own.name && is_lost(own.name) => {
@@ -151,6 +157,17 @@ fn descriptors(bytes: &[u8]) -> Option<HashMap<Vec<u8>, Range<usize>>> {
         .filter(|(name, symbol)| name.ends_with(b".kd") && symbol.size() == DESCRIPTOR_BYTES as u64)
         .map(locate)
         .collect()
+}
+
+/// The kernels that start with a preload header, each with its first word. Only gfx9 has one.
+pub(super) fn preload_headers(assembly: &str) -> HashMap<&str, u32> {
+    const S_TRAP_2: u32 = 0xBF92_0002;
+    const S_ENDPGM: u32 = 0xBF81_0000;
+    let header = |function| {
+        let (before, _) = str::split_once(function, PRELOAD_HEADER)?;
+        Some((before.lines().next()?, if before.ends_with("s_trap 2 ") { S_TRAP_2 } else { S_ENDPGM }))
+    };
+    assembly.split("; -- Begin function ").filter_map(header).collect()
 }
 
 #[derive(Deserialize)]

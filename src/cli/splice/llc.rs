@@ -4,35 +4,47 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
+use std::time::Duration;
 
 use crate::cleanup;
 use crate::cli::Failure;
+use crate::cli::args::TargetOptions;
+use crate::fuzz::Program;
+use crate::target::{MAIN_LLVM_VERSION, Target};
 
-/// The version whose opcodes the built-in tables have.
-const VERSION: &str = "22";
+/// How long llc may take to tell its version.
+const PATIENCE: Duration = Duration::from_secs(60);
 /// llc prints a whole function when it rejects one, and the cause after that.
 const SHOWN_LINES: usize = 20;
 
 pub(in crate::cli) struct Llc<'a> {
     program: &'a Path,
     /// For every run.
-    arguments: Vec<OsString>,
+    pub arguments: Vec<OsString>,
     environment: Vec<(&'static str, OsString)>,
 }
 
 impl<'a> Llc<'a> {
-    pub fn find(program: &'a Path, arguments: Vec<OsString>) -> Result<Self, Failure> {
+    pub fn find(program: &'a Path) -> Result<Self, Failure> {
         let name = program.display();
-        let unfit = |cause: String| Failure::new(format!("{cause}; install LLVM {VERSION} or name its llc with --llc"));
+        let unfit = |cause: String| {
+            Failure::new(format!("{cause}; install LLVM {MAIN_LLVM_VERSION} or name its llc with --llc"))
+        };
         let answer = output_of(Command::new(program).arg("--version"));
         let answer = answer.map_err(|error| unfit(format!("cannot run `{name}`: {error}")))?;
         let answer = String::from_utf8_lossy(&answer.stdout);
-        match answer.split_once("LLVM version ").and_then(|(_, rest)| rest.split_whitespace().next()) {
-            None => Err(unfit(format!("`{name}` does not say that it is part of LLVM"))),
-            Some(found) if found.split('.').next() != Some(VERSION) => Err(unfit(format!("`{name}` is LLVM {found}"))),
-            Some(_) if !answer.contains("amdgcn") => Err(unfit(format!("`{name}` has no amdgcn target"))),
-            Some(_) => Ok(Self { program, arguments, environment: Vec::new() }),
+        if !answer.contains("LLVM version ") {
+            Err(unfit(format!("`{name}` does not say that it is part of LLVM")))
+        } else if !answer.contains("amdgcn") {
+            Err(unfit(format!("`{name}` has no amdgcn target")))
+        } else {
+            Ok(Self { program, arguments: Vec::new(), environment: Vec::new() })
         }
+    }
+
+    /// The target, with the tables of this llc's version.
+    pub fn target(&self, options: &TargetOptions) -> Result<Target, Failure> {
+        options.for_program(&Program { path: self.program.to_owned(), time_limit: PATIENCE })?.target()
     }
 
     /// The same llc with one more argument, and these variables set.

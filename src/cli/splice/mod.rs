@@ -53,7 +53,7 @@ pub(super) struct Options {
     /// Print each function's figures beside plain llc's; the result is then written only with -o
     #[arg(long)]
     compare: bool,
-    /// LLVM 22's llc
+    /// The llc to compile with, whose version chooses the tables
     #[arg(long, value_name = "PATH", default_value = "llc-22")]
     llc: PathBuf,
     /// Compile in one run of llc, with this build of mirfold's LLVM plug-in
@@ -76,8 +76,9 @@ enum FileType {
 }
 
 pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Failure> {
-    let target = options.target.target()?;
-    let mut llc = Llc::find(&options.llc, llc_arguments(options, &target))?;
+    let mut llc = Llc::find(&options.llc)?;
+    let target = llc.target(&options.target)?;
+    llc.arguments = llc_arguments(options, &target);
     let path = options.output.as_deref().or((!options.compare).then_some(Path::new("-")));
     let output = path.map(Output::create).transpose()?;
     let scratch = cleanup::temporary(tempfile::tempdir).map_err(failure_at(&std::env::temp_dir()))?;
@@ -99,6 +100,7 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     });
     let (folded, plain) = (folded?, String::from_utf8_lossy(&plain?).into_owned());
     let mir = module::with_dynamic_lds(&files::read(&folded)?.text, &descriptors::users_of_dynamic_lds(&plain));
+    let mir = module::with_preload_headers(&mir, &descriptors::preload_headers(&plain));
     fs::write(&folded, mir).map_err(failure_at(&folded))?;
 
     let start = format!("-start-after={}", PLACES[places.len() - 1]);

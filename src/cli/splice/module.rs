@@ -1,5 +1,6 @@
 //! Edits the IR module of a `.mir` file, so that llc goes on from it as it would have without stopping.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use hashbrown::{HashMap, HashSet};
@@ -51,4 +52,17 @@ pub(super) fn with_dynamic_lds(mir: &str, kernels: &[String]) -> String {
         );
     }
     text + "\n...\n" + functions
+}
+
+/// Gives each of the kernels its header as prologue data: the first word, and `s_nop` up to 256 bytes.
+pub(super) fn with_preload_headers(mir: &str, headers: &HashMap<&str, u32>) -> String {
+    const S_NOP: u32 = 0xBF80_0000;
+    let with_header = |line: &str| {
+        let (name, rest) = global_name(line.strip_prefix("  define ")?.split_once('@')?.1)?;
+        let words = format!("i32 {}{}", headers.get(&*name)?, format!(", i32 {S_NOP}").repeat(63));
+        let last = [" personality ", " !", " {\n"].iter().filter_map(|next| rest.find(next)).min()?;
+        let (head, tail) = line.split_at(line.len() - rest.len() + last);
+        Some(format!("{head} prologue [64 x i32] [{words}]{tail}"))
+    };
+    mir.split_inclusive('\n').map(|line| with_header(line).map_or(Cow::Borrowed(line), Cow::Owned)).collect()
 }

@@ -4,19 +4,19 @@ use crate::analysis::Cfg;
 use crate::mir::{Block, Function, Inst, Operand, Place, implicit_operands};
 use crate::target::{Opcode, OpcodeFlags};
 
-pub(super) fn all(function: &Function) -> Vec<Function> {
-    let mut edited = Vec::new();
-    for block in function.blocks() {
-        let successors: Vec<Block> = function.successors(block).collect();
-        for &kept in successors.iter().filter(|&&next| next > block) {
-            let mut candidate = function.clone();
-            if successors.len() > 1 {
-                keep_edge(&mut candidate, block, kept);
-            }
-            edited.extend(simplify_cfg(&mut candidate).map(|()| candidate));
+pub(super) fn all(function: &Function) -> impl Iterator<Item = Function> {
+    function.blocks().flat_map(|block| at(function, block))
+}
+
+/// Each of the block's forward edges as its only one.
+pub(super) fn at(function: &Function, block: Block) -> impl Iterator<Item = Function> {
+    function.successors(block).filter(move |&next| next > block).filter_map(move |kept| {
+        let mut candidate = function.clone();
+        if function.successors(block).count() > 1 {
+            keep_edge(&mut candidate, block, kept);
         }
-    }
-    edited
+        simplify_cfg(&mut candidate).map(|()| candidate)
+    })
 }
 
 /// Makes the block go on to `kept` whatever its condition says.

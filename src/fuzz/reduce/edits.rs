@@ -2,7 +2,7 @@
 
 use super::is_observable;
 use crate::fuzz::liveness::unused_input;
-use crate::mir::{FloatMode, Function, IdVec, Inst, InstFlags, Operand, Place, RegFlags, Uses, VReg};
+use crate::mir::{FloatMode, Function, IdVec, Inst, InstFlags, Operand, Place, Reg, RegFlags, Uses, VReg};
 use crate::target::{Bank, Banks, Opcode, OpcodeFlags, Role, SubReg, Takes};
 
 enum Edit {
@@ -91,7 +91,7 @@ impl Edit {
 }
 
 /// The instructions that keep lanes in step with the control flow, and the loop masks that they read.
-fn exec_control(function: &Function, uses: &Uses) -> IdVec<Inst, bool> {
+pub(super) fn exec_control(function: &Function, uses: &Uses) -> IdVec<Inst, bool> {
     let mut fixed = IdVec::filled(function.inst_ids(), false);
     let mut work: Vec<Inst> =
         function.all_insts().filter(|&it| function.is(it, OpcodeFlags::STRUCTURED_EXEC)).collect();
@@ -115,7 +115,7 @@ fn simpler_numbers(function: &Function, inst: Inst, position: usize) -> impl Ite
     (0..2).take(count)
 }
 
-fn remove_kill_flags(function: &mut Function) {
+pub(crate) fn remove_kill_flags(function: &mut Function) {
     for inst in function.all_insts().collect::<Vec<_>>() {
         let regs = function.operands_mut(inst).iter_mut().filter_map(Operand::as_reg_mut);
         regs.filter(|reg| reg.vreg().is_some()).for_each(|reg| reg.flags -= RegFlags::KILLED | RegFlags::DEAD);
@@ -163,14 +163,17 @@ fn observe_sources(function: &mut Function, inst: Inst, position: usize) -> Opti
     Some(())
 }
 
-fn replace_by_input(function: &mut Function, inst: Inst, position: usize) -> Option<()> {
-    let result = *function.operands(inst)[position].as_reg()?;
-    let bank = match function.banks(result.reg) {
+pub(super) fn bank_of(function: &Function, reg: Reg) -> Bank {
+    match function.banks(reg) {
         Banks::SCALAR => Bank::Scalar,
         Banks::ACCUMULATOR => Bank::Accumulator,
         _ => Bank::Vector,
-    };
-    let physical = unused_input(function, bank, function.bits(&result))?;
+    }
+}
+
+fn replace_by_input(function: &mut Function, inst: Inst, position: usize) -> Option<()> {
+    let result = *function.operands(inst)[position].as_reg()?;
+    let physical = unused_input(function, bank_of(function, result.reg), function.bits(&result))?;
     let input = function.new_vreg(function.class(result.vreg()?)?);
     let operands = [Operand::def(input), Operand::physical(physical, RegFlags::empty())];
     let entry = function.blocks().next()?;

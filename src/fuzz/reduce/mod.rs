@@ -1,7 +1,11 @@
 //! Shrinks a failing function: of all the functions one edit away, the smallest that still fails takes its place.
 
 mod branches;
+mod cuts;
 mod edits;
+mod lines;
+mod module;
+mod reducer;
 
 use std::io;
 
@@ -12,6 +16,8 @@ use super::properties::Outcome;
 use super::{liveness, tracked};
 use crate::mir::{FloatMode, Function, IdVec, Inst, Operand, Reg, RegFlags, Uses, VReg};
 use crate::target::{Opcode, OpcodeFlags};
+pub(super) use edits::remove_kill_flags;
+pub(crate) use reducer::{Reducer, Screening};
 
 /// `judge` gets up to `batch` candidates at a time, with different names.
 pub(super) fn reduce(
@@ -56,12 +62,15 @@ fn candidates(function: &Function) -> impl Iterator<Item = Function> {
     let both = edited
         .flat_map(|edited| [without_dead_code(edited.clone()), edited])
         .chain([without_dead_code(function.clone())]);
-    both.map(|mut candidate| {
-        liveness::untrack_undefined(&mut candidate);
-        liveness::update_physical(&mut candidate, || false);
-        renumber(&mut candidate);
-        candidate
-    })
+    both.map(tidied)
+}
+
+/// Mends what an edit has outdated.
+fn tidied(mut function: Function) -> Function {
+    liveness::untrack_undefined(&mut function);
+    liveness::update_physical(&mut function, || false);
+    renumber(&mut function);
+    function
 }
 
 /// Smaller is simpler. An edit has to lower it, so reduction ends.
@@ -91,7 +100,7 @@ fn is_observable(function: &Function, inst: Inst) -> bool {
     let is_read = |operand: &Operand| {
         operand.as_reg().is_some_and(|reg| reg.is_def() && reg.vreg().is_none() && !reg.is(RegFlags::DEAD))
     };
-    function.is(inst, OpcodeFlags::SIDE_EFFECTS | OpcodeFlags::MAY_STORE | OpcodeFlags::TERMINATOR)
+    function.is(inst, OpcodeFlags::CALL | OpcodeFlags::SIDE_EFFECTS | OpcodeFlags::MAY_STORE | OpcodeFlags::TERMINATOR)
         || function.operands(inst).iter().any(is_read)
 }
 
@@ -137,6 +146,15 @@ pub(super) fn renumber(function: &mut Function) {
             let (Operand::Reg(mut reg), Some(vreg)) = (operand, operand.vreg()) else { continue };
             reg.reg = Reg::Virtual(*numbers[vreg].get_or_insert_with(|| function.regs.push(old[vreg].clone())));
             function.operands_mut(inst)[position] = Operand::Reg(reg);
+        }
+    }
+    function.live_ins.retain(|(_, vreg)| vreg.is_none_or(|old| numbers[old].is_some()));
+    function.live_ins.iter_mut().for_each(|(_, vreg)| *vreg = vreg.and_then(|old| numbers[old]));
+    for vreg in function.regs.ids() {
+        if let Some(notes) = &mut function.regs[vreg].notes
+            && let Some(Reg::Virtual(hint)) = notes.hint
+        {
+            notes.hint = numbers[hint].map(Reg::Virtual);
         }
     }
     if !has_frame {

@@ -16,6 +16,9 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use limits::{Condition, Cpu, FeatureId, LimitRule, Limits};
 pub use load::TableError;
+pub(crate) use load::amdgpu::{LLVM_VERSIONS, MAIN_LLVM_VERSION};
+#[cfg_attr(not(feature = "cli"), allow(unused_imports, reason = "the command and the build read dumps"))]
+pub(crate) use load::{Origin, amdgpu::DUMPED_FILES};
 pub(crate) use meaning::Meaning;
 pub(crate) use names::Names;
 use numbers::Numbers;
@@ -36,6 +39,8 @@ const FIRST_MODE_CLASS: u16 = Names::CAPACITY as u16;
 #[serde(bound(deserialize = "'de: 'static"))]
 pub(crate) struct Tables {
     pub name: String,
+    /// The major version of the LLVM that they were dumped from.
+    pub llvm_version: Option<u32>,
     pub default_cpu: String,
     pub registers: Registers,
 

@@ -178,6 +178,7 @@ impl<'a> Printer<'a> {
         self.out.text(", preferred-register: '");
         notes.and_then(|notes| notes.hint).into_iter().for_each(|hint| self.register(hint));
         match notes.map_or("", |notes| function.text(notes.flags)) {
+            "" if !function.target().has_register_flags() => self.out.text("' }\n"),
             "" if function.kept_fields.as_ref().is_some_and(|kept| kept.omits_flags) => self.out.text("' }\n"),
             flags => self.out.texts(["', flags: [ ", flags, " ] }\n"]),
         }

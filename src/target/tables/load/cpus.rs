@@ -14,8 +14,8 @@ pub(super) fn add(tables: &mut Tables, file: &TableFile) -> Loaded {
         if tables.cpus.iter().any(|known| known.name == cpu.name) {
             return Err(declared_twice("CPU", &cpu.name));
         }
-        let features = cpu.features.iter().map(|name| intern(&mut tables.feature_names, name));
-        tables.cpus.push(Cpu { name: cpu.name.clone(), features: features.collect::<Loaded<_>>()? });
+        let features = features_of(tables, &cpu.features)?;
+        tables.cpus.push(Cpu { name: cpu.name.clone(), features });
         Ok(())
     })?;
     for group in &file.exclusive_features {
@@ -29,6 +29,27 @@ pub(super) fn add(tables: &mut Tables, file: &TableFile) -> Loaded {
         tables.default_cpu.clone_from(name);
     }
     each("limits", &file.limits, |rule| add_limits(tables, rule))
+}
+
+/// Reads a CPU's list in order. An earlier CPU's name brings its features, and a `-` takes one away.
+fn features_of(tables: &mut Tables, words: &[String]) -> Loaded<Vec<FeatureId>> {
+    let mut features = Vec::new();
+    for word in words {
+        if let Some(name) = word.strip_prefix('-') {
+            let dropped = feature(tables, name)?;
+            features.retain(|&it| it != dropped);
+            continue;
+        }
+        let named = intern(&mut tables.feature_names, word)?;
+        // Where a CPU has a feature of its own name, the word means that feature.
+        let parent = tables.cpus.iter().find(|cpu| cpu.name == *word && !cpu.features.contains(&named));
+        for &added in parent.iter().flat_map(|cpu| &cpu.features).chain([&named]) {
+            let rivals = || tables.exclusive_features.iter().filter(|group| group.contains(&added)).flatten();
+            features.retain(|it| *it != added && !rivals().any(|rival| rival == it));
+            features.push(added);
+        }
+    }
+    Ok(features)
 }
 
 fn add_limits(tables: &mut Tables, rule: &schema::LimitRule) -> Loaded {

@@ -13,7 +13,11 @@ pub(super) fn add(loader: &mut OpcodeLoader, entry: &schema::Meaning) -> Loaded 
             let name = loader.tables.opcode_names.name(opcode.0);
             mistake(&entry.opcodes[0], format!("{name} {cause}"))
         };
-        meaning.bits = width(loader, opcode, &meaning).map_err(blame)?;
+        meaning.bits = match width(loader, opcode, &meaning) {
+            // An opcode is safe without a meaning.
+            Err(_) if loader.is_borrowing => continue,
+            width => width.map_err(blame)?,
+        };
         let meanings = &mut loader.tables.meanings;
         if meanings.last() != Some(&meaning) {
             meanings.push(meaning.clone());
@@ -75,6 +79,10 @@ fn width(loader: &OpcodeLoader, opcode: Opcode, meaning: &Meaning) -> Result<u16
     } else {
         source_bits
     };
+    // Before LLVM 20, opcodes named `_t16` had whole registers, of which they computed half.
+    if loader.is_borrowing && meaning.is_integer() && (source_bits, bits) == (16, 32) && meaning.value.is_some() {
+        return Err("computes half of its result".to_owned());
+    }
     if matches!(bits, 16 | 32 | 64) {
         Ok(bits)
     } else {

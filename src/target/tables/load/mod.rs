@@ -1,5 +1,7 @@
 //! Reads table files and compiles them into `Tables`.
 
+#[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "the command and the build read dumps"))]
+pub(super) mod amdgpu;
 mod cpus;
 mod meanings;
 mod opcodes;
@@ -108,30 +110,59 @@ fn item_start(text: &str, key: &str, index: usize) -> Option<usize> {
     Some(dashes.filter(|(line, _)| line.find('-') == column).nth(index).map_or(start, |item| item.1))
 }
 
+/// Whose a table file is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Generic,
+    /// It was written for another LLVM than the one that the earlier files are from.
+    Borrowed,
+    Given,
+}
+
 impl Tables {
     /// Compiles files, given as name and text, on top of `base` or of the generic opcodes.
     pub fn load(base: Option<&Self>, files: &[(&str, &str)]) -> Result<Self, TableError> {
-        let mut loader = OpcodeLoader::new(base.cloned().unwrap_or_default());
         let generic = if base.is_none() { &GENERIC[..] } else { &[] };
-        for (number, &(name, text)) in generic.iter().chain(files).enumerate() {
-            let error = |line, cause| TableError { file: name.to_owned(), line, cause };
-            if text.len() > MAX_FILE_BYTES {
-                return Err(error(1, format!("a table file may have {} MiB at most", MAX_FILE_BYTES >> 20)));
-            }
-            let text = text.trim_start_matches('\u{feff}');
-            let file: TableFile = yaml::parse(text).map_err(|bad| error(bad.line, bad.cause))?;
-            let mut rule_file = RuleFile { name, is_built_in: number < generic.len(), rules: Vec::new() };
-            let add_rule = |loader: &mut OpcodeLoader, file: &mut RuleFile, rule: &schema::Rule| {
-                let line = line_of(&rule.name, Some(("rules", file.rules.len())), text);
-                rules::add(&mut loader.tables, file, rule, line)
-            };
-            add_file(&mut loader, &file)
-                .and_then(|()| each("rules", &file.rules, |rule| add_rule(&mut loader, &mut rule_file, rule)))
-                .map_err(|bad| error(line_of(&bad.word, bad.item, text), bad.cause))?;
-        }
-        let last = files.last().unwrap_or(&GENERIC[0]).0;
-        loader.finish().map_err(|bad| TableError { file: last.to_owned(), line: 1, cause: bad.cause })
+        load(base.cloned().unwrap_or_default(), &[(Origin::Generic, generic), (Origin::Given, files)])
     }
+
+    /// Compiles a dump of LLVM's tables, and the written ones, which are `Given` for it or `Borrowed`.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "the command and the build read dumps"))]
+    pub fn load_amdgpu(dump: &[(&str, &str)], written: Origin) -> Result<Self, TableError> {
+        let groups = [(Origin::Generic, &GENERIC[..]), (Origin::Given, dump), (written, &amdgpu::WRITTEN_FILES)];
+        load(Self::default(), &groups)
+    }
+}
+
+fn load(base: Tables, groups: &[(Origin, &[(&str, &str)])]) -> Result<Tables, TableError> {
+    let (mut loader, mut last) = (OpcodeLoader::new(base), GENERIC[0].0);
+    for &(origin, files) in groups {
+        for &(name, text) in files {
+            load_file(&mut loader, origin, name, text)?;
+            last = name;
+        }
+    }
+    loader.finish().map_err(|bad| TableError { file: last.to_owned(), line: 1, cause: bad.cause })
+}
+
+fn load_file(loader: &mut OpcodeLoader, origin: Origin, name: &str, text: &str) -> Result<(), TableError> {
+    let error = |line, cause| TableError { file: name.to_owned(), line, cause };
+    if text.len() > MAX_FILE_BYTES {
+        return Err(error(1, format!("a table file may have {} MiB at most", MAX_FILE_BYTES >> 20)));
+    }
+    let text = text.trim_start_matches('\u{feff}');
+    let mut file: TableFile = yaml::parse(text).map_err(|bad| error(bad.line, bad.cause))?;
+    if origin == Origin::Borrowed {
+        amdgpu::adapt(&mut file, loader);
+    }
+    let mut rule_file = RuleFile { name, is_built_in: origin == Origin::Generic, rules: Vec::new() };
+    let add_rule = |loader: &mut OpcodeLoader, file: &mut RuleFile, rule: &schema::Rule| {
+        let line = line_of(&rule.name, Some(("rules", file.rules.len())), text);
+        rules::add(&mut loader.tables, file, rule, line)
+    };
+    add_file(loader, &file)
+        .and_then(|()| each("rules", &file.rules, |rule| add_rule(loader, &mut rule_file, rule)))
+        .map_err(|bad| error(line_of(&bad.word, bad.item, text), bad.cause))
 }
 
 fn add_file(loader: &mut OpcodeLoader, file: &TableFile) -> Loaded {
@@ -145,6 +176,7 @@ fn add_file(loader: &mut OpcodeLoader, file: &TableFile) -> Loaded {
     if let Some(name) = &file.name {
         loader.tables.name.clone_from(name);
     }
+    loader.tables.llvm_version = file.llvm_version.or(loader.tables.llvm_version);
     registers::add(&mut loader.tables.registers, file)?;
     cpus::add(&mut loader.tables, file)?;
     loader.add(file)?;

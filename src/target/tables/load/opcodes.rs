@@ -41,6 +41,8 @@ impl<T: Clone + Eq + Hash> Pool<T> {
 
 pub(super) struct OpcodeLoader {
     pub tables: Tables,
+    /// The files were written for another LLVM, so what they say of opcodes that this one lacks is left out.
+    pub is_borrowing: bool,
     index: Index,
     /// Per opcode, until `finish` shares them.
     records: Vec<Record>,
@@ -55,6 +57,7 @@ impl OpcodeLoader {
         tables.slot_names.intern("");
         let opcodes = (0..tables.opcode_names.len() as u16).map(Opcode);
         Self {
+            is_borrowing: false,
             index: Index::new(&tables.opcode_names),
             records: opcodes.map(|opcode| tables.records[tables.record_of(opcode)].clone()).collect(),
             signatures: Pool::new(std::mem::take(&mut tables.signatures)),
@@ -86,7 +89,7 @@ impl OpcodeLoader {
     }
 
     pub fn select(&self, patterns: &[String]) -> Loaded<Vec<Opcode>> {
-        self.index.select(&self.tables.opcode_names, patterns)
+        self.index.select(&self.tables.opcode_names, patterns, |bad| if self.is_borrowing { Ok(()) } else { Err(bad) })
     }
 
     pub fn record_mut(&mut self, opcode: Opcode) -> &mut Record {

@@ -1,7 +1,7 @@
 //! Opcode name patterns: `*` stands for any text, and `{A,B}` for either.
 
 use super::super::{Names, Opcode};
-use super::{Loaded, mistake};
+use super::{Loaded, Mistake, mistake};
 
 const MAX_ALTERNATIVES: usize = 10_000;
 
@@ -17,8 +17,13 @@ impl Index {
         Self(opcodes)
     }
 
-    /// The opcodes that the patterns match, in the patterns' order. Each has to match some.
-    pub fn select(&self, names: &Names, patterns: &[String]) -> Loaded<Vec<Opcode>> {
+    /// The opcodes that the patterns match, in the patterns' order. `unmatched` says what to make of one that has none.
+    pub fn select(
+        &self,
+        names: &Names,
+        patterns: &[String],
+        unmatched: impl Fn(Mistake) -> Loaded,
+    ) -> Loaded<Vec<Opcode>> {
         let mut selected = Vec::new();
         for pattern in patterns {
             let before = selected.len();
@@ -29,7 +34,7 @@ impl Index {
                 selected.extend(candidates.filter(|opcode| matches(&glob, names.name(opcode.0))));
             }
             if selected.len() == before {
-                return Err(mistake(pattern, format!("`{pattern}` matches no opcode")));
+                unmatched(mistake(pattern, format!("`{pattern}` matches no opcode")))?;
             }
         }
         Ok(selected)

@@ -13,6 +13,7 @@ use super::super::{Bank, Element, Takes};
 pub(super) struct TableFile {
     pub format: Option<u32>,
     pub name: Option<String>,
+    pub llvm_version: Option<u32>,
     pub default_cpu: Option<String>,
     pub features: Vec<String>,
     pub exclusive_features: Vec<Vec<String>>,

@@ -1,0 +1,56 @@
+//! The AMDGPU tables of each LLVM version.
+
+use std::sync::OnceLock;
+
+use super::tables::{LLVM_VERSIONS, MAIN_LLVM_VERSION};
+use super::{Architecture, Target};
+
+/// In the order of `LLVM_VERSIONS`.
+static COMPILED: [&[u8]; LLVM_VERSIONS.len()] = [
+    include_bytes!(concat!(env!("OUT_DIR"), "/amdgpu-19.bin")),
+    include_bytes!(concat!(env!("OUT_DIR"), "/amdgpu-22.bin")),
+];
+
+impl Architecture {
+    /// The built-in tables: every amdgcn CPU of LLVM 22.
+    #[doc = example!(r#"assert!(mirfold::Architecture::amdgpu().target("gfx1250", "").is_ok());"#)]
+    pub fn amdgpu() -> Self {
+        Self::amdgpu_of_llvm(MAIN_LLVM_VERSION).expect("the main version is built in")
+    }
+
+    /// The built-in tables of LLVM 19 or 22. `None` for any other version.
+    #[doc = example!(r#"assert!(mirfold::Architecture::amdgpu_of_llvm(19).unwrap().target("gfx940", "").is_ok());"#)]
+    pub fn amdgpu_of_llvm(version: u32) -> Option<Self> {
+        static DECODED: [OnceLock<Architecture>; LLVM_VERSIONS.len()] =
+            [const { OnceLock::new() }; LLVM_VERSIONS.len()];
+        let index = LLVM_VERSIONS.iter().position(|&known| known == version)?;
+        let decode = || Self::new(postcard::from_bytes(COMPILED[index]).expect("the build script wrote these tables"));
+        Some(DECODED[index].get_or_init(decode).clone())
+    }
+
+    /// Loads the files of `DUMPED_FILES`, with the built-in limits, meanings and rules.
+    #[cfg(feature = "cli")]
+    pub(crate) fn from_dump(files: &[(&str, &str)]) -> Result<Self, super::TableError> {
+        super::Tables::load_amdgpu(files, super::tables::Origin::Borrowed).map(Self::new)
+    }
+
+    /// `None` for tables that were not dumped from LLVM.
+    pub(crate) fn llvm_version(&self) -> Option<u32> {
+        self.0.tables.llvm_version
+    }
+
+    /// For the end of a message: names another built-in version, if `fits` holds for its tables.
+    pub(crate) fn version_hint(&self, fits: impl Fn(&Self) -> bool) -> String {
+        let others = LLVM_VERSIONS.into_iter().filter(|&other| self.llvm_version().is_some_and(|own| own != other));
+        let mut fitting = others.filter(|&other| Self::amdgpu_of_llvm(other).is_some_and(|tables| fits(&tables)));
+        let hint = |version| format!("; LLVM {version}'s tables would take it (--llvm-version {version})");
+        fitting.next().map(hint).unwrap_or_default()
+    }
+}
+
+impl Target {
+    /// Whether its LLVM reads the key `flags` in a list of registers.
+    pub(crate) fn has_register_flags(&self) -> bool {
+        self.architecture().llvm_version().is_none_or(|version| version >= 20)
+    }
+}
