@@ -84,7 +84,7 @@ body: |
     %8:sreg_32 = S_MOV_B32 %stack.0
     %9:sreg_32 = S_ADD_I32 %8, %4, implicit-def dead $scc
     %10:sreg_32 = S_ADD_I32 %8, %5, implicit-def dead $scc
-    S_ENDPGM 0, implicit %2, implicit %3, implicit %7, implicit %9, implicit %10
+    SI_RETURN implicit %2, implicit %3, implicit %7, implicit %9, implicit %10
 ";
     let brief = |leftover: &Value| json!([leftover["register"], leftover["use_line"], leftover["code"]]);
     let leftovers: Value = report(&["--explain"], input)["leftovers"].as_array().unwrap().iter().map(brief).collect();

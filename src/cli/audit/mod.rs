@@ -76,11 +76,11 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Failure> {
-    let target = options.target.target()?;
+    let mut llc = Llc::find(&options.llc)?;
+    let target = llc.target(&options.target)?;
     let plugin = options.plugin.as_deref().map(plugin_argument).transpose()?;
-    let arguments =
-        target_arguments(&options.target, &target).chain(plugin).chain(options.llc_arguments.iter().cloned());
-    let mut llc = Llc::find(&options.llc, arguments.collect())?;
+    llc.arguments =
+        target_arguments(&options.target, &target).chain(plugin).chain(options.llc_arguments.iter().cloned()).collect();
     let scratch = cleanup::temporary(tempfile::tempdir).map_err(failure_at(&std::env::temp_dir()))?;
     options.save_temps.iter().try_for_each(|it| fs::create_dir_all(it).map_err(failure_at(it)))?;
     let source = readable_twice(&options.file, scratch.path(), streams)?;

@@ -279,6 +279,8 @@ impl Decoder<'_> {
         let is_whole = (half.is_some() || !name.packed) && inst.position("vdst_in").is_none();
         let format = result_type.format().filter(|format| is_whole && fills_result(format));
         let (clamp, omod) = (inst.role(Role::Clamp) != 0, inst.role(Role::Omod) as u8);
+        // The manuals say that an integer result ignores omod.
+        let omod = if kernel.is_some() && result_type.format().is_none() { 0 } else { omod };
         // On a comparison these only concern exceptions.
         let ignores_output = kernel.is_some() && name.first_word() == "CMP";
         if format.is_none()
