@@ -20,7 +20,9 @@ def audit(mirfold: str, mir: Path, options: list[str]) -> Counter[str]:
     start = time.perf_counter()
     command = [mirfold, "audit", "--json", *target(mir), *options, str(source), "--", *flags]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
-    report = json.loads(done.stdout) if done.returncode in (0, 1, 3) else {"llc_failure": done.stderr}
+    if done.returncode not in (0, 1, 3):
+        sys.exit(f"{mir.name}: {done.stderr}")
+    report = json.loads(done.stdout)
     if report["llc_failure"] is not None:
         sys.exit(f"{mir.name}: {report['llc_failure']}")
     counts: Counter[str] = Counter()

@@ -103,7 +103,7 @@ def ratio_of(ours: Counts, llvm: Counts, field: str) -> float:
     """Cycles count only for the functions that have an estimate on both sides."""
     pairs = [(ours[name][field], llvm[name][field]) for name in llvm]
     pairs = [pair for pair in pairs if field != "cycles" or all(pair)]
-    return sum(pair[0] for pair in pairs) / sum(pair[1] for pair in pairs) if pairs else math.nan
+    return sum(pair[0] for pair in pairs) / (sum(pair[1] for pair in pairs) or math.nan)
 
 
 def quality_row(name: str, ours: Counts, llvm: Counts, none: Counts) -> str:

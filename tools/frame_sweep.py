@@ -264,10 +264,6 @@ class Sweep:
         lowered = re.sub(
             r"(liveins: \$.*\n)(?s:.*)(?=    S_SETPRIO)", rf"\1    $sgpr32 = S_MOV_B32 {pointer}\n", lowered
         )
-        # The interpreter knows these only in their forms with a 32-bit constant.
-        lowered = re.sub(r"\b(S_ADD|S_MUL|S_CMP)K_", r"\1_", lowered)
-        # The hardware divides a scalar offset into the stack's buffer among the lanes.
-        lowered = re.sub(r"(BUFFER_.*)\$sgpr32", rf"\g<1>{STACK_POINTER}", lowered)
         return expected, lowered
 
     def compare(self, cases: dict[str, Case], lowered: dict[str, str]) -> None:

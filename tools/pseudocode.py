@@ -91,8 +91,8 @@ def integral(function: Callable[[float], int]) -> Callable[[Float], Float]:
 
 
 def convert(value: Any, kind: str, width: int) -> Any:
-    """A conversion to an integer truncates and saturates, and makes 0 of a NaN."""
-    if kind == "f":
+    """A float's conversion to an integer truncates and saturates, and makes 0 of a NaN."""
+    if kind == "f" or not isinstance(value, Float):
         return cast(value, kind, width)
     least = -(1 << width - 1) if kind == "i" else 0
     return 0 if value.is_nan() else int(min(max(value.value, least), least + (1 << width) - 1))

@@ -39,7 +39,7 @@ pub(super) fn add(function: &mut Function, seed: u64, crosses_banks: bool) {
             let mut feeder = Feeder { function, rng: rng.fork(), next: inst };
             let source = match kind {
                 (Banks::VECTOR, 32, false) if is_vector && rng.bool() => feeder.part_of(operand),
-                (Banks::VECTOR, 32, false) if is_vector => feeder.from_other_lane(operand),
+                (Banks::VECTOR, 32, false) if is_vector => feeder.through_other_lane(operand),
                 (Banks::SCALAR, 32 | 64, false) if crosses_banks && !is_vector => feeder.through_vector_bank(operand),
                 (Banks::VECTOR, 32, true) => {
                     next.and_then(|next| Feeder { next, ..feeder }.moved_to_part(inst));
@@ -104,7 +104,7 @@ impl Feeder<'_> {
     }
 
     /// For `gcn-dpp-combine`, which asks what the lanes without a source get.
-    fn from_other_lane(&mut self, source: Operand) -> Option<Operand> {
+    fn through_other_lane(&mut self, source: Operand) -> Option<Operand> {
         let identity = self.pick(&[0, 0, 0, 1, -1, i32::MIN.into(), i32::MAX.into()]);
         let old = self.vector("V_MOV_B32_e32", &[Operand::Imm(identity)])?;
         let fields =

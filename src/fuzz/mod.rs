@@ -103,7 +103,7 @@ impl Fuzzer {
         let sets = &self.opcode_sets[(number % self.opcode_sets.len() as u64) as usize];
         let seed = fastrand::Rng::with_seed(self.seed).u64(..) ^ fastrand::Rng::with_seed(!number).u64(..);
         let mut function = generate::function(sets, &format!("fuzz_{}_{number}", self.seed), seed, self.extras);
-        if let Some(peer) = self.peer.as_ref().filter(|_| self.passes.is_empty() && seed % 4 != 0) {
+        if let Some(peer) = self.peer.as_ref().filter(|_| self.passes.is_empty() && !seed.is_multiple_of(4)) {
             let mut fed = function.clone();
             feeders::add(&mut fed, seed, peer.starts_with("si-fix-sgpr-copies"));
             if self.validate(&fed).is_ok() {
