@@ -231,6 +231,16 @@ fn evaluate(
 
 /// The result bits that depend on undefined bits of routed or carried sources.
 fn reach(kernel: Kernel, lane: Lane, undefined: [u64; 3]) -> u64 {
+    if kernel.multiplies_bytes {
+        let spoils = |byte: u64| {
+            let may_be_set = |bits: u64, undefined: u64| (bits | undefined) & byte != 0;
+            (undefined[0] | undefined[1]) & byte != 0
+                && may_be_set(lane.a, undefined[0])
+                && may_be_set(lane.b, undefined[1])
+        };
+        let lowest = undefined[2] | u64::from((0..4).any(|index| spoils(0xFF << (8 * index))));
+        return lowest | lowest.wrapping_neg();
+    }
     if kernel.carried != 0 {
         let any = undefined[0] | undefined[1] | undefined[2];
         return any | any.wrapping_neg();

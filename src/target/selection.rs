@@ -53,11 +53,12 @@ pub(crate) struct Selectable {
 pub(super) struct Selection {
     by_op: [OnceLock<Box<[Selectable]>>; Op::ALL.len()],
     moves: OnceLock<Box<[Opcode]>>,
+    truth_table: OnceLock<Option<Opcode>>,
 }
 
 impl Selection {
     pub fn new() -> Self {
-        Self { by_op: [const { OnceLock::new() }; Op::ALL.len()], moves: OnceLock::new() }
+        Self { by_op: [const { OnceLock::new() }; Op::ALL.len()], moves: OnceLock::new(), truth_table: OnceLock::new() }
     }
 }
 
@@ -118,6 +119,11 @@ impl Target {
     pub(crate) fn moves(&self) -> &[Opcode] {
         let moves = || self.moves_and_jumps().filter(|desc| desc.is_move).map(|desc| desc.opcode).collect();
         self.0.selection.moves.get_or_init(moves)
+    }
+
+    pub(crate) fn truth_table_opcode(&self) -> Option<Opcode> {
+        let find = || self.find_opcode(&self.limits().truth_table).filter(|&opcode| self.desc(opcode).is_creatable());
+        *self.0.selection.truth_table.get_or_init(find)
     }
 
     /// The branch that is always taken.

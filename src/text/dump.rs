@@ -3,6 +3,7 @@
 //! Such a dump lacks what `machineFunctionInfo` says, the kinds of stack objects, and most of each register mask. The
 //! `.mir` text of the finished function has those.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use hashbrown::HashMap;
@@ -72,13 +73,10 @@ impl Finished {
         });
         let (head, body) = dump.split_at(first_label.unwrap_or(dump.len()));
         let mut stage = Stage { document: self.fields(head, is_lowered), code: String::new() };
-        let mut lines = body
-            .lines()
-            .map(without_slot_index)
-            .map(|line| without_ir_comment(line).trim())
-            .filter(|it| !it.is_empty())
-            .peekable();
+        let mut lines =
+            body.lines().map(without_slot_index).map(without_comment).filter(|it| !it.is_empty()).peekable();
         while let Some(line) = lines.next() {
+            let line = &*line;
             let (indent, line) = match line {
                 _ if line.starts_with('#') || line.starts_with("DBG_") || line.contains("CFI_INSTRUCTION") => continue,
                 _ if line.starts_with("liveins:") => {
@@ -208,6 +206,14 @@ fn inline_assembly(line: &str) -> Option<String> {
         None => format!(", {operand}"),
     });
     Some(format!("{text}, {bits}{}", converted.collect::<String>()))
+}
+
+/// The brace that opens a bundle comes after the comment with its place in the source.
+fn without_comment(line: &str) -> Cow<'_, str> {
+    match without_ir_comment(line).trim() {
+        code if code.contains("BUNDLE") && line.ends_with('{') && !code.ends_with('{') => format!("{code} {{").into(),
+        code => code.into(),
+    }
 }
 
 /// Drops the `32B` and the tab with which a line starts while llc numbers the instructions.

@@ -84,6 +84,7 @@ limits:
   - {when: [gfx90a-insts], set: {unified_accumulators: true}}
   - {when: [restricted-soffset], set: {constant_soffset: false}}
   - {when: [sdwa], set: {selects_bytes: true}}
+  - {when: [bitop3-insts], set: {truth_table: V_BITOP3_B32_e64}}
   - {when: [sdwa-scalar], set: {sdwa_scalar_sources: true}}
   - {when: [dpp-src1-sgpr], set: {dpp_scalar_src1: true}}
   - {when: [gfx940-insts], set: {dot_op_sel: false}}

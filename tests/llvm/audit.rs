@@ -51,6 +51,14 @@ fn sound_passes_are_all_decided() {
 }
 
 #[test]
+fn bundles_with_debug_locations_are_read() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    crate::stdout(crate::llvm("opt").args(["-passes=debugify", "tests/llvm/audit/stages.ll", "-o"]).arg(file.path()));
+    let found = audit(file.path().to_str().unwrap(), &["-mcpu=gfx1030", "--runs=1"]);
+    assert_says(found, 0, " 0 different, 0 undecided");
+}
+
+#[test]
 fn bad_input_is_refused() {
     assert_says(audit("absent.ll", &["-mcpu=gfx900"]), 2, "absent.ll: ");
     assert_says(audit("audit.rs", &["-mcpu=gfx900", "-mtriple=amdgcn-amd-amdhsa"]), 2, "audit.rs:1:1: error");

@@ -67,3 +67,21 @@ fn the_flag_of_a_wide_multiply_add_is_bit_64() {
 fn a_wide_shifted_add_reads_three_bits_of_its_count() {
     assert_eq!(value("gfx942", "%r:vreg_64 = V_LSHL_ADD_U64_e64 %a, %b.sub0, %c", [1, 10, 1]), 5);
 }
+
+#[test]
+fn an_undefined_byte_spoils_a_dot_product_unless_its_partner_is_zero() {
+    let listing = |factors: u32| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let text = format!(
+            "name: f\nbody: |\n  bb.0:
+    %u:vgpr_32 = IMPLICIT_DEF
+    %h:vgpr_32 = V_LSHL_OR_B32_e64 %u, 24, 3, implicit $exec
+    %r:vgpr_32 = V_DOT4_U32_U8 8, %h, 8, {factors}, 8, 1, 0, 0, 0, implicit $exec
+    S_ENDPGM 0, implicit %r\n"
+        );
+        std::fs::write(&file, text).unwrap();
+        result_of(Command::new(MIRFOLD).args(["run", "--exec=1", "-mcpu=gfx1030"]).arg(file.path()))
+    };
+    assert!(listing(2).contains("%r = 0x00000007"), "{}", listing(2));
+    assert!(listing(0x0100_0002).contains("%r = 0x????????"), "{}", listing(0x0100_0002));
+}

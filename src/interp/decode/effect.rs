@@ -14,6 +14,8 @@ use crate::target::{Desc, OpcodeFlags, PhysReg, Target};
 
 /// The number of the MODE register in `S_SETREG`.
 const MODE_REGISTER: i64 = 1;
+/// Those that say where flat addresses find the stack, which the prologue of a kernel sets on gfx10.
+const FLAT_SCRATCH_REGISTERS: [i64; 2] = [20, 21];
 /// The message by which a wave that is about to end gives up its vector registers.
 const DEALLOCATE_VGPRS: i64 = 3;
 /// The bits of inline assembly's second operand that say that it has side effects, and that it may store.
@@ -72,6 +74,9 @@ impl Decoder<'_> {
         match self.target.opcode_name(inst.opcode) {
             "S_NOP" => !inst.operands.iter().any(Operand::is_implicit),
             "S_SENDMSG" => self.target.has_feature("gfx11-insts") && inst.immediate(Some(0)) == DEALLOCATE_VGPRS,
+            "S_SETREG_B32" if self.setting.are_allocated => {
+                FLAT_SCRATCH_REGISTERS.contains(&(inst.field("simm16") & 63))
+            }
             "ATOMIC_FENCE" => self.setting.ignores_fences,
             opcode => NO_OPERATIONS.iter().any(|start| opcode.starts_with(start)),
         }

@@ -221,7 +221,11 @@ impl<'f> Decoder<'f> {
             self.load(word, Extend::Zero, Access { offset: (offset / 8).into(), ..first });
             if let Some((position, start)) = expected {
                 let sources = [word.into(), self.part(&inst.operands[position], start + offset, 32)];
-                self.apply(Kernel::new(|x| if combine(x.a, x.b).is_multiple_of(4) { x.a } else { x.b }), word, &sources);
+                self.apply(
+                    Kernel::new(|x| if combine(x.a, x.b).is_multiple_of(4) { x.a } else { x.b }),
+                    word,
+                    &sources,
+                );
             }
         }
         result.words().zip(found.words()).for_each(|(to, from)| self.emit(MicroOp::Move(to, from.into())));

@@ -169,7 +169,9 @@ fn arithmetic(name: &Name) -> Option<Kernel> {
         "ADDC" => return saturating(|x| x.exact(x.integer(x.a) + x.integer(x.b) + i128::from(x.flag))),
         "SUBB" => return saturating(|x| x.exact(x.integer(x.a) - x.integer(x.b) - i128::from(x.flag))),
         "MAD" => return saturating(Lane::multiply_add),
-        "DOT4" if name.source_type() == Type::Unsigned(8) => return saturating(Lane::dot_product_of_bytes),
+        "DOT4" if name.source_type() == Type::Unsigned(8) => {
+            return saturating(Lane::dot_product_of_bytes).map(|kernel| Kernel { multiplies_bytes: true, ..kernel });
+        }
         "MUL" => return saturating(|x| x.exact(x.product())),
         "MUL_LO" => return Some(Kernel::carrying(0b11, |x| x.a.wrapping_mul(x.b))),
         "MUL_HI" => |x| (x.product() >> 32) as u64,

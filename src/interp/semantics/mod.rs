@@ -58,6 +58,8 @@ pub(super) struct Kernel {
     pub routed: u8,
     /// A bit for each source whose bits reach no lower bit of the result, as in a sum.
     pub carried: u8,
+    /// The first two sources are bytes that are multiplied in pairs, so each reaches every bit unless its partner is 0.
+    pub multiplies_bytes: bool,
     /// Whether the clamp bit saturates an integer result.
     pub saturates: bool,
     pub reads_lane_number: bool,
@@ -65,7 +67,7 @@ pub(super) struct Kernel {
 
 impl Kernel {
     pub const fn new(run: fn(&mut Lane) -> u64) -> Self {
-        Self { run, routed: 0, carried: 0, saturates: false, reads_lane_number: false }
+        Self { run, routed: 0, carried: 0, multiplies_bytes: false, saturates: false, reads_lane_number: false }
     }
 
     const fn routing(routed: u8, run: fn(&mut Lane) -> u64) -> Self {

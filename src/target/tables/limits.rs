@@ -132,6 +132,8 @@ limits! {
     constant_soffset: bool = true,
     /// A later pass merges the choice of a byte or a half into a user that has a short form.
     selects_bytes: bool = false,
+    /// The opcode that computes any logic of three words, by the table in its last field.
+    truth_table: String = String::new(),
     sdwa_scalar_sources: bool = false,
     dpp_scalar_src1: bool = false,
     dot_op_sel: bool = true,

@@ -228,7 +228,8 @@ impl Algebra {
 /// Whether the result is no constant and no copy, and no other opcode is worth trying on it.
 fn has_no_rival(speller: &mut Speller, root: &Spelled) -> bool {
     let result = root.value.or(root.flag).filter(|&result| speller.terms.operation(result).is_some());
-    result.is_some_and(|result| Selector { speller, root }.rivals(result, true).next().is_none())
+    let selector = Selector { speller, root };
+    result.is_some_and(|it| selector.rivals(it, true).next().is_none() && selector.truth_table_opcode(it).is_none())
 }
 
 /// Whether a source is the low byte or half of a value, which the instruction can come to read in place.

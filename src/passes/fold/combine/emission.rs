@@ -112,6 +112,9 @@ impl Emitter<'_, '_> {
                 draft.operands[position] = Operand::Imm(input.modifiers | plain_modifiers(desc));
             }
         }
+        if let Some(rows) = selection.truth_table {
+            draft.operands[desc.fields().last().ok_or(NO_FORM)?] = Operand::Imm(rows.into());
+        }
         Ok(draft)
     }
 

@@ -20,6 +20,7 @@ mod rewriting;
 mod selection;
 mod shared_constants;
 mod threading;
+mod truth_table;
 mod wide_product;
 mod wide_sum;
 

@@ -3,12 +3,13 @@
 use smallvec::SmallVec;
 
 use super::rewriting::{Variant, changes_nothing};
+use super::truth_table::{LOGIC, TruthTable, tabulate};
 use crate::analysis::{Access, Flags};
 use crate::expr::{Bindings, BitVectors, Node, Op, OpSet, Subject, Term, TermSet, matches, ones};
 use crate::mir::modifiers::{ABS, NEG};
 use crate::passes::dead_code::needs_other_results;
 use crate::passes::fold::values::{Kind, Spelled, Speller, Terms, spell_constant};
-use crate::target::{Cost, Desc, Element, Opcode, OpcodeFlags, Role, Selectable};
+use crate::target::{Cost, Desc, Element, Opcode, OpcodeFlags, Role, Selectable, WORD};
 
 /// How many instructions deep the replacement of one instruction may be.
 const MAX_DEPTH: usize = 3;
@@ -16,6 +17,8 @@ const LITERAL: Cost = Cost { time: 0, bytes: 4, complexity: 0 };
 const MOVE_OF_LITERAL: Cost = Cost { time: 1, bytes: 8, complexity: 1 };
 /// A later pass takes it out of its loop.
 const HOISTED_MOVE: Cost = Cost { time: 0, ..MOVE_OF_LITERAL };
+/// No rule can look into a truth table, so any opcode that is as quick and as short is plainer.
+const TRUTH_TABLE: Cost = Cost { time: 0, bytes: 0, complexity: 64 };
 
 /// An instruction that computes a term, with those that compute its sources.
 #[derive(Clone, Debug)]
@@ -24,6 +27,8 @@ pub(super) struct Selection {
     pub sources: [Option<Input>; 3],
     /// The flag that it reads.
     pub flag: Option<Term>,
+    /// For its last field.
+    pub truth_table: Option<u8>,
     /// Of all of them.
     pub cost: Cost,
 }
@@ -63,7 +68,27 @@ impl<'a> Selector<'_, 'a> {
                 self.cover(candidate, result, second, if is_own { 0 } else { MAX_DEPTH - 1 }, &mut found);
             }
         }
+        if let Some(desc) = self.truth_table_opcode(result).filter(|_| variant.flag.is_none()) {
+            found.extend(tabulate(self.speller, result).iter().filter_map(|table| self.with_table(desc, table)));
+        }
         found
+    }
+
+    /// The CPU's opcode for any logic of three words, if the term is logic that feeds logic.
+    pub fn truth_table_opcode(&self, term: Term) -> Option<Desc<'a>> {
+        let (function, terms) = (&*self.speller.editor.function, &*self.speller.terms);
+        let desc = function.target().desc(function.target().truth_table_opcode()?);
+        let fits = desc.unit() == function.desc(self.root.inst).unit() && terms.width.bits() == WORD;
+        let is_logic = fits && LOGIC.contains(&terms.operation(term)?.0);
+        (is_logic && LOGIC.iter().any(|&op| self.inner_ops(term).contains(op))).then_some(desc)
+    }
+
+    fn with_table(&mut self, desc: Desc, table: &TruthTable) -> Option<Selection> {
+        // The table does not depend on a source that it lacks.
+        let source = |index: usize| table.sources.get(index).or(table.sources.first()).copied();
+        let bindings = Bindings { variables: std::array::from_fn(source), ..Bindings::default() };
+        let cost = self.speller.editor.function.target().cost(desc) + TRUTH_TABLE;
+        Some(Selection { truth_table: Some(table.rows), ..self.selection(desc, cost, &bindings, 0)? })
     }
 
     /// The opcodes that may take the root's place. For its own formula, one has to be cheaper or do more of the work.
@@ -146,7 +171,7 @@ impl<'a> Selector<'_, 'a> {
             sources[index] = Some(input);
         }
         cost = cost + self.cost_of_constants(desc, sources.each_ref().map(|input| input.as_ref().map(|it| it.term)));
-        Some(Selection { opcode: desc.opcode, sources, flag: bindings.symbol, cost })
+        Some(Selection { opcode: desc.opcode, sources, flag: bindings.symbol, truth_table: None, cost })
     }
 
     fn input(&mut self, desc: Desc, index: usize, term: Term, depth: usize) -> Option<Input> {
