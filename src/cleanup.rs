@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::{Child, Command, ExitStatus};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 use std::{fs, io};
+
+use wait_timeout::ChildExt;
 
 static REGISTRY: Mutex<Registry> = Mutex::new(Registry { next_key: 0, resources: BTreeMap::new() });
 
@@ -78,6 +81,22 @@ fn release_all() -> MutexGuard<'static, Registry> {
         }
     }
     registry
+}
+
+/// `None` if the time ran out. The child is then aborted first, since that makes llc name its pass and function.
+pub(crate) fn wait_within(child: &mut Child, time_limit: Duration) -> io::Result<Option<ExitStatus>> {
+    let status = child.wait_timeout(time_limit)?;
+    if status.is_none() {
+        #[cfg(unix)]
+        // SAFETY: `kill` touches no memory.
+        unsafe {
+            libc::kill(child.id() as libc::pid_t, libc::SIGABRT)
+        };
+        child.wait_timeout(Duration::from_secs(1))?;
+        child.kill()?;
+        child.wait()?;
+    }
+    Ok(status)
 }
 
 #[cfg(unix)]

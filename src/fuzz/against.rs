@@ -118,7 +118,7 @@ impl Peer {
             self.program.run(command.args(pipeline).args(&self.arguments).args(["-o", "-"]).arg(source.path()), "")?;
         let Some(status) = exit.status else {
             let detail = format!("no result after {:?}", self.program.time_limit);
-            return Ok(Run::Failed(Failure::new(Kind::Timeout, detail), String::new()));
+            return Ok(Run::Failed(Failure::new(Kind::Timeout, detail), exit.messages));
         };
         if status.success() {
             return Ok(Run::Printed(exit.output));

@@ -6,8 +6,6 @@ use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-use wait_timeout::ChildExt;
-
 use crate::cleanup;
 use crate::target::Target;
 
@@ -65,11 +63,7 @@ impl Program {
         let cannot_run = |error| io::Error::other(format!("cannot run {}: {error}", self.path.display()));
         command.stdin(input).stdout(out.try_clone()?).stderr(err.try_clone()?);
         let mut child = cleanup::spawn(command).map_err(cannot_run)?;
-        let status = child.wait_timeout(self.time_limit)?;
-        if status.is_none() {
-            child.kill()?;
-            child.wait()?;
-        }
+        let status = cleanup::wait_within(&mut child, self.time_limit)?;
         Ok(Exit { status, output: read_back(out)?, messages: read_back(err)? })
     }
 }

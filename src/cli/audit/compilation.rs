@@ -8,7 +8,6 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use hashbrown::HashMap;
-use wait_timeout::ChildExt;
 
 use crate::cleanup;
 
@@ -52,11 +51,7 @@ impl Compilation {
         llc.args(ARGUMENTS).args(["-o", "-", "--"]).arg(source).env("LLVM_DISABLE_SYMBOLIZATION", "1");
         let mut child =
             cleanup::spawn(llc.stdin(Stdio::null()).stdout(File::create(&finished)?).stderr(File::create(&log)?))?;
-        let status = child.wait_timeout(time_limit)?;
-        if status.is_none() {
-            child.kill()?;
-            child.wait()?;
-        }
+        let status = cleanup::wait_within(&mut child, time_limit)?;
         let mut compilation = Self { status, histories: Vec::new(), messages: String::new(), finished, log };
         compilation.index()?;
         Ok(compilation)

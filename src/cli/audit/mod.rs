@@ -126,10 +126,12 @@ impl Options {
     /// A crash or a hang of llc is a finding. Where it has only refused its input, that is the user's error.
     fn failure(&self, compilation: &Compilation) -> Result<Option<String>, Failure> {
         let (llc, said) = (self.llc.display(), &compilation.messages);
+        let place = said.rsplit_once("Running pass ").and_then(|(_, rest)| rest.lines().next());
+        let place = place.map_or(String::new(), |place| format!(" in the pass {place}"));
         let status = match compilation.status {
             Some(status) if status.success() => return Ok(None),
             Some(status) => status,
-            None => return Ok(Some(format!("`{llc}` hangs: it has not ended after {} seconds", self.timeout))),
+            None => return Ok(Some(format!("`{llc}` hangs{place}: it has not ended after {} seconds", self.timeout))),
         };
         let lines: Vec<&str> =
             said.lines().take_while(|line| !line.starts_with("PLEASE submit a bug report")).collect();
@@ -138,11 +140,7 @@ impl Options {
         if status.code() == Some(1) && !said.contains("LLVM ERROR") {
             return Err(Failure::new(format!("`{llc}` failed ({status}):{cause}")));
         }
-        let place = said.rsplit_once("Running pass ").and_then(|(_, rest)| rest.lines().next());
-        Ok(Some(format!(
-            "`{llc}` crashes ({status}){}{cause}",
-            place.map_or(String::new(), |place| format!(" in the pass {place}"))
-        )))
+        Ok(Some(format!("`{llc}` crashes ({status}){place}{cause}")))
     }
 
     fn audit(

@@ -162,7 +162,7 @@ fn is_usable(target: &Target, opcode: Opcode) -> bool {
     let has_encoding = OpcodeFlags::SHORT | OpcodeFlags::LONG | OpcodeFlags::SDWA | OpcodeFlags::DPP;
     desc.position(Role::Src0).is_some()
         && !desc.is(effects)
-        && (is_known || (desc.is(has_encoding) && !AVOIDED.iter().any(|part| name.contains(part))))
+        && (is_known || (desc.is(has_encoding) && !desc.is(OpcodeFlags::PSEUDO) && !AVOIDED.iter().any(|part| name.contains(part))))
         && desc.writes().iter().all(is_flag)
         && desc.reads().iter().all(|reg| is_flag(reg) || is_ambient(reg))
         && desc.slots().iter().all(|slot| slot.takes != Takes::Anything)
