@@ -15,5 +15,5 @@ mod steering;
 mod suite;
 mod value_log;
 
-pub(crate) use compare::{CompareOptions, Comparison, NewValues, Verdict, compare, compare_on, find_suite};
+pub(crate) use compare::{CompareOptions, Comparison, Guesses, NewValues, Verdict, compare, compare_on, find_suite};
 pub use outcome::{CheckOptions, Outcome, check, check_with};

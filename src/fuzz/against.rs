@@ -7,6 +7,7 @@ use super::failure::{Failure, Kind};
 use super::file;
 use super::process::{Program, names_a_fault};
 use super::properties::{Outcome, check_values, verify};
+use crate::check::Guesses;
 use crate::mir::Function;
 use crate::target::Target;
 use crate::{MirFile, cleanup};
@@ -169,7 +170,7 @@ fn judge_output(inputs: &[&Function], text: &str) -> Vec<Outcome> {
         if is_ssa {
             verify(&output).map_err(|error| invalid(error.message()).with_output(&output))?;
         }
-        let undecided = check_values(input, &output, Vec::new())?;
+        let undecided = check_values(input, &output, Vec::new(), Guesses::Doubt)?;
         Ok(Outcome::Passed { output: Box::new(output), report: Box::default(), undecided })
     };
     inputs.iter().enumerate().map(|input| judge(input).unwrap_or_else(Outcome::Failed)).collect()

@@ -7,7 +7,7 @@ use std::sync::Once;
 use super::failure::{Failure, Kind};
 use super::tracked;
 use crate::MirFile;
-use crate::check::{CompareOptions, Verdict, compare};
+use crate::check::{CompareOptions, Guesses, Verdict, compare};
 use crate::mir::{Error, Function, Id, Inst, Operand, Reg, RegFlags, Uses, VReg};
 use crate::passes::{Pass, Report};
 use crate::target::Opcode;
@@ -52,7 +52,7 @@ fn check(input: &Function, passes: &[Pass], runner: Runner) -> Result<Outcome, F
         verify(&output).map_err(|error| blame(error).with_output(&output))?;
         check_second_run(runner, pass, &output)?;
     }
-    let undecided = check_values(input, &output, check_tracked(input, &output)?)?;
+    let undecided = check_values(input, &output, check_tracked(input, &output)?, Guesses::Count)?;
     check_round_trip(&output)?;
     if input.all_insts().any(|inst| input.opcode(inst).is_debug()) {
         check_code_without_debug_values(input, &output, passes, runner)?;
@@ -89,8 +89,10 @@ pub(super) fn check_values(
     input: &Function,
     output: &Function,
     watched: Vec<(VReg, VReg)>,
+    guesses: Guesses,
 ) -> Result<Option<String>, Failure> {
-    match compare(input, output, &CompareOptions { fuel: FUEL, watched, ..CompareOptions::default() }).verdict {
+    match compare(input, output, &CompareOptions { fuel: FUEL, watched, guesses, ..CompareOptions::default() }).verdict
+    {
         Verdict::Equal => Ok(None),
         Verdict::Undecided(reason) => Ok(Some(reason)),
         Verdict::Different(difference) => Err(Failure::new(Kind::WrongValue, difference).with_output(output)),
@@ -181,7 +183,7 @@ fn check_debug_values(input: &Function, output: &Function) -> Result<(), Failure
             }
         }
     }
-    check_values(&before, &after, Vec::new()).map(drop).map_err(|failure| {
+    check_values(&before, &after, Vec::new(), Guesses::Count).map(drop).map_err(|failure| {
         Failure::new(Kind::DebugValues, format!("one names a wrong value; as an S_NOP: {}", failure.detail))
             .with_output(output)
     })
