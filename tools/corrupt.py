@@ -76,7 +76,8 @@ def other_register(function: Function, number: int, register: str, rng: random.R
     return "%" + rng.choice(earlier) if earlier else None
 
 
-def verdicts(mirfold: str, file: Path, corruptions: list[Corruption]) -> list[str]:
+def verdicts(mirfold: str, file: Path, corruptions: list[Corruption]) -> list[tuple[str, str]]:
+    """Each with what `check` says of it."""
     with tempfile.TemporaryDirectory() as directory:
         before, after = Path(directory, "before.mir"), Path(directory, "after.mir")
         with before.open("w") as first, after.open("w") as second:
@@ -89,8 +90,9 @@ def verdicts(mirfold: str, file: Path, corruptions: list[Corruption]) -> list[st
         result = subprocess.run(command, check=False, capture_output=True, text=True)
     if result.returncode not in (0, 1, 3):
         sys.exit(result.stderr)
-    found = dict(re.findall(r"^case(\d+): (different|undecided)", result.stdout, re.MULTILINE))
-    return [found.get(str(index), "equal") for index in range(len(corruptions))]
+    lines = re.findall(r"^case(\d+): (different|undecided)(.*)", result.stdout, re.MULTILINE)
+    found = {int(number): (verdict, detail) for number, verdict, detail in lines}
+    return [found.get(index, ("equal", "")) for index in range(len(corruptions))]
 
 
 def summary(counts: Counter[str]) -> str:
@@ -124,12 +126,13 @@ def main() -> None:
     total: Counter[str] = Counter()
     for file, corruptions in sorted(by_file.items()):
         results = verdicts(options.mirfold, file, corruptions)
-        total.update(results)
-        for corruption, verdict in zip(corruptions, results, strict=True):
-            if verdict == "equal":
+        counts = Counter(verdict for verdict, _ in results)
+        total += counts
+        for corruption, (verdict, detail) in zip(corruptions, results, strict=True):
+            if verdict != "different":
                 function = corruption.function
-                print(f"missed in {function.name}:", function.lines[corruption.line], corruption.text, sep="\n")
-        print(f"{file.name}: {summary(Counter(results))}", flush=True)
+                print(f"{function.name}: {verdict}{detail}", function.lines[corruption.line], corruption.text, sep="\n")
+        print(f"{file.name}: {summary(counts)}", flush=True)
     print(summary(total))
     sys.exit(100 * (total["different"] + total["undecided"]) < options.least * options.count)
 

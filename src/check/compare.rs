@@ -12,7 +12,7 @@ use super::suite::Suite;
 use super::value_log::{Location, Monitor};
 use crate::interp::DEFAULT_FUEL;
 use crate::interp::decode::{Results, Setting, decode};
-use crate::interp::display::quote;
+use crate::interp::display::{cannot_run, quote};
 use crate::interp::hash::{combine, mix};
 use crate::interp::inputs::{Hints, Inputs};
 use crate::interp::lanes::{lanes_of, ones};
@@ -239,7 +239,11 @@ fn with_search<'s>(
         .iter()
         .map(|name| format!("{name} was run by the meaning in its table"))
         .collect();
-    notes.extend(setting.ignores_fences.then(|| "the fences have been lowered, and were left out".to_owned()));
+    notes.extend(
+        setting
+            .ignores_fences
+            .then(|| "fences were left out, since the second function has none, as after they are lowered".to_owned()),
+    );
     Comparison { verdict, blocks_reached: search.steering.blocks_reached(), blocks, notes }
 }
 
@@ -450,7 +454,7 @@ impl<'a, 's> Search<'a, 's> {
         }
         for (machine, end) in [(&*before, end), (&*after, other_end)] {
             if let End::Unsupported(inst) = end {
-                self.unsupported = Some(format!("the interpreter can't run {}", quote(machine.function, inst)));
+                self.unsupported = Some(cannot_run(machine, inst));
             }
         }
         if let Some(mismatch) = mismatch::find([before, after], [end, other_end], inputs) {

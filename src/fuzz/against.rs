@@ -43,7 +43,9 @@ impl Peer {
         let values: Vec<&str> = values.filter(|word| !word.is_empty()).collect();
         // After a crash, llc repeats its arguments.
         let mut said = messages.lines().take_while(|line| !line.contains("Stack dump"));
-        match said.find(|line| values.iter().any(|word| line.contains(word))) {
+        let named = said.clone().find(|line| values.iter().any(|word| line.contains(word)));
+        let needs_no_function = matches!(self.run_no_pass(target, NO_FUNCTIONS)?, Run::Printed(_));
+        match named.or_else(|| said.find(|line| needs_no_function && names_a_fault(line))) {
             Some(line) => {
                 Err(io::Error::other(format!("{} refuses its arguments: {line}", self.program.path.display())))
             }

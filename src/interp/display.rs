@@ -9,13 +9,19 @@ use crate::mir::{Function, Inst};
 /// An instruction for a message, with its line if it has one.
 pub(crate) fn quote(function: &Function, inst: Option<Inst>) -> String {
     let Some(inst) = inst else { return "a watched register".to_owned() };
-    let text = function.inst_text(inst);
+    let text = function.inst_as_read(inst);
     let text =
         text.split(" :: ").next().and_then(|text| text.split(", debug-location").next()).unwrap_or_default().trim();
     match function.inst(inst).line {
         0 => format!("`{text}`"),
         line => format!("`{text}` (line {line})"),
     }
+}
+
+pub(crate) fn cannot_run(machine: &Machine, inst: Option<Inst>) -> String {
+    let awaits_mode = inst.is_some() && inst == machine.program.awaits_mode;
+    let cause = if awaits_mode { ", whose lanes are unknown between PHI elimination and si-wqm" } else { "" };
+    format!("the interpreter can't run {}{cause}", quote(machine.function, inst))
 }
 
 /// A digit with an undefined bit is a question mark.

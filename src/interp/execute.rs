@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::decode::{Setting, decode};
-use super::display::{hexadecimal, label, quote};
+use super::display::{cannot_run, hexadecimal, label, quote};
 use super::inputs::{Hints, Inputs};
 use super::lanes::{Partial, Value, ones};
 use super::machine::{Machine, Side};
@@ -113,7 +113,7 @@ impl<'a> Run<'a> {
             End::Returned => None,
             End::OutOfFuel => Some(format!("it didn't end within {fuel} steps")),
             End::Undefined(inst) => Some(format!("{} depends on an undefined value", quote(function, inst))),
-            End::Unsupported(inst) => Some(format!("the interpreter can't run {}", quote(function, inst))),
+            End::Unsupported(inst) => Some(cannot_run(&machine, inst)),
         };
         let side_effects = machine.trace.events.iter().map(|event| SideEffect::new(&machine, event)).collect();
         Execution { side_effects, obstacle }

@@ -353,6 +353,8 @@ pub(crate) struct Program {
     pub stack_data: Vec<Range<u64>>,
     /// The opcodes that are run by the meaning in their table.
     pub run_by_meaning: Vec<Opcode>,
+    /// An instruction whose lanes cannot be worked out at this stage.
+    pub awaits_mode: Option<Inst>,
     pub exec: Place,
     /// Every constant that the function holds.
     pub constants: Vec<u64>,

@@ -6,7 +6,7 @@ use crate::target::{Opcode, Target};
 
 /// The opcodes in a name such as `V_DUAL_MUL_F32_e32_X_MOV_B32_e32_gfx11`.
 pub(super) fn opcodes(target: &Target, name: &str) -> Option<[Opcode; 2]> {
-    let (x, y) = name.strip_prefix("V_DUAL_")?.rsplit_once("_gfx")?.0.split_once("_X_")?;
+    let (x, y) = name.strip_prefix("V_DUAL_")?.rsplit_once("_gfx")?.0.trim_end_matches("_e96").split_once("_X_")?;
     let [x, y] = [x, y].map(|half| target.find_opcode(format!("V_{half}")));
     Some([x?, y?]).filter(|pair| pair.iter().all(|&opcode| target.desc(opcode).def_count() == 1))
 }

@@ -90,7 +90,10 @@ amendments:
   - opcodes: [WQM, SOFT_WQM, "STRICT_W{W,Q}M", "{V,S}_MOVREL*", "V_MOV_B32_indirect_*", "{V,S}_INDIRECT_REG_*",
               "SI_INDIRECT_*", "V_SWAP*", "SI_{CALL,TCRETURN,CS_CHAIN}*", "SI_SPILL_*", SI_PC_ADD_REL_OFFSET, "S_*_term",
               "SI_KILL_F32_*", SI_INIT_EXEC_FROM_INPUT]
+    except: ["V_INDIRECT_REG_WRITE_MOVREL_*"]
     flags: [fixed_operands]
+  # M0 takes the bus. GlobalISel gives these a scalar constant all the same, and counts on the fold to make it inline.
+  - {opcodes: ["V_INDIRECT_REG_WRITE_MOVREL_*"], flags: [inline_only]}
 
   # ---- 16-bit results that clear bits 31 to 16.
   - opcodes: ["V_CVT_F16_{F32,U16,I16}_e{32,64}", "V_CVT_{U16,I16}_F16_e{32,64}",

@@ -153,7 +153,8 @@ meanings:
   - {opcodes: ["V_MIN_F32_e{64,32}"], value: "fmin(a, b)", float: {result: f32}}
   - {opcodes: ["V_MAX_F32_e{64,32}"], value: "fmax(a, b)", float: {result: f32}}
   - {opcodes: [V_MED3_F32_e64], value: "fmedian(a, b, c)", float: {result: f32}}
-  - opcodes: ["V_{MIN3,MAX3,LDEXP,DIV_FIXUP,DIV_FMAS}_F32_e{32,64}",
+  # Not V_DIV_FMAS: the manuals leave open whether it flushes its result, as the clamp or the product after it would.
+  - opcodes: ["V_{MIN3,MAX3,LDEXP,DIV_FIXUP}_F32_e{32,64}",
               "V_{RCP,RSQ,SQRT,LOG,EXP,SIN,COS,FLOOR,CEIL,TRUNC,RNDNE,FRACT,FREXP_MANT}_F32_e{32,64}",
               "V_CVT_F32_{I32,U32,F16,F64,UBYTE0,UBYTE1,UBYTE2,UBYTE3}_e{32,64}", "V_{FMA,MAD}_MIX_F32", "V_S_*_F32_e64"]
     float: {result: f32}
@@ -163,7 +164,7 @@ meanings:
   - {opcodes: ["V_{FMA,FMAC}_F64_e{64,32}"], value: "fma(a, b, c)", float: {result: f64}}
   - {opcodes: ["V_MIN{,_NUM}_F64_e{64,32}"], value: "fmin(a, b)", float: {result: f64}}
   - {opcodes: ["V_MAX{,_NUM}_F64_e{64,32}"], value: "fmax(a, b)", float: {result: f64}}
-  - opcodes: ["V_{LDEXP,DIV_FIXUP,DIV_FMAS}_F64_e{32,64}",
+  - opcodes: ["V_{LDEXP,DIV_FIXUP}_F64_e{32,64}",
               "V_{RCP,RSQ,SQRT,FLOOR,CEIL,TRUNC,RNDNE,FRACT,FREXP_MANT}_F64_e{32,64}", "V_CVT_F64_{I32,U32,F32}_e{32,64}"]
     float: {result: f64}
 

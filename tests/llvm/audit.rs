@@ -51,6 +51,22 @@ fn sound_passes_are_all_decided() {
 }
 
 #[test]
+fn repaired_opcodes_and_merged_loads_are_no_difference() {
+    for cpu in ["-mcpu=gfx700", "-mcpu=gfx1030"] {
+        assert_says(audit("audit/merged.ll", &[cpu, "--runs=2", "-mtriple=amdgcn-amd-amdpal"]), 0, " 0 undecided");
+    }
+    assert_says(audit("audit/prologue.ll", &["-mcpu=gfx1250", "--runs=2"]), 0, " 0 undecided");
+}
+
+#[test]
+fn whole_wave_code_is_undecided_only_before_its_mode_is_set() {
+    for llc in ["--llc=llc-22", "--llc=llc-19"] {
+        let found = audit("audit/whole-wave.ll", &["-mcpu=gfx900", "--runs=2", llc]);
+        assert_says(found, 3, "whose lanes are unknown between PHI elimination and si-wqm");
+    }
+}
+
+#[test]
 fn bundles_with_debug_locations_are_read() {
     let file = tempfile::NamedTempFile::new().unwrap();
     crate::stdout(crate::llvm("opt").args(["-passes=debugify", "tests/llvm/audit/stages.ll", "-o"]).arg(file.path()));
@@ -63,6 +79,12 @@ fn bad_input_is_refused() {
     assert_says(audit("absent.ll", &["-mcpu=gfx900"]), 2, "absent.ll: ");
     assert_says(audit("audit.rs", &["-mcpu=gfx900", "-mtriple=amdgcn-amd-amdhsa"]), 2, "audit.rs:1:1: error");
     assert_says(audit("audit/saturating.ll", &["-mcpu=gfx900", "--function=absent"]), 2, "no function `absent`");
+    assert_says(audit("../../examples/fold.mir", &["-mcpu=gfx900"]), 2, "this is machine IR");
+    assert_says(audit("audit/saturating.ll", &["-mcpu=gfx900", "--", "-enable-new-pm"]), 2, "new pass manager");
+    let table = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&table, "format: 1\ncpus: [{name: gfx1037, features: [gfx1030]}]\n").unwrap();
+    let arguments = ["-mcpu=gfx1037", "--extend-target", table.path().to_str().unwrap()];
+    assert_says(audit("audit/saturating.ll", &arguments), 2, "does not know the CPU gfx1037");
 }
 
 #[cfg(unix)]

@@ -145,3 +145,10 @@ fn an_output_that_llc_cannot_finish_is_found_and_reduced() {
     let test = std::fs::read_to_string(finding.path()).unwrap();
     assert!(test.contains("# unfinished: llc:") && test.split("body:").nth(1).unwrap().lines().count() < 12, "{test}");
 }
+
+#[test]
+fn passes_in_the_wrong_order_are_bad_usage() {
+    let flags = ["fuzz", "--against=llc-22", "--count=8", "-start-before=greedy", "-stop-after=machine-cse"];
+    let run = output(Command::new(MIRFOLD).args(flags));
+    assert!(run.status.code() == Some(2) && String::from_utf8_lossy(&run.stderr).contains("refuses"), "{run:?}");
+}

@@ -258,3 +258,32 @@ fn both_halves_of_a_dual_instruction_read_before_either_writes() {
     tells_apart("%r:vgpr_32 = COPY %a", dual, &edited(dual, "7, $vgpr0", "$vgpr0, 7"));
     assert_refused(&mut mirfold(&[], function(&edited(dual, "7, ", ""))), "V_DUAL has 4 explicit operands, not 3");
 }
+
+#[test]
+fn two_reads_of_a_clock_are_two_values() {
+    let reads =
+        |chosen| format!("%x:sreg_64_xexec = S_MEMTIME; %y:sreg_64_xexec = S_MEMTIME; %r:sreg_64 = COPY {chosen}");
+    is("equal", &reads("%x"), &reads("%x"));
+    is("undecided", &reads("%x"), &reads("%y"));
+}
+
+#[test]
+fn a_report_numbers_registers_as_its_file_does() {
+    let sum = |number| {
+        function(&format!("%70:vgpr_32 = V_ADD_U32_e32 {number}, %a!; S_NOP 0, implicit %70; %r:vgpr_32 = COPY %a"))
+    };
+    assert_outcome(&["check"], &[&sum(1), &sum(2)], 1, "`S_NOP 0, implicit %70`");
+}
+
+#[test]
+fn an_unused_phi_takes_no_helper_lanes_away() {
+    let around = |phi: &str| {
+        format!(
+            "name: f\nbody: |\n  bb.0:\n    %a:vgpr_32 = COPY $vgpr0\n    S_BRANCH %bb.1\n  bb.1:\n    %b:vgpr_32 = COPY %a
+    S_CBRANCH_SCC1 %bb.3, implicit $scc\n  bb.2:\n    %n:vgpr_32 = V_NOT_B32_e32 %a, implicit $exec
+    %d:vgpr_32 = V_MOV_B32_dpp %a, %n, 177, 15, 15, 1, implicit $exec\n    %w:vgpr_32 = WQM %d, implicit $exec
+    S_NOP 0, implicit %w\n  bb.3:\n    {phi}\n    S_ENDPGM 0\n"
+        )
+    };
+    assert_outcome(&["check"], &[&around("%p:vgpr_32 = PHI %b, %bb.1, %a, %bb.2"), &around("")], 0, "1 equal");
+}

@@ -11,6 +11,7 @@ const std::map<string, Words> NamedOperands = {
      {"vdst", "src0_modifiers", "src0", "src1_modifiers", "src1", "src2_modifiers", "src2", "clamp", "omod"}},
     {"V_PK_FMA_F16", {"", "", "", "", "", "", "", "", "op_sel", "op_sel_hi", "neg_lo", "neg_hi"}},
     {"BUFFER_LOAD_DWORD_OFFEN", {"vdata", "vaddr", "srsrc", "soffset", "offset", "cpol", "swz"}},
+    {"IMAGE_LOAD_V1_V2", {"", "", "", "dmask", "", "", "", "tfe", "lwe", "", "d16"}},
     {"DS_WRITE2_B32", {"addr", "data0", "data1", "offset0", "offset1", "gds"}},
     {"V_MOV_B32_dpp", {"", "old", "", "dpp_ctrl", "row_mask", "bank_mask", "bound_ctrl"}},
     {"V_ADD_U32_sdwa", {"", "", "", "", "", "", "dst_sel", "dst_unused", "src0_sel", "src1_sel"}},

@@ -37,6 +37,8 @@ pub(super) struct Compilation {
     /// `None` if the time ran out.
     pub status: Option<ExitStatus>,
     pub histories: Vec<History>,
+    /// The last that ran to its end.
+    pub last_pass: Option<String>,
     /// What llc said besides.
     pub messages: String,
     /// The `.mir` file of the finished functions.
@@ -52,7 +54,8 @@ impl Compilation {
         let mut child =
             cleanup::spawn(llc.stdin(Stdio::null()).stdout(File::create(&finished)?).stderr(File::create(&log)?))?;
         let status = cleanup::wait_within(&mut child, time_limit)?;
-        let mut compilation = Self { status, histories: Vec::new(), messages: String::new(), finished, log };
+        let mut compilation =
+            Self { status, histories: Vec::new(), last_pass: None, messages: String::new(), finished, log };
         compilation.index()?;
         Ok(compilation)
     }
@@ -73,7 +76,7 @@ impl Compilation {
                     if position == self.histories.len() {
                         self.histories.push(History { function: function.to_owned(), ..History::default() });
                     }
-                    self.histories[position].note(pass, has_dump.then_some(end));
+                    self.last_pass = Some(self.histories[position].note(pass, has_dump.then_some(end)));
                     open = has_dump.then_some(position);
                 }
             } else if bytes != b"\n" {
@@ -93,18 +96,20 @@ impl Compilation {
 }
 
 impl History {
-    /// The pass has run, and has printed the function from this position on if it changed it.
-    fn note(&mut self, pass: &str, start: Option<u64>) {
+    /// The pass has run, and has printed the function from this position on if it changed it. Names the run.
+    fn note(&mut self, pass: &str, start: Option<u64>) -> String {
         let earlier = self.runs.get(pass).copied().unwrap_or(0);
         self.runs.insert(pass.to_owned(), earlier + 1);
+        let name = if earlier == 0 { pass.to_owned() } else { format!("{pass},{earlier}") };
         self.dumps.extend(start.map(|start| Dump {
-            pass: if earlier == 0 { pass.to_owned() } else { format!("{pass},{earlier}") },
+            pass: name.clone(),
             is_lowered: self.runs.contains_key(FRAME_LOWERING),
             range: start..start,
         }));
         if FIRST_PASSES.contains(&pass) {
             self.dumps.drain(..self.dumps.len().saturating_sub(1));
         }
+        name
     }
 }
 

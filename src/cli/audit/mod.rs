@@ -76,6 +76,13 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Failure> {
+    if options.file.extension().is_some_and(|extension| extension == "mir") {
+        let file = options.file.display();
+        return Err(Failure::new(format!("{file}: this is machine IR, and audit takes LLVM IR; try `mirfold check`")));
+    }
+    if options.llc_arguments.iter().any(|it| it.to_string_lossy().ends_with("-enable-new-pm")) {
+        return Err(Failure::new("audit cannot follow llc's new pass manager; leave out -enable-new-pm"));
+    }
     let mut llc = Llc::find(&options.llc)?;
     let target = llc.target(&options.target)?;
     let plugin = options.plugin.as_deref().map(plugin_argument).transpose()?;
@@ -128,6 +135,7 @@ impl Options {
         let (llc, said) = (self.llc.display(), &compilation.messages);
         let place = said.rsplit_once("Running pass ").and_then(|(_, rest)| rest.lines().next());
         let place = place.map_or(String::new(), |place| format!(" in the pass {place}"));
+        let place = place + &compilation.last_pass.as_ref().map_or(String::new(), |pass| format!(", after {pass}"));
         let status = match compilation.status {
             Some(status) if status.success() => return Ok(None),
             Some(status) => status,

@@ -44,7 +44,16 @@ impl<'a> Llc<'a> {
 
     /// The target, with the tables of this llc's version.
     pub fn target(&self, options: &TargetOptions) -> Result<Target, Failure> {
-        options.for_program(&Program { path: self.program.to_owned(), time_limit: PATIENCE })?.target()
+        let target = options.for_program(&Program { path: self.program.to_owned(), time_limit: PATIENCE })?.target()?;
+        // llc would only warn, and compile for another CPU. One that a user's table adds may be unknown to it.
+        if let Some(cpu) = options.mcpu.as_ref().filter(|_| !options.extend_target.is_empty()) {
+            let mut command = Command::new(self.program);
+            command.args(["-mtriple=amdgcn", &format!("-mcpu={cpu}"), "-filetype=null"]);
+            if String::from_utf8_lossy(&output_of(&mut command)?.stderr).contains("not a recognized processor") {
+                return Err(Failure::new(format!("`{}` does not know the CPU {cpu}", self.program.display())));
+            }
+        }
+        Ok(target)
     }
 
     /// The same llc with one more argument, and these variables set.

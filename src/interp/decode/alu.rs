@@ -11,7 +11,7 @@ use crate::interp::semantics::{self, Format, Kernel, Type, Unit, meaning};
 use crate::legality::unencodable_field;
 use crate::mir::InstFlags;
 use crate::mir::modifiers::{ABS, NEG, OP_SEL, OP_SEL_HI};
-use crate::target::{Bank, Element, Meaning, OpcodeFlags, PhysReg, Role, Target};
+use crate::target::{Bank, Element, Meaning, OpcodeFlags, PhysReg, Role};
 
 const SIGN_EXTEND: i64 = 16;
 
@@ -87,6 +87,12 @@ struct Operation {
 }
 
 impl Decoder<'_> {
+    /// Where the CPU lacks the opcode or a modifier, its bytes say something other than the instruction does.
+    fn is_lost(&self, inst: Instruction) -> bool {
+        !(inst.desc.is(OpcodeFlags::AVAILABLE) || self.setting.unlegalized.contains(&inst.opcode))
+            || unencodable_field(self.target, inst.desc, inst.operands).is_some()
+    }
+
     /// The formula by which an opcode without semantics is run.
     pub(super) fn meaning(&mut self, inst: Instruction) -> Option<Box<Meaning>> {
         let found =
@@ -139,7 +145,7 @@ impl Decoder<'_> {
     fn operation(&mut self, inst: Instruction) -> Operation {
         let (desc, roles) = (inst.desc, self.target.roles());
         let mut sources: SmallVec<[usize; 4]> = Role::SOURCES.iter().filter_map(|&role| desc.position(role)).collect();
-        let mut unexplained = u64::from(is_lost(self.target, inst));
+        let mut unexplained = u64::from(self.is_lost(inst));
         for position in desc.def_count()..desc.slots().len() {
             let (name, value) = (desc.slot_name(position), inst.immediate(Some(position)));
             if sources.contains(&position) || name == "old" {
@@ -332,7 +338,7 @@ impl Decoder<'_> {
                 shape,
                 results,
                 flag_out,
-                is_guess: kernel.is_none() || !is_lost(self.target, inst),
+                is_guess: kernel.is_none() || !self.is_lost(inst),
             })));
         }
         let scales = matches!(name.operation.as_str(), "ADD" | "MUL");
@@ -398,11 +404,6 @@ impl Decoder<'_> {
         };
         with_sign_modifiers(source, 32, modifiers)
     }
-}
-
-/// Where the CPU lacks the opcode or a modifier, its bytes say something other than the instruction does.
-fn is_lost(target: &Target, inst: Instruction) -> bool {
-    !inst.desc.is(OpcodeFlags::AVAILABLE) || unencodable_field(target, inst.desc, inst.operands).is_some()
 }
 
 fn with_sign_modifiers(source: Source, bits: u32, modifiers: i64) -> Source {

@@ -12,7 +12,13 @@ pub(super) fn is_modelled(name: &Name) -> bool {
         (name.unit, &*name.operation),
         (
             Unit::Other,
-            "SI_CALL" | "SI_CALL_ISEL" | "SI_TCRETURN" | "SI_TCRETURN_GFX" | "SI_RETURN" | "SI_PC_ADD_REL_OFFSET"
+            "SI_CALL"
+                | "SI_CALL_ISEL"
+                | "SI_TCRETURN"
+                | "SI_TCRETURN_GFX"
+                | "SI_RETURN"
+                | "SI_PC_ADD_REL_OFFSET"
+                | "SI_PC_ADD_REL_OFFSET64"
         ) | (Unit::Scalar, "SETPC" | "SETPC_return" | "GETPC")
     )
 }
@@ -35,6 +41,10 @@ impl Decoder<'_> {
                 let [low, high] = [1, 2].map(|position| self.source(inst, position));
                 self.apply(Kernel::JOIN, result, &[low, high, Source::constant(32)]);
                 self.undefine(self.layout.condition);
+            }
+            ("SI_PC_ADD_REL_OFFSET64", Some(result)) => {
+                let address = self.source(inst, 1);
+                self.emit(MicroOp::Move(result, address));
             }
             ("SETPC", _) => {
                 let successors =

@@ -55,6 +55,7 @@ pub(super) fn is_modelled(name: &Name) -> bool {
                 | "IMPLICIT_DEF"
                 | "INIT_UNDEF"
                 | "GET_GROUPSTATICSIZE"
+                | "SI_INIT_M0"
                 | "REG_SEQUENCE"
                 | "INSERT_SUBREG"
                 | "SI_IF"
@@ -213,6 +214,7 @@ impl Decoder<'_> {
         match inst.name.operation.as_str() {
             "IMPLICIT_DEF" | "INIT_UNDEF" => self.undefine(result),
             "GET_GROUPSTATICSIZE" => self.emit(MicroOp::Move(result, Source::constant(self.lds_size))),
+            "SI_INIT_M0" => inst.defs().for_each(|index| self.copy(self.layout.place(index), &operands[0])),
             "WWM_COPY" => self.in_whole_wave(|this| this.copy(result, &operands[1])),
             "REG_SEQUENCE" => self.sequence(result, &operands[1..]),
             "INSERT_SUBREG" => {

@@ -16,6 +16,8 @@ use crate::target::{Desc, OpcodeFlags, PhysReg, Target};
 const MODE_REGISTER: i64 = 1;
 /// Those that say where flat addresses find the stack, which the prologue of a kernel sets on gfx10.
 const FLAT_SCRATCH_REGISTERS: [i64; 2] = [20, 21];
+/// The bit of the MODE register that the prologue of a kernel sets on gfx1250, to have accesses replayed in groups.
+const REPLAY_MODE: i64 = MODE_REGISTER | 25 << 6;
 /// The message by which a wave that is about to end gives up its vector registers.
 const DEALLOCATE_VGPRS: i64 = 3;
 /// The bits of inline assembly's second operand that say that it has side effects, and that it may store.
@@ -77,6 +79,7 @@ impl Decoder<'_> {
             "S_SETREG_B32" if self.setting.are_allocated => {
                 FLAT_SCRATCH_REGISTERS.contains(&(inst.field("simm16") & 63))
             }
+            "S_SETREG_IMM32_B32" => self.target.has_feature("gfx1250-insts") && inst.field("simm16") == REPLAY_MODE,
             "ATOMIC_FENCE" => self.setting.ignores_fences,
             opcode => NO_OPERATIONS.iter().any(|start| opcode.starts_with(start)),
         }
@@ -100,7 +103,7 @@ impl Decoder<'_> {
             (_, Some(memory), Some(result)) if inst.name.operation.contains("RTN") => {
                 self.atomic_result(inst, memory, result);
             }
-            _ => self.unknown_results(inst, key, sources),
+            _ => self.unknown_results(inst, key, sources, is_event),
         }
         self.set_mode(inst);
     }
@@ -122,8 +125,10 @@ impl Decoder<'_> {
             () if is_atomic && facts.are_plain() => Some(Scope::Aliased),
             () => is_atomic.then_some(Scope::Shared),
         };
-        let is_known = is_memory
-            || inst.name.unit == Unit::Scalar && Transfer::of(inst.name).is_some()
+        // Two stores with a format or an index may be merged into one, which only a model of their memory would show.
+        let is_known = is_atomic
+            || desc.is(OpcodeFlags::IMAGE)
+            || (is_memory || inst.name.unit == Unit::Scalar) && Transfer::of(inst.name).is_some()
             || desc.is(OpcodeFlags::RETURN)
             || KNOWN_EFFECTS.iter().any(|start| opcode.starts_with(start));
         let has_lanes = !shown.is_empty() || !(opcode.starts_with("S_") || opcode == "ATOMIC_FENCE");
@@ -183,7 +188,7 @@ impl Decoder<'_> {
         words.map(move |(word, source)| EventWord { source, operand: Some(position as u16), word })
     }
 
-    fn unknown_results(&mut self, inst: Instruction, key: u64, sources: Vec<(u64, Source)>) {
+    fn unknown_results(&mut self, inst: Instruction, key: u64, sources: Vec<(u64, Source)>, is_event: bool) {
         let (exec, condition) = (self.layout.exec, self.layout.condition);
         // Any other implicit definition is that of a tuple around the result.
         let is_result = |(position, def): &(usize, &RegOperand)| {
@@ -202,7 +207,12 @@ impl Decoder<'_> {
         let numbers = (0..).filter(|&number| channels(inst).is_none_or(|mask| number >= 4 || mask >> number & 1 == 1));
         let results = numbers.zip(results.flat_map(Place::words)).collect();
         if !places.is_empty() {
-            let shape = if inst.desc.is(OpcodeFlags::MAY_LOAD) && kept.is_none() { Shape::Data } else { Shape::Bits };
+            let shape = match kept {
+                // A clock, say, gives another value each time.
+                None if is_event && inst.desc.is(OpcodeFlags::SIDE_EFFECTS) => Shape::Returned,
+                None if inst.desc.is(OpcodeFlags::MAY_LOAD) => Shape::Data,
+                _ => Shape::Bits,
+            };
             let crosses_lanes =
                 inst.desc.is(OpcodeFlags::CROSS_LANE) || takes_derivatives(self.target.opcode_name(inst.opcode));
             self.emit(MicroOp::Unknown(Box::new(Unknown {

@@ -4,7 +4,7 @@ use super::{Decoder, Instruction};
 use crate::interp::program::{Matrix, MicroOp, Permute, Place, Source};
 use crate::interp::semantics::{Format, Kernel, Lane, Name, Unit};
 use crate::mir::modifiers::OP_SEL;
-use crate::target::{Bank, Role};
+use crate::target::{Bank, Desc, Role};
 
 /// `DS_SWIZZLE_B32` rotates or transforms with these offsets, which is not modelled.
 const SWIZZLE_ROTATIONS: i64 = 0xC000;
@@ -32,6 +32,11 @@ pub(super) fn is_modelled(name: &Name) -> bool {
         }
         Unit::Scalar => false,
     }
+}
+
+/// The positions of what `V_SET_INACTIVE` gives to the active lanes and to the others.
+pub(super) fn set_inactive_values(desc: Desc) -> [usize; 2] {
+    if desc.slots().len() > 4 { [2, 4] } else { [1, 2] }
 }
 
 /// Takes four bits of the 64 in `b` and `a` for each lane of a row.
@@ -90,10 +95,12 @@ impl Decoder<'_> {
     }
 
     /// In whole-wave mode, into which `si-wqm` puts it, its last operand has the lanes that were active.
+    /// LLVM 19's has no modifiers and no such operand, and runs with those lanes on.
     fn set_inactive(&mut self, inst: Instruction, to: Place) {
-        let [active, inactive, mask] = [2, 4, 5].map(|position| self.source(inst, position));
+        let [active, inactive] = set_inactive_values(inst.desc).map(|position| self.source(inst, position));
         let (value, lanes) = (self.layout.like(to), self.layout.like(self.layout.exec));
-        if self.modes.are_explicit {
+        if self.modes.are_explicit && inst.desc.slots().len() > 5 {
+            let mask = self.source(inst, 5);
             self.emit(MicroOp::Move(lanes, mask));
             return self.select(to, lanes, active, inactive);
         }

@@ -138,6 +138,9 @@ impl<'f> Decoder<'f> {
                     let shift = self.target.wave_size().ilog2();
                     self.source(inst, position).field(shift, 32 - shift)
                 }
+                "offset" if space == Space::Constant && !self.target.has_feature("gfx8-insts") => {
+                    Source::constant(4 * inst.field(name) as u64)
+                }
                 "sbase" if inst.name.first_word() == "BUFFER" => self.part(&inst.operands[position], 0, 48),
                 _ => self.source(inst, position),
             });

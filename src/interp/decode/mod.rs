@@ -146,6 +146,7 @@ pub(crate) fn decode(function: &Function, setting: &Setting) -> Program {
     let place_of = |register| physicals.iter().find(|known| known.0 == register).map(|known| known.1);
     Program {
         entry: control::entry(function, &cfg),
+        awaits_mode: decoder.modes.unresolved,
         usages: Usages::new(cfg.order().iter().map(|&block| &blocks[block]), words, physicals.len(), decoder.loads),
         pointers: decoder.pointers.iter().filter_map(|&(register, value)| Some((place_of(register)?, value))).collect(),
         stack_data: setting.frame.data(),

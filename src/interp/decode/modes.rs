@@ -10,19 +10,18 @@ use smallvec::SmallVec;
 
 use super::Decoder;
 use super::effect::has_effects;
+use super::lanes::set_inactive_values;
 use crate::analysis::Cfg;
 use crate::interp::program::{MicroOp, Place, Source};
 use crate::interp::semantics::Kernel;
 use crate::legality::check_ssa;
 use crate::mir::{Function, IdVec, Inst, Operand, Uses};
-use crate::target::OpcodeFlags;
+use crate::target::{Opcode, OpcodeFlags};
 
 /// Turns on each quad that has an active lane.
 pub(super) const WHOLE_QUADS: Kernel =
     Kernel { run: |x| ((x.a | x.a >> 1 | x.a >> 2 | x.a >> 3) & 0x1111_1111_1111_1111) * 15, ..Kernel::IS_NONZERO };
 
-/// The position of the value that `V_SET_INACTIVE` gives to inactive lanes.
-const INACTIVE_VALUE: usize = 4;
 /// The export targets of dual-source blending, which read whole quads.
 const DUAL_SOURCE_TARGETS: [i64; 2] = [21, 22];
 
@@ -72,7 +71,7 @@ impl Root {
         let export_target = || function.operands(inst).first().and_then(Operand::as_imm).unwrap_or(0);
         Some(match function.target().opcode_name(function.opcode(inst)) {
             "STRICT_WWM" => Self::StrictWave,
-            "V_SET_INACTIVE_B32" => Self::SetInactive,
+            "V_SET_INACTIVE_B32" | "V_SET_INACTIVE_B64" => Self::SetInactive,
             "STRICT_WQM" => Self::StrictQuads,
             "EXP" | "EXP_DONE" if DUAL_SOURCE_TARGETS.contains(&export_target()) => Self::StrictQuads,
             "LDS_PARAM_LOAD" | "LDS_DIRECT_LOAD" | "DS_PARAM_LOAD" | "DS_DIRECT_LOAD" => Self::ParameterLoad,
@@ -141,8 +140,9 @@ impl ExecModes {
 
         let is_never_strict =
             |inst| is_control(inst) || is_effect(inst) || Root::of(function, inst) == Some(Root::SetInactive);
-        let inactive_values = of_kind(Root::SetInactive)
-            .filter_map(|root| uses.def(function.operands(root).get(INACTIVE_VALUE)?.vreg()?));
+        let inactive_values = of_kind(Root::SetInactive).filter_map(|root| {
+            uses.def(function.operands(root).get(set_inactive_values(function.desc(root))[1])?.vreg()?)
+        });
         let whole_wave = flow.feeders(sources_of(Root::StrictWave).chain(inactive_values), is_never_strict);
         let mut strict_quads = flow.feeders(sources_of(Root::StrictQuads), is_never_strict);
         of_kind(Root::ParameterLoad).for_each(|load| strict_quads[load] = true);
@@ -220,7 +220,9 @@ impl Decoder<'_> {
         self.inst = Some(inst);
         let exec = self.layout.exec;
         let real = self.real_lanes.map_or(Source::constant(u64::MAX), Source::from);
-        if self.modes.needs_helpers.as_ref().is_some_and(|needed| !needed[inst]) {
+        // The inputs of a PHI are sent from blocks that may still need their helper lanes.
+        let is_phi = self.function.opcode(inst) == Opcode::PHI;
+        if self.modes.needs_helpers.as_ref().is_some_and(|needed| !needed[inst] && !is_phi) {
             self.set_exec(Kernel::AND, &[exec.into(), real]);
         }
         let (kernel, operand) = match self.modes.modes.get(&inst).copied().unwrap_or_default() {

@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Decoder, Instruction, is_undef};
 use crate::interp::hash::{combine, of_text};
 use crate::interp::lanes::ones;
-use crate::interp::program::{Place, Source, Storage};
+use crate::interp::program::{MicroOp, Place, Source, Storage};
 use crate::interp::semantics::expand;
 use crate::legality::{Encoded, check, encode_constant};
 use crate::mir::{Function, Global, Operand};
@@ -46,6 +46,9 @@ fn global_address(global: &Global, place: u64) -> u64 {
     let (kind, half) = global.flags.rsplit_once("32-").unwrap_or((&global.flags, ""));
     let whole = match kind {
         "" => return address(""),
+        "amdgpu-abs64" => return address(""),
+        "amdgpu-rel64" => return address("").wrapping_sub(place),
+        "amdgpu-gotpcrel64" => return address("amdgpu-gotpcrel").wrapping_sub(place),
         "amdgpu-abs" => address(""),
         "amdgpu-rel" => address("").wrapping_sub(place),
         table => address(table).wrapping_sub(place),
@@ -99,6 +102,11 @@ impl Decoder<'_> {
     }
 
     pub(super) fn source(&mut self, inst: Instruction, position: usize) -> Source {
+        // Other tables may give a known name fewer operands.
+        if position >= inst.operands.len() {
+            self.emit(MicroOp::Unsupported);
+            return Source::UNDEFINED;
+        }
         self.typed(inst, position, inst.desc.slots().get(position).and_then(|slot| slot.element))
     }
 

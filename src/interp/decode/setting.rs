@@ -1,8 +1,11 @@
 //! What two functions have to agree on before they are decoded, so that one may be at a later stage than the other.
 
+use hashbrown::HashSet;
+
 use super::operand::WideConstants;
 use crate::Function;
 use crate::interp::frame::Frame;
+use crate::target::{Opcode, OpcodeFlags};
 
 /// Whether a run tells its observer the result of each instruction, which takes time.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,6 +20,8 @@ pub(crate) enum Results {
 pub(crate) struct Setting {
     pub(super) results: Results,
     pub(super) wide_constants: WideConstants,
+    /// The first function has these though the CPU lacks them, as instruction selection may until a later pass repairs them.
+    pub(super) unlegalized: HashSet<Opcode>,
     pub(super) frame: Frame,
     /// Plain stores are events too, for a listing.
     pub(super) lists_stores: bool,
@@ -34,9 +39,13 @@ impl Setting {
 
     pub fn for_comparison(before: &Function, after: &Function, results: Results) -> Self {
         let are_allocated = before.is_allocated() && after.is_allocated();
+        let opcodes = before.all_insts().map(|inst| before.opcode(inst));
         Self {
             results,
             wide_constants: WideConstants::meant_by(before),
+            unlegalized: opcodes
+                .filter(|&opcode| !before.target().flags(opcode).contains(OpcodeFlags::AVAILABLE))
+                .collect(),
             frame: Frame::of(&[before, after]),
             lists_stores: false,
             are_allocated,

@@ -114,6 +114,8 @@ bitflags::bitflags! {
         const ENDS_PROGRAM = 1 << 44;
         /// It joins two 16-bit floats, the first in the low half.
         const PACKS_HALVES = 1 << 45;
+        /// It is given no literal and no register of another bank.
+        const INLINE_ONLY = 1 << 46;
         /// A later pass runs it, or what feeds it, with more lanes on than exec shows.
         const WIDENS_EXEC = 1 << 61;
         /// It is expanded or dropped before anything is encoded.

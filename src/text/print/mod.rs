@@ -39,6 +39,16 @@ impl Function {
         self.printed(|printer| printer.instruction(inst))
     }
 
+    /// The same with the numbers that its registers had in the input.
+    #[cfg(feature = "check")]
+    pub(crate) fn inst_as_read(&self, inst: Inst) -> String {
+        self.printed(|printer| {
+            printer.keeps_input_numbers = true;
+            printer.plain_numbers = IdVec::filled(self.regs.len(), Short::default());
+            printer.instruction(inst);
+        })
+    }
+
     /// The same for many, in that time once.
     pub(crate) fn inst_texts(&self, insts: &[Inst]) -> Vec<String> {
         let lines = self.printed(|printer| {
@@ -69,6 +79,7 @@ struct Printer<'a> {
     defined: OnceCell<IdVec<VReg, bool>>,
     /// The number of each register that has no notes; empty for the others.
     plain_numbers: IdVec<VReg, Short>,
+    keeps_input_numbers: bool,
 }
 
 impl<'a> Printer<'a> {
@@ -88,6 +99,7 @@ impl<'a> Printer<'a> {
             written: IdVec::filled(function.regs.len(), false),
             defined: OnceCell::new(),
             plain_numbers,
+            keeps_input_numbers: false,
         }
     }
 
@@ -212,6 +224,7 @@ impl<'a> Printer<'a> {
 
     fn register(&mut self, reg: Reg) {
         match reg {
+            Reg::Virtual(_) if self.keeps_input_numbers => self.out.text(&self.function.describe(reg)),
             Reg::Virtual(vreg) => {
                 self.out.push(b'%');
                 match &self.function.regs[vreg].notes {

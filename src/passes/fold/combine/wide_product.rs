@@ -1,6 +1,7 @@
 //! Makes one multiply-add of the low and the high half of a product.
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::multiply_add::{self, Extension, Pair};
 use crate::analysis::Site;
@@ -16,9 +17,9 @@ enum Factor {
     Register(Slice),
 }
 
-/// The latest instruction for each product, by its operation. One that has changed since still gives that value.
+/// The instructions for each product, by their operation. One that has changed since still gives that value.
 #[derive(Default)]
-pub(super) struct Products(HashMap<(Site, u8, [Factor; 2]), Inst>);
+pub(super) struct Products(HashMap<(Site, u8, [Factor; 2]), SmallVec<[Inst; 2]>>);
 
 impl Products {
     pub fn fold(
@@ -31,12 +32,9 @@ impl Products {
     ) -> Option<()> {
         let op = product_of(editor, root.inst)?;
         let [a, b] = [factor(terms, root.sources[0]?)?, factor(terms, root.sources[1]?)?];
-        self.0.insert((site, op as u8, [a, b]), root.inst);
+        self.0.entry((site, op as u8, [a, b])).or_default().push(root.inst);
         let others = if op == Op::Mul { &[Op::MulHiU, Op::MulHiI][..] } else { &[Op::Mul] };
-        let keys = others.iter().flat_map(|&other| [(other, [a, b]), (other, [b, a])]);
-        let (other, partner) = keys
-            .filter_map(|(other, factors)| Some((other, *self.0.get(&(site, other as u8, factors))?)))
-            .find(|&(other, partner)| product_of(editor, partner) == Some(other))?;
+        let (other, partner) = self.partner(editor, site, others, [a, b])?;
         terms.has_match = true;
         if !values.precedes(editor, root.inst, partner) {
             // Only the sources of the earlier one are certain to be there for both.
@@ -53,9 +51,23 @@ impl Products {
         let source = |role| Some(function.operands(root.inst)[function.desc(root.inst).position(role)?]);
         let (sources, vregs) = ([source(Role::Src0)?, source(Role::Src1)?, Operand::Imm(0)], function.regs.len());
         let merged = Pair { low, high, first: root.inst }.merge(editor, Rule::WideProduct, opcode, sources, None);
-        merged.or_else(|| {
+        if merged.is_none() {
             editor.truncate_vregs(vregs);
-            None
+        } else if let Some((_, next)) = self.partner(editor, site, others, [a, b]) {
+            // The same product may be there once more.
+            editor.worklist.push(Stage::Combine, next);
+        }
+        merged
+    }
+
+    /// The latest instruction that still has one of these operations on the factors.
+    fn partner(&mut self, editor: &Editor, site: Site, ops: &[Op], [a, b]: [Factor; 2]) -> Option<(Op, Inst)> {
+        ops.iter().flat_map(|&op| [(op, [a, b]), (op, [b, a])]).find_map(|(op, factors)| {
+            let known = self.0.get_mut(&(site, op as u8, factors))?;
+            while product_of(editor, *known.last()?) != Some(op) {
+                known.pop();
+            }
+            Some((op, *known.last()?))
         })
     }
 }

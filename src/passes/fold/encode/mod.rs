@@ -15,6 +15,7 @@ pub(super) use choice::Choice;
 pub(super) use constants::is_cheapest_constant;
 pub(super) use forms::most_general;
 
+use super::analyses::Freedom;
 use super::values::Values;
 use crate::analysis::Site;
 use crate::edit::{Editor, Stage};
@@ -98,6 +99,8 @@ impl Encoder {
                 self.last_phi_move =
                     copies::constant_phi(editor, &values.map, inst, self.last_phi_move).or(self.last_phi_move)
             }
+            // No formula is spelled out for these, so the constant would no longer be known.
+            _ if values.analyses.freedom(inst) != Freedom::Free => {}
             _ => _ = copies::cheaper_constant(editor, &values.map, inst),
         }
     }

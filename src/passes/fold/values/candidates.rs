@@ -47,8 +47,9 @@ impl Use<'_> {
     /// Up to two candidates, the most wanted first. None of them is judged yet.
     pub fn candidates(&self, editor: &Editor, map: &Map) -> [Option<Candidate>; 2] {
         let constant = self.constant(editor, map);
-        if constant.is_some_and(|candidate| !candidate.is_literal) {
-            return [constant, None];
+        let inline = constant.filter(|candidate| !candidate.is_literal);
+        if inline.is_some() || self.desc.is(OpcodeFlags::INLINE_ONLY) {
+            return [inline, None];
         }
         let is_enabled = |candidate: &Candidate| editor.log.is_enabled(candidate.rule);
         let register = self.other_bank(editor.function).filter(is_enabled).or_else(|| self.same_bank(editor.function));
