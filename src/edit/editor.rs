@@ -255,6 +255,10 @@ impl<'a> Editor<'a> {
         }
         if let Some(result) = transparent_result(self.function, inst) {
             self.queue_users(result, Stage::Combine, LOOK_THROUGH - 1);
+            // The second step of a wide sum looks at the first through its carry.
+            if let Some(carry) = self.function.operands(inst).get(1).and_then(Operand::defined_vreg) {
+                self.queue_users(carry, Stage::Combine, 0);
+            }
         }
     }
 
