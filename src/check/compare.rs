@@ -411,7 +411,9 @@ impl<'a, 's> Search<'a, 's> {
                 None => return Err(Difference::extra_load(machines, load, inputs, self.runs)),
             }
         }
-        let counts = |location: &&Location| end == End::Returned || location.progress < self.before.progress;
+        // Progress counts blocks, so a function with fewer gets ahead of a run that was cut short.
+        let keeps_pace = self.before.function.blocks().count() == self.after.function.blocks().count();
+        let counts = |it: &&Location| end == End::Returned || (keeps_pace && it.progress < self.before.progress);
         let (new, known) = (log.first_new.as_ref().filter(counts), self.suspects.len());
         for suspect in log.suspects.iter().filter(counts) {
             if !self.suspects.contains(&suspect.inst) && self.suspects.len() < MAX_SEEDS {

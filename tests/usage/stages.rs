@@ -287,3 +287,16 @@ fn an_unused_phi_takes_no_helper_lanes_away() {
     };
     assert_outcome(&["check"], &[&around("%p:vgpr_32 = PHI %b, %bb.1, %a, %bb.2"), &around("")], 0, "1 equal");
 }
+
+#[test]
+fn a_loop_with_fewer_blocks_computes_nothing_new_by_getting_further() {
+    let counting = |latch: &str, from: &str| {
+        format!(
+            "name: f\nbody: |\n  bb.0:\n    %n:sreg_32 = COPY $sgpr4\n    %z:sreg_32 = S_MOV_B32 0
+  bb.1:\n    %i:sreg_32 = PHI %z, %bb.0, %j, {from}\n    %j:sreg_32 = S_ADD_I32 %i, 1, implicit-def dead $scc
+{latch}    S_CMP_LT_U32 %j, %n, implicit-def $scc\n    S_CBRANCH_SCC1 %bb.1, implicit $scc
+  bb.3:\n    S_ENDPGM 0, implicit %j\n"
+        )
+    };
+    assert_outcome(&["check"], &[&counting("  bb.2:\n", "%bb.2"), &counting("", "%bb.1")], 0, "1 equal");
+}
