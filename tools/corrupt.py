@@ -90,8 +90,8 @@ def verdicts(mirfold: str, file: Path, corruptions: list[Corruption]) -> list[tu
         result = subprocess.run(command, check=False, capture_output=True, text=True)
     if result.returncode not in (0, 1, 3):
         sys.exit(result.stderr)
-    lines = re.findall(r"^case(\d+): (different|undecided)(.*)", result.stdout, re.MULTILINE)
-    found = {int(number): (verdict, detail) for number, verdict, detail in lines}
+    reports = re.findall(r"^case(\d+): (different|undecided)(.*)", result.stdout, re.MULTILINE)
+    found = {int(number): (verdict, detail) for number, verdict, detail in reports}
     return [found.get(index, ("equal", "")) for index in range(len(corruptions))]
 
 

@@ -141,7 +141,8 @@ fn lanes(cpu: &str, body: &str) -> Vec<u64> {
 fn permutes_read_the_lanes_that_the_manuals_name() {
     let bpermute = "%i:vgpr_32 = V_MUL_U32_U24_e32 12, %x!; %r:vgpr_32 = DS_BPERMUTE_B32 %i, %x, 8!";
     let rows = "%h:sreg_32 = S_MOV_B32 19088743; %r:vgpr_32 = V_PERMLANEX16_B32_e64 0, %x, 0, 5, 0, %h, %a, 0!";
-    let cases: [(&str, &str, fn(u64) -> u64); 7] = [
+    type ByLane = fn(u64) -> u64;
+    let cases: [(&str, &str, ByLane); 7] = [
         ("gfx900", bpermute, |lane| 100 + (302 + 3 * lane) % 64),
         ("gfx1030", bpermute, |lane| 100 + (302 + 3 * lane) % 32 + lane / 32 * 32),
         ("gfx900", "%r:vgpr_32 = DS_SWIZZLE_B32 %x, 32795, 0!", |lane| 100 + (lane ^ 3)),
