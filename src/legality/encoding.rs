@@ -268,6 +268,11 @@ impl Judge<'_> {
         if holders.iter().any(|&holder| self.operands[holder as usize].same_value(operand)) {
             return Ok(());
         }
+        self.take_place_on_bus(position)
+    }
+
+    fn take_place_on_bus(&mut self, position: usize) -> Result<(), Fault> {
+        let holders = &self.bus[..self.bus_len];
         let limit = if self.desc.is(OpcodeFlags::ONE_BUS_SLOT) { 1 } else { self.target.limits().constant_bus };
         if self.bus_len >= usize::from(limit).min(self.bus.len()) {
             return Err(holders.last().map_or(Fault::NeedsVector, |&holder| Fault::BusTaken(holder)));
@@ -332,7 +337,15 @@ impl Judge<'_> {
                 && !desc.is(OpcodeFlags::ONE_BUS_SLOT)
                 && self.operands[holder as usize] == *operand
                 && !matches!(operand, Operand::FrameIndex(_));
-            return if shared { Ok(()) } else { Err(Fault::LiteralTaken(holder)) };
+            let is_wide = |slot: &Slot| slot.element.is_some_and(|element| element.bits() == 64);
+            let is_read_twice =
+                desc.is(OpcodeFlags::VECTOR) && is_wide(&desc.slots()[holder as usize]) != is_wide(slot);
+            return match shared {
+                false => Err(Fault::LiteralTaken(holder)),
+                // At another width it is another value on the bus, which only the assembler notices.
+                true if is_read_twice => self.take_place_on_bus(position),
+                true => Ok(()),
+            };
         }
         self.literal = Some((position as u32, bits));
         if desc.is(OpcodeFlags::VECTOR) { self.use_bus(position) } else { Ok(()) }

@@ -116,7 +116,7 @@ fn the_fuzzer_finds_a_fault_in_llc() {
     assert_eq!(std::fs::read_dir(directory.path()).unwrap().count(), 1);
 }
 
-/// llc has faults of its own that show in about one function in 600. This seed's first 400 meet none of them.
+/// llc has faults of its own that show in about one function in 800. This seed's first 400 meet none of them.
 #[test]
 fn llc_finishes_what_the_fold_makes() {
     let directory = tempfile::tempdir().unwrap();
