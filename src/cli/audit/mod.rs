@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use super::args::TargetOptions;
 use super::check::{DEFAULT_FUEL, fuel_parser};
 use super::output::Output;
-use super::splice::{Llc, failure_at, plugin_argument, readable_twice, target_arguments};
+use super::splice::{Llc, failure_at, last_lines, plugin_argument, prepare_input, target_arguments};
 use super::{Failure, Status, Streams, files};
 use crate::check::{CompareOptions, Comparison, NewValues, Verdict, compare_on, find_suite};
 use crate::interp::hash::combine;
@@ -32,8 +32,6 @@ Examples:
   mirfold audit -mcpu=gfx1030 --function blur --save-temps stages kernel.bc -- -O3 -global-isel
   mirfold audit -mcpu=gfx90a --plugin target/release/libmirfold_llvm.so --json kernel.ll";
 
-/// llc prints a whole function when it rejects one, and the cause after that.
-const SHOWN_LINES: usize = 20;
 /// How much of a function's name goes into that of a file.
 const NAME_CHARACTERS: usize = 80;
 
@@ -90,10 +88,7 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
         target_arguments(&options.target, &target).chain(plugin).chain(options.llc_arguments.iter().cloned()).collect();
     let scratch = cleanup::temporary(tempfile::tempdir).map_err(failure_at(&std::env::temp_dir()))?;
     options.save_temps.iter().try_for_each(|it| fs::create_dir_all(it).map_err(failure_at(it)))?;
-    let source = readable_twice(&options.file, scratch.path(), streams)?;
-    if options.target.mtriple.is_none() {
-        llc.default_to_amdhsa(&source)?;
-    }
+    let source = prepare_input(&mut llc, &options.file, &options.target, scratch.path(), streams)?;
 
     let progress = ProgressBar::new_spinner().with_style(style("{elapsed} {spinner} llc is compiling"));
     let progress = progress.with_finish(ProgressFinish::AndClear);
@@ -141,10 +136,7 @@ impl Options {
             Some(status) => status,
             None => return Ok(Some(format!("`{llc}` hangs{place}: it has not ended after {} seconds", self.timeout))),
         };
-        let lines: Vec<&str> =
-            said.lines().take_while(|line| !line.starts_with("PLEASE submit a bug report")).collect();
-        let cause: String =
-            lines[lines.len().saturating_sub(SHOWN_LINES)..].iter().flat_map(|line| ["\n  ", line]).collect();
+        let cause: String = last_lines(said).into_iter().flat_map(|line| ["\n  ", line]).collect();
         if status.code() == Some(1) && !said.contains("LLVM ERROR") {
             return Err(Failure::new(format!("`{llc}` failed ({status}):{cause}")));
         }

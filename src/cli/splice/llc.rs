@@ -17,6 +17,13 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// llc prints a whole function when it rejects one, and the cause after that.
 const SHOWN_LINES: usize = 20;
 
+/// The end of what llc said, without its stack trace.
+pub(in crate::cli) fn last_lines(said: &str) -> Vec<&str> {
+    let mut lines: Vec<&str> =
+        said.lines().take_while(|line| !line.starts_with("PLEASE submit a bug report")).collect();
+    lines.split_off(lines.len().saturating_sub(SHOWN_LINES))
+}
+
 pub(in crate::cli) struct Llc<'a> {
     program: &'a Path,
     /// For every run.
@@ -100,9 +107,7 @@ impl<'a> Llc<'a> {
             return Ok(done.stdout);
         }
         let said = String::from_utf8_lossy(&done.stderr);
-        let lines: Vec<&str> =
-            said.lines().take_while(|line| !line.starts_with("PLEASE submit a bug report")).collect();
-        let shown = lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n");
+        let shown = last_lines(&said).join("\n");
         Err(Failure::new(format!("`{name} {}` failed ({}):\n{shown}", arguments.join(" "), done.status)))
     }
 }

@@ -18,7 +18,7 @@ use super::files;
 use super::output::{Output, is_standard_output};
 use super::{Failure, Status, Streams, diagnostics};
 use crate::{Pass, Target, cleanup, verify};
-pub(super) use llc::Llc;
+pub(super) use llc::{Llc, last_lines};
 pub(super) use plugin::plugin_argument;
 
 /// How llc names the two runs of its pass.
@@ -85,10 +85,7 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     let directory = options.save_temps.as_deref().unwrap_or(scratch.path());
     fs::create_dir_all(directory).map_err(failure_at(directory))?;
 
-    let source = readable_twice(&options.file, scratch.path(), streams)?;
-    if options.target.mtriple.is_none() {
-        llc.default_to_amdhsa(&source)?;
-    }
+    let source = prepare_input(&mut llc, &options.file, &options.target, scratch.path(), streams)?;
     if let Some(plugin) = &options.plugin {
         return plugin::compile(options, plugin, &llc, &source, output, streams);
     }
@@ -164,8 +161,23 @@ pub(super) fn target_arguments(options: &TargetOptions, target: &Target) -> impl
     own.into_iter().map(OsString::from)
 }
 
+/// Gives the file for llc to read, and gives llc a triple if neither that nor the options have one.
+pub(super) fn prepare_input(
+    llc: &mut Llc,
+    path: &Path,
+    options: &TargetOptions,
+    scratch: &Path,
+    streams: &mut Streams,
+) -> Result<PathBuf, Failure> {
+    let source = readable_twice(path, scratch, streams)?;
+    if options.mtriple.is_none() {
+        llc.default_to_amdhsa(&source)?;
+    }
+    Ok(source)
+}
+
 /// The input as a regular file, which a stream is copied to.
-pub(super) fn readable_twice(path: &Path, scratch: &Path, streams: &mut Streams) -> Result<PathBuf, Failure> {
+fn readable_twice(path: &Path, scratch: &Path, streams: &mut Streams) -> Result<PathBuf, Failure> {
     let mut opened = (!files::is_dash(path)).then(|| File::open(path)).transpose().map_err(failure_at(path))?;
     if opened.is_some() && path.is_file() {
         return Ok(path.to_owned());

@@ -79,8 +79,8 @@ impl<'a> Selector<'_, 'a> {
         let (function, terms) = (&*self.speller.editor.function, &*self.speller.terms);
         let desc = function.target().desc(function.target().truth_table_opcode()?);
         let fits = desc.unit() == function.desc(self.root.inst).unit() && terms.width.bits() == WORD;
-        let is_logic = fits && LOGIC.contains(&terms.operation(term)?.0);
-        (is_logic && LOGIC.iter().any(|&op| self.inner_ops(term).contains(op))).then_some(desc)
+        let inner_ops = (fits && LOGIC.contains(&terms.operation(term)?.0)).then(|| self.inner_ops(term))?;
+        LOGIC.iter().any(|&op| inner_ops.contains(op)).then_some(desc)
     }
 
     fn with_table(&mut self, desc: Desc, table: &TruthTable) -> Option<Selection> {
