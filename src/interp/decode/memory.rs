@@ -141,6 +141,7 @@ impl<'f> Decoder<'f> {
                 "offset" if space == Space::Constant && !self.target.has_feature("gfx8-insts") => {
                     Source::constant(4 * inst.field(name) as u64)
                 }
+                "offset" if space == Space::Local => Source::constant(inst.field(name) as u64 & 0xFFFF),
                 "sbase" if inst.name.first_word() == "BUFFER" => self.part(&inst.operands[position], 0, 48),
                 _ => self.source(inst, position),
             });
