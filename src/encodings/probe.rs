@@ -70,6 +70,12 @@ pub(crate) fn is_probed(target: &Target, opcode: Opcode) -> bool {
         && !flags.intersects(apart)
         && !opcode.is_generic()
         && !has_no_round_trip(target.opcode_name(opcode))
+        && !is_encoded_already(target.opcode_name(opcode))
+}
+
+/// These take only registers, and the assembler would choose another encoding for the fields of a probe.
+fn is_encoded_already(name: &str) -> bool {
+    name.contains("_dpp8_") || name.ends_with("_IMM_ci")
 }
 
 /// Whether LLVM reads even the plain form back as something else.

@@ -230,7 +230,8 @@ public:
     std::map<const Cpu *, std::vector<unsigned>> unexplained;
     for (unsigned opcode : dump.opcodes) {
       // The disassembler chooses among the image opcodes by their fields, so their names say too little to probe.
-      if (dump.info.get(opcode).TSFlags & ImageFlags)
+      // An opcode that is encoded already has the same bytes on every CPU.
+      if ((dump.info.get(opcode).TSFlags & ImageFlags) || SelectedEncodings.match(dump.name(opcode)))
         continue;
       std::vector<const Cpu *> having, lacking;
       for (const Cpu *cpu : probed)

@@ -4,6 +4,7 @@
 
 #include "anchors.h"
 #include "cpus.h"
+#include "llvm/Support/Regex.h"
 #include <deque>
 
 // A CPU and features for each `mode` of limits.yaml.
@@ -31,6 +32,10 @@ const std::vector<std::pair<unsigned, string>> GenericFlags = {
 const std::set<string> SharedOpcodes = {"COPY",           "PHI",           "REG_SEQUENCE", "INSERT_SUBREG",
                                         "IMPLICIT_DEF",   "INLINEASM",     "INLINEASM_BR", "DBG_VALUE",
                                         "DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI",      "DBG_LABEL"};
+
+// The encoded opcodes that the patterns of instruction selection name, besides those for images. No pseudo-instruction
+// stands for them, and amendments.yaml says which CPUs have them.
+const Regex SelectedEncodings("^(V_MOV_B32_dpp8_gfx[0-9]+|S_(BUFFER_)?LOAD_.*_IMM_ci)$");
 
 class OpcodeDump {
   std::map<string, unsigned> opcodeNumbers;
@@ -168,7 +173,8 @@ public:
       : info(*cpus[0].subtarget->getInstrInfo()), registers(*cpus[0].subtarget->getRegisterInfo()) {
     for (unsigned opcode = 0; opcode < info.getNumOpcodes(); ++opcode) {
       const MCInstrDesc &desc = info.get(opcode);
-      bool selected = desc.isPseudo() || (desc.TSFlags & ImageFlags) || name(opcode) == "V_ILLEGAL";
+      bool selected = desc.isPseudo() || (desc.TSFlags & ImageFlags) || name(opcode) == "V_ILLEGAL" ||
+                      SelectedEncodings.match(name(opcode));
       if (selected && !info.getName(opcode).starts_with("G_") && !SharedOpcodes.count(name(opcode)))
         opcodes.push_back(opcode);
       opcodeNumbers[name(opcode)] = opcode;

@@ -2504,6 +2504,7 @@ signatures:
   IMAGE_STORE_MIP_V5_V4_gfx12: [{name: vdata, class: vreg_160.6}, {name: op55, class: vgpr_32}, {name: op56, class: vgpr_32}, {name: op57, class: vgpr_32}, {name: op58, class: vgpr_32}, {name: op99, class: sreg_256_xnull}, {name: dmask}, {name: op101}, {name: cpol}, {name: op59}, {name: op102}, {name: tfe}, {name: d16}]
   IMAGE_STORE_MIP_V5_V4_gfx90a: [{name: vdata, class: vreg_160_align2.52}, {name: vaddr, class: vreg_128_align2}, {name: srsrc, class: sreg_256_xnull}, {name: dmask}, {name: op104}, {name: cpol}, {name: op59}, {name: lwe}, {name: op106}, {name: d16}]
   IMAGE_STORE_MIP_V5_V4_nsa_gfx10: [{name: vdata, class: vreg_160.6}, {name: op55, class: vgpr_32}, {name: op56, class: vgpr_32}, {name: op57, class: vgpr_32}, {name: op58, class: vgpr_32}, {name: srsrc, class: sreg_256_xnull}, {name: dmask}, {name: op101}, {name: op104}, {name: cpol}, {name: op59}, {name: op102}, {name: tfe}, {name: lwe}, {name: d16}]
+  V_MOV_B32_dpp8_gfx10: [{name: vdst, def: true, class: vgpr_32}, {name: old, class: vgpr_32, tied: 0}, {name: src0, class: vgpr_32}, {name: op120}, {name: op85}]
 mode_classes:
   areg_1024.13: [areg_1024, areg_1024_align2, areg_1024, areg_1024, areg_1024]
   areg_128.14: [areg_128, areg_128_align2, areg_128, areg_128, areg_128]
@@ -8186,7 +8187,7 @@ opcodes:
     names: [S_BUFFER_ATOMIC_CMPSWAP_X2_SGPR_RTN]
   - signature: S_BUFFER_LOAD_DWORDX16_IMM
     flags: [may_load]
-    names: [S_BUFFER_LOAD_DWORDX16_IMM]
+    names: [S_BUFFER_LOAD_DWORDX16_IMM, S_BUFFER_LOAD_DWORDX16_IMM_ci]
   - signature: S_BUFFER_LOAD_DWORDX16_IMM_ec
     flags: [may_load]
     names: [S_BUFFER_LOAD_DWORDX16_IMM_ec]
@@ -8208,7 +8209,7 @@ opcodes:
     names: [S_BUFFER_LOAD_DWORDX16_SGPR_ec]
   - signature: S_BUFFER_LOAD_DWORDX2_IMM
     flags: [may_load]
-    names: [S_BUFFER_LOAD_DWORDX2_IMM]
+    names: [S_BUFFER_LOAD_DWORDX2_IMM, S_BUFFER_LOAD_DWORDX2_IMM_ci]
   - signature: S_BUFFER_LOAD_DWORDX2_IMM_ec
     flags: [may_load]
     names: [S_BUFFER_LOAD_DWORDX2_IMM_ec]
@@ -8252,7 +8253,7 @@ opcodes:
     names: [S_BUFFER_LOAD_DWORDX3_SGPR_ec]
   - signature: S_BUFFER_LOAD_DWORDX4_IMM
     flags: [may_load]
-    names: [S_BUFFER_LOAD_DWORDX4_IMM]
+    names: [S_BUFFER_LOAD_DWORDX4_IMM, S_BUFFER_LOAD_DWORDX4_IMM_ci]
   - signature: S_BUFFER_LOAD_DWORDX4_IMM_ec
     flags: [may_load]
     names: [S_BUFFER_LOAD_DWORDX4_IMM_ec]
@@ -8274,7 +8275,7 @@ opcodes:
     names: [S_BUFFER_LOAD_DWORDX4_SGPR_ec]
   - signature: S_BUFFER_LOAD_DWORDX8_IMM
     flags: [may_load]
-    names: [S_BUFFER_LOAD_DWORDX8_IMM]
+    names: [S_BUFFER_LOAD_DWORDX8_IMM, S_BUFFER_LOAD_DWORDX8_IMM_ci]
   - signature: S_BUFFER_LOAD_DWORDX8_IMM_ec
     flags: [may_load]
     names: [S_BUFFER_LOAD_DWORDX8_IMM_ec]
@@ -8296,7 +8297,7 @@ opcodes:
     names: [S_BUFFER_LOAD_DWORDX8_SGPR_ec]
   - signature: S_BUFFER_LOAD_DWORD_IMM
     flags: [may_load]
-    names: [S_BUFFER_LOAD_DWORD_IMM]
+    names: [S_BUFFER_LOAD_DWORD_IMM, S_BUFFER_LOAD_DWORD_IMM_ci]
   - signature: S_BUFFER_LOAD_DWORD_SGPR
     flags: [may_load]
     needs: [-enc-gfx1200, -enc-gfx1250]
@@ -8671,7 +8672,7 @@ opcodes:
     names: [S_INVERSE_BALLOT_U64]
   - signature: S_LOAD_DWORDX16_IMM
     flags: [may_load]
-    names: [S_LOAD_DWORDX16_IMM]
+    names: [S_LOAD_DWORDX16_IMM, S_LOAD_DWORDX16_IMM_ci]
   - signature: S_LOAD_DWORDX16_IMM_ec
     flags: [may_load]
     names: [S_LOAD_DWORDX16_IMM_ec]
@@ -8693,7 +8694,7 @@ opcodes:
     names: [S_LOAD_DWORDX16_SGPR_ec]
   - signature: S_LOAD_DWORDX2_IMM
     flags: [may_load]
-    names: [S_LOAD_DWORDX2_IMM]
+    names: [S_LOAD_DWORDX2_IMM, S_LOAD_DWORDX2_IMM_ci]
   - signature: S_LOAD_DWORDX2_IMM_ec
     flags: [may_load]
     names: [S_LOAD_DWORDX2_IMM_ec]
@@ -8737,7 +8738,7 @@ opcodes:
     names: [S_LOAD_DWORDX3_SGPR_ec]
   - signature: S_LOAD_DWORDX4_IMM
     flags: [may_load]
-    names: [S_LOAD_DWORDX4_IMM]
+    names: [S_LOAD_DWORDX4_IMM, S_LOAD_DWORDX4_IMM_ci]
   - signature: S_LOAD_DWORDX4_IMM_ec
     flags: [may_load]
     names: [S_LOAD_DWORDX4_IMM_ec]
@@ -8759,7 +8760,7 @@ opcodes:
     names: [S_LOAD_DWORDX4_SGPR_ec]
   - signature: S_LOAD_DWORDX8_IMM
     flags: [may_load]
-    names: [S_LOAD_DWORDX8_IMM]
+    names: [S_LOAD_DWORDX8_IMM, S_LOAD_DWORDX8_IMM_ci]
   - signature: S_LOAD_DWORDX8_IMM_ec
     flags: [may_load]
     names: [S_LOAD_DWORDX8_IMM_ec]
@@ -8781,7 +8782,7 @@ opcodes:
     names: [S_LOAD_DWORDX8_SGPR_ec]
   - signature: S_LOAD_DWORD_IMM
     flags: [may_load]
-    names: [S_LOAD_DWORD_IMM]
+    names: [S_LOAD_DWORD_IMM, S_LOAD_DWORD_IMM_ci]
   - signature: S_LOAD_DWORD_SGPR
     flags: [may_load]
     needs: [-enc-gfx1200, -enc-gfx1250]
@@ -26831,3 +26832,7 @@ opcodes:
     flags: [side_effects]
     reads: [exec]
     names: [V_ILLEGAL]
+  - signature: V_MOV_B32_dpp8_gfx10
+    flags: [vector, dpp]
+    reads: [exec]
+    names: [V_MOV_B32_dpp8_gfx10, V_MOV_B32_dpp8_gfx11, V_MOV_B32_dpp8_gfx12]
