@@ -310,6 +310,8 @@ impl Judge<'_> {
                 let both = value.is_some_and(|value| inline(value as u64) && inline(value as u64 >> 32));
                 return if both { Ok(()) } else { Err(Fault::NotInline) };
             }
+            // LLVM takes any constant here for all lanes or none, and compares it with -1 as it is written.
+            (Takes::LaneMask, _) if !matches!(value, Some(0 | -1)) => return Err(Fault::NeedsRegister),
             (_, Encoded::Overflow) => return Err(Fault::TooWide),
             (Takes::Literal, Encoded::Inline) => return Err(Fault::NeedsRegister),
             // An embedded literal has no relocation, and frame lowering expects a number there.

@@ -1,6 +1,6 @@
 //! Where a frame index may stand. `docs/frame-indexes.md` gives the facts behind these rules.
 
-use super::{Encoded, Fault, Illegal, encode_constant};
+use super::{Encoded, Fault, Illegal, canonical, encode_constant};
 use crate::mir::{Function, Operand, RegFlags, has_blank_fields};
 use crate::target::{Desc, Element, OpcodeFlags, Role};
 
@@ -40,7 +40,7 @@ fn is_kept(function: &Function, desc: Desc, operands: &[Operand], position: usiz
         return is_plain_stack_access(function, desc, operands, position);
     }
     let sources = Role::SOURCES.into_iter().filter_map(|role| desc.position(role));
-    let mut numbers = sources.filter_map(|source| operands[source].as_imm());
+    let mut numbers = sources.filter_map(|source| operands[source].as_imm()).map(|number| canonical(number as u64, 32));
     let keeps_others = if desc.is(OpcodeFlags::FRAME_SUM) {
         // Regrouping the sum changes its carry. A vector one loses the stack pointer where a number cancels the offset.
         let mut flags = operands.iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def()).skip(1);

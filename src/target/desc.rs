@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use super::family::{Conversion, Family};
 use super::positions::Positions;
+use super::tables::FieldType;
 use super::{Banks, ClassId, Element, Meaning, Opcode, OpcodeFlags, PhysReg, Role, Takes, Target};
 use crate::expr::Op;
 
@@ -77,6 +78,7 @@ pub(crate) struct Description {
     reads: Box<[PhysReg]>,
     meaning: Option<Meaning>,
     slot_names: Box<[Box<str>]>,
+    field_types: Box<[FieldType]>,
     /// These need the descriptions of other opcodes, and so come later.
     pub(super) families: [OnceLock<Family>; 2],
     pub(super) has_cheaper: OnceLock<bool>,
@@ -105,7 +107,10 @@ impl Description {
                 } else {
                     listed.takes
                 },
-                element: listed.element,
+                element: match listed.takes {
+                    Takes::LaneMask => Some(Element::integer(target.limits().wave_size.into())),
+                    _ => listed.element,
+                },
                 tied: listed.tied,
                 early_clobber: listed.early_clobber,
                 source: source.map(|source| source as u8),
@@ -156,6 +161,7 @@ impl Description {
             value_positions: all.such_that(|position| slots[position].takes != Takes::Field),
             fields: all.such_that(|position| slots[position].takes == Takes::Field),
             slot_names: slots.iter().map(|slot| tables.slot_names.name(slot.name).into()).collect(),
+            field_types: slots.iter().map(|slot| target.field_type_of(record, slot.position)).collect(),
             slots,
             values,
             implied,
@@ -190,6 +196,12 @@ impl Description {
 
     pub fn fields(&self) -> Positions {
         self.fields
+    }
+
+    /// The value of the field at `position`, for which MIR has `written`. The two differ where llc prints an unsigned
+    /// field with a sign, or the reverse, so whatever computes with a field reads it here.
+    pub fn read_field(&self, position: usize, written: i64) -> i64 {
+        self.field_types.get(position).map_or(written, |field_type| field_type.read(written))
     }
 
     /// Whether an instruction with so many operands has the table's implicit ones and no others.

@@ -13,6 +13,12 @@ amendments:
   # It shares its name in LLVM's encoding tables with the older V_INTERP_P2_F32.
   - {opcodes: [V_INTERP_P2_F32_inreg], needs: [gfx11-insts]}
 
+  # ---- Opcodes that instruction selection gives in the encoding of one generation.
+  - {opcodes: ["S_*_IMM_ci"], needs: [ci-insts, -gfx8-insts]}
+  - {opcodes: [V_MOV_B32_dpp8_gfx10], needs: [gfx10-insts, -gfx11-insts]}
+  - {opcodes: [V_MOV_B32_dpp8_gfx11], needs: [gfx11-insts, -gfx12-insts]}
+  - {opcodes: [V_MOV_B32_dpp8_gfx12], needs: [gfx12-insts]}
+
   # ---- Opcodes that no other is turned into.
   - {opcodes: ["V_FMA{AK,MK}_F32"], when: [-gfx10-insts, -gfx940-insts], flags: [never_created]}
   # With this erratum the result may not overlap a source, which only the forms for gfx11 say.
@@ -44,8 +50,11 @@ amendments:
   # LLVM's disassembler reads an inline constant here as another number.
   - {opcodes: ["V_FMAC_*_e64_dpp"], operands: {5: {takes: register}}}
 
+  # ---- Lane masks that may be constants. LLVM gives them 32 bits on every wave.
+  - {opcodes: [SI_DEMOTE_I1, "SI_KILL_I1_*"], operands: {0: {takes: lane_mask}}}
+
   # ---- LLVM calls these commutable, or once did.
-  - {opcodes: ["V_*_{dpp,dpp8,sdwa}", "V_INTERP_*", V_PK_MOV_B32, "S_{ADDK,MULK}_I32"], clear: [symmetric]}
+  - {opcodes: ["V_*_{dpp,sdwa}", "V_INTERP_*", V_PK_MOV_B32, "S_{ADDK,MULK}_I32"], clear: [symmetric]}
   - {opcodes: ["V_CMPX_{LE,GE}_U32_*"], clear: [symmetric]}
   # Of -0 and +0, the one that comes first drops out.
   - {opcodes: ["V_MED3_F*"], clear: [symmetric]}
@@ -63,7 +72,7 @@ amendments:
 
   # ---- Lanes and exec.
   # Shuffles, and access to single lanes.
-  - opcodes: ["V_*_{dpp,dpp8}", "V_*_DPP_PSEUDO", "V_READ{,FIRST}LANE_B32", V_WRITELANE_B32, "V_PERMLANE*", "V_SET_INACTIVE_*",
+  - opcodes: ["V_*_dpp", "V_*_dpp8_*", "V_*_DPP_PSEUDO", "V_READ{,FIRST}LANE_B32", V_WRITELANE_B32, "V_PERMLANE*", "V_SET_INACTIVE_*",
               "DS_{PERMUTE,BPERMUTE,SWIZZLE}_*", "WAVE_REDUCE_*", SI_SPILL_S32_TO_VGPR, SI_RESTORE_S32_FROM_VGPR, WWM_COPY]
     flags: [cross_lane]
   # A matrix is spread over the whole wave, and so are the scales of its blocks.

@@ -85,3 +85,18 @@ fn an_undefined_byte_spoils_a_dot_product_unless_its_partner_is_zero() {
     assert!(listing(2).contains("%r = 0x00000007"), "{}", listing(2));
     assert!(listing(0x0100_0002).contains("%r = 0x????????"), "{}", listing(0x0100_0002));
 }
+
+#[test]
+fn a_dpp8_move_chooses_a_lane_and_may_fetch_an_inactive_one() {
+    // Lane 0 is the only active one, and chooses lane 2.
+    let moved = |fetch: u32| {
+        let body = format!("$vgpr1 = V_MOV_B32_dpp8_gfx11 $vgpr1, $vgpr0, 2, {fetch}, implicit $exec");
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, format!("name: f\nbody: |\n  bb.0:\n    {body}\n    S_ENDPGM 0, implicit $vgpr1\n"))
+            .unwrap();
+        let arguments = ["run", "--exec=1", "-mcpu=gfx1100", "--set=vgpr0=0x11,0x22,0x33,0x44"];
+        result_of(Command::new(MIRFOLD).args(arguments).arg(file.path()))
+    };
+    assert!(moved(0xEA).contains(" = 0x00000033"), "{}", moved(0xEA));
+    assert!(moved(0xE9).contains(" = 0x00000000"), "{}", moved(0xE9));
+}

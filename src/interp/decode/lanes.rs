@@ -9,6 +9,9 @@ use crate::target::{Bank, Desc, Role};
 /// `DS_SWIZZLE_B32` rotates or transforms with these offsets, which is not modelled.
 const SWIZZLE_ROTATIONS: i64 = 0xC000;
 
+/// The last operand of a DPP8 move that reads inactive lanes too.
+const DPP8_FETCH_INACTIVE: i64 = 0xEA;
+
 pub(super) fn is_modelled(name: &Name) -> bool {
     match name.unit {
         Unit::Vector => matches!(
@@ -20,6 +23,7 @@ pub(super) fn is_modelled(name: &Name) -> bool {
                 | "SWAP"
                 | "PERMLANE16"
                 | "PERMLANEX16"
+                | "MOV_dpp8"
                 | "PERMLANE64"
                 | "PERMLANE16_SWAP"
                 | "PERMLANE32_SWAP"
@@ -42,6 +46,11 @@ pub(super) fn set_inactive_values(desc: Desc) -> [usize; 2] {
 /// Takes four bits of the 64 in `b` and `a` for each lane of a row.
 fn in_row(x: &Lane) -> u64 {
     u64::from(x.number & !15) | (x.b << 32 | x.a) >> (4 * (x.number & 15)) & 15
+}
+
+/// Takes three bits of `a` for each lane of a group of eight.
+fn in_group_of_eight(x: &mut Lane) -> u64 {
+    u64::from(x.number & !7) | x.a >> (3 * (x.number & 7)) & 7
 }
 
 fn swizzled(x: &mut Lane) -> u64 {
@@ -89,7 +98,7 @@ impl Decoder<'_> {
                 self.emit(MicroOp::ReadLane { to, from, lane });
             }
             "SWAP" | "PERMLANE16_SWAP" | "PERMLANE32_SWAP" => self.swap(inst),
-            "DS_SWIZZLE" if inst.field("offset") & 0xFFFF >= SWIZZLE_ROTATIONS => self.effect(inst),
+            "DS_SWIZZLE" if inst.field("offset") >= SWIZZLE_ROTATIONS => self.effect(inst),
             _ => self.permute(inst, to),
         }
     }
@@ -117,7 +126,7 @@ impl Decoder<'_> {
     }
 
     fn permute(&mut self, inst: Instruction, to: Place) {
-        let (zero, offset) = (Source::constant(0), Source::constant(inst.field("offset") as u64 & 0xFFFF));
+        let (zero, offset) = (Source::constant(0), Source::constant(inst.field("offset") as u64));
         let (from, lanes, inactive) = match &*inst.name.operation {
             "DS_BPERMUTE" => {
                 // From gfx10 on, a wide wave permutes each half on its own.
@@ -126,6 +135,11 @@ impl Decoder<'_> {
                 (2, self.by_lane(|x| (x.a + x.b) >> 2 & 63 & !x.c | u64::from(x.number) & x.c, &sources), Some(zero))
             }
             "DS_SWIZZLE" => (1, self.by_lane(swizzled, &[offset]), Some(zero)),
+            "MOV_dpp8" => {
+                let selectors = self.source(inst, 3);
+                let inactive = if inst.immediate(Some(4)) == DPP8_FETCH_INACTIVE { None } else { Some(zero) };
+                (2, self.by_lane(in_group_of_eight, &[selectors]), inactive)
+            }
             "PERMLANE64" => (1, self.by_lane(|x| u64::from(x.number ^ 32), &[]), None),
             operation => {
                 let [low, high, old] = [4, 6, 7].map(|position| self.source(inst, position));

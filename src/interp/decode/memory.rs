@@ -141,7 +141,7 @@ impl<'f> Decoder<'f> {
                 "offset" if space == Space::Constant && !self.target.has_feature("gfx8-insts") => {
                     Source::constant(4 * inst.field(name) as u64)
                 }
-                "offset" if space == Space::Local => Source::constant(inst.field(name) as u64 & 0xFFFF),
+                "offset" if inst.operands[position].as_imm().is_some() => Source::constant(inst.field(name) as u64),
                 "sbase" if inst.name.first_word() == "BUFFER" => self.part(&inst.operands[position], 0, 48),
                 _ => self.source(inst, position),
             });
@@ -180,9 +180,9 @@ impl<'f> Decoder<'f> {
     pub(super) fn transfer(&mut self, inst: Instruction, transfer: &Transfer, memory: (Space, Source)) {
         let first = Access { bytes: transfer.bytes, ..self.access(inst, memory) };
         let access = |element: usize, word: usize| {
-            let start = transfer.stride.map_or(0, |stride| {
-                u64::from(inst.field(["offset0", "offset1"][element % 2]) as u8) * u64::from(stride)
-            });
+            let start = transfer
+                .stride
+                .map_or(0, |stride| inst.field(["offset0", "offset1"][element % 2]) as u64 * u64::from(stride));
             Access { offset: start + 4 * word as u64, ..first }
         };
         if inst.desc.def_count() > 0 {

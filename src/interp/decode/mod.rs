@@ -85,7 +85,8 @@ impl Instruction<'_> {
     }
 
     fn immediate(&self, position: Option<usize>) -> i64 {
-        position.and_then(|position| self.operands[position].as_imm()).unwrap_or(0)
+        let Some(position) = position else { return 0 };
+        self.desc.read_field(position, self.operands.get(position).and_then(Operand::as_imm).unwrap_or(0))
     }
 
     fn is_move(&self) -> bool {

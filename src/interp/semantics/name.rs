@@ -6,7 +6,7 @@ use super::Format;
 use crate::interp::hash::{combine, of_text};
 
 /// Parts of a name that only choose an encoding.
-const ENCODINGS: [&str; 27] = [
+const ENCODINGS: [&str; 28] = [
     "e32",
     "e64",
     "sdwa",
@@ -14,6 +14,7 @@ const ENCODINGS: [&str; 27] = [
     "t16",
     "fake16",
     "opsel",
+    "ci",
     "gfx9",
     "gfx10",
     "gfx11",

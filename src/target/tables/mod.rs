@@ -1,5 +1,6 @@
 //! A target's tables in compiled form, before a CPU is chosen. The build script shares this module.
 
+mod field;
 mod limits;
 mod load;
 mod meaning;
@@ -14,6 +15,8 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use field::FieldType;
+use field::TypedField;
 pub(crate) use limits::{Condition, Cpu, FeatureId, LimitRule, Limits};
 pub use load::TableError;
 pub(crate) use load::amdgpu::{LLVM_VERSIONS, MAIN_LLVM_VERSION};

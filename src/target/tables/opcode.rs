@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::PhysReg;
+use super::{PhysReg, TypedField};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Opcode(pub u16);
@@ -150,6 +150,8 @@ pub(crate) enum Takes {
     Accumulator,
     /// A 64-bit constant whose halves are both inline.
     InlineHalves,
+    /// A constant as wide as the wave, with all lanes or none.
+    LaneMask,
     Anything,
 }
 
@@ -280,6 +282,8 @@ pub(crate) struct Record {
     /// Issue costs, each with its condition. The last that holds counts.
     pub issue_costs: Vec<(u16, u8)>,
     pub field_bits: Vec<FieldBits>,
+    /// For each position, the last that holds counts.
+    pub field_types: Vec<TypedField>,
     pub meaning: Option<u16>,
 }
 

@@ -23,11 +23,12 @@ pub(super) fn fold(editor: &mut Editor, values: &Values, inst: Inst, site: Site)
     let (address, offset) = (desc.def_count(), desc.position(Role::Offset).ok_or(None)?);
     let Sum { result, producer, base, addend } = sum(editor, values, &operands[address], site).ok_or(None)?;
     let refuse = |code, text| refuse(Rule::AddressOffset, producer, code, text);
-    let limit = function.target().limits().byte_offset.into();
-    let total = operands[offset].as_imm().and_then(|own| own.checked_add(addend));
-    let Some(total) = total.filter(|total| addend >= 0 && (0..=limit).contains(total)) else {
+    let limit = i64::from(function.target().limits().byte_offset);
+    let own = desc.read_field(offset, operands[offset].as_imm().ok_or(None)?);
+    let total = own.saturating_add(addend);
+    if own < 0 || addend < 0 || total > limit {
         return refuse("encoding", "the sum does not fit the offset");
-    };
+    }
     if !function.inst(producer).flags.contains(InstFlags::NO_UNSIGNED_WRAP) {
         return refuse("condition", "the add may wrap, since it lacks `nuw`");
     }

@@ -18,8 +18,8 @@ macro_rules! written {
     };
 }
 
-pub(super) const WRITTEN_FILES: [(&str, &str); 5] =
-    written!("limits.yaml", "amendments.yaml", "frame-indexes.yaml", "twins.yaml", "meanings.yaml");
+pub(super) const WRITTEN_FILES: [(&str, &str); 6] =
+    written!("limits.yaml", "amendments.yaml", "fields.yaml", "frame-indexes.yaml", "twins.yaml", "meanings.yaml");
 
 /// Makes a written table fit another LLVM's dump: a feature that it lacks is off, and an opcode is left out.
 pub(super) fn adapt(file: &mut TableFile, loader: &mut OpcodeLoader) {

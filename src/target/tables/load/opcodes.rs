@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use super::super::{
-    Condition, FIRST_MODE_CLASS, FieldBits, Implicit, ListedSlot, Opcode, OpcodeFlags, Record, Role, Signature, Tables,
-    Takes,
+    Condition, FIRST_MODE_CLASS, FieldBits, FieldType, Implicit, ListedSlot, Opcode, OpcodeFlags, Record, Role,
+    Signature, Tables, Takes, TypedField,
 };
 use super::patterns::Index;
 use super::schema::{Amendment, Opcodes, Operand, TableFile};
@@ -162,7 +162,8 @@ impl OpcodeLoader {
             if slot.tied.is_some_and(|result| result >= defs) {
                 return Err(mistake(owner, format!("`{owner}` ties an operand to one that is not a result")));
             }
-            if slot.element.is_none() && !matches!(slot.takes, Takes::Register | Takes::Field | Takes::Anything) {
+            let needs_type = !matches!(slot.takes, Takes::Register | Takes::Field | Takes::LaneMask | Takes::Anything);
+            if needs_type && slot.element.is_none() {
                 return Err(mistake(owner, format!("`{owner}` has an operand that takes constants but has no `type`")));
             }
         }
@@ -199,6 +200,7 @@ impl OpcodeLoader {
             conditional_flags: vec![(needs, OpcodeFlags::AVAILABLE)],
             issue_costs: Vec::new(),
             field_bits: Vec::new(),
+            field_types: Vec::new(),
             meaning: None,
         };
         for name in &group.names {
@@ -216,10 +218,12 @@ impl OpcodeLoader {
         let needs = cpus::condition(&self.tables, &amendment.needs)?;
         let mut except = self.select(&amendment.except)?;
         except.sort_unstable();
-        for opcode in self.select(&amendment.opcodes)? {
-            if except.binary_search(&opcode).is_ok() {
-                continue;
-            }
+        let mut opcodes = self.select(&amendment.opcodes)?;
+        opcodes.retain(|opcode| except.binary_search(opcode).is_err());
+        for (name, field_type) in &amendment.field_types {
+            self.set_field_type(&opcodes, when, name, field_type)?;
+        }
+        for opcode in opcodes {
             let mut record = self.record_mut(opcode).clone();
             record.flags -= cleared;
             if amendment.when.is_empty() {
@@ -229,7 +233,11 @@ impl OpcodeLoader {
             }
             record.issue_costs.extend(amendment.issue_cost.map(|cost| (when, cost.get())));
             for (name, &bits) in &amendment.field_bits {
-                record.field_bits.push(FieldBits { when, position: self.field(opcode, name)?, bits });
+                let Some(position) = self.field(opcode, name) else {
+                    let owner = self.tables.opcode_names.name(opcode.0);
+                    return Err(mistake(name, format!("{owner} has no field `{name}`")));
+                };
+                record.field_bits.push(FieldBits { when, position, bits });
             }
             if !needs.0.is_empty() {
                 let availability = &mut record.conditional_flags[0].0;
@@ -245,13 +253,29 @@ impl OpcodeLoader {
         Ok(())
     }
 
+    /// Passes over the opcodes that lack the field, so that one pattern serves a whole family.
+    fn set_field_type(&mut self, opcodes: &[Opcode], when: u16, name: &str, spelling: &str) -> Loaded {
+        let Some(field_type) = FieldType::parse(spelling) else {
+            return Err(mistake(spelling, format!("`{spelling}` is none of the types u1 to u32 and i1 to i32")));
+        };
+        let mut is_found = false;
+        for &opcode in opcodes {
+            if let Some(position) = self.field(opcode, name) {
+                self.record_mut(opcode).field_types.push(TypedField { when, position, field_type });
+                is_found = true;
+            }
+        }
+        if !is_found && !self.is_borrowing {
+            return Err(mistake(name, format!("none of these opcodes has a field `{name}`")));
+        }
+        Ok(())
+    }
+
     /// The position of the field with this name.
-    fn field(&self, opcode: Opcode, name: &str) -> Loaded<u8> {
-        let is_wanted =
-            |slot: &ListedSlot| slot.takes == Takes::Field && self.tables.slot_names.name(slot.name) == name;
-        let position = self.signature(opcode).slots.iter().position(is_wanted);
-        let owner = self.tables.opcode_names.name(opcode.0);
-        position.map(|position| position as u8).ok_or_else(|| mistake(name, format!("{owner} has no field `{name}`")))
+    fn field(&self, opcode: Opcode, name: &str) -> Option<u8> {
+        let name = self.tables.slot_names.find(name)?;
+        let is_wanted = |slot: &ListedSlot| slot.takes == Takes::Field && slot.name == name;
+        self.signature(opcode).slots.iter().position(is_wanted).map(|position| position as u8)
     }
 
     fn amend_operands(&mut self, opcode: Opcode, amendment: &Amendment) -> Loaded<u16> {

@@ -138,6 +138,8 @@ pub(super) struct Amendment {
     #[serde(deserialize_with = "crate::yaml::unique_keys")]
     pub field_bits: BTreeMap<String, u8>,
     #[serde(deserialize_with = "crate::yaml::unique_keys")]
+    pub field_types: BTreeMap<String, String>,
+    #[serde(deserialize_with = "crate::yaml::unique_keys")]
     pub operands: BTreeMap<u8, OperandChange>,
 }
 
