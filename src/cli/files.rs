@@ -1,6 +1,6 @@
 //! Reads inputs.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
@@ -36,7 +36,17 @@ pub(super) fn read_input(path: &Path, streams: &mut Streams) -> Result<Input, Fa
     if is_dash(path) { read_all("<stdin>".to_owned(), streams.input, 0) } else { read(path) }
 }
 
-fn read_all(name: String, source: &mut dyn Read, size: u64) -> Result<Input, Failure> {
+/// Whether `output` is a name of the file that `input` is read from, which may be by way of standard input.
+pub(super) fn is_same_file(input: &Path, output: &Path) -> bool {
+    let input = if is_dash(input) { Path::new("/dev/stdin") } else { input };
+    match (fs::canonicalize(input), fs::canonicalize(output)) {
+        (Ok(read), Ok(written)) => !is_dash(output) && read == written && read.is_file(),
+        _ => false,
+    }
+}
+
+/// Reads to the end, or refuses input that is too long. `size` is 0 if it is not known.
+pub(super) fn read_bytes(name: &str, source: &mut dyn Read, size: u64) -> Result<Vec<u8>, Failure> {
     let limit = MAX_FILE_BYTES as u64;
     let mut bytes = Vec::new();
     if size <= limit {
@@ -46,6 +56,11 @@ fn read_all(name: String, source: &mut dyn Read, size: u64) -> Result<Input, Fai
     if size.max(bytes.len() as u64) > limit {
         return Err(Failure::new(format!("{name}: the file is larger than 1 GiB")));
     }
+    Ok(bytes)
+}
+
+fn read_all(name: String, source: &mut dyn Read, size: u64) -> Result<Input, Failure> {
+    let bytes = read_bytes(&name, source, size)?;
     let text = String::from_utf8(bytes).map_err(|error| {
         let line = 1 + memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count();
         Failure::new(format!("{name}:{line}: the text is not UTF-8"))

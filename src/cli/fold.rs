@@ -27,7 +27,7 @@ pub(super) struct Options {
     /// The .mir file, or - for standard input
     #[arg(default_value = "-")]
     file: PathBuf,
-    /// Where the result goes [default: standard output]
+    /// Where the result goes; the input itself keeps its comments [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// The passes to run, in order
@@ -70,6 +70,8 @@ struct Job<'a> {
     input: &'a Input,
     file: &'a MirFile<'a>,
     target: &'a Target,
+    /// The output replaces the input.
+    keeps_comments: bool,
     /// How many rewrites there have been. A limit on them makes one thread do all the work, in order.
     rewrites: AtomicUsize,
 }
@@ -93,9 +95,15 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     let file = input.parse()?;
     let default_output = (!options.reports.any()).then_some(Path::new("-"));
     let path = options.output.as_deref().or(default_output);
-    let output = path.map(|path| Output::made_from(&input, path)).transpose()?;
+    let mut output = path.map(Output::create).transpose()?;
+    // Any other output has no comments, since FileCheck would find a test's CHECK lines in it.
+    let keeps_comments = path.is_some_and(|path| files::is_same_file(&options.file, path));
+    if keeps_comments && let Some(output) = &mut output {
+        output.write(file.text_before_functions().as_bytes())?;
+    }
 
-    let job = Job { options, input: &input, file: &file, target: &target, rewrites: AtomicUsize::new(0) };
+    let job =
+        Job { options, input: &input, file: &file, target: &target, keeps_comments, rewrites: AtomicUsize::new(0) };
     let collector = Collector { output, ..Collector::default() };
     let Collector { output, findings, failure, .. } = job.run_tasks(collector);
     failure.map_or(Ok(()), Err)?;
@@ -123,7 +131,10 @@ fn check_rule_name(target: &Target, name: &str) -> Result<(), Failure> {
 
 impl Job<'_> {
     fn tasks(&self) -> Vec<Task> {
-        let mut tasks: Vec<Task> = self.file.module_pieces(BATCH_BYTES).into_iter().map(Task::Module).collect();
+        let mut tasks = Vec::new();
+        if !self.keeps_comments {
+            tasks.extend(self.file.module_pieces(BATCH_BYTES).into_iter().map(Task::Module));
+        }
         let (mut start, mut bytes) = (0, 0);
         for index in 0..self.file.function_count() {
             bytes += self.file.function_size(index);
@@ -225,7 +236,11 @@ impl Job<'_> {
         if reports.dot {
             findings.add_graph(&function);
         }
-        function.write_bytes(text);
+        if self.keeps_comments {
+            text.extend(self.file.with_comments(index, &function.to_string()).as_bytes());
+        } else {
+            function.write_bytes(text);
+        }
         Ok(())
     }
 }

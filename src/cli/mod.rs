@@ -31,8 +31,7 @@ Examples:
   mirfold -mcpu=gfx1030 kernel.mir                   fold, and print the result
   mirfold -mcpu=gfx1030 --diff --explain kernel.mir  show what folds, and why the rest doesn't
   mirfold test mir-tests                             run .mir tests
-  llc-22 -mcpu=gfx90a -stop-before=si-fold-operands -o - kernel.ll | mirfold -mcpu=gfx90a |
-    llc-22 -mcpu=gfx90a -x mir -start-after=si-fold-operands
+  mirfold splice -mcpu=gfx90a kernel.ll -o kernel.o  compile with mirfold in place of LLVM's pass
 
 Options take one dash or two, as llc's do.
 Exit status: 0 fine, 1 a finding, 2 bad input or usage, 3 `check`, `audit` or `prove` could not decide.";

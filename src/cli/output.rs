@@ -6,11 +6,9 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::files::{Input, is_dash};
+use super::files::is_dash;
 use super::{Failure, Streams};
 use crate::cleanup::{self, Guarded};
-
-const LARGE_INPUT: usize = 256 << 10;
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -65,9 +63,6 @@ pub(super) struct Output {
     draft: Option<Guarded<NamedTempFile>>,
     /// For any other destination.
     held: Vec<u8>,
-    /// This spares the wait of file systems that write all of a draft to the disk before it replaces a file, which is
-    /// a tenth of a run on a large one. The wait is kept where it is short, and where it guards the input.
-    sets_room_aside: bool,
 }
 
 impl Output {
@@ -77,20 +72,11 @@ impl Output {
             Destination::File(file) => Some(start_draft(file).map_err(unwritable(path))?),
             _ => None,
         };
-        Ok(Self { path: path.to_owned(), destination, draft, held: Vec::new(), sets_room_aside: false })
-    }
-
-    /// The same for a result that is made from the input.
-    pub fn made_from(input: &Input, path: &Path) -> Result<Self, Failure> {
-        let is_another_file = |source| !fs::canonicalize(path).is_ok_and(|it| it == source);
-        let sets_room_aside =
-            input.text.len() >= LARGE_INPUT && fs::canonicalize(&input.name).is_ok_and(is_another_file);
-        Ok(Self { sets_room_aside, ..Self::create(path)? })
+        Ok(Self { path: path.to_owned(), destination, draft, held: Vec::new() })
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<(), Failure> {
         let written = match &mut self.draft {
-            Some(draft) if self.sets_room_aside => append_in_own_room(draft.as_file_mut(), bytes),
             Some(draft) => draft.as_file_mut().write_all(bytes),
             None => self.held.write_all(bytes),
         };
@@ -99,7 +85,7 @@ impl Output {
 
     pub fn finish(self, streams: &mut Streams) -> Result<(), Failure> {
         let written = match (self.destination, self.draft) {
-            (Destination::File(file), Some(draft)) => draft.value.persist(file).map(drop).map_err(|it| it.error),
+            (Destination::File(file), Some(draft)) => replace(&file, draft),
             (Destination::StandardOutput, _) => {
                 let out = streams.raw_out.as_mut().map_or(&mut *streams.out, |raw| &mut **raw);
                 return Ok(out.write_all(&self.held).and_then(|()| out.flush())?);
@@ -139,14 +125,11 @@ fn start_draft(file: &Path) -> io::Result<Guarded<NamedTempFile>> {
     Ok(draft)
 }
 
-fn append_in_own_room(file: &mut File, bytes: &[u8]) -> io::Result<()> {
-    #[cfg(target_os = "linux")]
-    {
-        use rustix::fs::{FallocateFlags, fallocate, tell};
-        // If there is no room, the write will say so.
-        _ = tell(&*file).and_then(|end| fallocate(&*file, FallocateFlags::empty(), end, bytes.len() as u64));
-    }
-    file.write_all(bytes)
+/// The draft reaches the disk first, so that a crash leaves the old file or the new one.
+fn replace(file: &Path, draft: Guarded<NamedTempFile>) -> io::Result<()> {
+    draft.as_file().sync_all()?;
+    draft.value.persist(file)?;
+    Ok(())
 }
 
 /// Drops what it is given once its reader has gone, so that a closed pipe changes neither the work nor the status.

@@ -1,6 +1,8 @@
 //! `.mir` files in and out.
 
 mod body;
+#[cfg(feature = "cli")]
+mod comments;
 mod cursor;
 mod document;
 mod dual;

@@ -173,3 +173,13 @@ fn what_cannot_be_restored_is_refused() {
         );
     }
 }
+
+#[test]
+fn endless_input_is_refused() {
+    for (command, input) in [("splice", "-"), ("audit", "-"), ("splice", "/dev/zero")] {
+        let zeros = File::open("/dev/zero").unwrap();
+        let done = Command::new(MIRFOLD).args([command, "-mcpu=gfx900", input]).stdin(zeros).output().unwrap();
+        assert!(String::from_utf8_lossy(&done.stderr).contains("larger than 1 GiB"), "{command} {input}");
+        assert_eq!(done.status.code(), Some(2));
+    }
+}

@@ -1,8 +1,9 @@
 //! Where the output goes, and what becomes of files that are there already.
 
 use std::fs;
+use std::process::Command;
 
-use crate::{SAMPLE, TYPED, assert_refused, edited, folded, mirfold, result_of};
+use crate::{MIRFOLD, SAMPLE, TYPED, assert_refused, edited, folded, mirfold, result_of};
 
 #[test]
 fn the_output_may_replace_an_input_with_an_awkward_name() {
@@ -10,8 +11,71 @@ fn the_output_may_replace_an_input_with_an_awkward_name() {
     let name = "-my kérnel; $(x).mir";
     fs::write(directory.path().join(name), SAMPLE).unwrap();
     assert_eq!(result_of(mirfold(&[&format!("--output={name}"), "--", name], "").current_dir(&directory)), "");
-    assert_eq!(fs::read_to_string(directory.path().join(name)).unwrap(), folded(SAMPLE));
+    let functions = |text: &str| text.split_once("\n...\n").unwrap().1.to_owned();
+    assert_eq!(functions(&fs::read_to_string(directory.path().join(name)).unwrap()), functions(&folded(SAMPLE)));
     assert_eq!(fs::read_dir(&directory).unwrap().count(), 1);
+}
+
+/// Has a comment in each place where one can stand.
+const COMMENTED: &str = "\
+# RUN: mirfold -mcpu=gfx900 %s | FileCheck %s
+--- |
+  ; note in the IR
+  define void @first() { ret void }
+  define void @second() { ret void }
+...
+
+# CHECK-LABEL: name: first
+--- # note after the marker
+name: first # note after a field
+body: |
+  ; CHECK: bb.0:
+  bb.0:
+    %0:vgpr_32 = COPY $vgpr0
+    ; note on a move that goes
+    %1:sreg_32 = S_MOV_B32 7
+    %2:vgpr_32 = V_ADD_U32_e64 %1, %0, 0, implicit $exec ; CHECK: V_ADD_U32_e64 7,
+    ; CHECK-NEXT: S_ENDPGM
+    S_ENDPGM 0, implicit %2
+    ; note at the end of a body
+# CHECK-LABEL: name: second
+---
+name: second
+body: |
+  bb.0:
+    S_ENDPGM 0
+...
+# note at the end
+";
+
+#[test]
+fn a_test_that_replaces_itself_keeps_its_comments() {
+    let comments = |text: &str| -> Vec<String> {
+        text.lines().filter_map(|line| Some(line[line.find(['#', ';'])?..].to_owned())).collect()
+    };
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("t.mir");
+    fs::write(&path, COMMENTED).unwrap();
+    result_of(mirfold(&["t.mir", "-o", "./t.mir"], "").current_dir(&directory));
+    let once = fs::read_to_string(&path).unwrap();
+    assert_eq!(comments(&once), comments(COMMENTED));
+    assert!(once.contains("; CHECK-NEXT: S_ENDPGM\n    S_ENDPGM") && !once.contains("S_MOV_B32"), "{once}");
+    assert!(result_of(Command::new(MIRFOLD).arg("test").arg(&path)).contains("PASS"));
+
+    if cfg!(target_os = "linux") {
+        result_of(mirfold(&["-o"], "").arg(&path).stdin(fs::File::open(&path).unwrap()));
+        assert_eq!(fs::read_to_string(&path).unwrap(), once);
+    }
+
+    // FileCheck would find the CHECK lines themselves in any other output.
+    result_of(mirfold(&["t.mir", "-o", "other.mir"], "").current_dir(&directory));
+    assert!(!fs::read_to_string(directory.path().join("other.mir")).unwrap().contains("CHECK"));
+}
+
+#[test]
+fn the_help_shows_no_pipe_through_llc() {
+    let help = result_of(Command::new(MIRFOLD).arg("--help"));
+    assert!(help.contains("mirfold splice") && !help.contains("-start-after"), "{help}");
 }
 
 #[test]

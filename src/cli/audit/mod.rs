@@ -37,7 +37,7 @@ const NAME_CHARACTERS: usize = 80;
 
 #[derive(Args, Debug)]
 pub(super) struct Options {
-    /// The .ll or .bc file, or - for standard input
+    /// The .ll or .bc file, or - for up to 1 GiB of standard input
     file: PathBuf,
     /// Audit only the function of this name
     #[arg(long, value_name = "NAME")]

@@ -33,7 +33,7 @@ Examples:
 
 #[derive(Args, Debug)]
 pub(super) struct Options {
-    /// The .ll or .bc file, or - for standard input
+    /// The .ll or .bc file, or - for up to 1 GiB of standard input
     file: PathBuf,
     /// Where the result goes [default: standard output]
     #[arg(short, long, value_name = "FILE")]
@@ -178,17 +178,18 @@ pub(super) fn prepare_input(
 
 /// The input as a regular file, which a stream is copied to.
 fn readable_twice(path: &Path, scratch: &Path, streams: &mut Streams) -> Result<PathBuf, Failure> {
-    let mut opened = (!files::is_dash(path)).then(|| File::open(path)).transpose().map_err(failure_at(path))?;
-    if opened.is_some() && path.is_file() {
-        return Ok(path.to_owned());
-    }
-    let copy = scratch.join("input");
-    let mut file = File::create(&copy).map_err(failure_at(&copy))?;
-    let copied = match &mut opened {
-        Some(stream) => io::copy(stream, &mut file),
-        None => io::copy(streams.input, &mut file),
+    let bytes = if files::is_dash(path) {
+        files::read_bytes("<stdin>", streams.input, 0)?
+    } else {
+        let mut opened = File::open(path).map_err(failure_at(path))?;
+        if path.is_file() {
+            return Ok(path.to_owned());
+        }
+        files::read_bytes(&path.display().to_string(), &mut opened, 0)?
     };
-    copied.map(|_| copy).map_err(failure_at(path))
+    let copy = scratch.join("input");
+    fs::write(&copy, bytes).map_err(failure_at(&copy))?;
+    Ok(copy)
 }
 
 /// Gives the file of machine IR from which llc finishes.
