@@ -2,7 +2,7 @@
 
 use super::trace::{Side, Snapshots};
 use super::{Report, Rule};
-use crate::mir::{Function, Inst};
+use crate::mir::{Error, Function, Inst};
 use crate::target::Target;
 
 /// The means to see a pass work, and to bisect it.
@@ -22,6 +22,21 @@ pub struct Options {
     pub traces: bool,
     /// Fill [`Report::leftovers`].
     pub explains: bool,
+}
+
+impl Options {
+    /// Refuses a disabled rule that the target lacks, as a pass would.
+    #[doc = example!(
+        "let mut options = mirfold::Options::default();"
+        r#"options.disabled_rules.push("no-such-rule".into());"#
+        "assert!(options.check(&target).is_err());"
+    )]
+    pub fn check(&self, target: &Target) -> Result<(), Error> {
+        for name in &self.disabled_rules {
+            Rule::check_disabled(target, name).map_err(Error::invalid_argument)?;
+        }
+        Ok(())
+    }
 }
 
 #[derive(Default)]

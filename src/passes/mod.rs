@@ -11,8 +11,8 @@ mod tracking;
 mod transfers;
 
 use crate::analysis::Cfg;
+use crate::edit::Log;
 pub use crate::edit::{Leftover, Options, Report, Rewrite};
-use crate::edit::{Log, Rule};
 use crate::legality::check_ssa;
 use crate::mir::{Error, Function};
 pub use prepass::{Prepass, regalloc_prepass};
@@ -91,9 +91,7 @@ impl Pass {
 
     /// The same with [`Options`]. A disabled rule that the target lacks is an error.
     pub fn run_with(self, function: &mut Function, options: &Options) -> Result<Report, Error> {
-        for name in &options.disabled_rules {
-            Rule::check_disabled(function.target(), name).map_err(Error::invalid_argument)?;
-        }
+        options.check(function.target())?;
         let log = &mut Log::new(function.target(), options);
         let checked_cfg = |function: &Function| {
             let cfg = Cfg::new(function);

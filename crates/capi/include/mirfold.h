@@ -470,6 +470,11 @@ struct MirfoldError *mirfold_function_run(struct MirfoldFunction *function,
                                           const struct MirfoldOptions *options,
                                           struct MirfoldReport **report);
 
+// Refuses the names of passes and of disabled rules that `mirfold_function_run` would refuse. Either may be NULL.
+struct MirfoldError *mirfold_target_check_names(const struct MirfoldTarget *target,
+                                                const char *passes,
+                                                const char *disabled_rules);
+
 // The built-in tables: every amdgcn CPU of LLVM 22.
 struct MirfoldError *mirfold_architecture_amdgpu(struct MirfoldArchitecture **architecture);
 

@@ -5,10 +5,11 @@ use std::mem::MaybeUninit;
 
 use mirfold::{Function, Options, Outcome, Pass, Report};
 
-use crate::boundary::{answer, given, words, Result};
+use crate::boundary::{answer, given, guard, words, Result};
 use crate::error::{MirfoldError, MirfoldErrorKind};
 use crate::function::MirfoldFunction;
 use crate::report::MirfoldReport;
+use crate::target::MirfoldTarget;
 
 /// What a run does besides its passes.
 pub type MirfoldRunFlags = u32;
@@ -43,10 +44,7 @@ pub unsafe extern "C" fn mirfold_function_run(
 ) -> Option<Box<MirfoldError>> {
     answer(report, || {
         let (function, flags) = (&mut given(function)?.0, options.map_or(0, |options| options.flags));
-        let find = |name: &String| {
-            Pass::from_name(name).ok_or_else(|| MirfoldError::invalid(format!("unknown pass `{name}`")))
-        };
-        let passes = words(passes).iter().map(find).collect::<Result<Vec<_>>>()?;
+        let passes = find_passes(passes)?;
         let mut own = Options::default();
         (own.traces, own.explains) = (flags & MIRFOLD_RUN_TRACE != 0, flags & MIRFOLD_RUN_EXPLAIN != 0);
         if let Some(options) = options {
@@ -67,6 +65,27 @@ pub unsafe extern "C" fn mirfold_function_run(
         *function = changed;
         Ok(Box::new(report))
     })
+}
+
+/// Refuses the names of passes and of disabled rules that `mirfold_function_run` would refuse. Either may be NULL.
+#[no_mangle]
+pub unsafe extern "C" fn mirfold_target_check_names(
+    target: Option<&MirfoldTarget>,
+    passes: *const c_char,
+    disabled_rules: *const c_char,
+) -> Option<Box<MirfoldError>> {
+    guard(|| {
+        find_passes(passes)?;
+        let mut options = Options::default();
+        options.disabled_rules = words(disabled_rules);
+        Ok(options.check(&given(target)?.0)?)
+    })
+}
+
+unsafe fn find_passes(names: *const c_char) -> Result<Vec<Pass>> {
+    let find =
+        |name: &String| Pass::from_name(name).ok_or_else(|| MirfoldError::invalid(format!("unknown pass `{name}`")));
+    words(names).iter().map(find).collect()
 }
 
 fn run(function: &mut Function, passes: &[Pass], mut options: Options) -> Result<Report> {

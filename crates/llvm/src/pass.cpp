@@ -2,6 +2,7 @@
 // translation unit.
 
 #include "edits.h"
+#include "host_options.h"
 #include "output.h"
 #include "stock_pass.h"
 #include "llvm-c/Core.h"
@@ -28,6 +29,8 @@ struct Pipeline {
 
 // LLVM makes passes without arguments, so they find each other here.
 thread_local std::weak_ptr<Pipeline> pipelineBeingBuilt;
+// This counts a place before `-start-after` too, whose pass LLVM makes and destroys at once.
+thread_local unsigned placesSoFar = 0;
 
 class FoldPass : public MachineFunctionPass {
 public:
@@ -36,7 +39,8 @@ public:
   FoldPass() : MachineFunctionPass(ID), pipeline(pipelineBeingBuilt.lock()) {
     if (!pipeline)
       pipelineBeingBuilt = pipeline = std::make_shared<Pipeline>();
-    isFirst = pipeline->places++ == 0;
+    isFirst = placesSoFar == 0;
+    pipeline->places = ++placesSoFar;
   }
 
   // Unlike LLVM's pass, it may remove edges and blocks, and so preserves no analysis of the graph.
@@ -53,8 +57,8 @@ public:
       return false;
     if (function.getFunction().hasName() && function.getName() == Settings::get().savedFunction)
       save(function, getAnalysis<MachineModuleInfoWrapperPass>().getMMI(), isFirst ? "first" : "second");
-    Failure failure = Settings::get().failure;
-    bool hasChanged = !failure && fold(function, failure);
+    Failure failure;
+    bool hasChanged = fold(function, failure);
     if (!failure)
       return hasChanged;
     warn("LLVM's pass takes `" + function.getName() + "`, and any other function with this cause", failure.cause());
@@ -113,17 +117,25 @@ private:
   StockPass stock;
 };
 
+bool isBuiltForHost() {
+  unsigned major = 0, minor = 0;
+  LLVMGetVersion(&major, &minor, nullptr);
+  return major == LLVM_VERSION_MAJOR && minor == LLVM_VERSION_MINOR;
+}
+
 void substitute(TargetMachine &machine, PassManagerBase &, TargetPassConfig *configuration) {
   if (!machine.getTargetTriple().isAMDGCN())
     return;
-  unsigned major = 0, minor = 0;
-  LLVMGetVersion(&major, &minor, nullptr);
-  if (major != LLVM_VERSION_MAJOR || minor != LLVM_VERSION_MINOR || !StockPass::info())
+  if (!isBuiltForHost() || !StockPass::info())
     return warn("the plug-in does nothing", "it was built for LLVM " LLVM_VERSION_STRING ", and this is another");
+  // A bad value is refused even where no function reaches the pass.
+  Settings::get();
   pipelineBeingBuilt.reset();
+  placesSoFar = 0;
   configuration->substitutePass(StockPass::info()->getTypeInfo(), &FoldPass::ID);
 }
 
+const std::unique_ptr<HostOptions> hostOptions = isBuiltForHost() ? std::make_unique<HostOptions>() : nullptr;
 RegisterPass<FoldPass> registration(PassName, "mirfold");
 RegisterTargetPassConfigCallback substitution(substitute);
 

@@ -4,6 +4,7 @@
 
 #include "handles.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include <cstdlib>
 #include <optional>
@@ -21,9 +22,8 @@ public:
   std::string savedFunction = variable("MIRFOLD_SAVE");
   std::optional<size_t> maxRewrites;
   Owned<MirfoldArchitecture> architecture;
-  // What is wrong with the options.
-  Failure failure;
 
+  // A bad value ends the host, here and on one thread.
   static const Settings &get() {
     static const Settings settings;
     return settings;
@@ -35,11 +35,28 @@ private:
       passes = "si-fold-operands";
     std::string limit = variable("MIRFOLD_MAX_REWRITES");
     if (!limit.empty() && !to_integer(limit, maxRewrites.emplace(), 10))
-      failure.note("MIRFOLD_MAX_REWRITES: `" + limit + "` is no number");
+      refuse("MIRFOLD_MAX_REWRITES", "expected a number");
+    Failure failure;
     architecture = failure.make<MirfoldArchitecture>(mirfold_architecture_amdgpu);
     std::string tables = variable("MIRFOLD_EXTEND_TARGET");
     if (!tables.empty())
       extend(tables);
+
+    Owned<MirfoldTarget> target = failure.make<MirfoldTarget>(mirfold_target_new, architecture.get(), "", "");
+    if (failure)
+      refuse("MIRFOLD_EXTEND_TARGET", failure.cause());
+    check("MIRFOLD_RUN_PASS", mirfold_target_check_names(target.get(), passes.c_str(), nullptr));
+    check("MIRFOLD_SECOND_PASS", mirfold_target_check_names(target.get(), secondPasses.c_str(), nullptr));
+    check("MIRFOLD_DISABLE_RULE", mirfold_target_check_names(target.get(), nullptr, disabledRules.c_str()));
+  }
+
+  [[noreturn]] static void refuse(const char *name, const Twine &cause) {
+    reportFatalUsageError("mirfold: " + Twine(name) + "=" + variable(name) + ": " + cause);
+  }
+
+  static void check(const char *name, MirfoldError *error) {
+    if (error)
+      refuse(name, mirfold_error_message(error));
   }
 
   static std::string variable(const char *name) {
@@ -47,7 +64,14 @@ private:
     return value ? value : "";
   }
 
-  static bool isOn(const char *name) { return !is_contained({"", "0"}, StringRef(variable(name))); }
+  static bool isOn(const char *name) {
+    std::string value = StringRef(variable(name)).lower();
+    if (value.empty() || value == "0")
+      return false;
+    if (!is_contained({"1", "on", "true", "yes"}, StringRef(value)))
+      refuse(name, "expected 1 or 0");
+    return true;
+  }
 
   void extend(StringRef paths) {
     std::vector<std::unique_ptr<MemoryBuffer>> buffers;
@@ -55,12 +79,14 @@ private:
     for (StringRef path : split(paths, ':')) {
       auto buffer = MemoryBuffer::getFile(path);
       if (!buffer)
-        return failure.note("MIRFOLD_EXTEND_TARGET: " + path + ": " + buffer.getError().message());
+        refuse("MIRFOLD_EXTEND_TARGET", path + ": " + buffer.getError().message());
       files.push_back({(*buffer)->getBufferIdentifier().data(), (*buffer)->getBufferStart()});
       buffers.push_back(std::move(*buffer));
     }
-    architecture =
-        failure.make<MirfoldArchitecture>(mirfold_architecture_load, architecture.get(), files.data(), files.size());
+    MirfoldArchitecture *extended = nullptr;
+    check("MIRFOLD_EXTEND_TARGET",
+          mirfold_architecture_load(architecture.get(), files.data(), files.size(), &extended));
+    architecture.reset(extended);
   }
 };
 
