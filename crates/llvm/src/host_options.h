@@ -37,8 +37,8 @@ inline void renameStockPass(std::string &place) {
 
 inline void refuseNewPassManager(bool &isEnabled) {
   if (isEnabled)
-    reportFatalUsageError("mirfold: -enable-new-pm builds a pipeline in which no plug-in can replace a pass; "
-                          "leave out the option or the plug-in");
+    failHost("-enable-new-pm builds a pipeline in which no plug-in can replace a pass; "
+             "leave out the option or the plug-in");
 }
 
 struct HostOptions {

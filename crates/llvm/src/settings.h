@@ -4,12 +4,20 @@
 
 #include "handles.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Support/raw_ostream.h"
 #include <cstdlib>
 #include <optional>
 
 namespace mirfold {
+
+// Removes the host's unfinished outputs, and ends it. clang would report one of LLVM's fatal errors as its own crash.
+[[noreturn]] inline void failHost(const Twine &cause) {
+  errs() << ("mirfold: error: " + cause + "\n").str();
+  sys::RunInterruptHandlers();
+  std::_Exit(1);
+}
 
 class Settings {
 public:
@@ -51,7 +59,7 @@ private:
   }
 
   [[noreturn]] static void refuse(const char *name, const Twine &cause) {
-    reportFatalUsageError("mirfold: " + Twine(name) + "=" + variable(name) + ": " + cause);
+    failHost(Twine(name) + "=" + variable(name) + ": " + cause);
   }
 
   static void check(const char *name, MirfoldError *error) {

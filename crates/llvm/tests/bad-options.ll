@@ -1,9 +1,9 @@
 ; A bad value is an error that names it, in every host, and leaves no output.
 
 ; RUN: rm -f %t.s
-; DEFINE: %{refused} = 2>%t.errors && not ls %t.s && FileCheck-22 %s --input-file=%t.errors
+; DEFINE: %{refused} = 2>%t.errors && test ! -e %t.s && FileCheck-22 %s --input-file=%t.errors
 ; DEFINE: %{llc} = not %llc -mcpu=gfx900 %s -o %t.s %{refused}
-; CHECK: mirfold: [[CAUSE]]
+; CHECK: mirfold: error: [[CAUSE]]
 ; CHECK-NOT: PLEASE submit
 
 ; RUN: env MIRFOLD_MAX_REWRITES=few %{llc} -DCAUSE='MIRFOLD_MAX_REWRITES=few: expected a number'
