@@ -132,11 +132,12 @@ fn a_long_ir_module_is_written_whole_and_once() {
 fn a_large_file_gives_what_a_stream_does() {
     let directory = tempfile::tempdir().unwrap();
     let [input, output] = ["in.mir", "out.mir"].map(|name| directory.path().join(name));
-    let large = format!("{TYPED}# {}\n", "größer ".repeat(100_000));
-    for destination in [&output, &input] {
+    let comment = format!("# {}\n", "größer ".repeat(100_000));
+    let large = format!("{TYPED}{comment}");
+    for (destination, kept) in [(&output, ""), (&input, &*comment)] {
         fs::write(&input, &large).unwrap();
         result_of(mirfold(&["-o"], "").arg(destination).arg(&input));
-        assert_eq!(fs::read_to_string(destination).unwrap(), folded(TYPED));
+        assert!(fs::read_to_string(destination).unwrap() == folded(TYPED) + kept);
     }
     fs::write(&input, [large.as_bytes(), b"# \xFF"].concat()).unwrap();
     assert_refused(mirfold(&[], "").arg(&input), "in.mir:19: the text is not UTF-8");
