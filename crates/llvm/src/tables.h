@@ -160,8 +160,9 @@ private:
       if (isOn || mirfold_architecture_has_feature(architecture, feature.Key))
         features.append(isOn ? ",+" : ",-").append(feature.Key);
     }
-    return failure.make<MirfoldTarget>(mirfold_target_new, architecture, subtarget.getCPU().str().c_str(),
-                                       features.c_str());
+    // LLVM warns of a CPU that it does not know, and then compiles as for the generic one.
+    std::string cpu = subtarget.isCPUStringValid(subtarget.getCPU()) ? subtarget.getCPU().str() : "generic";
+    return failure.make<MirfoldTarget>(mirfold_target_new, architecture, cpu.c_str(), features.c_str());
   }
 
   SmallVector<std::pair<MI::MIFlag, uint32_t>, std::size(FlagNames)> flags;

@@ -13,6 +13,7 @@
 ; RUN: %llc -mcpu=gfx1030 -mattr=+wavefrontsize64 -global-isel %{folds}
 ; RUN: llc-22 --load-pass-plugin=%plugin -mtriple=amdgcn-amd-amdpal -mcpu=gfx1100 %{folds}
 ; RUN: llc-22 -load=%plugin -mtriple=amdgcn-mesa-mesa3d %{folds}
+; RUN: %llc -mcpu=no-such-cpu %{folds}
 ; RUN: env MIRFOLD_RUN_PASS=none %llc -mcpu=gfx900 %s -o - | not FileCheck-22 %s
 ; CHECK-LABEL: {{^}}product:
 ; CHECK:       v_mul_lo_u32 v0, v0, 7
