@@ -22,6 +22,9 @@ from pathlib import Path
 
 # Options that cut the pipeline short, choose or add to the output, or ask for a pipeline without the plug-in.
 DROPPED = re.compile(r"--?(stop-|start-|print-|debug|stats|filetype|verify-machine|enable-new-pm|pass-remarks|o=)|.*%")
+# Lines that never reach the fold. Tests of GlobalISel's first passes may hang its later ones.
+SKIPPED = re.compile(r"r600|-O=?0|-stop-\w+[= ](irtranslator|legalizer|regbankselect)")
+MEMORY_LIMIT = 4 << 30
 # Where the arguments of llc end, but for its input.
 END = re.compile(r"\||&&|;|2?>")
 
@@ -55,7 +58,7 @@ def llc_arguments(line: str) -> tuple[str, ...] | None:
         words = shlex.split(END.split(line)[0].replace("<", " "))
     except ValueError:
         return None
-    if words[:1] != ["llc"] or "%s" not in line or "r600" in line or {"-O0", "-O=0"} & set(words):
+    if words[:1] != ["llc"] or "%s" not in line or SKIPPED.search(line):
         return None
     arguments = []
     rest = iter(words[1:])
@@ -78,13 +81,12 @@ def compilations(folder: Path, only: str) -> list[Compilation]:
     return sorted(found)
 
 
-def run(llc: list[str], compilation: Compilation, seconds: float) -> Run:
-    command = [*llc, *compilation.arguments, "-verify-machineinstrs", "-filetype=obj", "-o", "-", str(compilation.test)]
+def run(llc: list[str], compilation: Compilation, seconds: int) -> Run:
+    # Processor time, unlike the clock's, does not depend on what else the machine is doing.
+    limits = ["prlimit", f"--cpu={seconds}", f"--as={MEMORY_LIMIT}"]
+    options = [*compilation.arguments, "-verify-machineinstrs", "-filetype=obj", "-o", "-", str(compilation.test)]
     environment = os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"}
-    try:
-        done = subprocess.run(command, capture_output=True, env=environment, timeout=seconds, check=False)
-    except subprocess.TimeoutExpired:
-        return Run(True, f"error: no end after {seconds} seconds")
+    done = subprocess.run([*limits, *llc, *options], capture_output=True, env=environment, check=False)
     messages = done.stderr.decode(errors="replace")
     if done.returncode < 0:
         messages += f"\nerror: ended by signal {-done.returncode}"
@@ -113,7 +115,7 @@ def main() -> int:
     parser.add_argument("--sample", type=int, help="take this many compilations at random")
     parser.add_argument("--seed", type=int, default=0, help="of the sample")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument("--timeout", type=float, default=300, help="seconds for each run of llc")
+    parser.add_argument("--timeout", type=int, default=60, help="seconds of processor time for each run of llc")
     args = parser.parse_args()
     if not args.plugin.is_file():
         parser.error(f"{args.plugin} is no file")
