@@ -97,13 +97,13 @@ def judge(compilation: Compilation, args: argparse.Namespace) -> tuple[str, list
     """The outcome, and the messages to list for it."""
     folded = run([args.llc, f"--load-pass-plugin={args.plugin.resolve()}"], compilation, args.timeout)
     lines = folded.messages.splitlines()
-    if folded.has_failed:
-        if run([args.llc], compilation, args.timeout).has_failed:
-            return "fail in plain llc too", []
+    if folded.has_failed and not run([args.llc], compilation, args.timeout).has_failed:
         causes = [line for line in lines if re.search(r"error|Bad machine code|Running pass", line, re.IGNORECASE)]
-        return "fail", causes[:4] or ["llc failed without a message"]
+        return "fail", list(dict.fromkeys(causes))[:4] or ["llc failed without a message"]
     fallbacks = [line for line in lines if line.startswith("mirfold: warning:")]
-    return ("fall back" if fallbacks else "compile"), fallbacks
+    if fallbacks:
+        return "fall back", fallbacks
+    return ("fail in plain llc too" if folded.has_failed else "compile"), []
 
 
 def main() -> int:
