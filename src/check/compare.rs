@@ -45,6 +45,7 @@ const OPERAND_LOGGING_RUNS: u32 = 12;
 const RUNS_AFTER_SUITE: u32 = 4;
 const STEPS_AFTER_SUITE: u64 = 256;
 
+const RETURN_TO_EPILOG: &str = "SI_RETURN_TO_EPILOG";
 const OVERLAP: &str = "they differ only where accesses to different IR values overlap, which the IR may rule out";
 
 /// What to make of a value that only the second function computes, and that changes no side effect.
@@ -228,6 +229,10 @@ fn with_search<'s>(
                 && shares_slots(before, after) =>
         {
             Verdict::Undecided("stack objects have been merged, which changes their addresses".to_owned())
+        }
+        // A shader's results are then in whatever registers its epilogue expects, which the function doesn't say.
+        Err(_) if before.has_opcode(RETURN_TO_EPILOG) && !after.has_opcode(RETURN_TO_EPILOG) => {
+            Verdict::Undecided("the return to the epilogue has become a jump to the function's end".to_owned())
         }
         Err(difference) => Verdict::Different(difference),
     };

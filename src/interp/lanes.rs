@@ -177,3 +177,8 @@ impl From<u64> for Partial {
         Self { bits, undefined: 0 }
     }
 }
+
+/// Turns on each quad that has a lane of the mask.
+pub(crate) fn whole_quads(mask: u64) -> u64 {
+    ((mask | mask >> 1 | mask >> 2 | mask >> 3) & 0x1111_1111_1111_1111) * 15
+}

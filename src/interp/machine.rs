@@ -208,6 +208,11 @@ impl<'a> Machine<'a> {
                 }
             }
             MicroOp::Return => return ControlFlow::Break(Exit::End(End::Returned)),
+            MicroOp::ReturnIfZero(source) => {
+                if self.read_control_value(source, inst)? == 0 {
+                    return ControlFlow::Break(Exit::End(End::Returned));
+                }
+            }
             MicroOp::Unsupported => return ControlFlow::Break(Exit::End(End::Unsupported(inst))),
         }
         ControlFlow::Continue(())

@@ -327,6 +327,7 @@ pub(super) enum MicroOp {
     JumpIfZero(Source, Block),
     JumpUnlessZero(Source, Block),
     Return,
+    ReturnIfZero(Source),
     Unsupported,
 }
 

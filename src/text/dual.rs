@@ -4,28 +4,55 @@ use super::cursor::Parsed;
 use crate::mir::{Operand, implicit_operands};
 use crate::target::{Opcode, Target};
 
-/// The opcodes in a name such as `V_DUAL_MUL_F32_e32_X_MOV_B32_e32_gfx11`.
+/// The opcodes in a name such as `V_DUAL_MUL_F32_e32_X_MOV_B32_e32_gfx11`. The halves of the 96-bit encoding may have
+/// modifiers, so they get the opcodes that have those.
 pub(super) fn opcodes(target: &Target, name: &str) -> Option<[Opcode; 2]> {
-    let (x, y) = name.strip_prefix("V_DUAL_")?.rsplit_once("_gfx")?.0.trim_end_matches("_e96").split_once("_X_")?;
+    let halves = name.strip_prefix("V_DUAL_")?.rsplit_once("_gfx")?.0;
+    let halves = match halves.strip_suffix("_e96") {
+        Some(long) => long.replace("_e32", "_e64").replace("BITOP2", "BITOP3"),
+        None => halves.to_owned(),
+    };
+    let (x, y) = halves.split_once("_X_")?;
     let [x, y] = [x, y].map(|half| target.find_opcode(format!("V_{half}")));
     Some([x?, y?]).filter(|pair| pair.iter().all(|&opcode| target.desc(opcode).def_count() == 1))
+}
+
+/// Whether a dual-issue instruction has an operand for this slot of a half's opcode. Those that it lacks are 0.
+fn has_operand(target: &Target, opcode: Opcode, position: usize) -> bool {
+    let name = target.opcode_name(opcode);
+    match target.desc(opcode).slot_name(position) {
+        "clamp" | "omod" | "op_sel" => false,
+        "src2" => !name.starts_with("V_BITOP3"),
+        "src2_modifiers" => !name.starts_with("V_FMAC"),
+        _ => true,
+    }
 }
 
 /// Both halves read before either writes, so one that reads the other's result register goes first.
 pub(super) fn split(target: &Target, pair: [Opcode; 2], operands: &[Operand]) -> Parsed<[(Opcode, Vec<Operand>); 2]> {
     let explicit = &operands[..operands.iter().position(Operand::is_implicit).unwrap_or(operands.len())];
-    let [x_count, y_count] = pair.map(|opcode| target.desc(opcode).slots().len());
+    let [x_count, y_count] =
+        pair.map(|opcode| (0..target.desc(opcode).slots().len()).filter(|&at| has_operand(target, opcode, at)).count());
     if explicit.len() != x_count + y_count {
-        return Err(format!("this V_DUAL has {} explicit operands, not {}", x_count + y_count, explicit.len()));
+        return Err(format!("this V_DUAL has {} explicit operands, not {}", explicit.len(), x_count + y_count));
     }
     let sources = [&explicit[2..=x_count], &explicit[x_count + 1..]];
     let [x, y] = [0, 1].map(|half| {
         let mut own: Vec<Operand> = [&explicit[half..=half], sources[half]].concat();
+        for position in 0..target.desc(pair[half]).slots().len() {
+            if !has_operand(target, pair[half], position) {
+                own.insert(position, Operand::Imm(0));
+            }
+        }
         own.iter_mut().filter_map(Operand::as_reg_mut).for_each(|reg| reg.tied = None);
         own.extend(implicit_operands(target, pair[half]));
         (pair[half], own)
     });
-    match [0, 1].map(|half| sources[half].iter().any(|source| source.same_value(&explicit[1 - half]))) {
+    let overlap = |one: &Operand, other: &Operand| match [one, other].map(|it| it.as_reg()?.physical()) {
+        [Some(one), Some(other)] => one.overlaps(other),
+        _ => one.same_value(other),
+    };
+    match [0, 1].map(|half| sources[half].iter().any(|source| overlap(source, &explicit[1 - half]))) {
         [true, true] => Err("each half of this V_DUAL reads what the other writes, which mirfold cannot hold".into()),
         [false, true] => Ok([y, x]),
         _ => Ok([x, y]),

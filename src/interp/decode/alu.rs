@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::operand::is_field;
-use super::{Decoder, Instruction, plain};
+use super::{Decoder, Instruction, is_undef, plain};
 use crate::interp::hash::combine;
 use crate::interp::lanes::ones;
 use crate::interp::program::{Compute, Extend, Finish, Flag, MicroOp, Place, Shape, Shuffle, Source, Unknown};
@@ -142,6 +142,15 @@ impl Decoder<'_> {
         }
     }
 
+    /// LLVM lowers `V_SET_INACTIVE` to a select, and leaves `undef` on the register in which it has saved exec.
+    fn lane_mask(&mut self, inst: Instruction, position: usize) -> Source {
+        let operand = &inst.operands[position];
+        if operand.as_reg().is_some_and(|reg| is_undef(reg) && reg.physical().is_some()) {
+            return self.place(operand).into();
+        }
+        self.source(inst, position)
+    }
+
     fn operation(&mut self, inst: Instruction) -> Operation {
         let (desc, roles) = (inst.desc, self.target.roles());
         let mut sources: SmallVec<[usize; 4]> = Role::SOURCES.iter().filter_map(|&role| desc.position(role)).collect();
@@ -168,7 +177,7 @@ impl Decoder<'_> {
             Flag::PerLane(place) => Flag::PerLane(place.into()),
         });
         if matches!(inst.name.operation.as_str(), "CNDMASK" | "ADDC" | "SUBB") && sources.len() == 3 {
-            flag_in = sources.pop().map(|position| Flag::PerLane(self.source(inst, position)));
+            flag_in = sources.pop().map(|position| Flag::PerLane(self.lane_mask(inst, position)));
         }
         // Such as M0, for the opcodes that index registers with it.
         let index = (desc.slots().len()..inst.operands.len()).find(|&position| {

@@ -4,10 +4,11 @@ use super::modes::WHOLE_QUADS;
 use super::{Decoder, Instruction, plain};
 use crate::Function;
 use crate::analysis::Cfg;
-use crate::interp::program::{Compute, Flag, MicroOp, Place, Source};
+use crate::interp::hash::of_text;
+use crate::interp::program::{Compute, Flag, MicroOp, Place, Shape, Source, Unknown};
 use crate::interp::semantics::{self, Kernel, Name, Unit};
 use crate::mir::{Block, IdVec, Inst, Operand};
-use crate::target::{Opcode, OpcodeFlags, Role};
+use crate::target::{Bank, Opcode, OpcodeFlags, Role};
 
 /// A PHI, its block, and its input from one predecessor.
 type PhiInput = (Inst, Block, Operand);
@@ -104,7 +105,8 @@ impl Decoder<'_> {
         let terminators =
             body.iter().position(|&inst| function.is(inst, OpcodeFlags::TERMINATOR)).unwrap_or(body.len());
         for (index, &inst) in body.iter().enumerate() {
-            if index == terminators {
+            // Assembly that may jump is no terminator, and its targets need their inputs too.
+            if index == terminators || function.opcode(inst) == Opcode::INLINEASM_BR {
                 self.send_phi_inputs(phi_inputs);
             }
             if function.is(inst, OpcodeFlags::BRANCH) {
@@ -284,6 +286,20 @@ impl Decoder<'_> {
             // PHI elimination puts copies of their result after these, and LLVM lowers the jump after those.
             "SI_IF" | "SI_ELSE" => self.pending_jump = Some((jump.unwrap_or(MicroOp::Unsupported), self.inst)),
             _ => self.emit(jump.unwrap_or(MicroOp::Unsupported)),
+        }
+    }
+
+    /// Whether the assembly jumps, and to which of its targets, is an input, as its results are.
+    pub(super) fn asm_goto(&mut self, inst: Instruction) {
+        self.effect(inst);
+        for (number, target) in (0..).zip(inst.operands.iter().filter_map(Operand::as_block)) {
+            let word = self.layout.allocate(32, Bank::Scalar);
+            let results = [(number, word)].into_iter().collect();
+            let choice = Unknown { key: of_text("asm goto"), shape: Shape::Returned, results, ..Unknown::default() };
+            self.emit(MicroOp::Unknown(Box::new(choice)));
+            let parity = self.layout.like(word);
+            self.apply(Kernel::new(|x| u64::from(x.a.count_ones() & 1)), parity, &[word.into()]);
+            self.emit(MicroOp::JumpUnlessZero(parity.into(), target));
         }
     }
 

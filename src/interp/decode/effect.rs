@@ -76,10 +76,12 @@ impl Decoder<'_> {
         match self.target.opcode_name(inst.opcode) {
             "S_NOP" => !inst.operands.iter().any(Operand::is_implicit),
             "S_SENDMSG" => self.target.has_feature("gfx11-insts") && inst.immediate(Some(0)) == DEALLOCATE_VGPRS,
-            "S_SETREG_B32" if self.setting.are_allocated => {
+            "S_SETREG_B32" if self.setting.is_allocated => {
                 FLAT_SCRATCH_REGISTERS.contains(&(inst.field("simm16") & 63))
             }
             "S_SETREG_IMM32_B32" => self.target.has_feature("gfx1250-insts") && inst.field("simm16") == REPLAY_MODE,
+            "S_ENDPGM" => self.setting.has_kills && !inst.operands.iter().any(Operand::is_implicit),
+            "EXP" | "EXP_DONE" => self.setting.has_kills && inst.field("en") == 0,
             "ATOMIC_FENCE" => self.setting.ignores_fences,
             opcode => NO_OPERATIONS.iter().any(|start| opcode.starts_with(start)),
         }
@@ -132,7 +134,8 @@ impl Decoder<'_> {
             || desc.is(OpcodeFlags::RETURN)
             || KNOWN_EFFECTS.iter().any(|start| opcode.starts_with(start));
         let has_lanes = !shown.is_empty() || !(opcode.starts_with("S_") || opcode == "ATOMIC_FENCE");
-        Effect { key, needs_lanes: is_memory, has_lanes, is_modelled: is_known, synchronizes, shown }
+        let needs_lanes = is_memory || (self.setting.has_kills && opcode.starts_with("EXP"));
+        Effect { key, needs_lanes, has_lanes, is_modelled: is_known, synchronizes, shown }
     }
 
     /// Whether an implicit operand says more than that a register is live, or where the stack and the lanes are.
@@ -167,7 +170,9 @@ impl Decoder<'_> {
                 .is_some_and(|reg| reg.is_def() || (operand.is_implicit() && !self.is_shown(inst, reg)));
             if skipped || in_address || (slot == "dmask" && channels(inst).is_some()) {
             } else if inst.opcode.is_inline_asm() && is_asm_flag(inst.operands, position) {
-                // These name register classes, which a pass may narrow.
+                // These name register classes, which a pass may narrow, or blocks, which it may number anew.
+            } else if inst.opcode.is_inline_asm() && position == 1 {
+                key = combine(key, asm_flags(self, inst) as u64);
             } else if is_field(inst, position) {
                 let value = if slot == "cpol" { self.policy(inst) } else { inst.immediate(Some(position)) };
                 key = combine(key, value as u64);
@@ -268,8 +273,9 @@ fn is_pure_asm(decoder: &Decoder, inst: Instruction) -> bool {
     inst.opcode.is_inline_asm() && asm_flags(decoder, inst) & (ASM_SIDE_EFFECTS | ASM_MAY_STORE) == 0
 }
 
-/// Whether the operand describes the register that follows it.
+/// Whether the operand is a block, or describes the register or the block that follows it.
 fn is_asm_flag(operands: &[Operand], position: usize) -> bool {
-    let follows = operands.get(position + 1).is_some_and(|next| next.as_reg().is_some() && !next.is_implicit());
-    follows && operands[position].as_reg().is_none()
+    let is_described = |next: &Operand| next.as_block().is_some() || next.as_reg().is_some();
+    let operand = &operands[position];
+    operand.as_block().is_some() || (operand.as_reg().is_none() && operands.get(position + 1).is_some_and(is_described))
 }

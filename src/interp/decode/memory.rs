@@ -109,7 +109,7 @@ impl<'f> Decoder<'f> {
                 || described.has("non-temporal")
                 || described.is_in_address_space("5")
         };
-        if self.setting.are_allocated && is_derived() { 0 } else { inst.field("cpol") }
+        if self.setting.is_allocated && is_derived() { 0 } else { inst.field("cpol") }
     }
 
     /// The space and the address of a memory instruction that adds its address up from its operands.

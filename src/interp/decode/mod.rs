@@ -4,6 +4,7 @@ mod alu;
 mod calls;
 mod control;
 mod effect;
+mod kills;
 mod lanes;
 mod layout;
 mod memory;
@@ -42,7 +43,7 @@ struct Decoder<'f> {
     /// The registers that point to the stack, with their values on entry.
     pointers: Vec<(PhysReg, u64)>,
     modes: ExecModes,
-    /// The mask without helper lanes, in a function that has those.
+    /// The mask without helper lanes and killed ones, in a function that has either.
     real_lanes: Option<Place>,
     names: HashMap<Opcode, Rc<Name>>,
     /// The register through which each PHI receives its inputs.
@@ -169,6 +170,7 @@ pub(super) fn has_semantics(target: &Target, opcode: Opcode) -> bool {
     let name = Name::parse(target.opcode_name(opcode));
     super::semantics::kernel(&name).is_some()
         || control::is_modelled(&name)
+        || kills::is_modelled(target.opcode_name(opcode))
         || lanes::is_modelled(&name)
         || memory::Transfer::of(&name).is_some()
 }
@@ -197,9 +199,9 @@ impl Decoder<'_> {
             () if calls::is_modelled(inst.name) => self.call_or_return(inst),
             () if memory::is_spill(inst.name) => self.spill(inst),
             () if inst.is_scalar_carry() => self.scalar_carry(inst),
-            () if inst.desc.is(OpcodeFlags::BRANCH) || inst.opcode == Opcode::INLINEASM_BR => {
-                self.branch_by_meaning(inst)
-            }
+            () if kills::is_modelled(self.target.opcode_name(inst.opcode)) => self.kill(inst),
+            () if inst.opcode == Opcode::INLINEASM_BR => self.asm_goto(inst),
+            () if inst.desc.is(OpcodeFlags::BRANCH) => self.branch_by_meaning(inst),
             () if is_alu => self.alu(inst),
             () if self.does_nothing(inst) => return,
             () => self.effect(inst),

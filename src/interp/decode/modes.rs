@@ -10,17 +10,17 @@ use smallvec::SmallVec;
 
 use super::Decoder;
 use super::effect::has_effects;
+use super::kills::has_kills;
 use super::lanes::set_inactive_values;
 use crate::analysis::Cfg;
+use crate::interp::lanes::whole_quads;
 use crate::interp::program::{MicroOp, Place, Source};
 use crate::interp::semantics::Kernel;
 use crate::legality::check_ssa;
 use crate::mir::{Function, IdVec, Inst, Operand, Uses};
 use crate::target::{Opcode, OpcodeFlags};
 
-/// Turns on each quad that has an active lane.
-pub(super) const WHOLE_QUADS: Kernel =
-    Kernel { run: |x| ((x.a | x.a >> 1 | x.a >> 2 | x.a >> 3) & 0x1111_1111_1111_1111) * 15, ..Kernel::IS_NONZERO };
+pub(super) const WHOLE_QUADS: Kernel = Kernel { run: |x| whole_quads(x.a), ..Kernel::IS_NONZERO };
 
 /// The export targets of dual-source blending, which read whole quads.
 const DUAL_SOURCE_TARGETS: [i64; 2] = [21, 22];
@@ -117,6 +117,10 @@ impl DataFlow {
 }
 
 impl ExecModes {
+    pub fn needs_helpers_at(&self, inst: Inst) -> bool {
+        self.needs_helpers.as_ref().is_some_and(|needed| needed[inst])
+    }
+
     pub fn new(function: &Function, cfg: &Cfg) -> Self {
         let order: Vec<Inst> = cfg.order().iter().flat_map(|&block| function.insts(block)).collect();
         let mut roots: Vec<(Inst, Root)> =
@@ -207,11 +211,14 @@ impl Decoder<'_> {
         if self.modes.unresolved.is_some() {
             self.code.steps.push((MicroOp::Unsupported, self.modes.unresolved));
         }
-        if self.modes.needs_helpers.is_some() {
-            let (exec, real) = (self.layout.exec, self.layout.like(self.layout.exec));
+        let exec = self.layout.exec;
+        if self.modes.needs_helpers.is_some() || has_kills(self.function) {
+            let real = self.layout.like(exec);
             self.emit(MicroOp::Move(real, exec.into()));
-            self.set_exec(WHOLE_QUADS, &[exec.into()]);
             self.real_lanes = Some(real);
+        }
+        if self.modes.needs_helpers.is_some() {
+            self.set_exec(WHOLE_QUADS, &[exec.into()]);
         }
     }
 

@@ -2,6 +2,7 @@
 
 use hashbrown::HashSet;
 
+use super::kills::has_kills;
 use super::operand::WideConstants;
 use crate::Function;
 use crate::interp::frame::Frame;
@@ -25,8 +26,10 @@ pub(crate) struct Setting {
     pub(super) frame: Frame,
     /// Plain stores are events too, for a listing.
     pub(super) lists_stores: bool,
-    /// Neither function has virtual registers.
-    pub(super) are_allocated: bool,
+    /// The second function has no virtual registers, so the passes that follow allocation may have run.
+    pub(super) is_allocated: bool,
+    /// The first function may give up lanes. The second may then end early, and export to no target as it does.
+    pub(super) has_kills: bool,
     /// The first function has fences, and in the second they have become waits and cache controls, or nothing.
     pub ignores_fences: bool,
 }
@@ -38,7 +41,7 @@ impl Setting {
     }
 
     pub fn for_comparison(before: &Function, after: &Function, results: Results) -> Self {
-        let are_allocated = before.is_allocated() && after.is_allocated();
+        let is_allocated = after.is_allocated();
         let opcodes = before.all_insts().map(|inst| before.opcode(inst));
         Self {
             results,
@@ -48,8 +51,9 @@ impl Setting {
                 .collect(),
             frame: Frame::of(&[before, after]),
             lists_stores: false,
-            are_allocated,
-            ignores_fences: are_allocated && before.has_opcode("ATOMIC_FENCE") && !after.has_opcode("ATOMIC_FENCE"),
+            has_kills: has_kills(before),
+            is_allocated,
+            ignores_fences: is_allocated && before.has_opcode("ATOMIC_FENCE") && !after.has_opcode("ATOMIC_FENCE"),
         }
     }
 }

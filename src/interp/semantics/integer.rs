@@ -1,7 +1,7 @@
 //! Integer operations of any width, scalar and vector. The caller cuts a result to its width.
 
 use super::{Kernel, Lane, Name, Type, Unit};
-use crate::interp::lanes::{ones, signed};
+use crate::interp::lanes::{ones, signed, whole_quads};
 
 impl Lane {
     fn width(&self) -> u32 {
@@ -111,7 +111,7 @@ pub(super) fn kernel(name: &Name) -> Option<Kernel> {
 
 fn bitwise(name: &Name) -> Option<Kernel> {
     let run: fn(&mut Lane) -> u64 = match name.operation.as_str() {
-        "MOV" | "ACCVGPR_READ" | "ACCVGPR_WRITE" | "ACCVGPR_MOV" => |x| x.a,
+        "MOV" | "INVERSE_BALLOT" | "ACCVGPR_READ" | "ACCVGPR_WRITE" | "ACCVGPR_MOV" => |x| x.a,
         "MOVK" => |x| signed(x.a, 16) as u64,
         "SEXT" => |x| x.integer(x.a) as u64,
         "NOT" => |x| x.tested(!x.a),
@@ -203,6 +203,7 @@ fn arithmetic(name: &Name) -> Option<Kernel> {
 fn counting(name: &Name) -> Option<Kernel> {
     let by_lane = |run| Some(Kernel { reads_lane_number: true, ..Kernel::new(run) });
     let run: fn(&mut Lane) -> u64 = match (name.operation.as_str(), name.source_type()) {
+        ("WQM", _) => |x| x.tested(whole_quads(x.a)),
         ("BCNT1", _) => |x| x.tested(x.a.count_ones().into()),
         ("BCNT", _) => |x| u64::from(x.a.count_ones()) + x.b,
         ("FF1" | "FFBL", _) => |x| if x.a == 0 { u64::MAX } else { x.a.trailing_zeros().into() },
