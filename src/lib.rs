@@ -34,6 +34,8 @@ mod manual {}
 mod example;
 
 mod analysis;
+#[cfg(feature = "cli")]
+mod audit;
 mod builder;
 #[cfg(feature = "check")]
 mod check;

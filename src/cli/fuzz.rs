@@ -1,6 +1,5 @@
 //! `mirfold fuzz`: tests the passes, or another folder, on random functions.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -14,9 +13,9 @@ use super::args::{TargetOptions, parse_seconds};
 use super::output::Output;
 use super::pipeline::PipelineOptions;
 use super::{Failure, Status, Streams};
-use crate::Architecture;
 use crate::edit::Rule;
-use crate::fuzz::{self, BackEnd, Finding, Fuzzer, Kind, Program, Tally};
+use crate::fuzz::{self, BackEnd, Finding, Fuzzer, Kind, Program, Reasons, Tally};
+use crate::{Architecture, Target};
 
 const DEFAULT_COUNT: u64 = 10_000;
 /// So that the file stays below the size that mirfold reads.
@@ -24,14 +23,16 @@ const MAX_WRITTEN_INPUTS: u64 = 100_000;
 const SHOWN_REASONS: usize = 8;
 
 const EXAMPLES: &str = "\
--mcpu takes a list here. The default is gfx803,gfx900,gfx908,gfx90a,gfx942,gfx1030,gfx1100,gfx1200.
+-mcpu takes a list here. The default is gfx803,gfx900,gfx908,gfx90a,gfx942,gfx1030,gfx1100,gfx1200,
+and with --ir a CPU of each family from gfx600 to gfx1250.
 
 Examples:
   mirfold fuzz --count 100000
   mirfold fuzz -mcpu=gfx1100,gfx1250 -run-pass=regalloc-prepass --seed 7 --time 60
   mirfold fuzz --against llc-22 --time 600
   mirfold fuzz --against llc-19 -run-pass=si-peephole-sdwa,si-shrink-instructions
-  mirfold fuzz --finish --count 100000";
+  mirfold fuzz --finish --count 100000
+  mirfold fuzz --ir --plugin target/release/libmirfold_llvm.so --count 5000";
 
 #[derive(Args, Clone, Debug)]
 #[command(after_help = EXAMPLES)]
@@ -42,14 +43,20 @@ pub(super) struct Options {
     #[arg(long, value_name = "PROGRAM")]
     against: Option<PathBuf>,
     /// Also have llc finish each output, with its verifier on, and assemble the result
-    #[arg(long)]
+    #[arg(long, group = "runs_llc")]
     finish: bool,
-    /// The llc for --finish; the llvm-mc beside it assembles
-    #[arg(long, value_name = "PROGRAM", default_value = "llc-22", requires = "finish")]
-    llc: PathBuf,
+    /// Generate LLVM IR, and have llc compile it to the end
+    #[arg(long, group = "runs_llc", conflicts_with_all = ["against", "run_pass", "mtriple", "write_inputs"])]
+    pub ir: bool,
+    /// With --ir, report what goes wrong only with this build of mirfold's LLVM plug-in
+    #[arg(long, value_name = "FILE", requires = "ir")]
+    pub plugin: Option<PathBuf>,
+    /// The llc for --ir and --finish; for the latter, the llvm-mc beside it assembles
+    #[arg(long, value_name = "PROGRAM", default_value = "llc-22", requires = "runs_llc")]
+    pub llc: PathBuf,
     /// The same seed, CPUs and passes give the same functions
     #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
+    pub seed: u64,
     /// How many functions to test [default: 10000, or no limit with --time]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     count: Option<u64>,
@@ -58,7 +65,7 @@ pub(super) struct Options {
     time: Option<Duration>,
     /// Stop after this many distinct findings
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
-    max_findings: u32,
+    pub max_findings: u32,
     /// How long the passes may take for a function, or another program for a batch
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, default_value = "20")]
     timeout: Duration,
@@ -72,7 +79,7 @@ pub(super) struct Options {
     #[arg(short = 'j', long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
     #[command(flatten)]
-    target: TargetOptions,
+    pub target: TargetOptions,
 }
 
 struct Campaign<'a> {
@@ -91,17 +98,15 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
         options.target = options.target.for_program(&options.program(path))?;
     }
     let (options, fuzzer) = (&options, options.fuzzer()?);
-    let count = options.count.unwrap_or(if options.time.is_some() { u64::MAX } else { DEFAULT_COUNT });
+    let count = options.count();
     if let Some(path) = &options.write_inputs {
         return write_inputs(&fuzzer, count, path, streams);
     }
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.unwrap_or(0).into()).build();
-    let (pool, progress) = (pool.map_err(Failure::new)?, progress_bar(count));
     let mut campaign = Campaign {
         options,
         fuzzer: &fuzzer,
-        pool,
-        progress,
+        pool: options.thread_pool()?,
+        progress: progress_bar(count),
         start: Instant::now(),
         tally: Tally::default(),
         findings: 0,
@@ -117,28 +122,45 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     campaign.summarize(streams.out)?;
     let Tally { functions, discarded, undecided, failures, .. } = &campaign.tally;
     match failures.is_empty() {
-        true if total(discarded) == *functions => {
+        true if discarded.total() == *functions => {
             Err(Failure::new("every function was discarded, so nothing was tested"))
         }
-        true if total(discarded) + total(undecided) == *functions => Ok(Status::Undecided),
+        true if discarded.total() + undecided.total() == *functions => Ok(Status::Undecided),
         true => Ok(Status::Fine),
         false => Ok(Status::Finding),
     }
 }
 
 impl Options {
-    fn program(&self, path: &Path) -> Program {
+    pub fn program(&self, path: &Path) -> Program {
         Program { path: path.to_owned(), time_limit: self.timeout }
     }
 
-    fn fuzzer(&self) -> Result<Fuzzer, Failure> {
-        let unsupported = || Failure::new("the fuzzer generates AMDGPU code only, so it takes no --target-file");
-        self.target.target_file.is_empty().then_some(()).ok_or_else(unsupported)?;
+    pub fn count(&self) -> u64 {
+        self.count.unwrap_or(if self.time.is_some() { u64::MAX } else { DEFAULT_COUNT })
+    }
+
+    pub fn thread_pool(&self) -> Result<rayon::ThreadPool, Failure> {
+        rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0).into()).build().map_err(Failure::new)
+    }
+
+    pub fn is_over(&self, findings: u32, start: Instant) -> bool {
+        findings >= self.max_findings || self.time.is_some_and(|time| start.elapsed() >= time)
+    }
+
+    /// One for each CPU of the list.
+    pub fn targets(&self, default_cpus: &str) -> Result<Vec<Target>, Failure> {
+        if !self.target.target_file.is_empty() {
+            return Err(unsupported());
+        }
         let architecture = self.target.architecture()?;
         let cpus = self.target.mcpu.clone().or_else(|| crate::text::cpu_of_triple(self.target.mtriple.as_ref()?));
-        let cpus = cpus.as_deref().unwrap_or(fuzz::DEFAULT_CPUS).split(',');
-        let targets =
-            cpus.map(|cpu| self.target.target_of(&architecture, cpu.trim())).collect::<Result<Vec<_>, _>>()?;
+        let cpus = cpus.as_deref().unwrap_or(default_cpus).split(',');
+        cpus.map(|cpu| self.target.target_of(&architecture, cpu.trim())).collect()
+    }
+
+    fn fuzzer(&self) -> Result<Fuzzer, Failure> {
+        let targets = self.targets(fuzz::DEFAULT_CPUS)?;
         let peer = self.against.as_ref().map(|path| self.pipeline.peer(self.program(path), &targets[0])).transpose()?;
         let passes = self.pipeline.own_passes().or_else(|foreign| peer.as_ref().map(|_| Vec::new()).ok_or(foreign))?;
         let mut fuzzer = Fuzzer::new(&targets, &passes, peer, self.seed).ok_or_else(unsupported)?;
@@ -159,10 +181,6 @@ impl Options {
         let cpu = finding.input.target().cpu();
         let stem = format!("{}-{kind}-{cpu}-{name}.mir", folder.as_deref().unwrap_or(first_pass));
         let provenance = format!("`mirfold fuzz` found this in {}.", folder.as_deref().unwrap_or("mirfold"));
-        let path = self.out.join(stem.replace('_', "-"));
-        let unwritable = |error| Failure::new(format!("cannot write {}: {error}", self.out.display()));
-        std::fs::create_dir_all(&self.out).map_err(unwritable)?;
-        let mut output = Output::create(&path)?;
         let (Finding { input, failure }, tables) = (finding, self.target.table_flags());
         let test = match (self.pipeline.own_passes(), &fuzzer.peer) {
             (Err(_), Some(peer)) => {
@@ -171,6 +189,16 @@ impl Options {
             }
             (passes, _) => finding.as_test(&passes?, &tables, &provenance),
         };
+        let path = self.write_test(&stem, &test)?;
+        Ok(format!("{}: {}", path.display(), finding.headline()))
+    }
+
+    /// Returns the path that the test has got.
+    pub fn write_test(&self, name: &str, test: &str) -> Result<PathBuf, Failure> {
+        let path = self.out.join(name.replace('_', "-"));
+        let unwritable = |error| Failure::new(format!("cannot write {}: {error}", self.out.display()));
+        std::fs::create_dir_all(&self.out).map_err(unwritable)?;
+        let mut output = Output::create(&path)?;
         output.write(test.as_bytes())?;
         output.finish(&mut Streams {
             input: &mut io::empty(),
@@ -178,8 +206,12 @@ impl Options {
             err: &mut io::sink(),
             raw_out: None,
         })?;
-        Ok(format!("{}: {}", path.display(), finding.headline()))
+        Ok(path)
     }
+}
+
+fn unsupported() -> Failure {
+    Failure::new("the fuzzer generates AMDGPU code only, so it takes no --target-file")
 }
 
 fn write_inputs(fuzzer: &Fuzzer, count: u64, path: &Path, streams: &mut Streams) -> Result<Status, Failure> {
@@ -192,7 +224,7 @@ fn write_inputs(fuzzer: &Fuzzer, count: u64, path: &Path, streams: &mut Streams)
     output.finish(streams).map(|()| Status::Fine)
 }
 
-fn progress_bar(count: u64) -> ProgressBar {
+pub(super) fn progress_bar(count: u64) -> ProgressBar {
     let (bar, template) = match count {
         u64::MAX => (ProgressBar::no_length(), "{elapsed} {human_pos} functions {msg}"),
         _ => (ProgressBar::new(count), "{elapsed} {wide_bar} {human_pos}/{human_len} functions {msg}"),
@@ -214,7 +246,7 @@ fn watch(options: &Options, fuzzer: &Fuzzer, finished: mpsc::Receiver<()>) {
 
 impl Campaign<'_> {
     fn is_over(&self) -> bool {
-        self.findings >= self.options.max_findings || self.options.time.is_some_and(|time| self.start.elapsed() >= time)
+        self.options.is_over(self.findings, self.start)
     }
 
     fn run(&mut self, count: u64, streams: &mut Streams) -> Result<(), Failure> {
@@ -255,15 +287,8 @@ impl Campaign<'_> {
         let rate = tally.functions as f64 / seconds;
         writeln!(out, "{:9}  functions in {seconds:.1} s, {rate:.0} a second", tally.functions)?;
         writeln!(out, "{:9}  instructions", tally.instructions)?;
-        for (title, reasons) in [("discarded", &tally.discarded), ("undecided", &tally.undecided)] {
-            writeln!(out, "{:9}  {title}", total(reasons))?;
-            let mut commonest: Vec<_> = reasons.values().collect();
-            commonest.sort_by_key(|reason| std::cmp::Reverse(reason.0));
-            commonest
-                .iter()
-                .take(SHOWN_REASONS)
-                .try_for_each(|(count, first)| writeln!(out, "{count:13}  as {first}"))?;
-        }
+        write_reasons(out, "discarded", &tally.discarded)?;
+        write_reasons(out, "undecided", &tally.undecided)?;
         writeln!(out, "{:9}  failed", tally.failures.values().sum::<u64>())?;
         for (kind, count) in &tally.failures {
             writeln!(out, "{count:13}  {}", kind.name())?;
@@ -271,15 +296,25 @@ impl Campaign<'_> {
             causes.try_for_each(|((_, cause), count)| writeln!(out, "{count:17}  {cause}"))?;
         }
         if self.options.against.is_none() {
-            writeln!(out, "Rules fired:")?;
             let target = Architecture::amdgpu().target("", "").map_err(io::Error::other)?;
-            let mut names = Rule::all(&target).map(|rule| rule.name(&target));
-            names.try_for_each(|name| writeln!(out, "{:9}  {name}", tally.report.count(name)))?;
+            write_rules(out, &target, |name| tally.report.count(name))?;
         }
         Ok(())
     }
 }
 
-fn total(reasons: &BTreeMap<String, (u64, String)>) -> u64 {
-    reasons.values().map(|reason| reason.0).sum()
+pub(super) fn write_reasons(out: &mut dyn Write, title: &str, reasons: &Reasons) -> io::Result<()> {
+    writeln!(out, "{:9}  {title}", reasons.total())?;
+    for reason in reasons.commonest_first().iter().take(SHOWN_REASONS) {
+        writeln!(out, "{:13}  as {}", reason.count, reason.example)?;
+    }
+    Ok(())
+}
+
+pub(super) fn write_rules(out: &mut dyn Write, target: &Target, count: impl Fn(&str) -> usize) -> io::Result<()> {
+    writeln!(out, "Rules fired:")?;
+    for rule in Rule::all(target) {
+        writeln!(out, "{:9}  {}", count(rule.name(target)), rule.name(target))?;
+    }
+    Ok(())
 }

@@ -8,6 +8,7 @@ mod encodings;
 mod files;
 mod fold;
 mod fuzz;
+mod fuzz_ir;
 mod output;
 mod pipeline;
 mod prove;
@@ -120,6 +121,7 @@ fn run(arguments: Arguments, streams: &mut Streams) -> u8 {
         Some(Command::Check(options)) => check::run(&options, streams),
         Some(Command::Audit(options)) => audit::run(&options, streams),
         Some(Command::Run(options)) => run::run(&options, streams),
+        Some(Command::Fuzz(options)) if options.ir => fuzz_ir::run(&options, streams),
         Some(Command::Fuzz(options)) => fuzz::run(&options, streams),
         Some(Command::Reduce(options)) => reduce::run(&options, streams),
         Some(Command::Encodings(options)) => encodings::run(&options, streams),

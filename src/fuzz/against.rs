@@ -148,7 +148,7 @@ impl Peer {
 }
 
 /// As lit and a shell read them back.
-pub(super) fn shell_words<'a>(words: impl Iterator<Item = &'a String>) -> String {
+pub(crate) fn shell_words<'a>(words: impl Iterator<Item = &'a String>) -> String {
     let is_plain = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "+,-./:=_".contains(c));
     let quoted = |word: &String| match word.replace('%', "%%").replace(['\n', '\r'], " ") {
         word if is_plain(&word) && !word.is_empty() => word,

@@ -24,6 +24,8 @@ pub(crate) enum Kind {
     DebugValues,
     /// llc or the assembler takes the input, but not the output.
     Unfinished,
+    /// The plug-in left the function to LLVM's pass.
+    Fallback,
 }
 
 impl Kind {
@@ -39,6 +41,7 @@ impl Kind {
             Self::RoundTrip => "round-trip",
             Self::DebugValues => "debug-values",
             Self::Unfinished => "unfinished",
+            Self::Fallback => "fallback",
         }
     }
 }

@@ -6,9 +6,11 @@ mod feeders;
 pub(crate) mod file;
 mod finish;
 mod generate;
+pub(crate) mod ir;
 mod liveness;
 mod process;
 mod properties;
+mod reasons;
 mod reduce;
 mod suspects;
 #[cfg(test)]
@@ -26,12 +28,13 @@ use crate::legality::{check_shape, check_ssa};
 use crate::mir::{Function, Inst, Operand, VReg};
 use crate::passes::{Pass, Report};
 use crate::target::{Banks, OpcodeFlags, Target};
-pub(crate) use against::Peer;
+pub(crate) use against::{Peer, shell_words};
 pub(crate) use failure::{Failure, Finding, Kind};
 pub(crate) use finish::BackEnd;
 use generate::{Extras, OpcodeSets};
 pub(crate) use process::Program;
 use properties::{Outcome, Runner};
+pub(crate) use reasons::Reasons;
 pub(crate) use reduce::{Reducer, Screening};
 pub(crate) use watchdog::Watchdog;
 
@@ -62,9 +65,8 @@ pub(crate) struct Tally {
     pub functions: u64,
     pub instructions: usize,
     pub report: Report,
-    /// Each with its count and the first function that it was given for.
-    pub discarded: BTreeMap<String, (u64, String)>,
-    pub undecided: BTreeMap<String, (u64, String)>,
+    pub discarded: Reasons,
+    pub undecided: Reasons,
     pub failures: BTreeMap<Kind, u64>,
     /// How many of those had each message that names a cause.
     pub causes: BTreeMap<(Kind, String), usize>,
@@ -189,16 +191,14 @@ impl Tally {
     fn add(&mut self, input: Function, outcome: Outcome) -> Option<Finding> {
         self.functions += 1;
         self.instructions += input.instruction_count();
-        let note = |reasons: &mut BTreeMap<String, (u64, String)>, reason: String| {
-            let first = || (0, format!("{}: {reason}", input.name()));
-            reasons.entry(failure::stable_words(&reason)).or_insert_with(first).0 += 1;
-        };
         match outcome {
             Outcome::Passed { report, undecided, .. } => {
                 self.report.merge(*report);
-                undecided.into_iter().for_each(|reason| note(&mut self.undecided, reason));
+                if let Some(reason) = undecided {
+                    self.undecided.add(input.name(), &reason);
+                }
             }
-            Outcome::Discarded(reason) => note(&mut self.discarded, reason),
+            Outcome::Discarded(reason) => self.discarded.add(input.name(), &reason),
             Outcome::Failed(failure) => {
                 *self.failures.entry(failure.kind).or_default() += 1;
                 let count = failure.cause().map(|cause| self.causes.entry((failure.kind, cause)).or_default());

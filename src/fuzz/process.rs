@@ -50,9 +50,7 @@ impl Program {
         let mut command = Command::new(&self.path);
         command
             .args([format!("{triple}=amdgcn-amd-amdhsa"), format!("-mcpu={}", target.cpu())])
-            .args((!target.attributes().is_empty()).then(|| format!("-mattr={}", target.attributes())))
-            // A stack trace with symbols takes longer than a batch.
-            .env("LLVM_DISABLE_SYMBOLIZATION", "1");
+            .args((!target.attributes().is_empty()).then(|| format!("-mattr={}", target.attributes())));
         command
     }
 
@@ -60,11 +58,16 @@ impl Program {
         let (mut input, out, err) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
         input.write_all(standard_input.as_bytes())?;
         input.rewind()?;
-        let cannot_run = |error| io::Error::other(format!("cannot run {}: {error}", self.path.display()));
-        command.stdin(input).stdout(out.try_clone()?).stderr(err.try_clone()?);
-        let mut child = cleanup::spawn(command).map_err(cannot_run)?;
-        let status = cleanup::wait_within(&mut child, self.time_limit)?;
+        let status = self.run_to_end(command.stdin(input).stdout(out.try_clone()?).stderr(err.try_clone()?))?;
         Ok(Exit { status, output: read_back(out)?, messages: read_back(err)? })
+    }
+
+    /// For a command that has its streams. `None` if the time ran out.
+    pub fn run_to_end(&self, command: &mut Command) -> io::Result<Option<ExitStatus>> {
+        let cannot_run = |error| io::Error::other(format!("cannot run {}: {error}", self.path.display()));
+        // A stack trace with symbols takes longer than a batch.
+        let mut child = cleanup::spawn(command.env("LLVM_DISABLE_SYMBOLIZATION", "1")).map_err(cannot_run)?;
+        cleanup::wait_within(&mut child, self.time_limit)
     }
 }
 

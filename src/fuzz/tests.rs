@@ -15,9 +15,8 @@ fn passing_run(targets: &[Target], pass: Pass, count: u64) -> Report {
     if let Some(finding) = fuzzer.test(0..count, &mut tally).unwrap().into_iter().next() {
         panic!("{}", fuzzer.reduce(finding).unwrap().as_test(&[pass], &[], "The seeded run found this."));
     }
-    assert!(tally.discarded.is_empty(), "{:?}", tally.discarded);
-    let undecided: u64 = tally.undecided.values().map(|reason| reason.0).sum();
-    assert!(undecided * 50 <= count, "{:?}", tally.undecided);
+    assert!(tally.discarded.total() == 0, "{:?}", tally.discarded);
+    assert!(tally.undecided.total() * 50 <= count, "{:?}", tally.undecided);
     tally.report
 }
 

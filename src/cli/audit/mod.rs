@@ -1,6 +1,5 @@
 //! `mirfold audit`: finds the machine pass of llc that changes what a function does.
 
-mod compilation;
 mod report;
 
 use std::ffi::OsString;
@@ -18,13 +17,12 @@ use super::check::{DEFAULT_FUEL, fuel_parser};
 use super::output::Output;
 use super::splice::{Llc, failure_at, last_lines, plugin_argument, prepare_input, target_arguments};
 use super::{Failure, Status, Streams, files};
-use crate::check::{CompareOptions, Comparison, NewValues, Verdict, compare_on, find_suite};
-use crate::interp::hash::combine;
-use crate::legality::check_runnable;
-use crate::text::{Finished, Stage};
-use crate::{Error, Function, MirFile, cleanup};
-use compilation::{Compilation, History};
-use report::{Audited, Report, Step};
+use crate::audit::{Compilation, Dumps, History, Step, compare_stages, read_stages, undecided};
+use crate::check::{CompareOptions, NewValues};
+use crate::cleanup;
+use crate::fuzz::Program;
+use crate::text::Finished;
+use report::{Audited, Report};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -98,7 +96,8 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     command.args(
         options.function.iter().filter(|name| !name.contains(',')).map(|name| format!("-filter-print-funcs={name}")),
     );
-    let compilation = Compilation::run(command, &source, scratch.path(), Duration::from_secs(options.timeout.into()));
+    let program = Program { path: options.llc.clone(), time_limit: Duration::from_secs(options.timeout.into()) };
+    let compilation = Compilation::run(&program, command, Dumps::Changed, &source, scratch.path());
     let compilation = compilation.map_err(failure_at(&options.llc))?;
     let report = match options.failure(&compilation)? {
         Some(failure) => Report { failure: Some(failure), ..Report::default() },
@@ -118,10 +117,6 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
 
 fn style(template: &str) -> ProgressStyle {
     ProgressStyle::with_template(template).expect("the template is valid")
-}
-
-fn undecided(reason: String) -> Comparison {
-    Comparison { verdict: Verdict::Undecided(reason), blocks_reached: 0, blocks: 0, notes: Vec::new() }
 }
 
 impl Options {
@@ -177,7 +172,6 @@ impl Options {
         histories.par_iter().with_max_len(1).enumerate().map(audit).collect()
     }
 
-    /// Compares each stage of a function with the last, leaving out those that differ only in what they say of liveness.
     fn steps(
         &self,
         number: usize,
@@ -186,31 +180,19 @@ impl Options {
         compilation: &Compilation,
         progress: &ProgressBar,
     ) -> Result<Vec<Step>, Failure> {
-        let read = |(index, dump): (usize, &compilation::Dump)| {
-            let text = compilation.read(dump).map_err(|error| Failure::new(format!("llc's messages: {error}")))?;
-            let Stage { document, code } = finished.stage(&text, dump.is_lowered);
-            self.save(&format!("{number}-{}", history.function), &format!("{index:02}-{}", dump.pass), &document)?;
-            Ok((parse(&document, finished), code))
-        };
-        let stages = history.dumps.par_iter().enumerate().map(read).collect::<Result<Vec<_>, Failure>>()?;
+        let stages = read_stages(compilation, history, finished);
+        let stages = stages.map_err(|error| Failure::new(format!("llc's messages: {error}")))?;
+        for (index, (dump, stage)) in history.dumps.iter().zip(&stages).enumerate() {
+            self.save(
+                &format!("{number}-{}", history.function),
+                &format!("{index:02}-{}", dump.pass),
+                &stage.document,
+            )?;
+        }
         let Self { seed, runs, fuel, .. } = *self;
         let options =
             CompareOptions { seed, runs, fuel, new_values: NewValues::Ignore, ..CompareOptions::THOROUGH.clone() };
-        let suite = stages.iter().find_map(|stage| find_suite(stage.0.as_ref().ok()?, &options));
-        let step = |index: usize| {
-            let ((before, old_code), (after, code)) = (&stages[index - 1], &stages[index]);
-            // Each pair gets some inputs of its own, so that together they try many.
-            let options = CompareOptions { seed: combine(seed, index as u64), ..options.clone() };
-            let comparison = (old_code != code).then(|| match (before, after, &suite) {
-                (Ok(before), Ok(after), Some(suite)) => compare_on(suite, before, after, &options),
-                (_, Err(error), _) => undecided(format!("its output cannot be read: {error}")),
-                (Err(error), ..) => undecided(format!("its input cannot be read: {error}")),
-                (.., None) => undecided("no stage can be run".to_owned()),
-            });
-            progress.inc(1);
-            Some(Step { pass: history.dumps[index].pass.clone(), comparison: comparison? })
-        };
-        Ok((1..stages.len()).into_par_iter().with_max_len(1).filter_map(step).collect())
+        Ok(compare_stages(history, stages, finished.function.target(), &options, || progress.inc(1)))
     }
 
     fn save(&self, function: &str, stage: &str, document: &str) -> Result<(), Failure> {
@@ -224,9 +206,4 @@ impl Options {
         let (input, out, err) = (&mut std::io::empty(), &mut std::io::sink(), &mut std::io::sink());
         output.finish(&mut Streams { input, out, err, raw_out: None })
     }
-}
-
-fn parse(document: &str, finished: &Finished) -> Result<Function, Error> {
-    let function = MirFile::parse(document)?.function(0, finished.function.target())?;
-    check_runnable(&function).map(|()| function)
 }

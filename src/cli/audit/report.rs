@@ -4,14 +4,9 @@ use std::io::{self, Write};
 
 use serde_json::json;
 
+use crate::audit::Step;
 use crate::check::{Comparison, Verdict};
 use crate::cli::Status;
-
-/// The comparison of a function before and after a pass that changed its code.
-pub(super) struct Step {
-    pub pass: String,
-    pub comparison: Comparison,
-}
 
 pub(super) struct Audited {
     pub function: String,

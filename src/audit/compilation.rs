@@ -5,20 +5,28 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-use std::time::Duration;
 
 use hashbrown::HashMap;
 
-use crate::cleanup;
+use crate::fuzz::Program;
 
-/// llc prints a function whenever a pass has changed it, and stops after the last machine pass to write a `.mir` file.
-const ARGUMENTS: [&str; 2] = ["-print-changed", "-stop-after=stack-frame-layout"];
+/// llc stops after the last machine pass, to write a `.mir` file.
+const STOP: &str = "-stop-after=stack-frame-layout";
 /// The first stage is the function after the last of these. GlobalISel has only the second.
-const FIRST_PASSES: [&str; 2] = ["si-fix-sgpr-copies", "instruction-select"];
+pub(crate) const FIRST_PASSES: [&str; 2] = ["si-fix-sgpr-copies", "instruction-select"];
 const FRAME_LOWERING: &str = "prologepilog";
 
+/// When llc prints a function.
+#[derive(Clone, Copy)]
+pub(crate) enum Dumps<'a> {
+    /// Whenever a pass has changed it. That takes several times as long as the compilation.
+    Changed,
+    /// After each of these passes.
+    After(&'a [&'a str]),
+}
+
 /// Where llc has printed a function that a pass changed.
-pub(super) struct Dump {
+pub(crate) struct Dump {
     /// As llc's `-stop-after` takes it, such as `machine-cse,1` for the second run of that pass.
     pub pass: String,
     pub is_lowered: bool,
@@ -26,14 +34,14 @@ pub(super) struct Dump {
 }
 
 #[derive(Default)]
-pub(super) struct History {
+pub(crate) struct History {
     pub function: String,
     pub dumps: Vec<Dump>,
     /// How often each pass has run on the function.
     runs: HashMap<String, usize>,
 }
 
-pub(super) struct Compilation {
+pub(crate) struct Compilation {
     /// `None` if the time ran out.
     pub status: Option<ExitStatus>,
     pub histories: Vec<History>,
@@ -48,43 +56,74 @@ pub(super) struct Compilation {
 
 impl Compilation {
     /// The command has llc's other arguments. The files go into the directory.
-    pub fn run(mut llc: Command, source: &Path, directory: &Path, time_limit: Duration) -> io::Result<Self> {
+    pub fn run(llc: &Program, mut command: Command, dumps: Dumps, source: &Path, directory: &Path) -> io::Result<Self> {
         let (finished, log) = (directory.join("finished.mir"), directory.join("log"));
-        llc.args(ARGUMENTS).args(["-o", "-", "--"]).arg(source).env("LLVM_DISABLE_SYMBOLIZATION", "1");
-        let mut child =
-            cleanup::spawn(llc.stdin(Stdio::null()).stdout(File::create(&finished)?).stderr(File::create(&log)?))?;
-        let status = cleanup::wait_within(&mut child, time_limit)?;
+        match dumps {
+            Dumps::Changed => command.arg("-print-changed"),
+            Dumps::After(passes) => command.arg(format!("-print-after={}", passes.join(","))),
+        };
+        command.args([STOP, "-o", "-", "--"]).arg(source);
+        command.stdin(Stdio::null()).stdout(File::create(&finished)?).stderr(File::create(&log)?);
+        let status = llc.run_to_end(&mut command)?;
         let mut compilation =
             Self { status, histories: Vec::new(), last_pass: None, messages: String::new(), finished, log };
         compilation.index()?;
         Ok(compilation)
     }
 
+    pub fn is_success(&self) -> bool {
+        self.status.is_some_and(|status| status.success())
+    }
+
     fn index(&mut self) -> io::Result<()> {
-        let (mut reader, mut bytes, mut end) = (BufReader::new(File::open(&self.log)?), Vec::new(), 0);
-        let (mut positions, mut open) = (HashMap::<String, usize>::new(), None::<usize>);
+        let mut reader = BufReader::new(File::open(&self.log)?);
+        let mut positions = HashMap::<String, usize>::new();
+        // The history whose last dump is being read.
+        let mut open = None::<usize>;
+        // The title of `-print-after` names only the pass, and the next line the function.
+        let mut titled_pass = None::<String>;
+        let mut bytes = Vec::new();
+        let mut end = 0;
         while reader.read_until(b'\n', &mut bytes)? > 0 {
+            let start = end;
             end += bytes.len() as u64;
+            let line = String::from_utf8_lossy(&bytes);
             if let Some(history) = open {
-                if bytes.starts_with(b"# End machine code for function ") {
-                    self.histories[history].dumps.iter_mut().rev().take(1).for_each(|dump| dump.range.end = end);
+                if line.starts_with("# End machine code for function ")
+                    && let Some(dump) = self.histories[history].dumps.last_mut()
+                {
+                    dump.range.end = end;
                     open = None;
                 }
-            } else if let Some(title) = bytes.strip_prefix(b"*** IR Dump After ") {
-                if let Some((pass, function, has_dump)) = read_title(&String::from_utf8_lossy(title)) {
-                    let position = *positions.entry_ref(function).or_insert(self.histories.len());
-                    if position == self.histories.len() {
-                        self.histories.push(History { function: function.to_owned(), ..History::default() });
-                    }
-                    self.last_pass = Some(self.histories[position].note(pass, has_dump.then_some(end)));
-                    open = has_dump.then_some(position);
+            } else if let Some(title) = line.strip_prefix("*** IR Dump After ") {
+                if let Some((pass, function, has_dump)) = read_title(title) {
+                    let history = self.note(&mut positions, function, pass, has_dump.then_some(end));
+                    open = has_dump.then_some(history);
                 }
-            } else if bytes != b"\n" {
-                self.messages += &String::from_utf8_lossy(&bytes);
+            } else if let Some(title) = line.strip_prefix("# *** IR Dump After ") {
+                let pass = title.rsplit_once('(').and_then(|(_, rest)| rest.split(')').next());
+                titled_pass = pass.map(str::to_owned);
+            } else if let Some(pass) = titled_pass.take()
+                && let Some(head) = line.strip_prefix("# Machine code for function ")
+                && let Some((function, _properties)) = head.rsplit_once(": ")
+            {
+                open = Some(self.note(&mut positions, function, &pass, Some(start)));
+            } else if line != "\n" {
+                self.messages += &line;
             }
             bytes.clear();
         }
         Ok(())
+    }
+
+    /// Adds a run of a pass to the function's history, and returns the position of that.
+    fn note(&mut self, positions: &mut HashMap<String, usize>, function: &str, pass: &str, dump: Option<u64>) -> usize {
+        let position = *positions.entry_ref(function).or_insert(self.histories.len());
+        if position == self.histories.len() {
+            self.histories.push(History { function: function.to_owned(), ..History::default() });
+        }
+        self.last_pass = Some(self.histories[position].note(pass, dump));
+        position
     }
 
     pub fn read(&self, dump: &Dump) -> io::Result<String> {

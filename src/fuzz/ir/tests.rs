@@ -1,0 +1,1 @@
+//! Tests of the generator and the reducer that need no LLVM.
