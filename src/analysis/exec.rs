@@ -58,7 +58,7 @@ pub(crate) struct Exec {
 impl Exec {
     pub fn new(function: &Function, cfg: &Cfg) -> Self {
         let insts = cfg.order().iter().flat_map(|&block| function.insts(block));
-        let writers = insts.filter(|&inst| function.writes_exec(inst) || function.is(inst, OpcodeFlags::WIDENS_EXEC));
+        let writers = insts.filter(|&inst| function.writes_exec(inst) || function.widens_exec(inst));
         Self::with_writers(function, cfg, writers)
     }
 
@@ -68,9 +68,11 @@ impl Exec {
         let mut writes = IdVec::filled(count, Writes::None);
         let mut exit: IdVec<Block, Option<Region>> = IdVec::filled(count, None);
         let mut last_writer = IdVec::filled(function.inst_ids(), None);
+        // Lowering may move a write that rejoins lanes to the start of its block, and assembly may jump before a write.
+        let mut starts_region = IdVec::filled(count, function.has_asm_goto());
         let (mut all_writes, mut is_widened_later) = (Writes::None, false);
         for (inst, block) in writers.filter_map(|inst| Some((inst, function.block_of(inst)?))) {
-            if function.is(inst, OpcodeFlags::WIDENS_EXEC) {
+            if function.widens_exec(inst) {
                 (all_writes, is_widened_later) = (Writes::Arbitrary, true);
             }
             if !function.writes_exec(inst) {
@@ -79,6 +81,7 @@ impl Exec {
             let kind =
                 if function.is(inst, OpcodeFlags::STRUCTURED_EXEC) { Writes::Structured } else { Writes::Arbitrary };
             writes[block] = kind.max(writes[block]);
+            starts_region[block] |= function.is(inst, OpcodeFlags::REJOINS_LANES);
             exit[block] = Some(Region::after(inst));
             function.next(inst).into_iter().for_each(|next| last_writer[next] = Some(inst));
             all_writes = all_writes.max(kind);
@@ -110,8 +113,10 @@ impl Exec {
             let earlier = cfg.predecessors(block).iter().filter(|&&from| cfg.rank(from) < cfg.rank(block));
             let mut incoming = earlier.map(|&from| exit[from].unwrap_or(entry[from]));
             let shared = incoming.next().filter(|&first| incoming.all(|other| other == first));
-            entry[block] =
-                shared.filter(|_| !starts_divergent_loop && !has_divergent_cycle).unwrap_or(Region::at_start(block));
+            entry[block] = match shared {
+                Some(region) if !starts_divergent_loop && !has_divergent_cycle && !starts_region[block] => region,
+                _ => Region::at_start(block),
+            };
         }
         Self {
             loops,
@@ -153,6 +158,15 @@ impl Exec {
     /// Whether a lane may hold, in a register that the block writes, a value from an earlier iteration.
     pub fn may_be_stale(&self, block: Block) -> bool {
         self.has_divergent_cycle || self.divergent_loop[block].is_some()
+    }
+
+    /// The first block, in reverse post-order, that lanes may reach after they have left a loop at different times.
+    pub fn first_after_divergent_loop(&self, cfg: &Cfg) -> Option<Block> {
+        let has_left_loop =
+            |from: Block, to: Block| self.divergent_loop[from].is_some_and(|header| !self.loops.contains(header, to));
+        cfg.order().iter().copied().find(|&block| {
+            self.has_divergent_cycle || cfg.predecessors(block).iter().any(|&from| has_left_loop(from, block))
+        })
     }
 
     /// Whether every lane that is active at `read` copied, at `copy`, the value that a scalar register has there.

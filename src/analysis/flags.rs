@@ -2,7 +2,7 @@
 
 use crate::analysis::Cfg;
 use crate::mir::{Block, Function, IdVec, Inst, Operand, RegFlags, leading_operands};
-use crate::target::{Desc, OpcodeFlags, PhysReg, Target};
+use crate::target::{Desc, Opcode, OpcodeFlags, PhysReg, Target};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,6 +43,10 @@ pub(crate) struct Access {
 impl Access {
     pub fn of(function: &Function, inst: Inst) -> Self {
         let (_, desc, operands) = function.contents(inst);
+        if desc.opcode == Opcode::INLINEASM_BR {
+            // Whatever is live where it may jump to is live here.
+            return Self { reads: Flags::all(), ..Self::of_operands(function.target(), desc, operands) };
+        }
         let may_touch = desc.implies_flag
             || desc.is(OpcodeFlags::CALL)
             || leading_operands(desc, operands).iter().any(Operand::is_physical);
@@ -89,6 +93,8 @@ pub(crate) fn is_volatile(target: &Target, reg: PhysReg) -> bool {
 
 /// It is found by walking back from each reader, and an edit repeats that walk only as far as something changes.
 pub(crate) struct FlagLiveness {
+    /// Those that no rewrite may start to write anywhere.
+    pub reserved: Flags,
     after: IdVec<Inst, Flags>,
     at_start: IdVec<Block, Flags>,
     at_end: IdVec<Block, Flags>,
@@ -103,7 +109,7 @@ impl FlagLiveness {
     pub fn with_readers(function: &Function, cfg: &Cfg, readers: impl Iterator<Item = Inst>) -> Self {
         let by_block = IdVec::filled(function.block_ids(), Flags::empty());
         let after = IdVec::filled(function.inst_ids(), Flags::empty());
-        let mut this = Self { after, at_start: by_block.clone(), at_end: by_block };
+        let mut this = Self { reserved: Flags::empty(), after, at_start: by_block.clone(), at_end: by_block };
         for block in function.blocks() {
             this.update(function, cfg, block, None, this.at_start[block]);
         }
@@ -119,6 +125,16 @@ impl FlagLiveness {
     /// The flags that may be read after the instruction.
     pub fn after(&self, inst: Inst) -> Flags {
         self.after[inst]
+    }
+
+    /// The flags that it, or an instruction after it, may read.
+    pub fn before(&self, function: &Function, inst: Inst) -> Flags {
+        Access::of(function, inst).before(self.after[inst])
+    }
+
+    /// The flags that an instruction in this one's place may not write in passing.
+    pub fn unavailable_at(&self, inst: Inst) -> Flags {
+        self.after[inst] | self.reserved
     }
 
     /// Makes room for an instruction that has just been inserted. `update` has to follow.

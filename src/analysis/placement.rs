@@ -51,7 +51,7 @@ pub(crate) fn sees_inactive_lanes(function: &Function, inst: Inst) -> bool {
 pub(crate) struct Placement {
     pub exec: Exec,
     before: IdVec<Inst, Region>,
-    /// The place before a block's terminators.
+    /// The place before the first instruction at which control may leave a block.
     end: IdVec<Block, (Place, Region)>,
     /// The region after them.
     exit: IdVec<Block, Region>,
@@ -68,7 +68,7 @@ impl Placement {
             let (mut region, mut terminator) = (exec.entry(block).region, None);
             for inst in function.insts(block) {
                 before[inst] = region;
-                if function.is(inst, OpcodeFlags::TERMINATOR) {
+                if function.is_exit(inst) {
                     terminator.get_or_insert((Place::Before(inst), region));
                 }
                 if function.writes_exec(inst) {

@@ -319,7 +319,7 @@ impl<'a> Editor<'a> {
     }
 
     fn update_flags_before(&mut self, inst: Inst) {
-        let live = Access::of(self.function, inst).before(self.flags.after(inst));
+        let live = self.flags.before(self.function, inst);
         if let Some(block) = self.function.block_of(inst) {
             self.update_flags(block, self.function.previous(inst), live);
         }

@@ -9,6 +9,8 @@ macro_rules! rules {
             $($rule,)*
             /// A rule of algebra, by its position in the target's tables.
             Algebra(u16),
+            /// A workaround for a later pass, likewise.
+            Workaround(u16),
         }
 
         impl Rule {
@@ -19,6 +21,7 @@ macro_rules! rules {
                 match self {
                     $(Self::$rule => $name,)*
                     Self::Algebra(index) => &target.rules()[usize::from(index)].name,
+                    Self::Workaround(index) => &target.all_workarounds()[usize::from(index)].name,
                 }
             }
         }
@@ -27,7 +30,9 @@ macro_rules! rules {
 
 impl Rule {
     pub fn all(target: &Target) -> impl Iterator<Item = Self> + use<> {
-        Self::BUILT_IN.iter().map(|entry| entry.0).chain((0..target.rules().len() as u16).map(Self::Algebra))
+        let algebra = (0..target.rules().len() as u16).map(Self::Algebra);
+        let workarounds = (0..target.all_workarounds().len() as u16).map(Self::Workaround);
+        Self::BUILT_IN.iter().map(|entry| entry.0).chain(algebra).chain(workarounds)
     }
 
     /// Says why no rule of this name can be disabled, if so.

@@ -181,6 +181,7 @@ pub struct Function {
     pub(super) insts: IdVec<Inst, InstData>,
     pub(super) operands: Vec<Operand>,
     pub(super) had_debug_insts: bool,
+    pub(super) had_asm_goto: bool,
     /// A register has been in that bank alone.
     had_accumulators: bool,
     globals: IdVec<GlobalId, Global>,
@@ -207,6 +208,7 @@ impl Function {
             insts: IdVec::default(),
             operands: Vec::new(),
             had_debug_insts: false,
+            had_asm_goto: false,
             had_accumulators: false,
             globals: IdVec::default(),
             global_ids: HashMap::new(),

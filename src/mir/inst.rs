@@ -16,6 +16,7 @@ bitflags::bitflags! {
         const CONTRACT = 1 << 6;
         const NO_UNSIGNED_WRAP = 1 << 9;
         const NO_FP_EXCEPT = 1 << 12;
+        const UNPREDICTABLE = 1 << 14;
         /// Bundled with the instruction before it.
         const IN_BUNDLE = 1 << 30;
         /// The first instruction of a bundle.
@@ -148,6 +149,32 @@ impl Function {
         self.target().flags(self.opcode(inst)).intersects(flags)
     }
 
+    /// The same, but also for the flags that depend on an operand.
+    pub(crate) fn has_flag(&self, inst: Inst, flags: OpcodeFlags) -> bool {
+        let (_, desc, operands) = self.contents(inst);
+        desc.is(flags)
+            || desc.operand_flags.iter().any(|entry| {
+                entry.flags.intersects(flags)
+                    && operands.get(usize::from(entry.position)) == Some(&Operand::Imm(entry.value))
+            })
+    }
+
+    /// Whether a later pass runs it, or what feeds it, with more lanes on than exec shows.
+    pub(crate) fn widens_exec(&self, inst: Inst) -> bool {
+        self.has_flag(inst, OpcodeFlags::WIDENS_EXEC)
+    }
+
+    /// Whether control may leave the block at it.
+    pub(crate) fn is_exit(&self, inst: Inst) -> bool {
+        self.is(inst, OpcodeFlags::TERMINATOR) || self.opcode(inst) == Opcode::INLINEASM_BR
+    }
+
+    /// Whether it has, or once had, inline assembly that may jump. What follows that in its block is skipped on the way
+    /// to its targets, so dominance between blocks no longer says which definitions have run.
+    pub(crate) fn has_asm_goto(&self) -> bool {
+        self.had_asm_goto
+    }
+
     /// Explicit results, explicit sources, then implicit operands.
     pub(crate) fn operands(&self, inst: Inst) -> &[Operand] {
         &self.operands[self.insts[inst].operand_range()]
@@ -215,6 +242,7 @@ impl Function {
         });
         self.operands.extend_from_slice(operands);
         self.had_debug_insts |= opcode.is_debug();
+        self.had_asm_goto |= opcode == Opcode::INLINEASM_BR;
         self.attach(inst, place);
         inst
     }

@@ -107,7 +107,8 @@ fn moves_before_the_end(function: &Function, block: Block) -> HashSet<Inst> {
     let ends_program = function.last(block).is_some_and(|last| function.is(last, OpcodeFlags::ENDS_PROGRAM));
     // A branch may leave the block earlier, and a call may read what it does not name.
     let stays = |&inst: &Inst| {
-        function.is(inst, OpcodeFlags::ENDS_PROGRAM) || !function.is(inst, OpcodeFlags::TERMINATOR | OpcodeFlags::CALL)
+        function.is(inst, OpcodeFlags::ENDS_PROGRAM)
+            || !(function.is_exit(inst) || function.is(inst, OpcodeFlags::CALL))
     };
     for inst in function.insts_backwards(block).take_while(|inst| ends_program && stays(inst)) {
         let is_unread = |result: &RegOperand| {

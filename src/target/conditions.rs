@@ -1,7 +1,7 @@
 //! Decides for one CPU what the tables say about an opcode under conditions.
 
-use super::tables::{FieldType, Record};
-use super::{OpcodeFlags, Target};
+use super::tables::{FieldType, OperandFlags, Record};
+use super::{Opcode, OpcodeFlags, Target, Workaround};
 
 impl Target {
     fn holds(&self, condition: u16) -> bool {
@@ -11,6 +11,21 @@ impl Target {
     pub(super) fn flags_of(&self, record: &Record) -> OpcodeFlags {
         let granted = record.conditional_flags.iter().filter(|entry| self.holds(entry.0));
         granted.fold(record.flags, |flags, entry| flags | entry.1)
+    }
+
+    pub(super) fn operand_flags_of(&self, opcode: Opcode) -> Box<[OperandFlags]> {
+        let entries = self.tables().operand_flags.iter();
+        entries.filter(|entry| entry.opcode == opcode && self.holds(entry.when)).copied().collect()
+    }
+
+    /// Those that this CPU needs, each with its position in the tables.
+    pub(crate) fn workarounds(&self) -> impl Iterator<Item = (u16, &Workaround)> {
+        (0..).zip(&self.tables().workarounds).filter(|(_, entry)| entry.when.holds(&self.0.features))
+    }
+
+    /// Those of all CPUs.
+    pub(crate) fn all_workarounds(&self) -> &[Workaround] {
+        &self.tables().workarounds
     }
 
     pub(super) fn issue_cost_of(&self, record: &Record) -> u8 {

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::family::{Conversion, Family};
 use super::positions::Positions;
-use super::tables::FieldType;
+use super::tables::{FieldType, OperandFlags};
 use super::{Banks, ClassId, Element, Meaning, Opcode, OpcodeFlags, PhysReg, Role, Takes, Target};
 use crate::expr::Op;
 
@@ -68,6 +68,9 @@ pub(crate) struct Description {
     pub implies_flag: bool,
     /// An implicit read is part of the carry or the index register.
     pub implies_source: bool,
+    /// A shape that a later pass mishandles may start at it.
+    pub has_workaround: bool,
+    pub operand_flags: Box<[OperandFlags]>,
     /// The outermost operation of its formula.
     pub op: Option<Op>,
     slots: Box<[Slot]>,
@@ -152,6 +155,8 @@ impl Description {
                 .iter()
                 .any(|it| !it.is_def && (is_part(it, roles.carry) || is_part(it, roles.index))),
             is_lane_read: meaning.is_some_and(|meaning| meaning.lane_read),
+            has_workaround: target.workarounds().any(|(_, workaround)| workaround.starts_at(opcode)),
+            operand_flags: target.operand_flags_of(opcode),
             op: meaning.and_then(Meaning::op),
             negated_twin: negated_pair.map(|pair| pair[usize::from(pair[0] == opcode)]),
             regular_count: if has_repeats || flags.contains(OpcodeFlags::CALL) { usize::MAX } else { operand_count },

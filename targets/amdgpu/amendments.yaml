@@ -88,6 +88,7 @@ amendments:
   # On the safe side: the stacks of all lanes are interleaved in one block of memory.
   - {opcodes: ["DS_BVH_STACK_*"], flags: [cross_lane]}
   - {opcodes: ["SI_{IF,ELSE,LOOP,END_CF}"], flags: [structured_exec]}
+  - {opcodes: ["SI_{ELSE,END_CF}"], flags: [rejoins_lanes]}
   - {opcodes: ["V_CMP_*_e{32,64}"], flags: [masks_result]}
   # Whole-wave and whole-quad mode. Samples without a level or gradients need the latter for their derivatives, and
   # a shader's outputs may ask for it.
@@ -95,6 +96,11 @@ amendments:
               "IMAGE_{SAMPLE,GATHER4,GET_LOD}*"]
     except: ["IMAGE_{SAMPLE,GATHER4}{,_C}_{L,LZ}_*", "IMAGE_SAMPLE{,_C}_{D,CD}_*"]
     flags: [widens_exec]
+  # The two targets of dual-source blending trade values between the lanes of a quad.
+  - {opcodes: ["EXP{,_ROW}{,_DONE}"], if_operand: {position: 0, values: [21, 22]}, flags: [widens_exec]}
+  # A row's permutation has its fetch-inactive bit among the modifiers of its first source.
+  - {opcodes: ["V_PERMLANE{,X}16{,_VAR}_B32_e64"], if_operand: {position: 1, values: [4]}, flags: [fetches_inactive]}
+  - {opcodes: [V_PERMLANE64_B32, "V_PERMLANE_{BCAST,UP,DOWN,XOR}_B32_e64"], flags: [fetches_inactive]}
   # A later pass reads meaning into which register these name.
   - opcodes: [WQM, SOFT_WQM, "STRICT_W{W,Q}M", "{V,S}_MOVREL*", "V_MOV_B32_indirect_*", "{V,S}_INDIRECT_REG_*",
               "SI_INDIRECT_*", "V_SWAP*", "SI_{CALL,TCRETURN,CS_CHAIN}*", "SI_SPILL_*", SI_PC_ADD_REL_OFFSET, "S_*_term",

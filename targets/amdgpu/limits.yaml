@@ -14,6 +14,7 @@ limits:
       float_mode: mode
       scratch_resource: private_rsrc_reg
       address_halves: [amdgpu-abs32-lo, amdgpu-abs32-hi]
+      whole_wave_move: V_SET_INACTIVE_B32
       ample_scalars: 80
       ample_vectors: 24
       caller_saved_scalars: 50

@@ -105,7 +105,7 @@ private:
       for (const MachineBasicBlock::RegisterMaskPair &entry : block->liveins_dbg())
         failure.check(
             mirfold_builder_add_live_in(builder.get(), id, tables.registers.toMirfold(entry.PhysReg, failure)));
-      if (block->hasAddressTaken())
+      if (block->hasAddressTaken() || block->isInlineAsmBrIndirectTarget())
         failure.check(mirfold_builder_set_address_taken(builder.get(), id));
     }
   }

@@ -73,7 +73,9 @@ impl Root {
             "STRICT_WWM" => Self::StrictWave,
             "V_SET_INACTIVE_B32" | "V_SET_INACTIVE_B64" => Self::SetInactive,
             "STRICT_WQM" => Self::StrictQuads,
-            "EXP" | "EXP_DONE" if DUAL_SOURCE_TARGETS.contains(&export_target()) => Self::StrictQuads,
+            "EXP" | "EXP_DONE" | "EXP_ROW" | "EXP_ROW_DONE" if DUAL_SOURCE_TARGETS.contains(&export_target()) => {
+                Self::StrictQuads
+            }
             "LDS_PARAM_LOAD" | "LDS_DIRECT_LOAD" | "DS_PARAM_LOAD" | "DS_DIRECT_LOAD" => Self::ParameterLoad,
             "WQM" => Self::Quads,
             "SOFT_WQM" => Self::SoftQuads,
@@ -257,5 +259,34 @@ impl Decoder<'_> {
     fn set_exec(&mut self, kernel: Kernel, sources: &[Source]) {
         self.apply(kernel, self.layout.exec, sources);
         self.emit(MicroOp::ExecChanged);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Architecture;
+    use crate::mir::Place;
+
+    /// The fold learns from the tables what widens exec, and this file has a list of its own.
+    #[test]
+    fn the_fold_knows_the_same_instructions_to_widen_exec() {
+        for version in [19, 22] {
+            let target = Architecture::amdgpu_of_llvm(version).unwrap().target("gfx1100", "").unwrap();
+            let mut function = Function::new("all", &target);
+            let block = function.new_block();
+            let mut disagreements = Vec::new();
+            for opcode in target.opcodes() {
+                for first_operand in [0, 20, 21, 22, 23] {
+                    let inst = function.insert(Place::End(block), opcode, &[Operand::Imm(first_operand)]);
+                    if function.widens_exec(inst) != Root::of(&function, inst).is_some() {
+                        disagreements.push(target.opcode_name(opcode));
+                    }
+                }
+            }
+            disagreements.dedup();
+            // A shader's outputs need whole quads only under an attribute of its IR, which the fold has to assume.
+            assert_eq!(disagreements, ["SI_RETURN_TO_EPILOG"], "LLVM {version}");
+        }
     }
 }

@@ -39,6 +39,9 @@ pub(super) fn infer(function: &mut Function, cfg: &Cfg, log: &mut Log) {
 }
 
 fn settle(editor: &mut Editor, cfg: &Cfg, shifts: &[Shift]) -> bool {
+    if editor.function.has_asm_goto() {
+        return false;
+    }
     let at_start = editor.edits;
     for _ in 0..MAX_ROUNDS {
         let edits = editor.edits;

@@ -1,8 +1,10 @@
 //! What the fold learns of the whole function before it changes anything.
 
-use crate::analysis::{Access, Cfg, Exec};
+use super::workarounds;
+use crate::analysis::{Access, Cfg, Exec, Flags};
+use crate::edit::Log;
 use crate::legality::check_as_it_is;
-use crate::mir::{Function, IdVec, Inst, InstFlags, Operand, RegFlags, Uses, leading_operands};
+use crate::mir::{Block, Function, IdVec, Inst, InstFlags, Operand, RegFlags, Uses, leading_operands};
 use crate::target::{Opcode, OpcodeFlags};
 
 /// How far the fold may go with an instruction. Those that it makes itself are `Free`.
@@ -20,8 +22,11 @@ pub(super) enum Freedom {
 pub(super) struct Analyses {
     pub exec: Exec,
     pub flag_readers: Vec<Inst>,
-    pub writes_float_mode: bool,
-    /// It ends the program, so nothing calls it, and its stack objects have fixed addresses.
+    /// The flags that a workaround keeps the fold from writing.
+    pub reserved_flags: Flags,
+    /// Whether a block, or one that may run before it, may write the float mode.
+    may_change_mode: IdVec<Block, bool>,
+    /// Every way out of it ends the program, so nothing calls it, and its stack objects have fixed addresses.
     pub is_entry_point: bool,
     pub illegal: Vec<Inst>,
     /// In reverse post-order.
@@ -33,9 +38,10 @@ pub(super) struct Analyses {
 
 impl Analyses {
     /// Also gives the instructions that control can reach, in reverse post-order.
-    pub fn new(function: &Function, cfg: &Cfg, uses: &Uses) -> (Self, Vec<Inst>) {
+    pub fn new(function: &Function, cfg: &Cfg, uses: &Uses, log: &Log) -> (Self, Vec<Inst>) {
         let (mut insts, mut illegal) = (Vec::with_capacity(function.inst_ids()), Vec::new());
-        let (mut exec_writers, mut flag_readers, mut writes_float_mode) = (Vec::new(), Vec::new(), false);
+        let (mut exec_writers, mut flag_readers, mut mode_writers) = (Vec::new(), Vec::new(), Vec::new());
+        let mut reserved_flags = Flags::empty();
         let mut freedom = IdVec::filled(function.inst_ids(), Freedom::Free);
         let mut position = IdVec::filled(function.inst_ids(), 0);
         let unreachable = function.blocks().filter(|&block| !cfg.is_reachable(block));
@@ -53,23 +59,50 @@ impl Analyses {
                     freedom[inst] = Freedom::Fixed;
                 }
                 let (_, desc, operands) = function.contents(inst);
-                let widens_exec = desc.is(OpcodeFlags::WIDENS_EXEC);
+                if desc.has_workaround {
+                    reserved_flags |= workarounds::reserved_flags(function, inst, log);
+                }
+                let widens_exec = function.widens_exec(inst);
                 if desc.writes_state_or_reads_flag
                     || widens_exec
+                    || desc.is(OpcodeFlags::CALL)
+                    || function.has_asm_goto()
                     || leading_operands(desc, operands).iter().any(Operand::is_physical)
                 {
                     exec_writers.extend((is_reachable && (widens_exec || function.writes_exec(inst))).then_some(inst));
                     flag_readers.extend((!Access::of(function, inst).reads.is_empty()).then_some(inst));
-                    writes_float_mode |= function.writes(inst, function.target().roles().float_mode);
+                    // No register mask preserves the mode, and GlobalISel marks no call that may write it.
+                    if desc.is(OpcodeFlags::CALL) || function.writes(inst, function.target().roles().float_mode) {
+                        mode_writers.push(block);
+                    }
                 }
             }
         }
         illegal.sort_unstable();
         let exec = Exec::with_writers(function, cfg, exec_writers.into_iter());
         let feeders = if exec.is_widened_later { feeders(function, cfg, uses) } else { IdVec::default() };
-        let mut last_insts = cfg.order().iter().filter_map(|&block| function.last(block));
-        let is_entry_point = last_insts.any(|inst| function.is(inst, OpcodeFlags::ENDS_PROGRAM));
-        (Self { exec, flag_readers, writes_float_mode, is_entry_point, illegal, position, freedom, feeders }, insts)
+        if !reserved_flags.is_empty() {
+            for &inst in insts.iter().filter(|&&inst| Access::of(function, inst).changes.intersects(reserved_flags)) {
+                freedom[inst] = freedom[inst].max(Freedom::Fixed);
+            }
+        }
+        let analyses = Self {
+            exec,
+            flag_readers,
+            reserved_flags,
+            may_change_mode: reachable_from(function, mode_writers),
+            is_entry_point: is_entry_point(function, cfg),
+            illegal,
+            position,
+            freedom,
+            feeders,
+        };
+        (analyses, insts)
+    }
+
+    /// Whether the float mode is, throughout the block, the one that the function starts with.
+    pub fn knows_float_mode(&self, block: Block) -> bool {
+        !self.may_change_mode[block]
     }
 
     pub fn freedom(&self, inst: Inst) -> Freedom {
@@ -89,6 +122,24 @@ impl Analyses {
     }
 }
 
+/// The blocks themselves count too.
+fn reachable_from(function: &Function, mut blocks: Vec<Block>) -> IdVec<Block, bool> {
+    let mut is_reached = IdVec::filled(function.block_ids(), false);
+    while let Some(block) = blocks.pop() {
+        if !is_reached[block] {
+            is_reached[block] = true;
+            blocks.extend(function.successors(block));
+        }
+    }
+    is_reached
+}
+
+fn is_entry_point(function: &Function, cfg: &Cfg) -> bool {
+    let last_insts = cfg.order().iter().filter_map(|&block| function.last(block));
+    let mut returns = last_insts.filter(|&inst| function.is(inst, OpcodeFlags::RETURN)).peekable();
+    returns.peek().is_some() && returns.all(|inst| function.is(inst, OpcodeFlags::ENDS_PROGRAM))
+}
+
 fn is_fixed(function: &Function, inst: Inst) -> bool {
     let (data, desc, operands) = function.contents(inst);
     let exec = function.target().roles().exec;
@@ -101,6 +152,7 @@ fn is_fixed(function: &Function, inst: Inst) -> bool {
     (operands.len() != desc.operand_count && has_extras())
         || desc.is(OpcodeFlags::FIXED_OPERANDS)
         || data.flags.intersects(InstFlags::BUNDLED)
+        || workarounds::is_barrier_copy(function, inst)
 }
 
 /// All that a later pass may run with more lanes on: what the opcodes that widen exec read, and so on. Branches decide
@@ -108,7 +160,8 @@ fn is_fixed(function: &Function, inst: Inst) -> bool {
 fn feeders(function: &Function, cfg: &Cfg, uses: &Uses) -> IdVec<Inst, Freedom> {
     let is_root = |&inst: &Inst| {
         let mut results = function.operands(inst).iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def());
-        function.is(inst, OpcodeFlags::WIDENS_EXEC | OpcodeFlags::TERMINATOR)
+        function.widens_exec(inst)
+            || function.is(inst, OpcodeFlags::TERMINATOR)
             || results.any(|result| result.physical().is_some() && !result.is(RegFlags::DEAD))
     };
     let mut work = Vec::from_iter(cfg.order().iter().flat_map(|&block| function.insts(block)).filter(is_root));

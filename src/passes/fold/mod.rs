@@ -18,6 +18,7 @@ mod explain;
 #[cfg(test)]
 mod tests;
 pub(crate) mod values;
+mod workarounds;
 
 use super::{banks, dead_code};
 use crate::analysis::{Cfg, FlagLiveness};
@@ -34,11 +35,12 @@ pub(super) fn run(function: &mut Function, log: &mut Log) -> Result<(), Error> {
     loop {
         let cfg = Cfg::new(function);
         let uses = check_ssa(function, &cfg)?;
-        let (analyses, insts) = Analyses::new(function, &cfg, &uses);
+        let (analyses, insts) = Analyses::new(function, &cfg, &uses, log);
         if std::mem::take(&mut is_input) {
             log.report.warnings.extend(analyses.illegal.iter().filter_map(|&inst| fault_at(function, inst)));
         }
-        let flags = FlagLiveness::with_readers(function, &cfg, analyses.flag_readers.iter().copied());
+        let mut flags = FlagLiveness::with_readers(function, &cfg, analyses.flag_readers.iter().copied());
+        flags.reserved = analyses.reserved_flags;
         let mut editor = Editor::with_analyses(function, &cfg, uses, flags, log);
         let mut values = Values::new(&editor, &analyses);
 
@@ -50,7 +52,8 @@ pub(super) fn run(function: &mut Function, log: &mut Log) -> Result<(), Error> {
                 || combine::thread_jumps(&mut editor, &values)
                 || banks::run(&mut editor, &cfg)
                 || editor.flags.is_overstated(editor.function, &cfg)
-                || analyses.overstates_feeders(editor.function, &cfg, &editor.uses));
+                || analyses.overstates_feeders(editor.function, &cfg, &editor.uses)
+                || workarounds::apply(&mut editor, &analyses.exec));
         if !starts_over && editor.log.explains {
             explain::run(&mut editor, &mut values);
         }

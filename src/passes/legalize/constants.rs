@@ -4,9 +4,11 @@ use hashbrown::HashMap;
 
 use crate::edit::{Draft, Editor};
 use crate::legality::{Encoded, canonical, encode_constant};
-use crate::mir::{Function, Global, Inst, Operand, Operands, Place, RegFlags, RegOperand, VReg};
+use crate::mir::{
+    Function, Global, Inst, Operand, Operands, Place, Reg, RegFlags, RegOperand, VReg, implicit_operands,
+};
 use crate::target::WORD;
-use crate::target::{Bank, ClassId, Element, Limits, Opcode, SubReg};
+use crate::target::{Bank, Banks, ClassId, Element, Limits, Opcode, SubReg};
 
 /// How a constant fills a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -74,6 +76,35 @@ impl Builder {
         };
         self.add(editor, &draft)?;
         self.built.insert((constant, shape, bank), result);
+        Some(result)
+    }
+
+    /// Gives all lanes, active or not, the word that a move or a copy of a scalar has put into `value`. LLVM runs what
+    /// feeds the inactive lanes of this opcode with the whole wave on.
+    pub fn whole_wave_move(&self, editor: &mut Editor, value: VReg) -> Option<VReg> {
+        let target = editor.function.target().clone();
+        let desc = target.desc(target.find_opcode(&target.limits().whole_wave_move)?);
+        let result = editor.new_vreg(editor.function.class(value)?);
+        let mut operands = Operands::from_slice(&[Operand::def(result)]);
+        for slot in &desc.slots()[1..] {
+            operands.push(match slot.class {
+                None => Operand::Imm(0),
+                // The mask of the active lanes, which that pass fills in.
+                Some(class) if slot.banks == Banks::SCALAR => {
+                    let mask = Reg::Virtual(editor.new_vreg(class));
+                    Operand::Reg(RegOperand::new(mask, SubReg::WHOLE, RegFlags::UNDEF))
+                }
+                Some(_) => Operand::read(value, SubReg::WHOLE),
+            });
+        }
+        operands.extend(implicit_operands(&target, desc.opcode));
+        let mut draft = Draft { opcode: desc.opcode, operands };
+        draft.kill_other_results();
+        // Before LLVM 20 it overwrites SCC.
+        if !desc.writes().is_empty() && !editor.flags.before(editor.function, self.neighbour).is_empty() {
+            return None;
+        }
+        self.add(editor, &draft)?;
         Some(result)
     }
 

@@ -41,13 +41,20 @@ impl Legalizer<'_> {
         if let Some(reg) = value.as_reg().filter(|reg| choice.bank == Bank::Scalar && is_per_lane(function, reg)) {
             value = self.uniform(reg, function.block_of(inst)?)?;
         }
-        let vreg = match value {
+        let needs_all_lanes = choice.bank != Bank::Scalar && self.is_read_in_inactive_lanes(inst, position);
+        if needs_all_lanes && !is_uniform {
+            return None;
+        }
+        let mut vreg = match value {
             Operand::Reg(reg) if self.is_ready(Read::new(inst, position), &reg) => {
                 builder.copy(&mut self.editor, reg, choice.class)?
             }
             Operand::Reg(_) => return None,
             constant => builder.constant(&mut self.editor, constant, choice.shape, choice.bank)?,
         };
+        if needs_all_lanes {
+            vreg = builder.whole_wave_move(&mut self.editor, vreg)?;
+        }
         let function = &mut *self.editor.function;
         let narrowed = function.target().constrain(function.class(vreg)?, SubReg::WHOLE, Some(choice.class))?;
         function.set_class(vreg, narrowed);
@@ -55,6 +62,18 @@ impl Legalizer<'_> {
             self.editor.replace(inst, position, Operand::read(vreg, choice.sub));
         }
         Some(())
+    }
+
+    /// A plain move or copy writes only the active lanes, and so cannot feed such an operand.
+    fn is_read_in_inactive_lanes(&self, inst: Inst, position: usize) -> bool {
+        let function = &*self.editor.function;
+        let desc = function.desc(inst);
+        match desc.slots()[position].source {
+            // While exec is never written, the other factor has no more lanes than a move would write.
+            Some(0 | 1) if desc.is(OpcodeFlags::MATRIX) => !self.placement.exec.is_never_written(),
+            Some(0) => function.has_flag(inst, OpcodeFlags::FETCHES_INACTIVE),
+            _ => false,
+        }
     }
 
     /// Lets the instruction write a register that it can, and copies that to the one that it named.

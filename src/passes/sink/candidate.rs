@@ -33,7 +33,7 @@ struct Finder<'a> {
 
 /// Later definitions come first, so that sinking in this order never edits a chain that is still to be cloned.
 pub(super) fn find(function: &Function, cfg: &Cfg) -> Vec<Candidate> {
-    if cfg.order().len() < 2 {
+    if cfg.order().len() < 2 || function.has_asm_goto() {
         return Vec::new();
     }
     let (uses, reads, placement) = (Uses::new(function), Read::all(function), Placement::new(function, cfg));

@@ -134,6 +134,8 @@ limits! {
     selects_bytes: bool = false,
     /// The opcode that computes any logic of three words, by the table in its last field.
     truth_table: String = String::new(),
+    /// The opcode that gives its first source to the active lanes and its second to the others.
+    whole_wave_move: String = String::new(),
     sdwa_scalar_sources: bool = false,
     dpp_scalar_src1: bool = false,
     dot_op_sel: bool = true,

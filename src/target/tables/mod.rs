@@ -10,6 +10,7 @@ mod opcode;
 mod packed;
 mod register;
 mod rule;
+mod workaround;
 
 use std::borrow::Cow;
 
@@ -26,12 +27,13 @@ pub(crate) use meaning::Meaning;
 pub(crate) use names::Names;
 use numbers::Numbers;
 pub(crate) use opcode::{
-    Element, Family, FieldBits, Implicit, ListedSlot, Opcode, OpcodeFlags, Record, Role, Signature, Takes,
+    Element, Family, FieldBits, Implicit, ListedSlot, Opcode, OpcodeFlags, OperandFlags, Record, Role, Signature, Takes,
 };
 use packed::Packed;
 pub(crate) use register::{Bank, Banks, Class, ClassId, PhysReg, Registers, SubReg};
 use rule::ByOp;
 pub(crate) use rule::RewriteRule;
+pub(crate) use workaround::{Remedy, Restriction, Workaround};
 
 use crate::expr::OpSet;
 
@@ -80,6 +82,8 @@ pub(crate) struct Tables {
     /// Positions in `rules`, by the outermost operation of `from`.
     pub rules_by_op: ByOp<u16>,
     pub ops_with_demanded_rules: OpSet,
+    pub operand_flags: Vec<OperandFlags>,
+    pub workarounds: Vec<Workaround>,
 }
 
 impl Tables {

@@ -116,6 +116,10 @@ bitflags::bitflags! {
         const PACKS_HALVES = 1 << 45;
         /// It is given no literal and no register of another bank.
         const INLINE_ONLY = 1 << 46;
+        /// It reads its first source in lanes that are off.
+        const FETCHES_INACTIVE = 1 << 59;
+        /// It sets exec for its whole block, unless its mask is defined there.
+        const REJOINS_LANES = 1 << 60;
         /// A later pass runs it, or what feeds it, with more lanes on than exec shows.
         const WIDENS_EXEC = 1 << 61;
         /// It is expanded or dropped before anything is encoded.
@@ -299,3 +303,13 @@ pub(crate) struct FieldBits {
 /// opposite orders.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Family(pub Vec<(Opcode, bool)>);
+
+/// Flags that an instruction has where one of its operands is a certain number.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct OperandFlags {
+    pub opcode: Opcode,
+    pub when: u16,
+    pub position: u8,
+    pub value: i64,
+    pub flags: OpcodeFlags,
+}

@@ -115,7 +115,9 @@ impl Consumer {
             mode.ieee && !flags.contains(InstFlags::NO_NANS) && !function.is(producer, OpcodeFlags::CANONICAL_RESULT);
         Some(match () {
             () if made != Some(self.element) => ("producer", "its producer gives a float of another type"),
-            () if values.analyses.writes_float_mode => ("float-mode", "the function writes the float mode"),
+            () if !values.analyses.knows_float_mode(site.block) => {
+                ("float-mode", "the float mode may have been written")
+            }
             () if scales && mode.ieee => ("float-mode", "omod has no effect in IEEE mode"),
             () if scales && output_denormals => ("float-mode", "omod has no effect while denormal results are kept"),
             () if scales && !flags.contains(InstFlags::NO_SIGNED_ZEROS) => {

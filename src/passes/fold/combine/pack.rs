@@ -15,7 +15,7 @@ pub(super) fn fold(editor: &mut Editor, values: &Values, inst: Inst, site: Site)
     let (_, desc, operands) = function.contents(inst);
     // The pack would flush denormals and quiet NaNs, which the conversions have done.
     let (input_denormals, output_denormals) = function.mode.denormals(16);
-    let changes_nothing = (input_denormals || !output_denormals) && !values.analyses.writes_float_mode;
+    let changes_nothing = (input_denormals || !output_denormals) && values.analyses.knows_float_mode(site.block);
     let is_plain = has_blank_fields(desc, operands) && values.analyses.freedom(inst) == Freedom::Free;
     (changes_nothing && is_plain && !function.may_trap(inst)).then_some(())?;
     let conversion = |role| {

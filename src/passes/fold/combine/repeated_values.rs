@@ -49,7 +49,7 @@ fn may_reuse(editor: &Editor, values: &Values, intervals: &Intervals, earlier: I
     let (desc, value) = (function.desc(later), result(function, earlier)?);
     let [from, to] = [values.site(editor, earlier)?, values.site(editor, later)?];
     let is_steady = |operand: &Operand| match operand.as_reg().filter(|reg| !reg.is_def()) {
-        Some(reg) if reg.covers(roles.float_mode) => !values.analyses.writes_float_mode,
+        Some(reg) if reg.covers(roles.float_mode) => values.analyses.knows_float_mode(to.block),
         Some(reg) if reg.vreg().is_some() => !reg.is(RegFlags::UNDEF),
         Some(reg) => reg.covers(roles.exec) && operand.is_implicit(),
         None => true,
@@ -69,6 +69,7 @@ fn may_reuse(editor: &Editor, values: &Values, intervals: &Intervals, earlier: I
         && is_live
         && intervals.position(earlier) < position
         && editor.cfg.dominates(from.block, to.block)
+        && (from.block == to.block || !function.has_asm_goto())
         && function.operands(later).iter().all(is_steady)
         && [earlier, later].iter().all(|&inst| values.analyses.freedom(inst) == Freedom::Free)
         && !needs_other_results(editor, later))

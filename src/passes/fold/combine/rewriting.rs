@@ -173,7 +173,7 @@ impl Condition<'_> {
         }
     }
 
-    /// A fast-math flag, or a part of the float mode if the function never writes that.
+    /// A fast-math flag, or a part of the float mode if nothing may have written that.
     fn setting(&self, symbol: Symbol) -> Option<bool> {
         let (terms, mode) = (&self.speller.terms, self.speller.editor.function.mode);
         if let Some(flag) = InstFlags::of_symbol(symbol) {
@@ -181,7 +181,7 @@ impl Condition<'_> {
         }
         let (input_denormals, output_denormals) = mode.denormals(terms.width.bits());
         match symbol {
-            _ if self.speller.values.analyses.writes_float_mode => None,
+            _ if !self.speller.values.analyses.knows_float_mode(self.speller.site.block) => None,
             Symbol::Ieee => Some(mode.ieee),
             Symbol::Dx10Clamp => Some(mode.dx10_clamp),
             Symbol::InputDenormals => Some(input_denormals),

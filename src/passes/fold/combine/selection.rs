@@ -139,7 +139,7 @@ impl<'a> Selector<'_, 'a> {
     fn live_flags(&self) -> (Flags, Flags) {
         let editor = self.speller.editor;
         let (access, after) = (Access::of(editor.function, self.root.inst), editor.flags.after(self.root.inst));
-        (after - access.overwrites, access.before(after))
+        ((after - access.overwrites) | editor.flags.reserved, access.before(after) | editor.flags.reserved)
     }
 
     fn may_write(&self, desc: Desc, live: Flags) -> bool {

@@ -27,6 +27,9 @@ struct Constant {
 }
 
 pub(in crate::passes::fold) fn share_constants(editor: &mut Editor, values: &Values) {
+    if editor.function.has_asm_goto() {
+        return;
+    }
     let constants = constants(editor, values);
     if constants.iter().all(|constant| constant.registers.len() == 1) || !values.edges.are_all_live() {
         return;

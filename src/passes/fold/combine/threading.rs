@@ -23,7 +23,11 @@ const MAX_INSTS: usize = 8;
 /// Returns whether the graph has changed.
 pub(in crate::passes::fold) fn thread_jumps(editor: &mut Editor, values: &Values) -> bool {
     let (cfg, exec, edits) = (editor.cfg, values.map.exec, editor.edits);
-    if !exec.is_structured() || exec.loops.is_irreducible() || may_branch_without_lanes(editor.function, cfg) {
+    if !exec.is_structured()
+        || exec.loops.is_irreducible()
+        || editor.function.has_asm_goto()
+        || may_branch_without_lanes(editor.function, cfg)
+    {
         return false;
     }
     for &block in cfg.order().iter().filter(|&&block| exec.loops.innermost(block) != Some(block)) {

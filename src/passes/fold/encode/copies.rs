@@ -80,7 +80,7 @@ fn frame_arithmetic(editor: &Editor, inst: Inst, result: RegOperand, source: &So
     let is_twin =
         |vector: &Desc| vector.flags.contains(needed) && vector.meaning().is_some_and(|it| it.has_value_of(own));
     target.selectable(desc.op?).iter().map(|it| target.desc(it.opcode)).filter(is_twin).find_map(|vector| {
-        let is_free = |&reg: &PhysReg| !editor.flags.after(inst).intersects(Flags::overlapping(target, reg));
+        let is_free = |&reg: &PhysReg| !editor.flags.unavailable_at(inst).intersects(Flags::overlapping(target, reg));
         let mut draft = Draft::new(target, vector.opcode, &[Operand::Reg(result)], &sources)
             .filter(|_| vector.writes().iter().all(is_free))?;
         draft.kill_other_results();

@@ -80,7 +80,7 @@ pub(super) fn first_legal(
                 continue;
             };
             let Some(encoding) = judge(editor, inst, own, &converted) else { continue };
-            if mask.is_some() && editor.flags.after(inst).contains(Flags::CARRY) {
+            if mask.is_some() && editor.flags.unavailable_at(inst).contains(Flags::CARRY) {
                 continue;
             }
             let mask_copy = mask.and_then(|mask| copy_or_kill(editor, mask, &mut converted));

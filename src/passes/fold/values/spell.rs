@@ -84,7 +84,7 @@ impl<'a> Speller<'a> {
             return None;
         }
         if !meaning.is_integer() {
-            (!self.values.analyses.writes_float_mode && !function.may_trap(at.inst)).then_some(())?;
+            (self.values.analyses.knows_float_mode(self.site.block) && !function.may_trap(at.inst)).then_some(())?;
             self.terms.flags &= function.inst(at.inst).flags;
         }
         let is_needed = |_: &Term| {

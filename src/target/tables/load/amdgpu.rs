@@ -18,8 +18,15 @@ macro_rules! written {
     };
 }
 
-pub(super) const WRITTEN_FILES: [(&str, &str); 6] =
-    written!("limits.yaml", "amendments.yaml", "fields.yaml", "frame-indexes.yaml", "twins.yaml", "meanings.yaml");
+pub(super) const WRITTEN_FILES: [(&str, &str); 7] = written!(
+    "limits.yaml",
+    "amendments.yaml",
+    "fields.yaml",
+    "frame-indexes.yaml",
+    "twins.yaml",
+    "meanings.yaml",
+    "later-passes.yaml"
+);
 
 /// Makes a written table fit another LLVM's dump: a feature that it lacks is off, and an opcode is left out.
 pub(super) fn adapt(file: &mut TableFile, loader: &mut OpcodeLoader) {
@@ -29,7 +36,8 @@ pub(super) fn adapt(file: &mut TableFile, loader: &mut OpcodeLoader) {
     let can_hold = |word: &String| word.starts_with('-') || tables.feature_names.find(word).is_some();
     file.limits.retain(|rule| rule.when.iter().all(can_hold));
     let of_amendments = file.amendments.iter().flat_map(|it| it.when.iter().chain(&it.needs));
-    let words = file.limits.iter().flat_map(|rule| &rule.when).chain(of_amendments);
+    let of_later_passes = file.later_passes.iter().flat_map(|it| &it.when);
+    let words = file.limits.iter().flat_map(|rule| &rule.when).chain(of_amendments).chain(of_later_passes);
     file.features.extend(words.map(|word| word.trim_start_matches('-').to_owned()));
 
     let exists = |name: &String| tables.opcode_names.find(name).is_some();

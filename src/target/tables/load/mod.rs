@@ -3,6 +3,7 @@
 #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "the command and the build read dumps"))]
 pub(super) mod amdgpu;
 mod cpus;
+mod later_passes;
 mod meanings;
 mod opcodes;
 mod patterns;
@@ -181,5 +182,6 @@ fn add_file(loader: &mut OpcodeLoader, file: &TableFile) -> Loaded {
     cpus::add(&mut loader.tables, file)?;
     loader.add(file)?;
     each("twins", &file.twins, |entry| twins::add(&mut loader.tables, entry))?;
+    each("later_passes", &file.later_passes, |entry| later_passes::add(loader, entry))?;
     each("meanings", &file.meanings, |entry| meanings::add(loader, entry))
 }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use super::super::{
-    Condition, FIRST_MODE_CLASS, FieldBits, FieldType, Implicit, ListedSlot, Opcode, OpcodeFlags, Record, Role,
-    Signature, Tables, Takes, TypedField,
+    Condition, FIRST_MODE_CLASS, FieldBits, FieldType, Implicit, ListedSlot, Opcode, OpcodeFlags, OperandFlags, Record,
+    Role, Signature, Tables, Takes, TypedField,
 };
 use super::patterns::Index;
 use super::schema::{Amendment, Opcodes, Operand, TableFile};
@@ -94,6 +94,15 @@ impl OpcodeLoader {
 
     pub fn record_mut(&mut self, opcode: Opcode) -> &mut Record {
         &mut self.records[usize::from(opcode.0)]
+    }
+
+    /// Gives the opcodes flags on the CPUs where the condition holds.
+    pub fn add_flags(&mut self, opcodes: &[Opcode], when: Condition, flags: OpcodeFlags) -> Loaded {
+        let when = self.conditions.number(when)?;
+        for &opcode in opcodes {
+            self.record_mut(opcode).conditional_flags.push((when, flags));
+        }
+        Ok(())
     }
 
     pub fn signature(&self, opcode: Opcode) -> &Signature {
@@ -226,7 +235,12 @@ impl OpcodeLoader {
         for opcode in opcodes {
             let mut record = self.record_mut(opcode).clone();
             record.flags -= cleared;
-            if amendment.when.is_empty() {
+            if let Some(operand) = &amendment.if_operand {
+                for &value in &operand.values {
+                    let entry = OperandFlags { opcode, when, position: operand.position, value, flags: added };
+                    self.tables.operand_flags.push(entry);
+                }
+            } else if amendment.when.is_empty() {
                 record.flags |= added;
             } else if !added.is_empty() {
                 record.conditional_flags.push((when, added));

@@ -6,7 +6,7 @@ use std::num::NonZeroU8;
 use serde::Deserialize;
 
 use super::super::limits::LimitChanges;
-use super::super::{Bank, Element, Takes};
+use super::super::{Bank, Element, Remedy, Restriction, Takes};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -32,6 +32,7 @@ pub(super) struct TableFile {
     pub twins: Vec<Twins>,
     pub meanings: Vec<Meaning>,
     pub rules: Vec<Rule>,
+    pub later_passes: Vec<LaterPass>,
 }
 
 #[derive(Deserialize)]
@@ -132,6 +133,7 @@ pub(super) struct Amendment {
     pub except: Vec<String>,
     pub flags: Vec<String>,
     pub when: Vec<String>,
+    pub if_operand: Option<OperandValues>,
     pub clear: Vec<String>,
     pub needs: Vec<String>,
     pub issue_cost: Option<NonZeroU8>,
@@ -198,4 +200,29 @@ pub(super) struct Rule {
     pub to: String,
     pub when: Option<String>,
     pub bits: Option<Vec<u16>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct OperandValues {
+    pub position: u8,
+    pub values: Vec<i64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct LaterPass {
+    pub name: String,
+    pub pass: String,
+    pub reason: String,
+    pub test: String,
+    #[serde(default)]
+    pub when: Vec<String>,
+    pub remedy: Remedy,
+    #[serde(default)]
+    pub opcodes: Vec<String>,
+    #[serde(default)]
+    pub readers: Vec<String>,
+    pub operand: Option<String>,
+    pub only: Option<Restriction>,
 }

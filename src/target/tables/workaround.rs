@@ -1,0 +1,54 @@
+//! What the fold does about a shape of machine IR that a later pass mishandles.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Condition, Opcode};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Workaround {
+    pub name: String,
+    pub when: Condition,
+    pub remedy: Remedy,
+    /// The opcodes that start the shape, sorted.
+    pub opcodes: Vec<Opcode>,
+    /// For `Remedy::Copy`, the opcodes that must not read their results directly, sorted.
+    pub readers: Vec<Opcode>,
+    /// If only one source of those is concerned, its position in `Role::SOURCES`.
+    pub source: Option<u8>,
+    pub only: Option<Restriction>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Remedy {
+    /// A copy goes between a result and its reader, which hides each from the pass.
+    Copy,
+    /// A copy of exec that may come to share its register with another value becomes a move.
+    MoveExec,
+    /// No other opcode is turned into these.
+    NeverCreate,
+    /// In a function with one of these, no write of the carry register is made or changed.
+    KeepCarry,
+    /// A function with one of these, or with an instruction that widens exec, loses its debug values.
+    DropDebugValues,
+}
+
+/// Narrows the reads that `Remedy::Copy` applies to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Restriction {
+    /// The operand names a subregister that does not start at bit 0.
+    HighPart,
+    /// All users are readers that also read exec, and lanes have left a loop at different times before.
+    MaskedAfterDivergentLoop,
+}
+
+impl Workaround {
+    pub fn starts_at(&self, opcode: Opcode) -> bool {
+        self.opcodes.binary_search(&opcode).is_ok()
+    }
+
+    pub fn has_reader(&self, opcode: Opcode) -> bool {
+        self.readers.binary_search(&opcode).is_ok()
+    }
+}

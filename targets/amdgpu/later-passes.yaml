@@ -1,0 +1,131 @@
+# Valid machine IR that the passes of LLVM after the fold mishandle, and what the fold does about it.
+# docs/later-passes.md gives the keys. Each `test` is in crates/llvm/tests/later-passes/, and compiles to the end.
+format: 1
+later_passes:
+  - name: sdwa-result-in-or-or-shift
+    pass: si-peephole-sdwa
+    reason: >-
+      It takes the bits that an SDWA result does not select for zeros, though they may be preserved ones. So it drops an
+      or with such a result, and takes a shift to the left for done.
+    test: packed-halves-then-or.cl
+    remedy: copy
+    opcodes: ["V_*_sdwa"]
+    readers: ["V_OR_B32_e{32,64}", "V_LSHLREV_B{16,32}_e{32,64}"]
+
+  - name: exec-copy-in-phi
+    pass: si-optimize-exec-masking-pre-ra
+    reason: >-
+      It puts exec in the place of a register that copies exec and has one use. After coalescing, that register may have
+      other definitions too, which then write exec.
+    test: exec-copy-round-a-loop.cl
+    remedy: move_exec
+
+  - name: masked-compare-after-loop
+    pass: machine-cse
+    reason: >-
+      It takes a compare whose only readers are ands with exec to be independent of exec, and merges it with one inside
+      an earlier loop. That one has the bits of only those lanes that made the last trip.
+    test: ballot-after-divergent-loop.ll
+    remedy: copy
+    opcodes: ["V_CMP_*_e64"]
+    readers: ["S_AND_B{32,64}"]
+    only: masked_after_divergent_loop
+
+  - name: short-compare
+    pass: si-optimize-exec-masking
+    reason: >-
+      To turn the compare before a branch into a V_CMPX, it asks for the compare's result operand. The short form has
+      none, and it crashes.
+    test: wide-literal-compare-before-if.cl
+    when: [gfx10-3-insts]
+    remedy: never_create
+    opcodes: ["V_CMP_*_e32"]
+
+  - name: part-of-a-move
+    pass: si-shrink-instructions
+    reason: >-
+      It folds the constant of a move into an operand that reads only a subregister of it, and so gives the low half for
+      the high one.
+    test: high-half-of-a-move-that-stays.mir
+    remedy: copy
+    opcodes: [S_MOV_B64, S_MOV_B64_IMM_PSEUDO, V_MOV_B64_PSEUDO, "V_MOV_B64_e{32,64}", AV_MOV_B64_IMM_PSEUDO]
+    readers: ["V_*_e{32,64}"]
+    only: high_part
+
+  - name: vcc-beside-float-kill
+    pass: si-wqm
+    reason: >-
+      It lowers a float kill to instructions that read VCC, and does not update the live range of VCC. That range exists
+      once the scheduler has moved an instruction that names VCC.
+    test: kill-beside-a-uniform-branch.ll
+    remedy: keep_carry
+    opcodes: [SI_KILL_F32_COND_IMM_TERMINATOR]
+
+  - name: debug-values-at-mode-switch
+    pass: si-wqm
+    reason: >-
+      Where it switches to another mode or splits a block, it asks for the slot index of the next instruction, and
+      crashes if two debug values stand there. Removing any instruction can bring two together.
+    test: debug-values-in-whole-wave-code.mir
+    remedy: drop_debug_values
+    opcodes: [SI_DEMOTE_I1]
+
+  - name: lane-read-as-break-mask
+    pass: si-lower-control-flow
+    reason: >-
+      It takes any mask that a vector instruction of the same block gives to have no bits outside exec, and so leaves
+      out the and with exec. The end of the loop then turns on lanes that never entered it.
+    test: break-mask-from-a-lane-read.ll
+    remedy: copy
+    opcodes: ["V_READ{FIRST,}LANE_B32", "V_S_*", SI_RESTORE_S32_FROM_VGPR]
+    readers: [SI_IF_BREAK]
+
+  # The measurements behind these three are in LLVM's pull request 216835.
+  - name: dpp-into-subtrahend
+    pass: gcn-dpp-combine
+    reason: >-
+      It commutes the subtract, and merges the move into the reversed opcode. Measured on hardware, DPP permutes the
+      other source of a reversed integer subtract.
+    test: dpp-into-reversed-subtract.ll
+    remedy: copy
+    opcodes: &dpp_moves [V_MOV_B32_dpp, V_MOV_B64_dpp, V_MOV_B64_DPP_PSEUDO]
+    readers: ["V_SUB{,B,_CO}_U32_e{32,64}", "V_SUB_U16_e{32,64}"]
+    operand: src1
+
+  - name: dpp-into-reversed-subtract
+    pass: gcn-dpp-combine
+    reason: It merges the move into a reversed integer subtract, where DPP permutes the other source.
+    test: dpp-into-other-readers.mir
+    remedy: copy
+    opcodes: *dpp_moves
+    readers: ["V_SUB{REV,BREV,REV_CO}_U32_e{32,64}", "V_SUBREV_U16_e{32,64}"]
+    operand: src0
+
+  - name: dpp-into-reversed-shift
+    pass: gcn-dpp-combine
+    reason: It merges the move into a shift's count. Before gfx11, DPP permutes the shifted value instead.
+    test: dpp-into-other-readers.mir
+    when: [-gfx11-insts]
+    remedy: copy
+    opcodes: *dpp_moves
+    readers: ["V_{LSHL,LSHR}REV_B{16,32}_e{32,64}", "V_ASHRREV_I{16,32}_e{32,64}"]
+    operand: src0
+
+  - name: dpp-into-wide-shift
+    pass: gcn-dpp-combine
+    reason: It merges the move into the count of a 64-bit shift, which has no encoding with DPP.
+    test: dpp-into-other-readers.mir
+    when: [gfx11-insts]
+    remedy: copy
+    opcodes: *dpp_moves
+    readers: ["V_{LSHL,LSHR}REV_B64*", "V_ASHRREV_I64*"]
+
+  - name: dpp-into-24-bit-product
+    pass: gcn-dpp-combine
+    reason: >-
+      It takes a factor of 1 to change nothing, and so leaves all 32 bits of the other factor in the lanes that get the
+      move's old value. The product has only 24 of them.
+    test: dpp-into-other-readers.mir
+    remedy: copy
+    opcodes: *dpp_moves
+    readers: ["V_MUL_{U32_U,I32_I}24_e{32,64}"]
