@@ -49,7 +49,7 @@ pub(super) struct ExecModes {
 
 /// Whether the opcode samples at a level of detail that it works out from the other lanes of its quad.
 pub(super) fn takes_derivatives(opcode: &str) -> bool {
-    ["IMAGE_SAMPLE_", "IMAGE_GATHER4_", "IMAGE_GET_LOD_"].iter().any(|family| opcode.starts_with(family))
+    ["IMAGE_SAMPLE_", "IMAGE_GATHER4", "IMAGE_GET_LOD_"].iter().any(|family| opcode.starts_with(family))
         && !opcode.split('_').any(|word| matches!(word, "L" | "LZ" | "D" | "CD"))
 }
 
