@@ -25,7 +25,7 @@ struct Search {
 
 impl Cfg {
     pub fn new(function: &Function) -> Self {
-        let count = function.block_ids();
+        let count = function.block_capacity();
         let edges = function.blocks().flat_map(|from| function.successors(from).map(move |to| (to, from)));
         let predecessors = Groups::new(count, &edges.collect::<Vec<_>>());
         let search = Search::new(function);
@@ -103,7 +103,7 @@ pub(super) fn number_tree(order: &[Block], parent: &IdVec<Block, Option<Block>>)
 
 impl Search {
     fn new(function: &Function) -> Self {
-        let number = IdVec::filled(function.block_ids(), UNREACHED);
+        let number = IdVec::filled(function.block_capacity(), UNREACHED);
         let mut search = Self {
             blocks: Vec::new(),
             number,

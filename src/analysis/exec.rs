@@ -64,10 +64,10 @@ impl Exec {
 
     /// `writers` are the instructions that write or widen exec, in order within each block.
     pub fn with_writers(function: &Function, cfg: &Cfg, writers: impl Iterator<Item = Inst>) -> Self {
-        let (loops, count) = (Loops::new(function, cfg), function.block_ids());
+        let (loops, count) = (Loops::new(function, cfg), function.block_capacity());
         let mut writes = IdVec::filled(count, Writes::None);
         let mut exit: IdVec<Block, Option<Region>> = IdVec::filled(count, None);
-        let mut last_writer = IdVec::filled(function.inst_ids(), None);
+        let mut last_writer = IdVec::filled(function.inst_capacity(), None);
         // Lowering may move a write that rejoins lanes to the start of its block, and assembly may jump before a write.
         let mut starts_region = IdVec::filled(count, function.has_asm_goto());
         let (mut all_writes, mut is_widened_later) = (Writes::None, false);

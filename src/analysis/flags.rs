@@ -107,8 +107,8 @@ impl FlagLiveness {
 
     /// `readers` include every instruction that reads a flag.
     pub fn with_readers(function: &Function, cfg: &Cfg, readers: impl Iterator<Item = Inst>) -> Self {
-        let by_block = IdVec::filled(function.block_ids(), Flags::empty());
-        let after = IdVec::filled(function.inst_ids(), Flags::empty());
+        let by_block = IdVec::filled(function.block_capacity(), Flags::empty());
+        let after = IdVec::filled(function.inst_capacity(), Flags::empty());
         let mut this = Self { reserved: Flags::empty(), after, at_start: by_block.clone(), at_end: by_block };
         for block in function.blocks() {
             this.update(function, cfg, block, None, this.at_start[block]);
@@ -143,7 +143,7 @@ impl FlagLiveness {
             (Some(next), _) => Access::of(function, next).before(self.after[next]),
             (None, block) => block.map_or(Flags::empty(), |block| self.at_end[block]),
         };
-        self.after.grow(function.inst_ids(), live);
+        self.after.grow(function.inst_capacity(), live);
     }
 
     /// Notes what is `live` after an instruction, or without one at the start of the block, and follows that upwards.

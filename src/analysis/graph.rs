@@ -34,7 +34,7 @@ impl Data for FlowGraph<'_> {
 
 impl NodeIndexable for FlowGraph<'_> {
     fn node_bound(&self) -> usize {
-        self.0.block_ids()
+        self.0.block_capacity()
     }
 
     fn to_index(&self, block: Block) -> usize {

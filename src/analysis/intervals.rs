@@ -29,9 +29,9 @@ pub(crate) struct Intervals {
 
 impl Intervals {
     pub fn new(function: &Function, cfg: &Cfg, loops: &Loops) -> Self {
-        let (mut position, mut count) = (IdVec::filled(function.inst_ids(), 0), 0);
-        let mut outermost = IdVec::filled(function.block_ids(), None);
-        let mut of_loop: IdVec<Block, Option<Interval>> = IdVec::filled(function.block_ids(), None);
+        let (mut position, mut count) = (IdVec::filled(function.inst_capacity(), 0), 0);
+        let mut outermost = IdVec::filled(function.block_capacity(), None);
+        let mut of_loop: IdVec<Block, Option<Interval>> = IdVec::filled(function.block_capacity(), None);
         for &block in cfg.order() {
             let start = count;
             for inst in function.insts(block) {
@@ -67,7 +67,7 @@ impl Intervals {
                 interval.end = if interval.start <= around.start { around.end } else { position };
             }
         }
-        let mut changes = vec![0_i64; function.inst_ids() + 1];
+        let mut changes = vec![0_i64; function.inst_capacity() + 1];
         for (vreg, interval) in live.ids().filter_map(|vreg| Some((vreg, live[vreg]?))) {
             let weight = i64::from(weight(vreg));
             changes[interval.start as usize] += weight;

@@ -33,7 +33,7 @@ impl Collapsed {
 
 impl Loops {
     pub fn new(function: &Function, cfg: &Cfg) -> Self {
-        let count = function.block_ids();
+        let count = function.block_capacity();
         let (mut innermost, mut parent) = (IdVec::filled(count, None), IdVec::filled(count, None));
         let (mut collapsed, mut side_entries) = (Collapsed(parent.ids().collect()), HashMap::new());
         // An edge can be within a loop only once the header is an ancestor of both its ends, so it waits until then.

@@ -62,9 +62,9 @@ pub(crate) struct Placement {
 impl Placement {
     pub fn new(function: &Function, cfg: &Cfg) -> Self {
         let exec = Exec::new(function, cfg);
-        let mut before = IdVec::filled(function.inst_ids(), Region::default());
+        let mut before = IdVec::filled(function.inst_capacity(), Region::default());
         let (mut end, mut exit, mut prologue) = (IdVec::default(), IdVec::default(), IdVec::default());
-        for block in (0..function.block_ids()).map(Block::new) {
+        for block in (0..function.block_capacity()).map(Block::new) {
             let (mut region, mut terminator) = (exec.entry(block).region, None);
             for inst in function.insts(block) {
                 before[inst] = region;

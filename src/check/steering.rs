@@ -30,7 +30,7 @@ pub(super) struct Steering<'a> {
 
 impl<'a> Steering<'a> {
     pub fn new(function: &'a Function) -> Self {
-        Self { function, blocks: IdVec::filled(function.block_ids(), BlockStats::default()) }
+        Self { function, blocks: IdVec::filled(function.block_capacity(), BlockStats::default()) }
     }
 
     pub fn blocks_reached(&self) -> usize {

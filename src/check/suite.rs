@@ -18,7 +18,11 @@ pub(crate) struct Suite {
 
 impl Suite {
     pub(super) fn new(function: &Function, hints: &Hints) -> Self {
-        Self { constants: hints.constants.clone(), inputs: Vec::new(), visits: IdVec::filled(function.block_ids(), 0) }
+        Self {
+            constants: hints.constants.clone(),
+            inputs: Vec::new(),
+            visits: IdVec::filled(function.block_capacity(), 0),
+        }
     }
 
     pub(super) fn hints(&self) -> Hints {

@@ -14,7 +14,7 @@ pub(super) fn mend(function: &mut Function, uses: &Uses) {
         return;
     }
     let mut removed_defs = IdVec::filled(function.regs.len(), None);
-    for inst in (0..function.inst_ids()).map(Inst::new).filter(|&inst| function.block_of(inst).is_none()) {
+    for inst in (0..function.inst_capacity()).map(Inst::new).filter(|&inst| function.block_of(inst).is_none()) {
         function
             .operands(inst)
             .iter()

@@ -60,7 +60,7 @@ impl<'a> Editor<'a> {
         log: &'a mut Log,
     ) -> Self {
         Self {
-            worklist: Worklist::new(function.inst_ids()),
+            worklist: Worklist::new(function.inst_capacity()),
             marks: IdVec::filled(function.regs.len(), Marks::empty()),
             function,
             cfg,
@@ -104,7 +104,7 @@ impl<'a> Editor<'a> {
 
     /// The instruction itself, or for a new one the old one that it was inserted for.
     pub fn original(&self, inst: Inst) -> Inst {
-        let first_new = self.function.inst_ids() - self.neighbours.len();
+        let first_new = self.function.inst_capacity() - self.neighbours.len();
         inst.index().checked_sub(first_new).map_or(inst, |index| self.neighbours[index])
     }
 

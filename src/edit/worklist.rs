@@ -43,8 +43,8 @@ impl Stage {
 }
 
 impl Worklist {
-    pub fn new(inst_ids: usize) -> Self {
-        Self { queues: Default::default(), waits_in: IdVec::filled(inst_ids, 0) }
+    pub fn new(inst_capacity: usize) -> Self {
+        Self { queues: Default::default(), waits_in: IdVec::filled(inst_capacity, 0) }
     }
 
     /// Queues the first visit of each instruction. Each comes after the definitions that it reads, but for PHIs.

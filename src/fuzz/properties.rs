@@ -170,7 +170,7 @@ fn check_debug_values(input: &Function, output: &Function) -> Result<(), Failure
     let (mut before, mut after) = (input.clone(), output.clone());
     let uses = Uses::new(output);
     let is_debug_value = |&inst: &Inst| output.opcode(inst) == Opcode::DBG_VALUE;
-    for inst in output.all_insts().filter(is_debug_value).filter(|&inst| inst.index() < input.inst_ids()) {
+    for inst in output.all_insts().filter(is_debug_value).filter(|&inst| inst.index() < input.inst_capacity()) {
         let [Some(&old), Some(&new)] = [input, output].map(|function| function.operands(inst)[0].as_reg()) else {
             continue;
         };

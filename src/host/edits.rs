@@ -69,7 +69,7 @@ impl Function {
 
     fn list_instruction_edits(&self, earlier: &Self, edits: &mut Vec<Edit>) {
         // The place of each old instruction in the layout, from 1.
-        let mut ranks = IdVec::filled(earlier.inst_ids().max(self.inst_ids()), 0_u32);
+        let mut ranks = IdVec::filled(earlier.inst_capacity().max(self.inst_capacity()), 0_u32);
         earlier.all_insts().zip(1..).for_each(|(inst, rank)| ranks[inst] = rank);
         for block in self.blocks() {
             let mut last_rank = 0;
@@ -86,7 +86,7 @@ impl Function {
                 }
             }
         }
-        let is_gone = |&inst: &Inst| inst.index() >= self.inst_ids() || self.block_of(inst).is_none();
+        let is_gone = |&inst: &Inst| inst.index() >= self.inst_capacity() || self.block_of(inst).is_none();
         edits.extend(earlier.all_insts().filter(is_gone).map(Edit::Remove));
     }
 }

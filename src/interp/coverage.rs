@@ -49,7 +49,7 @@ impl Coverage {
     pub fn new(function: &Function) -> Self {
         Self {
             inputs: vec![InputId::DATA],
-            blocks: IdVec::filled(function.block_ids(), None),
+            blocks: IdVec::filled(function.block_capacity(), None),
             deciding: 0,
             suggestions: Vec::new(),
             block: None,

@@ -46,7 +46,7 @@ fn check_assembly(target: &Target, desc: Desc, operands: &[Operand]) -> Result<(
 pub(super) fn check_encoding(function: &Function, desc: Desc, operands: &[Operand]) -> Result<Encoding, Illegal> {
     let (target, encoding) = (function.target(), Encoding::default());
     let mut judge = Judge { function, target, desc, operands, encoding, literal: None, bus: [0; 4], bus_len: 0 };
-    if desc.opcode.passes_values_on() {
+    if desc.opcode.is_copy_like() {
         generic::check(function, desc.opcode, operands)?;
         judge.parts(0)?;
     } else {

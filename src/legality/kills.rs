@@ -57,8 +57,10 @@ pub(super) fn check_kills(function: &Function, cfg: &Cfg) -> Result<(), Error> {
         }
     }
     let (ends, reads) = (Groups::new(function.regs.len(), &ends), Groups::new(function.regs.len(), &reads));
-    let mut walk =
-        Walk { ends: IdVec::filled(function.block_ids(), None), seen: IdVec::filled(function.block_ids(), None) };
+    let mut walk = Walk {
+        ends: IdVec::filled(function.block_capacity(), None),
+        seen: IdVec::filled(function.block_capacity(), None),
+    };
     let loops = Loops::new(function, cfg);
     for vreg in function.regs.ids().filter(|&vreg| !ends[vreg].is_empty()) {
         let def_block = uses.def(vreg).and_then(|def| function.block_of(def));

@@ -125,7 +125,7 @@ impl Checker<'_> {
 
     fn check_entries(&mut self, phi: Inst, block: Block) -> Result<(), Error> {
         let (function, entries, predecessors) = (self.function, &mut self.entries, self.cfg.predecessors(block));
-        entries.grow(function.block_ids(), None);
+        entries.grow(function.block_capacity(), None);
         predecessors.iter().for_each(|&from| entries[from] = Some((phi, false)));
         for from in function.operands(phi).iter().filter_map(Operand::as_block) {
             match &mut entries[from] {

@@ -34,7 +34,7 @@ impl Function {
     }
 
     /// An upper bound on block ids, for tables.
-    pub(crate) fn block_ids(&self) -> usize {
+    pub(crate) fn block_capacity(&self) -> usize {
         self.blocks.len()
     }
 

@@ -113,7 +113,7 @@ pub(crate) enum Place {
 
 impl Function {
     /// An upper bound on instruction ids, for tables.
-    pub(crate) fn inst_ids(&self) -> usize {
+    pub(crate) fn inst_capacity(&self) -> usize {
         self.insts.len()
     }
 

@@ -47,7 +47,7 @@ impl Uses {
     /// For a caller that notes each definition and use itself.
     pub fn none(function: &Function) -> Self {
         let mut uses = IdVec::default();
-        uses.reserve(2 * function.inst_ids());
+        uses.reserve(2 * function.inst_capacity());
         Self { entries: IdVec::filled(function.regs.len(), Entry::default()), uses }
     }
 

@@ -137,7 +137,7 @@ struct Marker<'a> {
 
 impl<'a> Marker<'a> {
     fn new(editor: &'a Editor<'a>) -> Self {
-        let (insts, blocks) = (editor.function.inst_ids(), editor.function.block_ids());
+        let (insts, blocks) = (editor.function.inst_capacity(), editor.function.block_capacity());
         Self {
             editor,
             needed: IdVec::filled(insts, false),

@@ -187,7 +187,7 @@ impl Function {
     pub fn fates(&self) -> Fates {
         let count = self.regs.len();
         let mut this = Fates { fates: IdVec::filled(count, None), defs: IdVec::filled(count, None) };
-        for inst in (0..self.inst_ids()).map(Inst::new) {
+        for inst in (0..self.inst_capacity()).map(Inst::new) {
             for vreg in self.operands(inst).iter().filter_map(Operand::defined_vreg) {
                 if !this.is_defined(vreg) {
                     this.defs[vreg] = Some((inst, self.block_of(inst).is_some()));

@@ -152,7 +152,7 @@ fn resolve_blocks(function: &mut Function, numbers: &HashMap<usize, Block>, inst
         *written = *numbers.get(&number).ok_or_else(|| Error::new(line, format!("there is no block bb.{number}")))?;
         Ok(())
     };
-    for block in (0..function.block_ids()).map(Block::new) {
+    for block in (0..function.block_capacity()).map(Block::new) {
         let data = function.block_mut(block);
         data.successors.iter_mut().try_for_each(|edge| resolve(&mut edge.to, data.line))?;
     }

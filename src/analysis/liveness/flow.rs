@@ -34,7 +34,7 @@ impl Flow {
         let (defs, demands) = scan(function, cfg, &footprints);
         let mut keys = IdVec::filled(function.regs.len(), None);
         demands.iter().flatten().for_each(|demand| keys[demand.vreg] = Some(0));
-        let mut first_keys = IdVec::filled(function.block_ids(), 0);
+        let mut first_keys = IdVec::filled(function.block_capacity(), 0);
         let (mut next, mut banks) = (0_u32, Vec::new());
         for &block in cfg.order() {
             first_keys[block] = next;
@@ -47,7 +47,7 @@ impl Flow {
             }
         }
         let mut sets = Sets::new(banks);
-        let [live_in, live_out] = demands.map(|demands| gather(&mut sets, &keys, &demands, function.block_ids()));
+        let [live_in, live_out] = demands.map(|demands| gather(&mut sets, &keys, &demands, function.block_capacity()));
         let mut flow = Self { sets, live_in, live_out, footprints, keys };
         flow.propagate(function, cfg, &Loops::new(function, cfg), &first_keys);
         flow.sets.forget_unions();
@@ -109,7 +109,7 @@ fn scan(
             }
         }
     }
-    (Groups::new(function.block_ids(), &defs), [at_start, at_end])
+    (Groups::new(function.block_capacity(), &defs), [at_start, at_end])
 }
 
 fn gather(sets: &mut Sets, keys: &IdVec<VReg, Option<u32>>, demands: &[Demand], blocks: usize) -> IdVec<Block, Set> {

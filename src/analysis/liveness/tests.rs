@@ -68,7 +68,7 @@ fn liveness_and_pressure_match_their_definitions() {
         let (function, values) = random_function(seed);
         let cfg = Cfg::new(&function);
         let liveness = Liveness::new(&function, &cfg);
-        let expected: Vec<_> = values.iter().map(|value| live_ins(&cfg, function.block_ids(), value)).collect();
+        let expected: Vec<_> = values.iter().map(|value| live_ins(&cfg, function.block_capacity(), value)).collect();
         for (block, pressure) in liveness.blocks() {
             // Pressure peaks at a definition, where the whole of that register counts.
             let mut count: u32 = expected.iter().map(|live| live[block.index()].count_ones()).sum();

@@ -28,7 +28,7 @@ fn cut(original: &Function, chosen: impl Iterator<Item = Inst>, observes: bool) 
         let is_input = original.opcode(inst) == Opcode::COPY && original.operands(inst)[1].vreg().is_none();
         fixed[inst] || is_input || original.is(inst, OpcodeFlags::TERMINATOR) || original.writes_exec(inst)
     };
-    let mut goes = IdVec::filled(original.inst_ids(), false);
+    let mut goes = IdVec::filled(original.inst_capacity(), false);
     chosen.filter(|&inst| !stays(inst)).for_each(|inst| goes[inst] = true);
     let (reader, mut inputs) = (original.target().find_opcode("S_NOP")?, Inputs::default());
     for block in original.blocks() {

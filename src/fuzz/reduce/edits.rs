@@ -92,7 +92,7 @@ impl Edit {
 
 /// The instructions that keep lanes in step with the control flow, and the loop masks that they read.
 pub(super) fn exec_control(function: &Function, uses: &Uses) -> IdVec<Inst, bool> {
-    let mut fixed = IdVec::filled(function.inst_ids(), false);
+    let mut fixed = IdVec::filled(function.inst_capacity(), false);
     let mut work: Vec<Inst> =
         function.all_insts().filter(|&it| function.is(it, OpcodeFlags::STRUCTURED_EXEC)).collect();
     while let Some(inst) = work.pop() {

@@ -114,7 +114,7 @@ fn without_dead_code(mut function: Function) -> Function {
             is_observable(&function, inst) || results.any(|vreg| function.regs[vreg].tracked)
         };
         let mut work: Vec<Inst> = function.all_insts().filter(is_root).collect();
-        let mut needed = IdVec::filled(function.inst_ids(), false);
+        let mut needed = IdVec::filled(function.inst_capacity(), false);
         while let Some(inst) = work.pop() {
             if !std::mem::replace(&mut needed[inst], true) {
                 work.extend(

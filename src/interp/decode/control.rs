@@ -15,7 +15,7 @@ type PhiInput = (Inst, Block, Operand);
 
 /// By predecessor.
 pub(super) fn phi_inputs(function: &Function) -> IdVec<Block, Vec<PhiInput>> {
-    let mut inputs = IdVec::filled(function.block_ids(), Vec::new());
+    let mut inputs = IdVec::filled(function.block_capacity(), Vec::new());
     for (phi, block) in function.blocks().flat_map(|block| function.phis(block).map(move |phi| (phi, block))) {
         for pair in function.operands(phi).get(1..).unwrap_or_default().chunks_exact(2) {
             if let Some(predecessor) = pair[1].as_block() {

@@ -134,7 +134,7 @@ pub(crate) fn decode(function: &Function, setting: &Setting) -> Program {
         run_by_meaning: Vec::new(),
     };
     decoder.turn_on_helper_lanes();
-    let mut blocks = IdVec::filled(function.block_ids(), BlockCode::default());
+    let mut blocks = IdVec::filled(function.block_capacity(), BlockCode::default());
     let mut phi_inputs = control::phi_inputs(function);
     let mut step_count = 0;
     for &block in cfg.order() {

@@ -90,7 +90,7 @@ struct DataFlow(IdVec<Inst, SmallVec<[Inst; 4]>>);
 impl DataFlow {
     /// A physical register is taken to come from its latest write in `order`.
     fn new(function: &Function, uses: &Uses, order: &[Inst]) -> Self {
-        let (mut sources, mut writers) = (IdVec::filled(function.inst_ids(), SmallVec::new()), HashMap::new());
+        let (mut sources, mut writers) = (IdVec::filled(function.inst_capacity(), SmallVec::new()), HashMap::new());
         let exec = function.target().roles().exec;
         for &inst in order {
             let operands = function.operands(inst);
@@ -183,8 +183,8 @@ fn reads_exec_as_value(function: &Function, inst: Inst) -> bool {
 
 /// The instructions from which a path leads to one of the goals, and the goals themselves.
 fn leading_to(function: &Function, cfg: &Cfg, goals: &[Inst]) -> IdVec<Inst, bool> {
-    let (mut found, mut work) = (IdVec::filled(function.inst_ids(), false), goals.to_vec());
-    let (mut entered, mut blocks) = (IdVec::filled(function.block_ids(), false), Vec::new());
+    let (mut found, mut work) = (IdVec::filled(function.inst_capacity(), false), goals.to_vec());
+    let (mut entered, mut blocks) = (IdVec::filled(function.block_capacity(), false), Vec::new());
     loop {
         if let Some(inst) = work.pop() {
             if !std::mem::replace(&mut found[inst], true) {

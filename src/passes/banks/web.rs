@@ -78,7 +78,7 @@ fn seeds(function: &Function, inst: Inst, shift: Shift) -> impl Iterator<Item = 
 impl<'a> Webs<'a> {
     fn new(function: &Function, uses: &Uses, cfg: &'a Cfg, shift: Shift) -> Self {
         let placement = Placement::new(function, cfg);
-        let mut weights = IdVec::filled(function.block_ids(), 1);
+        let mut weights = IdVec::filled(function.block_capacity(), 1);
         for &block in cfg.order() {
             let loops = &placement.exec.loops;
             let around = loops.outer(block).map_or(1, |header| weights[header]);

@@ -39,11 +39,11 @@ pub(super) struct Analyses {
 impl Analyses {
     /// Also gives the instructions that control can reach, in reverse post-order.
     pub fn new(function: &Function, cfg: &Cfg, uses: &Uses, log: &Log) -> (Self, Vec<Inst>) {
-        let (mut insts, mut illegal) = (Vec::with_capacity(function.inst_ids()), Vec::new());
+        let (mut insts, mut illegal) = (Vec::with_capacity(function.inst_capacity()), Vec::new());
         let (mut exec_writers, mut flag_readers, mut mode_writers) = (Vec::new(), Vec::new(), Vec::new());
         let mut reserved_flags = Flags::empty();
-        let mut freedom = IdVec::filled(function.inst_ids(), Freedom::Free);
-        let mut position = IdVec::filled(function.inst_ids(), 0);
+        let mut freedom = IdVec::filled(function.inst_capacity(), Freedom::Free);
+        let mut position = IdVec::filled(function.inst_capacity(), 0);
         let unreachable = function.blocks().filter(|&block| !cfg.is_reachable(block));
         for block in cfg.order().iter().copied().chain(unreachable) {
             let is_reachable = cfg.is_reachable(block);
@@ -124,7 +124,7 @@ impl Analyses {
 
 /// The blocks themselves count too.
 fn reachable_from(function: &Function, mut blocks: Vec<Block>) -> IdVec<Block, bool> {
-    let mut is_reached = IdVec::filled(function.block_ids(), false);
+    let mut is_reached = IdVec::filled(function.block_capacity(), false);
     while let Some(block) = blocks.pop() {
         if !is_reached[block] {
             is_reached[block] = true;
@@ -168,9 +168,9 @@ fn feeders(function: &Function, cfg: &Cfg, uses: &Uses) -> IdVec<Inst, Freedom> 
     // Folding a piece of a tuple would drop the other pieces from what is read.
     let reads_piece = |operand: &Operand| {
         let part = operand.as_virtual().filter(|(_, reg)| !reg.is_def() && !reg.sub.is_whole());
-        part.and_then(|(vreg, _)| uses.def(vreg)).is_some_and(|def| function.opcode(def).passes_values_on())
+        part.and_then(|(vreg, _)| uses.def(vreg)).is_some_and(|def| function.opcode(def).is_copy_like())
     };
-    let mut freedom = IdVec::filled(function.inst_ids(), Freedom::Free);
+    let mut freedom = IdVec::filled(function.inst_capacity(), Freedom::Free);
     while let Some(inst) = work.pop() {
         if freedom[inst] == Freedom::Free {
             let operands = function.operands(inst);

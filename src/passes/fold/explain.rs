@@ -23,7 +23,7 @@ pub(super) fn run(editor: &mut Editor, values: &mut Values) {
     for inst in editor.function.all_insts().collect::<Vec<_>>() {
         // The inputs of these are never rewritten, and saying so for each would bury the rest.
         let opcode = editor.function.opcode(inst);
-        let is_silent = opcode.is_debug() || (opcode.passes_values_on() && opcode != Opcode::COPY);
+        let is_silent = opcode.is_debug() || (opcode.is_copy_like() && opcode != Opcode::COPY);
         let Some(site) = values.site(editor, inst).filter(|_| !is_silent) else { continue };
         let formula = terms.spell(editor, values, inst, site);
         if let Ok(Some(refusal)) = combiner.combine(editor, values, &mut terms, inst, site, formula) {
@@ -96,7 +96,7 @@ impl Explainer<'_> {
 
     fn can_fold(&self, vreg: VReg) -> bool {
         let (function, inst) = (&*self.editor.function, self.inst);
-        let is_open = !function.opcode(inst).passes_values_on() && self.values.analyses.may_rewrite(inst);
+        let is_open = !function.opcode(inst).is_copy_like() && self.values.analyses.may_rewrite(inst);
         let choice = is_open.then(|| Choice::new(self.editor, &self.values.map, inst, self.site)).flatten();
         choice
             .is_some_and(|choice| choice.registers().contains(&Some(vreg)) && choice.alone(self.editor, vreg).is_some())

@@ -27,7 +27,7 @@ impl Opcode {
     }
 
     /// Whether it is a copy, a PHI, a tuple or an insertion into one.
-    pub fn passes_values_on(self) -> bool {
+    pub fn is_copy_like(self) -> bool {
         self.0 <= Self::INSERT_SUBREG.0
     }
 

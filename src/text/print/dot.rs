@@ -10,7 +10,7 @@ impl Function {
     pub(crate) fn dot(&self) -> String {
         let insts: Vec<Inst> = self.all_insts().collect();
         let (mut texts, mut labels) =
-            (self.inst_texts(&insts).into_iter(), IdVec::filled(self.block_ids(), String::new()));
+            (self.inst_texts(&insts).into_iter(), IdVec::filled(self.block_capacity(), String::new()));
         for (number, block) in self.blocks().enumerate() {
             let heading = format!("bb.{number}{}:", self.text(self.block(block).label));
             let lines = [heading].into_iter().chain(texts.by_ref().take(self.insts(block).count()));

@@ -84,7 +84,7 @@ struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     fn new(function: &'a Function, out: Vec<u8>) -> Self {
-        let mut block_numbers = IdVec::filled(function.block_ids(), 0);
+        let mut block_numbers = IdVec::filled(function.block_capacity(), 0);
         function.blocks().zip(0..).for_each(|(block, number)| block_numbers[block] = number);
         let number = |(index, info): (usize, &RegInfo)| Short::decimal(index).filter(|_| info.notes.is_none());
         let plain_numbers =

@@ -36,7 +36,7 @@ struct Choice {
 
 impl Algebra {
     pub fn new(function: &Function) -> Self {
-        let even_rewrites_left = EVEN_REWRITES_PER_INST * function.inst_ids();
+        let even_rewrites_left = EVEN_REWRITES_PER_INST * function.inst_capacity();
         Self { variants: Variants::default(), even_rewrites_left, endless: None }
     }
 

@@ -76,7 +76,7 @@ pub(super) fn remove_unreachable(editor: &mut Editor) {
         }
     }
     let cfg = Cfg::new(editor.function);
-    let mut leads_to: IdVec<Block, Option<Block>> = IdVec::filled(editor.function.block_ids(), None);
+    let mut leads_to: IdVec<Block, Option<Block>> = IdVec::filled(editor.function.block_capacity(), None);
     for block in editor.function.blocks().collect::<Vec<_>>() {
         cfg.predecessors(block).iter().for_each(|&from| leads_to[from] = Some(block));
         for phi in editor.function.phis(block).collect::<Vec<_>>() {

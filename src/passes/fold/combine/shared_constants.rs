@@ -56,7 +56,7 @@ fn constants(editor: &Editor, values: &Values) -> Vec<Constant> {
         let Some((words, class)) = words(editor, values, vreg).zip(editor.function.class(vreg)) else { continue };
         // A tuple, a PHI or a copy would need a move of its own in place of the one that goes.
         let reads_in_place = |user: Inst| {
-            !editor.function.opcode(user).passes_values_on()
+            !editor.function.opcode(user).is_copy_like()
                 && values.analyses.may_rewrite(user)
                 && values.site(editor, user).is_some()
         };

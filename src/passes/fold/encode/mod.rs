@@ -33,11 +33,11 @@ pub(super) struct Encoder {
 /// Queues an instruction that may have something to fold.
 pub(super) fn queue(editor: &mut Editor, values: &Values, inst: Inst, has_candidates: bool) {
     let desc = editor.function.desc(inst);
-    let passes_values_on = desc.opcode.passes_values_on();
-    if passes_values_on || desc.is(OpcodeFlags::ANY_CONSTANT) {
+    let is_copy_like = desc.opcode.is_copy_like();
+    if is_copy_like || desc.is(OpcodeFlags::ANY_CONSTANT) {
         queue_copy(editor, values, inst);
     }
-    if !passes_values_on && (has_candidates || negate::may_fold(editor.function, &values.map, inst)) {
+    if !is_copy_like && (has_candidates || negate::may_fold(editor.function, &values.map, inst)) {
         editor.worklist.push(Stage::Price, inst);
     }
 }
@@ -63,7 +63,7 @@ impl Encoder {
         }
         let (_, desc, operands) = editor.function.contents(inst);
         let has_candidates = desc.source_positions().any(|at| values.map.is_promising(&operands[at]));
-        if desc.opcode.passes_values_on()
+        if desc.opcode.is_copy_like()
             || !(has_candidates || desc.negated_twin.is_some())
             || !values.analyses.may_rewrite(inst)
         {
@@ -81,7 +81,7 @@ impl Encoder {
             return editor.worklist.push(Stage::Price, inst);
         }
         let function = &*editor.function;
-        if function.opcode(inst).passes_values_on() || !values.analyses.may_rewrite(inst) {
+        if function.opcode(inst).is_copy_like() || !values.analyses.may_rewrite(inst) {
             return;
         }
         if let Some(choice) = Choice::new(editor, &values.map, inst, site)

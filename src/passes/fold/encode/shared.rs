@@ -46,7 +46,7 @@ impl SharedRegisters {
                 && operands[position].vreg().is_some_and(|it| editor.uses.count(it) > 1)
         };
         self.prices.get(inst).is_none_or(Option::is_none)
-            && !desc.opcode.passes_values_on()
+            && !desc.opcode.is_copy_like()
             && desc.source_positions().any(is_shared)
     }
 
@@ -65,7 +65,7 @@ impl SharedRegisters {
                 may_fold |= price.is_none_or(|(_, growth)| growth.is_some());
             }
         }
-        self.prices.grow(editor.function.inst_ids(), None);
+        self.prices.grow(editor.function.inst_capacity(), None);
         self.totals.grow(editor.function.regs.len(), Total::default());
         self.prices[inst] = Some(prices);
         for (vreg, growth) in prices.into_iter().flatten() {

@@ -205,7 +205,7 @@ impl<'e> Map<'e> {
             has_signed: false,
             entries: IdVec::filled(function.regs.len(), None),
             awaited: IdVec::filled(function.regs.len(), false),
-            pieces: Vec::with_capacity(function.inst_ids() / 8),
+            pieces: Vec::with_capacity(function.inst_capacity() / 8),
             symbols: Vec::new(),
             symbol_numbers: HashMap::new(),
             latest_version: 0,

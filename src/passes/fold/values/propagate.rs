@@ -20,7 +20,7 @@ pub(super) struct Propagated {
 /// Puts inline constants, and the earliest registers of the same bank, into the instruction.
 pub(super) fn run(editor: &mut Editor, map: &Map, inst: Inst, site: Site) -> Propagated {
     let (_, desc, operands) = editor.function.contents(inst);
-    if desc.opcode.passes_values_on() {
+    if desc.opcode.is_copy_like() {
         return Propagated { is_edited: shorten_copy(editor, map, inst, site).is_some(), has_candidates: false };
     }
     let (mut best, mut fallbacks, mut has_candidates) = (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 2]>::new(), false);
