@@ -46,6 +46,7 @@ const RUNS_AFTER_SUITE: u32 = 4;
 const STEPS_AFTER_SUITE: u64 = 256;
 
 const RETURN_TO_EPILOG: &str = "SI_RETURN_TO_EPILOG";
+const MOVED_EXPORT: &str = "an export has traded places with another side effect";
 const OVERLAP: &str = "they differ only where accesses to different IR values overlap, which the IR may rule out";
 
 /// What to make of a value that only the second function computes, and that changes no side effect.
@@ -468,6 +469,7 @@ impl<'a, 's> Search<'a, 's> {
             let difference = Difference::new([before, after], &mismatch, inputs, self.runs);
             let doubt = match mismatch.unmodelled([before, after]).filter(|_| options.guesses == Guesses::Doubt) {
                 Some(opcodes) => unmodelled(&opcodes),
+                None if mismatch.is_moved_export([before, after]) => MOVED_EXPORT.to_owned(),
                 None if options.watched.is_empty() && agree_without_overlap(before, after, inputs) => {
                     OVERLAP.to_owned()
                 }

@@ -124,6 +124,22 @@ pub(super) fn guessed_opcodes(machines: [&Machine; 2]) -> Option<String> {
 }
 
 impl Mismatch {
+    /// Whether an export has only traded places with another kind of side effect, as LLVM's schedulers let it.
+    pub fn is_moved_export(&self, machines: [&Machine; 2]) -> bool {
+        let is_export = |machine: &Machine| {
+            let inst = machine.trace.events.get(self.event).and_then(|event| event.inst);
+            inst.is_some_and(|inst| {
+                machine.function.target().opcode_name(machine.function.opcode(inst)).starts_with("EXP")
+            })
+        };
+        let [first, second] = machines.map(|machine| {
+            let mut keys: Vec<u64> = machine.trace.events.iter().map(|event| event.key).collect();
+            keys.sort_unstable();
+            keys
+        });
+        is_export(machines[0]) != is_export(machines[1]) && first == second
+    }
+
     /// The opcodes that are not modelled, if it rests on any.
     pub fn unmodelled(&self, machines: [&Machine; 2]) -> Option<String> {
         let events = machines.map(|machine| machine.trace.events.get(self.event));

@@ -4,7 +4,7 @@ use super::coverage::{Coverage, GUESS};
 use super::hash::{combine, mix};
 use super::inputs::{Input, Inputs, Role};
 use super::kinds::moderate_float;
-use super::lanes::{Partial, Value, lanes_of, ones};
+use super::lanes::{Partial, Value, lanes_of, ones, whole_quads};
 use super::machine::{Machine, Side};
 use super::observer::{Computation, Observer};
 use super::program::{Compute, Flag, Place, Shape, Source, Unknown};
@@ -108,7 +108,7 @@ impl Machine<'_> {
         let mask = if per_lane { self.exec } else { 1 };
         let flag_in = self.read_flag(&step.flag_in);
         let mut undefined = flag_in.undefined & mask;
-        let seen = self.seen_lanes(inputs);
+        let seen = if step.reads_quads { whole_quads(self.exec) } else { self.seen_lanes(inputs) };
         let [hash, operand, _] = &mut self.operands;
         hash.bits.fill(step.key);
         if matches!(step.shape, Shape::Returned) {
@@ -124,8 +124,16 @@ impl Machine<'_> {
         for (role, source) in &step.cross_lane_sources {
             self.registers.read(source, seen, operand);
             let of_lane = |lane| combine(combine(*role, lane as u64), operand.bits.get(lane));
-            let others = lanes_of(seen).map(of_lane).fold(0, u64::wrapping_add);
-            hash.bits.map(mask, |sum| sum.wrapping_add(others));
+            let sum_of = |lanes| lanes_of(lanes).map(of_lane).fold(0, u64::wrapping_add);
+            if step.reads_quads {
+                let each = hash.bits.spread();
+                for lane in lanes_of(mask) {
+                    each[lane] = each[lane].wrapping_add(sum_of(whole_quads(1 << lane)));
+                }
+            } else {
+                let others = sum_of(seen);
+                hash.bits.map(mask, |sum| sum.wrapping_add(others));
+            }
             undefined |= if operand.undefined.nonzero(seen) == 0 { 0 } else { mask };
         }
         if flag_in.bits & mask != 0 {

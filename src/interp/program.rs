@@ -150,6 +150,8 @@ pub(crate) struct Unknown {
     pub sources: Vec<(u64, Source)>,
     /// Those of them that it reads in the other lanes too.
     pub cross_lane_sources: Vec<(u64, Source)>,
+    /// The other lanes are those of its quad, whether they are active or not.
+    pub reads_quads: bool,
     pub flag_in: Option<Flag<Source>>,
     pub source_format: Option<Format>,
     pub shape: Shape,

@@ -34,7 +34,7 @@ pub(super) fn split(target: &Target, pair: [Opcode; 2], operands: &[Operand]) ->
     let [x_count, y_count] =
         pair.map(|opcode| (0..target.desc(opcode).slots().len()).filter(|&at| has_operand(target, opcode, at)).count());
     if explicit.len() != x_count + y_count {
-        return Err(format!("this V_DUAL has {} explicit operands, not {}", explicit.len(), x_count + y_count));
+        return Err(format!("this V_DUAL has {} explicit operands, not {}", x_count + y_count, explicit.len()));
     }
     let sources = [&explicit[2..=x_count], &explicit[x_count + 1..]];
     let [x, y] = [0, 1].map(|half| {

@@ -6,6 +6,7 @@ mod filecheck;
 mod filecheck_cases;
 mod frame_indexes;
 mod fuzz;
+mod fuzz_ir;
 mod host;
 mod host_programs;
 mod mir_files;

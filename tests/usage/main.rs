@@ -5,6 +5,7 @@ mod builder;
 mod checking;
 mod damage;
 mod files;
+mod finished;
 mod host;
 #[cfg(unix)]
 mod interrupts;

@@ -342,6 +342,7 @@ impl Decoder<'_> {
                 key: combine(combine(name.key, unexplained), inst.field("bitop3") as u64),
                 sources,
                 cross_lane_sources: unknown_sources(inst, &arguments, crosses_lanes),
+                reads_quads: false,
                 flag_in,
                 source_format: name.source_type().format(),
                 shape,

@@ -18,6 +18,9 @@ const MODE_REGISTER: i64 = 1;
 const FLAT_SCRATCH_REGISTERS: [i64; 2] = [20, 21];
 /// The bit of the MODE register that the prologue of a kernel sets on gfx1250, to have accesses replayed in groups.
 const REPLAY_MODE: i64 = MODE_REGISTER | 25 << 6;
+/// The two bits of the MODE register that say how f16 and f64 round. A late pass sets them where it has lost track.
+const WIDE_ROUNDING_MODE: i64 = MODE_REGISTER | 2 << 6 | 1 << 11;
+const ROUND_TO_NEAREST: i64 = 0;
 /// The message by which a wave that is about to end gives up its vector registers.
 const DEALLOCATE_VGPRS: i64 = 3;
 /// The bits of inline assembly's second operand that say that it has side effects, and that it may store.
@@ -79,6 +82,9 @@ impl Decoder<'_> {
             "S_SETREG_B32" if self.setting.is_allocated => {
                 FLAT_SCRATCH_REGISTERS.contains(&(inst.field("simm16") & 63))
             }
+            "S_SETREG_IMM32_B32" if inst.field("simm16") == WIDE_ROUNDING_MODE => {
+                self.setting.is_allocated && inst.immediate(Some(0)) == ROUND_TO_NEAREST
+            }
             "S_SETREG_IMM32_B32" => self.target.has_feature("gfx1250-insts") && inst.field("simm16") == REPLAY_MODE,
             "S_ENDPGM" => self.setting.has_kills && !inst.operands.iter().any(Operand::is_implicit),
             "EXP" | "EXP_DONE" => self.setting.has_kills && inst.field("en") == 0,
@@ -134,7 +140,7 @@ impl Decoder<'_> {
             || desc.is(OpcodeFlags::RETURN)
             || KNOWN_EFFECTS.iter().any(|start| opcode.starts_with(start));
         let has_lanes = !shown.is_empty() || !(opcode.starts_with("S_") || opcode == "ATOMIC_FENCE");
-        let needs_lanes = is_memory || (self.setting.has_kills && opcode.starts_with("EXP"));
+        let needs_lanes = is_memory || opcode == "EXP" || (self.setting.has_kills && opcode == "EXP_DONE");
         Effect { key, needs_lanes, has_lanes, is_modelled: is_known, synchronizes, shown }
     }
 
@@ -218,10 +224,11 @@ impl Decoder<'_> {
                 None if inst.desc.is(OpcodeFlags::MAY_LOAD) => Shape::Data,
                 _ => Shape::Bits,
             };
-            let crosses_lanes =
-                inst.desc.is(OpcodeFlags::CROSS_LANE) || takes_derivatives(self.target.opcode_name(inst.opcode));
+            let reads_quads = takes_derivatives(self.target.opcode_name(inst.opcode));
+            let crosses_lanes = inst.desc.is(OpcodeFlags::CROSS_LANE) || reads_quads;
             self.emit(MicroOp::Unknown(Box::new(Unknown {
                 cross_lane_sources: if crosses_lanes { sources.clone() } else { Vec::new() },
+                reads_quads,
                 key,
                 sources,
                 flag_in: None,

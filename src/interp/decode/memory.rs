@@ -12,7 +12,7 @@ use crate::target::{Bank, OpcodeFlags, Role};
 /// The operands that add up to an address.
 pub(super) const ADDRESS_PARTS: [&str; 6] = ["vaddr", "saddr", "addr", "sbase", "soffset", "offset"];
 /// Parts of a name that only say which of those an opcode has.
-pub(super) const ADDRESS_FORMS: [&str; 7] = ["SGPR", "SVS", "ST", "OFFEN", "OFFSET", "VBUFFER", "exact"];
+pub(super) const ADDRESS_FORMS: [&str; 8] = ["ADDR64", "SGPR", "SVS", "ST", "OFFEN", "OFFSET", "VBUFFER", "exact"];
 
 /// A plain load or store.
 pub(super) struct Transfer {

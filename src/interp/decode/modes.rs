@@ -130,9 +130,14 @@ impl ExecModes {
         if roots.is_empty() {
             return Self::default();
         }
+        let switches = ["ENTER_STRICT_WWM", "ENTER_STRICT_WQM", "S_WQM_B32", "S_WQM_B64"];
+        let has_switch = switches.iter().any(|name| function.has_opcode(name));
+        // A function without virtual registers passes for one in SSA form.
+        if has_switch && function.is_allocated() {
+            return Self { are_explicit: true, ..Self::default() };
+        }
         let Ok(uses) = check_ssa(function, cfg) else {
-            let switches = ["ENTER_STRICT_WWM", "ENTER_STRICT_WQM", "S_WQM_B32", "S_WQM_B64"];
-            let are_explicit = function.is_allocated() || switches.iter().any(|name| function.has_opcode(name));
+            let are_explicit = function.is_allocated() || has_switch;
             return Self { are_explicit, unresolved: (!are_explicit).then_some(roots[0].0), ..Self::default() };
         };
         let flow = DataFlow::new(function, &uses, &order);

@@ -12,8 +12,9 @@ const MAX_DEPTH: u32 = 2;
 pub(super) struct Nesting {
     /// How many ifs and loops.
     pub depth: u32,
-    pub loops: u32,
-    divergent_ifs: u32,
+    loops: u32,
+    /// How many of them some lanes may skip or leave early.
+    pub divergent_regions: u32,
     /// Constants that go before the outermost of them.
     pub hoisted: Vec<Operation>,
     /// The compares so far that hold if a value is below a number.
@@ -49,7 +50,7 @@ impl Generator<'_> {
 
     fn compare_with_bound(&mut self, value: Value) -> Value {
         let bound =
-            if self.chance(70) { self.rng.i64(2..300) } else { constants::integer(31, &mut self.rng).abs() + 2 };
+            if self.chance(70) { self.rng.i64(2..=66) } else { constants::integer(31, &mut self.rng).abs() + 2 };
         self.nesting.thresholds.push((value.clone(), bound));
         self.compare(value, "ult", bound)
     }
@@ -84,6 +85,12 @@ impl Generator<'_> {
         } else {
             self.value_or_constant(ty)
         };
+        self.note_use(&input);
+        input
+    }
+
+    fn lane_input(&mut self, ty: Type) -> Value {
+        let input = self.input(ty);
         self.note_use(&input);
         input
     }
@@ -131,7 +138,7 @@ impl Generator<'_> {
     fn random_if(&mut self) {
         let is_uniform = self.chance(40);
         // LLVM cannot structurize an `asm goto`, so no divergent branch may be around it.
-        let is_asm_goto = is_uniform && self.nesting.loops + self.nesting.divergent_ifs == 0 && self.chance(15);
+        let is_asm_goto = is_uniform && self.nesting.loops + self.nesting.divergent_regions == 0 && self.chance(15);
         let condition = if is_asm_goto {
             self.with_uniformity(true, |this| this.input(Type::I32))
         } else {
@@ -139,17 +146,20 @@ impl Generator<'_> {
         };
         self.note_use(&condition);
         let types = self.phi_types();
-        let fill_arm = |this: &mut Self| {
+        // GlobalISel gives a divergent PHI of uniform words a scalar register, which is wrong before the fold already.
+        let needs_lane_input = self.uses_global_isel && !is_uniform;
+        let fill_arm = |this: &mut Self, needs_lane_input: bool| {
             this.some_statements(2);
-            types.iter().map(|&ty| this.phi_input(ty)).collect::<Vec<_>>()
+            let input = |&ty| if needs_lane_input && ty != Type::I1 { this.lane_input(ty) } else { this.phi_input(ty) };
+            types.iter().map(input).collect::<Vec<_>>()
         };
         let has_else = self.chance(40);
         let skipping_inputs = if has_else { Vec::new() } else { types.iter().map(|&ty| self.phi_input(ty)).collect() };
-        self.nesting.divergent_ifs += u32::from(!is_uniform);
-        let (then, first_inputs) = self.closed_region(fill_arm);
+        self.nesting.divergent_regions += u32::from(!is_uniform);
+        let (then, first_inputs) = self.closed_region(|this| fill_arm(this, needs_lane_input));
         let (otherwise, second_inputs) =
-            if has_else { self.closed_region(fill_arm) } else { (Vec::new(), skipping_inputs) };
-        self.nesting.divergent_ifs -= u32::from(!is_uniform);
+            if has_else { self.closed_region(|this| fill_arm(this, false)) } else { (Vec::new(), skipping_inputs) };
+        self.nesting.divergent_regions -= u32::from(!is_uniform);
 
         let mut phis = Vec::new();
         for inputs in first_inputs.into_iter().zip(second_inputs) {
@@ -158,7 +168,11 @@ impl Generator<'_> {
             phis.push(phi);
         }
         // A flag that says which way control came, and a branch on it, are what jump threading looks for.
-        let flag = if self.chance(if is_uniform { 35 } else { 10 }) { Some(self.flag_phi()) } else { None };
+        let flag = if !needs_lane_input && self.chance(if is_uniform { 35 } else { 10 }) {
+            Some(self.flag_phi())
+        } else {
+            None
+        };
         phis.extend(flag.clone());
         let id = self.new_id();
         self.append_control(Statement::If(If { id, condition, is_asm_goto, arms: [then, otherwise], phis }));
@@ -182,10 +196,12 @@ impl Generator<'_> {
         let condition = if flag.ty == Type::I1 { flag } else { self.compare(flag, "eq", 1) };
         self.note_use(&condition);
         let ty = self.random_type();
+        self.nesting.divergent_regions += 1;
         let (then, ()) = self.closed_region(|this| {
             let value = this.value_or_constant(ty);
             this.store(value);
         });
+        self.nesting.divergent_regions -= 1;
         let id = self.new_id();
         let arms = [then, Vec::new()];
         self.append_control(Statement::If(If { id, condition, is_asm_goto: false, arms, phis: Vec::new() }));
@@ -196,7 +212,9 @@ impl Generator<'_> {
         let is_uniform = self.chance(30);
         self.note_use(&shown);
         let condition = self.condition(is_uniform);
+        self.nesting.divergent_regions += 1;
         let arms = [(); 2].map(|()| self.closed_region(|this| this.store(shown.clone())).0);
+        self.nesting.divergent_regions -= 1;
         let id = self.new_id();
         self.append_control(Statement::If(If { id, condition, is_asm_goto: false, arms, phis: Vec::new() }));
     }
@@ -220,6 +238,7 @@ impl Generator<'_> {
         }
 
         self.nesting.loops += 1;
+        self.nesting.divergent_regions += u32::from(!is_uniform);
         let (first, break_condition) = self.region(|this| {
             this.some_statements(3);
             if this.chance(35) {
@@ -243,9 +262,14 @@ impl Generator<'_> {
             })
         });
         self.nesting.loops -= 1;
+        self.nesting.divergent_regions -= u32::from(!is_uniform);
+        // Lanes that left at different times have different values.
+        for available in &mut self.available[first_value..] {
+            available.is_uniform &= is_uniform;
+        }
         self.append_control(Statement::Loop(Loop { id, phis, parts: [first, second], break_condition, latch }));
 
-        // Lanes leave at different times, so a mask from within the loop is not that of the same compare after it.
+        // A mask from within a divergent loop is not that of the same compare after it.
         if self.chance(60)
             && let Some(repeated) = self.repeat_compare(first_threshold)
             && self.nesting.depth < MAX_DEPTH
@@ -256,7 +280,8 @@ impl Generator<'_> {
     }
 
     fn compare_in_each_trip(&mut self, counter: &Value) {
-        let template = "%.step = mul i32 {i32}, {3,17,90}; {add,xor} i32 %.step, {i32}";
+        let template =
+            "%.step = mul i32 {i32}, {3,17,90}; %.sum = {add,xor} i32 %.step, {i32}; and i32 %.sum, {63,127,-1}";
         let operation = self.instantiate(template, Some(Type::I32), std::slice::from_ref(counter));
         let varying = self.append_value(operation);
         let condition = self.compare_with_bound(varying);

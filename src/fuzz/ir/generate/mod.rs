@@ -59,9 +59,13 @@ struct Generator<'a> {
     rng: Rng,
     target: &'a Target,
     is_graphics: bool,
+    uses_global_isel: bool,
     convention: Convention,
     /// The function is a pixel shader that may need whole quads.
     has_helper_lanes: bool,
+    /// Only those show every trip of a loop. A function doesn't mix them with plain ones, since LLVM may merge two
+    /// stores into a volatile one.
+    has_volatile_stores: bool,
     types: &'static [Type],
     /// The size of the function's array in local memory, and the largest offset into the dynamic memory after it.
     tile_words: u32,
@@ -104,8 +108,10 @@ pub(super) fn function(configuration: &Configuration, name: String, seed: u64) -
     let mut generator = Generator {
         target,
         is_graphics: configuration.is_graphics,
+        uses_global_isel: configuration.uses_global_isel,
         convention,
         has_helper_lanes,
+        has_volatile_stores: rng.u8(..3) > 0,
         types: if has_helper_lanes { EXPORTED_TYPES } else { pick(&mut rng, &TYPE_MIXES) },
         tile_words,
         // A shape adds the number of the work-item and a small distance.
@@ -143,7 +149,7 @@ impl Generator<'_> {
         let draw = self.rng.u8(..100);
         let returned = match self.convention {
             Convention::Callee | Convention::GraphicsCallee if draw < 50 => Some(self.random_type()),
-            Convention::PixelShader if draw < 20 => Some(Type::F32),
+            Convention::PixelShader if draw < 8 => Some(Type::F32),
             _ => None,
         };
         let returned = returned.map(|ty| self.value(ty));
@@ -204,6 +210,7 @@ impl Generator<'_> {
                 "kernel" => self.convention == Convention::Kernel,
                 "pixel" => self.convention == Convention::PixelShader,
                 "helpers" => self.has_helper_lanes,
+                "converged" => self.nesting.divergent_regions == 0 && self.convention != Convention::PixelShader,
                 "graphics" => self.is_graphics,
                 "divergent" => !self.wants_uniform,
                 "wavefrontsize64" => self.target.wave_size() == 64,
@@ -366,8 +373,7 @@ impl Generator<'_> {
         }
         let offset = self.next_store_offset;
         self.next_store_offset += value.ty.bytes().next_multiple_of(4);
-        // Otherwise only a loop's last trip would show.
-        let volatile = if self.nesting.loops > 0 || self.chance(10) { " volatile" } else { "" };
+        let volatile = if self.has_volatile_stores { " volatile" } else { "" };
         let operand = format!("{} {{{}}}", value.ty.name(), value.ty.short_name());
         let template = if self.has_helper_lanes {
             let unused = format!(", {} poison", value.ty.name()).repeat(3);

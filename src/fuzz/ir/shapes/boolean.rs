@@ -10,7 +10,7 @@ pub(super) const SHAPES: &[Shape] = &[
     shape(2, &[I1], "", "icmp {eq,ne,ult,ugt,slt,sge} i16 {i16}, {i16?}"),
     shape(3, &[I1], "", "fcmp {oeq,olt,ole,ogt,one,ult,uge,une,ord,uno} float {f32}, {f32?}"),
     shape(2, &[I1], "", "fcmp {oeq,olt,ogt,ule,une} double {f64}, {f64?}"),
-    shape(2, &[I1], "", "fcmp {oeq,olt,ogt,ule,une} double {f64}, {const f64}"),
+    shape(5, &[I1], "", "fcmp {oeq,olt,ogt,ule,une} double {f64}, {const f64}"),
     shape(1, &[I1], "", "fcmp {oeq,olt,ogt,ule,une} half {f16}, {f16?}"),
     shape(1, &[I1], "", "call i1 @llvm.is.fpclass(float {f32}, i32 {1..1022})"),
     shape(3, &[I1], "", "%.bits = and i32 {i32}, {1,2,3,4,128,65536}; icmp {eq,ne} i32 %.bits, 0"),
@@ -39,8 +39,8 @@ pub(in super::super) const DECIDED_COMPARES: &[Shape] = &[
 /// Values that show a condition, which is their first operand.
 #[rustfmt::skip]
 pub(in super::super) const USES_OF_A_CONDITION: &[Shape] = &[
-    shape(4, &[I64], "wavefrontsize64", "%.mask = call i64 @llvm.amdgcn.ballot(i1 {i1}); {add,xor} i64 %.mask, {0..3}"),
-    shape(4, &[I32], "!wavefrontsize64", "%.mask = call i32 @llvm.amdgcn.ballot(i1 {i1}); {add,xor} i32 %.mask, {0..3}"),
+    shape(6, &[I64], "wavefrontsize64", "%.mask = call i64 @llvm.amdgcn.ballot(i1 {i1}); {add,xor} i64 %.mask, {0..3}"),
+    shape(6, &[I32], "!wavefrontsize64", "%.mask = call i32 @llvm.amdgcn.ballot(i1 {i1}); {add,xor} i32 %.mask, {0..3}"),
     shape(1, &[I32], "", "{zext,sext} i1 {i1} to i32"),
     shape(2, &[I32], "", "select i1 {i1}, i32 {i32?}, i32 {const i32}"),
 ];
@@ -52,5 +52,5 @@ pub(in super::super) const LATCHES: &[Shape] = &[
     shape(6, &[I1], "", "%.last = and i32 {i32}, 3; icmp uge i32 %counter, %.last"),
     shape(3, &[I1], "divergent", "%.last = and i32 %id, 3; icmp uge i32 %counter, %.last"),
     shape(3, &[I1], "", "%.late = icmp uge i32 %counter, {1..4}; or i1 %.late, {i1}"),
-    shape(2, &[I1], "divergent", "%.late = icmp uge i32 %counter, {1..3}; %.all = sext i1 %.late to $M; %.lanes = or $M %.all, {$m}; %.mask = call $M @llvm.amdgcn.readfirstlane($M %.lanes); %.none = call $M @llvm.amdgcn.readfirstlane($M 0); %.same = {add,or,xor} $M %.mask, %.none; call i1 @llvm.amdgcn.inverse.ballot($M %.same)"),
+    shape(1, &[I1], "divergent", "%.late = icmp uge i32 %counter, {1..3}; %.all = sext i1 %.late to $M; %.lanes = or $M %.all, {$m}; %.mask = call $M @llvm.amdgcn.readfirstlane($M %.lanes); %.none = call $M @llvm.amdgcn.readfirstlane($M 0); %.same = {add,or,xor} $M %.mask, %.none; call i1 @llvm.amdgcn.inverse.ballot($M %.same)"),
 ];

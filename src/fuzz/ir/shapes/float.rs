@@ -30,6 +30,7 @@ pub(super) const SHAPES: &[Shape] = &[
     // Conversions.
     shape(10, &[F16], "", "fptrunc float {f32} to half"),
     shape(8, &[V2F16], "", "fptrunc <2 x float> {v2f32} to <2 x half>"),
+    shape(12, &[V2F16], "", "%.a = call float @llvm.{floor,trunc,canonicalize}(float {f32}); %.b = call float @llvm.{floor,rint,canonicalize}(float {f32}); %.low = fptrunc float %.a to half; %.high = fptrunc float %.b to half; %.one = insertelement $T poison, half %.low, i32 0; insertelement $T %.one, half %.high, i32 1"),
     shape(10, &[V2F16], "", "%.low = fptrunc float {f32} to half; %.high = fptrunc float {f32} to half; %.one = insertelement $T poison, half %.low, i32 0; insertelement $T %.one, half %.high, i32 1"),
     shape(4, &[V2F16], "", "%.one = insertelement $T poison, half {new f16}, i32 0; insertelement $T %.one, half {new f16}, i32 1"),
     shape(1, &[V2F16], "", "call <2 x half> @llvm.amdgcn.cvt.pkrtz(float {f32}, float {f32?})"),
@@ -46,11 +47,11 @@ pub(super) const SHAPES: &[Shape] = &[
 
     // Matrices.
     shape(1, &[V4F32], "", "{fadd,fmul} $T {$t}, {$t?}"),
-    shape(6, &[V4F32], "mai-insts divergent", "call $T @llvm.amdgcn.mfma.f32.{4x4x1f32,16x16x4f32}(float {f32?}, float {f32?}, $T {$t?}, i32 0, i32 0, i32 0)"),
-    shape(6, &[V4F32], "gfx12-insts !gfx1250-insts wavefrontsize64 divergent", "%.a = bitcast i64 {i64} to <4 x half>; %.b = bitcast i64 {i64?} to <4 x half>; call $T @llvm.amdgcn.wmma.f32.16x16x16.f16(<4 x half> %.a, <4 x half> %.b, $T {$t?})"),
-    shape(6, &[V4F32], "gfx11-insts !gfx12-insts wavefrontsize64 divergent", "%.a = shufflevector <2 x half> {v2f16}, <2 x half> {v2f16?}, <16 x i32> <i32 0, i32 1, i32 2, i32 3, i32 0, i32 1, i32 2, i32 3, i32 0, i32 1, i32 2, i32 3, i32 0, i32 1, i32 2, i32 3>; call $T @llvm.amdgcn.wmma.f32.16x16x16.f16(<16 x half> %.a, <16 x half> %.a, $T {$t?})"),
-    shape(2, &[F32], "gfx11-insts !gfx12-insts !wavefrontsize64 divergent", "%.a = shufflevector <2 x half> {v2f16}, <2 x half> poison, <16 x i32> zeroinitializer; %.sums = call <8 x float> @llvm.amdgcn.wmma.f32.16x16x16.f16(<16 x half> %.a, <16 x half> %.a, <8 x float> splat (float {const f32})); extractelement <8 x float> %.sums, i32 {0..7}"),
-    shape(2, &[F32], "gfx12-insts !gfx1250-insts !wavefrontsize64 divergent", "%.a = bitcast <4 x float> {v4f32} to <8 x half>; %.sums = call <8 x float> @llvm.amdgcn.wmma.f32.16x16x16.f16(<8 x half> %.a, <8 x half> %.a, <8 x float> splat (float {const f32})); extractelement <8 x float> %.sums, i32 {0..7}"),
-    shape(2, &[F32], "gfx1250-insts divergent", "%.sums = call <8 x float> @llvm.amdgcn.wmma.f32.16x16x4.f32(i1 false, <2 x float> {v2f32}, i1 false, <2 x float> {v2f32?}, i16 0, <8 x float> splat (float {const f32}), i1 false, i1 false); extractelement <8 x float> %.sums, i32 {0..7}"),
+    shape(6, &[V4F32], "mai-insts divergent converged", "call $T @llvm.amdgcn.mfma.f32.{4x4x1f32,16x16x4f32}(float {f32?}, float {f32?}, $T {$t?}, i32 0, i32 0, i32 0)"),
+    shape(6, &[V4F32], "gfx12-insts !gfx1250-insts wavefrontsize64 divergent converged", "%.a = bitcast i64 {i64} to <4 x half>; %.b = bitcast i64 {i64?} to <4 x half>; call $T @llvm.amdgcn.wmma.f32.16x16x16.f16(<4 x half> %.a, <4 x half> %.b, $T {$t?})"),
+    shape(6, &[V4F32], "gfx11-insts !gfx12-insts wavefrontsize64 divergent converged", "%.a = shufflevector <2 x half> {v2f16}, <2 x half> {v2f16?}, <16 x i32> <i32 0, i32 1, i32 2, i32 3, i32 0, i32 1, i32 2, i32 3, i32 0, i32 1, i32 2, i32 3, i32 0, i32 1, i32 2, i32 3>; call $T @llvm.amdgcn.wmma.f32.16x16x16.f16(<16 x half> %.a, <16 x half> %.a, $T {$t?})"),
+    shape(2, &[F32], "gfx11-insts !gfx12-insts !wavefrontsize64 divergent converged", "%.a = shufflevector <2 x half> {v2f16}, <2 x half> poison, <16 x i32> zeroinitializer; %.sums = call <8 x float> @llvm.amdgcn.wmma.f32.16x16x16.f16(<16 x half> %.a, <16 x half> %.a, <8 x float> splat (float {const f32})); extractelement <8 x float> %.sums, i32 {0..7}"),
+    shape(2, &[F32], "gfx12-insts !gfx1250-insts !wavefrontsize64 divergent converged", "%.a = bitcast <4 x float> {v4f32} to <8 x half>; %.sums = call <8 x float> @llvm.amdgcn.wmma.f32.16x16x16.f16(<8 x half> %.a, <8 x half> %.a, <8 x float> splat (float {const f32})); extractelement <8 x float> %.sums, i32 {0..7}"),
+    shape(2, &[F32], "gfx1250-insts divergent converged", "%.sums = call <8 x float> @llvm.amdgcn.wmma.f32.16x16x4.f32(i1 false, <2 x float> {v2f32}, i1 false, <2 x float> {v2f32?}, i16 0, <8 x float> splat (float {const f32}), i1 false, i1 false); extractelement <8 x float> %.sums, i32 {0..7}"),
     shape(2, &[F32], "mai-insts divergent", "extractelement <4 x float> {v4f32}, i32 {0..3}"),
 ];

@@ -32,9 +32,11 @@ pub(super) struct Shape {
     pub weight: u32,
     /// Those that the result may have. Without any, the shape is there for its side effect.
     pub types: &'static [Type],
-    /// Words that all have to hold, or with a `!` must not. Each is a feature of the CPU, `kernel`, `pixel`,
-    /// `graphics`, `helpers` for a function that may have helper lanes, or
-    /// `divergent` for a shape that gives each lane its own value whatever its operands are.
+    /// Words that all have to hold, or with a `!` must not. Each is a feature of the CPU, or one of these:
+    ///
+    /// - `kernel`, `pixel` and `graphics`, for the kind of function, and `helpers` for one that may have helper lanes.
+    /// - `divergent`, for a shape that gives each lane its own value whatever its operands are.
+    /// - `converged`, for a shape that needs all the lanes that the function started with.
     pub needs: &'static str,
     pub template: &'static str,
 }
