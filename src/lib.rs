@@ -36,7 +36,7 @@ mod example;
 mod analysis;
 #[cfg(feature = "cli")]
 mod audit;
-mod builder;
+mod build;
 #[cfg(feature = "check")]
 mod check;
 #[cfg(feature = "cli")]
@@ -53,7 +53,7 @@ mod expr;
 pub mod filetest;
 #[cfg(feature = "cli")]
 mod fuzz;
-pub mod host;
+
 #[cfg(feature = "check")]
 mod interp;
 mod legality;
@@ -67,7 +67,7 @@ mod text;
 mod yaml;
 
 pub use analysis::{Liveness, Pressure};
-pub use builder::{Argument, Builder, Label, Register};
+pub use build::{Argument, Builder, Label, Register, host};
 #[cfg(feature = "check")]
 pub use check::{CheckOptions, Outcome, check, check_with};
 #[cfg(feature = "check")]

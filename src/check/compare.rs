@@ -22,7 +22,6 @@ use crate::interp::observer::Observer;
 use crate::interp::program::{Effect, EventWord};
 use crate::interp::trace::End;
 use crate::mir::{Function, Inst, VReg};
-use crate::text::FrameInfo;
 
 /// How many inputs get all of the fuel, if no run has ended on its usual budget.
 const LONG_RUNS: u32 = 6;
@@ -254,7 +253,7 @@ fn with_search<'s>(
 }
 
 fn shares_slots(before: &Function, after: &Function) -> bool {
-    FrameInfo::of(after).objects.len() < FrameInfo::of(before).objects.len()
+    after.frame.objects.len() < before.frame.objects.len()
 }
 
 /// Never empty. Few lanes make a run quick; many try more values.

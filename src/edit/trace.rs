@@ -1,7 +1,7 @@
 //! The text of each rewrite, for `--trace`.
 
 use super::{Draft, Rule};
-use crate::mir::{Function, Inst, InstFlags, Place, Text};
+use crate::mir::{Function, Inst, InstFlags, Place, TailId};
 
 /// One rewrite. Registers and blocks have the numbers that they have in the printed function.
 #[doc = example!(
@@ -38,7 +38,7 @@ struct Snapshot {
     inst: Inst,
     draft: Draft,
     flags: InstFlags,
-    tail: Text,
+    tail: Option<TailId>,
 }
 
 impl Snapshots {

@@ -1,6 +1,6 @@
 //! Writes generated functions as `.mir` files that llc can read.
 
-use crate::mir::{Function, Operand, Reg, RegFlags, RegOperand, Text};
+use crate::mir::{Function, Operand, Reg, RegFlags, RegOperand};
 use crate::target::{Opcode, SubReg};
 
 const GLOBALS: &str = "  @first = external addrspace(3) global [4096 x i32]
@@ -33,11 +33,10 @@ const DEBUG_INFO: &str = r#"  !llvm.dbg.cu = !{!0}
 "#;
 
 /// The operands of a `DBG_VALUE`, and what follows them.
-pub(super) fn debug_value(function: &mut Function, value: Operand) -> ([Operand; 4], Text) {
+pub(super) fn debug_value(function: &mut Function, value: Operand) -> ([Operand; 4], &'static str) {
     let direct = Operand::Reg(RegOperand::new(Reg::None, SubReg::WHOLE, RegFlags::empty()));
-    let [variable, expression, location] =
-        ["!5", "!DIExpression()", "debug-location !7"].map(|text| function.keep_text(text));
-    ([value, direct, Operand::Other(variable), Operand::Other(expression)], location)
+    let [variable, expression] = ["!5", "!DIExpression()"].map(|text| function.keep_text(text));
+    ([value, direct, Operand::Other(variable), Operand::Other(expression)], "debug-location !7")
 }
 
 /// The text of a file. Its IR module names the functions' CPUs.

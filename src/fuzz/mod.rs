@@ -24,7 +24,8 @@ use std::ops::Range;
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use crate::analysis::Cfg;
-use crate::legality::{check_shape, check_ssa};
+use crate::legality::check_ssa;
+use crate::mir::check_shape;
 use crate::mir::{Function, Inst, Operand, VReg};
 use crate::passes::{Pass, Report};
 use crate::target::{Banks, OpcodeFlags, Target};

@@ -7,9 +7,8 @@ use hashbrown::HashMap;
 
 use super::hash::combine;
 use super::lanes::ones;
-use crate::mir::{FrameIndex, Function};
+use crate::mir::{FrameIndex, FrameInfo, FrameObject, Function};
 use crate::target::{OpcodeFlags, PhysReg, Target};
-use crate::text::{FrameInfo, FrameObject};
 
 /// Where the frame of a function that is called starts, in each lane's memory. Below it lie its callers' frames.
 const CALLEE_BASE: u64 = 0x5000;
@@ -30,8 +29,9 @@ pub(crate) struct Frame {
 }
 
 /// Whether the stack pointer and offsets have taken the place of frame indexes.
-pub(crate) fn is_lowered(function: &Function, info: &FrameInfo) -> bool {
-    info.stack_size > 0 || (has_calls(function) && function.is_allocated() && !function.has_opcode("ADJCALLSTACKUP"))
+pub(crate) fn is_lowered(function: &Function) -> bool {
+    function.frame.stack_size > 0
+        || (has_calls(function) && function.is_allocated() && !function.has_opcode("ADJCALLSTACKUP"))
 }
 
 fn has_calls(function: &Function) -> bool {
@@ -46,10 +46,10 @@ pub(crate) fn uses_flat_scratch(target: &Target) -> bool {
 
 impl Frame {
     pub fn of(functions: &[&Function]) -> Self {
-        let infos: Vec<FrameInfo> = functions.iter().map(|function| FrameInfo::of(function)).collect();
-        let lowered = functions.iter().zip(&infos).find(|(function, info)| is_lowered(function, info)).map(|it| it.1);
-        let base = if infos.iter().any(|info| info.is_entry_function) { 0 } else { CALLEE_BASE };
-        let address = |(index, object): &(FrameIndex, FrameObject), is_final: bool| match object.local_offset {
+        let infos: Vec<&FrameInfo> = functions.iter().map(|function| &function.frame).collect();
+        let lowered = functions.iter().find(|function| is_lowered(function)).map(|function| &function.frame);
+        let base = if functions.iter().any(|function| function.is_entry_point == Some(true)) { 0 } else { CALLEE_BASE };
+        let address = |(index, object): (&FrameIndex, &FrameObject), is_final: bool| match object.local_offset {
             _ if !object.is_in_memory() => None,
             _ if is_final || index.fixed => Some((*index, base.wrapping_add_signed(object.offset) & ones(32))),
             offset => Some((*index, LOCAL_BLOCK.wrapping_add_signed(offset?) & ones(32))),
@@ -84,13 +84,17 @@ impl Frame {
 
     /// The registers that point to the stack when a function starts. Until frame lowering adds the prologue, a function
     /// with calls starts as if that had run.
-    pub fn pointers(&self, function: &Function, info: &FrameInfo) -> Vec<(PhysReg, u64)> {
+    pub fn pointers(&self, function: &Function) -> Vec<(PhysReg, u64)> {
         let (Some(size), target) = (self.size, function.target()) else { return Vec::new() };
         let scale = if uses_flat_scratch(target) { 1 } else { u64::from(target.wave_size()) };
-        let is_past_prologue = !is_lowered(function, info) && has_calls(function);
+        let is_past_prologue = !is_lowered(function) && has_calls(function);
         let top = self.base.wrapping_add(if is_past_prologue { size } else { 0 });
         let named = |name| target.registers().find(name);
-        let own = info.stack_pointer.filter(|&register| Some(register) != named("sp_reg")).or_else(|| named("sgpr32"));
+        let own = function
+            .frame
+            .stack_pointer
+            .filter(|&register| Some(register) != named("sp_reg"))
+            .or_else(|| named("sgpr32"));
         let frame_pointer = named("sgpr33").filter(|_| is_past_prologue && self.base != 0);
         let pointers = [(own, top), (named("sp_reg"), top), (frame_pointer, self.base)].into_iter();
         pointers.filter_map(|(register, value)| Some((register?, value.wrapping_mul(scale) & ones(32)))).collect()

@@ -1,17 +1,17 @@
 //! Whether an instruction can be encoded and why not, and the verifier of whole functions.
 
-mod annotations;
 mod constant;
-mod declarations;
+
 mod encoding;
 mod fault;
 mod fields;
 mod frame;
 mod generic;
 mod kills;
+mod objects;
 mod operands;
 mod physical;
-mod shape;
+
 mod ssa;
 mod verify;
 
@@ -21,7 +21,7 @@ pub(crate) use fault::{Fault, Illegal};
 pub(crate) use fields::{idle_modifiers, plain_modifiers, unencodable_field};
 pub(crate) use frame::check_frame_lowering;
 pub(crate) use physical::is_allocatable;
-pub(crate) use shape::check_shape;
+
 pub(crate) use ssa::{check_runnable, check_ssa};
 pub use verify::verify;
 pub(crate) use verify::{check_as_it_is, fault_at, illegal_instructions};

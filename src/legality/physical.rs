@@ -1,25 +1,21 @@
 //! Checks that a physical register holds a value where it is read, if the function says `tracksRegLiveness`.
 
-use super::declarations::Declarations;
 use crate::mir::{Error, Function, Inst, InstFlags, Operand, Reg, RegFlags};
 use crate::target::{PhysReg, Target};
 
 pub(super) fn check_physical_reads(function: &Function) -> Result<(), Error> {
-    let undefined = undefined_reads(function);
-    if undefined.is_empty() {
+    if !function.tracks_liveness {
         return Ok(());
     }
-    let declarations = Declarations::of(function)?;
-    let reserved = declarations.reserved(function);
-    let is_fault = |(_, read): &(Inst, PhysReg)| !reserved.iter().any(|reg| reg.overlaps(*read));
-    match undefined.into_iter().find(is_fault).filter(|_| declarations.tracks_liveness()) {
-        Some((inst, reg)) => {
+    for (inst, reg) in undefined_reads(function) {
+        let mut reserved = function.reserved_registers.iter().chain(&function.scratch_resource);
+        if !reserved.any(|reserved| reserved.overlaps(reg)) {
             let name = function.describe(Reg::Physical(reg));
-            Err(function
-                .error_at(inst, format!("{name} has no value here: it is no live-in, and has no live definition")))
+            let cause = format!("{name} has no value here: it is no live-in, and has no live definition");
+            return Err(function.error_at(inst, cause));
         }
-        None => Ok(()),
     }
+    Ok(())
 }
 
 /// As in llc, a value in any part of a register will do.

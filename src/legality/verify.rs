@@ -1,15 +1,15 @@
 //! The verifier.
 
-use super::annotations::check_annotations;
-use super::declarations::check_frame_indexes;
 use super::encoding::check_encoding;
 use super::kills::check_kills;
+use super::objects::check_frame_indexes;
 use super::operands::check_operands;
 use super::physical::check_physical_reads;
-use super::{Fault, Illegal, check_shape, check_ssa};
+use super::{Fault, Illegal, check_ssa};
 use crate::analysis::Cfg;
-use crate::mir::{Block, Error, ErrorKind, Function, Inst, InstFlags, Operand};
+use crate::mir::{Block, Error, ErrorKind, Function, Inst, InstFlags, Operand, check_shape};
 use crate::target::{Opcode, OpcodeFlags};
+use crate::text::check_kept_text;
 
 /// Checks a function, and returns its first fault. A function that passes has:
 ///
@@ -37,7 +37,7 @@ pub fn verify(function: &Function) -> Result<(), Error> {
     function.blocks().try_for_each(|block| check_terminators(function, block))?;
     illegal_instructions(function).next().map_or(Ok(()), Err)?;
     function.all_insts().try_for_each(|inst| check_operands(function, inst))?;
-    check_annotations(function)?;
+    check_kept_text(function)?;
     check_frame_indexes(function)?;
     check_kills(function, &cfg)?;
     check_physical_reads(function)

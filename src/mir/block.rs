@@ -14,10 +14,26 @@ pub(crate) struct Edge {
     pub probability: u32,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct BlockAttributes {
+    pub is_address_taken: bool,
+    pub is_asm_goto_target: bool,
+    /// In bytes.
+    pub alignment: Option<u32>,
+}
+
+impl BlockAttributes {
+    /// Whether something besides the function's branches may refer to the block, so that it has to stay.
+    pub fn is_pinned(self) -> bool {
+        self.is_address_taken || self.is_asm_goto_target
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BlockData {
-    /// What follows `bb.N` in its label: the name and the attributes.
+    /// What followed `bb.N` when it was read, which is only printed. If it is empty, the attributes are printed.
     pub label: Text,
+    pub attributes: BlockAttributes,
     pub line: u32,
     pub successors: SmallVec<[Edge; 2]>,
     /// Each with its lane mask as written, if it has one.

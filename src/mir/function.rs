@@ -3,7 +3,8 @@
 use hashbrown::HashMap;
 
 use super::{
-    Block, BlockData, Error, ErrorKind, FrameIndex, GlobalId, Id, IdVec, Inst, InstData, Operand, Reg, RegOperand, VReg,
+    Block, BlockData, Error, ErrorKind, FrameIndex, FrameInfo, GlobalId, Id, IdVec, Inst, InstData, MemoryAccess,
+    Operand, Reg, RegOperand, Tail, TailId, VReg,
 };
 use crate::target::{Banks, ClassId, PhysReg, Target};
 
@@ -131,18 +132,6 @@ pub(crate) struct Global {
     pub offset: i64,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct StackObject {
-    pub size: u32,
-    pub alignment: u32,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct FixedStackObject {
-    pub size: u32,
-    pub offset: i64,
-}
-
 /// The fields of a `.mir` document that are copied through, before and after the register lists.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct KeptFields {
@@ -167,19 +156,28 @@ pub struct Function {
     /// Physical registers that hold a value on entry, each with the virtual register that receives it.
     pub(crate) live_ins: Vec<(PhysReg, Option<VReg>)>,
     pub(crate) scratch_resource: Option<PhysReg>,
+    /// Other registers that are set aside for the whole function, and so are always live.
+    pub(crate) reserved_registers: Vec<PhysReg>,
+    /// Whether it is a kernel or a shader, which nothing calls; `None` if that was not given.
+    pub(crate) is_entry_point: Option<bool>,
+    /// Whether its text promises that each block lists its live-ins.
+    pub(crate) tracks_liveness: bool,
+    /// The bytes of local memory that it is known to use.
+    pub(crate) lds_size: u64,
+    pub(crate) frame: FrameInfo,
     /// What its `isSSA` field says, and on which line.
     pub(crate) declared_ssa: Option<(bool, u32)>,
     /// `None` for a function that was built, whose fields are written from the model.
     pub(crate) kept_fields: Option<KeptFields>,
-    /// Those of a function that was built.
-    pub(crate) stack_objects: Vec<StackObject>,
-    pub(crate) fixed_stack_objects: Vec<FixedStackObject>,
+    /// The names that operands give to stack objects, as in `%stack.0.buffer`.
     pub(crate) frame_names: HashMap<FrameIndex, Text>,
 
     pub(crate) regs: IdVec<VReg, RegInfo>,
     pub(super) blocks: IdVec<Block, BlockData>,
     pub(super) insts: IdVec<Inst, InstData>,
     pub(super) operands: Vec<Operand>,
+    pub(super) tails: IdVec<TailId, Tail>,
+    pub(super) accesses: Vec<MemoryAccess>,
     pub(super) had_debug_insts: bool,
     pub(super) had_asm_goto: bool,
     /// A register has been in that bank alone.
@@ -198,15 +196,21 @@ impl Function {
             mode: FloatMode::default(),
             live_ins: Vec::new(),
             scratch_resource: None,
+            reserved_registers: Vec::new(),
+            is_entry_point: None,
+            tracks_liveness: false,
+            lds_size: 0,
+            frame: FrameInfo::default(),
             declared_ssa: None,
             kept_fields: None,
-            stack_objects: Vec::new(),
-            fixed_stack_objects: Vec::new(),
+
             frame_names: HashMap::new(),
             regs: IdVec::default(),
             blocks: IdVec::default(),
             insts: IdVec::default(),
             operands: Vec::new(),
+            tails: IdVec::default(),
+            accesses: Vec::new(),
             had_debug_insts: false,
             had_asm_goto: false,
             had_accumulators: false,

@@ -62,6 +62,8 @@ ids! {
     pub Inst;
     /// An operand that reads a register, in that register's list.
     pub(super) UseId;
+    /// What follows the operands of an instruction.
+    pub(crate) TailId;
     /// A global's address with an offset. Equal addresses of one function have one id.
     pub GlobalId;
 }

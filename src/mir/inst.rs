@@ -3,7 +3,7 @@
 use std::iter::successors;
 use std::ops::Range;
 
-use super::{Block, Function, Inst, MemoryFacts, Operand, RegFlags, RegOperand, Text};
+use super::{Block, Function, Inst, MemoryFacts, Operand, RegFlags, RegOperand, TailId};
 use crate::expr::Symbol;
 use crate::target::{Desc, Opcode, OpcodeFlags, PhysReg, Target};
 
@@ -82,8 +82,8 @@ pub(crate) struct InstData {
     pub opcode: Opcode,
     pub flags: InstFlags,
     /// What follows the operands: the debug location, memory operands and the like.
-    pub tail: Text,
-    /// What the memory operands among that say.
+    pub tail: Option<TailId>,
+    /// The summary of the memory operands in the tail.
     pub memory: MemoryFacts,
     /// In the input; 0 if it has none.
     pub line: u32,
@@ -231,7 +231,7 @@ impl Function {
         let inst = self.insts.push(InstData {
             opcode,
             flags: InstFlags::empty(),
-            tail: Text::default(),
+            tail: None,
             memory: MemoryFacts::empty(),
             line: 0,
             first_operand: self.operands.len() as u32,
@@ -245,12 +245,6 @@ impl Function {
         self.had_asm_goto |= opcode == Opcode::INLINEASM_BR;
         self.attach(inst, place);
         inst
-    }
-
-    /// Keeps the text that follows an instruction's operands, and notes what its memory operands say.
-    pub(crate) fn set_tail(&mut self, inst: Inst, text: &str) {
-        let tail = self.keep_text(text);
-        (self.insts[inst].tail, self.insts[inst].memory) = (tail, MemoryFacts::of_text(text));
     }
 
     /// Gives an instruction other contents, and keeps its place, flags and tail.

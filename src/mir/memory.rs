@@ -1,6 +1,6 @@
-//! Memory operands: what a host says of an access, and the facts that passes keep of it.
+//! Memory operands, and the summary of them that passes ask for.
 
-use std::fmt;
+use super::Text;
 
 bitflags::bitflags! {
     /// What an instruction's memory operands say, taken together.
@@ -15,19 +15,6 @@ bitflags::bitflags! {
 }
 
 impl MemoryFacts {
-    /// Those of the text that follows an instruction's operands.
-    pub fn of_text(tail: &str) -> Self {
-        let Some(start) = memchr::memchr(b':', tail.as_bytes()).and_then(|at| tail[at..].split_once("::")) else {
-            return Self::empty();
-        };
-        let fact = |word: &[u8]| match word {
-            b"volatile" => Self::VOLATILE,
-            b"monotonic" | b"acquire" | b"release" | b"acq_rel" | b"seq_cst" => Self::ORDERED,
-            _ => Self::DESCRIBED,
-        };
-        start.1.as_bytes().split(|byte| matches!(byte, b' ' | b'\t' | b'(' | b')')).map(fact).collect()
-    }
-
     /// Whether a load with these facts does nothing but read.
     pub fn are_plain(self) -> bool {
         self == Self::DESCRIBED
@@ -69,54 +56,41 @@ pub struct MemoryOperand {
 
 impl MemoryOperand {
     pub(crate) fn facts(&self) -> MemoryFacts {
+        let is_ordered = !matches!(self.ordering, AtomicOrdering::NotAtomic | AtomicOrdering::Unordered);
         let mut facts = MemoryFacts::DESCRIBED;
         facts.set(MemoryFacts::VOLATILE, self.is_volatile);
-        facts
-            .set(MemoryFacts::ORDERED, !matches!(self.ordering, AtomicOrdering::NotAtomic | AtomicOrdering::Unordered));
+        facts.set(MemoryFacts::ORDERED, is_ordered);
         facts
     }
 }
 
-/// As in a `.mir` file.
-impl fmt::Display for MemoryOperand {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let words = [(true, "("), (self.is_volatile, "volatile "), (self.loads, "load "), (self.stores, "store ")];
-        words.into_iter().filter(|word| word.0).try_for_each(|word| f.write_str(word.1))?;
-        f.write_str(match self.ordering {
-            AtomicOrdering::NotAtomic => "",
-            AtomicOrdering::Unordered => "unordered ",
-            AtomicOrdering::Monotonic => "monotonic ",
-            AtomicOrdering::Acquire => "acquire ",
-            AtomicOrdering::Release => "release ",
-            AtomicOrdering::AcquireRelease => "acq_rel ",
-            AtomicOrdering::SequentiallyConsistent => "seq_cst ",
-        })?;
-        match self.bytes.filter(|&bytes| bytes > 0) {
-            Some(bytes) => write!(f, "(s{})", 8 * u64::from(bytes))?,
-            None => f.write_str("unknown-size")?,
-        }
-        write!(f, ", addrspace {})", self.address_space)
+/// A memory operand, with the hints that LLVM IR may add to it. No pass relies on those; the interpreter does.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct MemoryAccess {
+    pub operand: MemoryOperand,
+    pub is_invariant: bool,
+    pub is_non_temporal: bool,
+    pub pointee: Option<Pointee>,
+}
+
+impl From<MemoryOperand> for MemoryAccess {
+    fn from(operand: MemoryOperand) -> Self {
+        Self { operand, ..Self::default() }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::{AtomicOrdering, MemoryFacts, MemoryOperand};
+/// What the address of an access points into.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pointee {
+    pub kind: PointeeKind,
+    /// Such as `%ir.out`. It tells one object from another, also between two versions of a function.
+    pub name: Text,
+}
 
-    #[test]
-    fn text_and_data_give_the_same_facts() {
-        use AtomicOrdering::*;
-        for ordering in [NotAtomic, Unordered, Monotonic, Acquire, Release, AcquireRelease, SequentiallyConsistent] {
-            for is_volatile in [false, true] {
-                let operand = MemoryOperand { loads: true, is_volatile, ordering, ..MemoryOperand::default() };
-                assert_eq!(MemoryFacts::of_text(&format!(":: {operand}")), operand.facts(), "{operand}");
-            }
-        }
-    }
-
-    #[test]
-    fn the_name_of_an_address_is_no_fact() {
-        assert!(MemoryFacts::of_text("debug-location !7 :: (load (s32) from %ir.volatile.acquire)").are_plain());
-        assert!(MemoryFacts::of_text("debug-location !DILocation(line: 1, scope: !2)").is_empty());
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum PointeeKind {
+    /// A value or a global of the IR.
+    Value,
+    StackObject,
+    FixedStackObject,
 }

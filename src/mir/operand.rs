@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Block, GlobalId, Text, VReg};
+use super::{Block, FrameIndex, GlobalId, Text, VReg};
 use crate::target::{PhysReg, SubReg};
 
 /// The operands of an instruction that is being put together.
@@ -74,13 +74,6 @@ impl RegOperand {
     pub fn physical(&self) -> Option<PhysReg> {
         if let Reg::Physical(reg) = self.reg { Some(reg) } else { None }
     }
-}
-
-/// `%stack.N` or `%fixed-stack.N`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct FrameIndex {
-    pub id: u32,
-    pub fixed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

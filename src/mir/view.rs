@@ -120,6 +120,11 @@ impl<'a> InstructionView<'a> {
         self.function.inst(self.inst).flags.words()
     }
 
+    /// The number by which debug instructions may name its results. A pass that changes their values takes it away.
+    pub fn debug_number(self) -> Option<u32> {
+        self.function.tail(self.inst).debug_number
+    }
+
     /// Explicit results, explicit sources, then implicit operands.
     #[doc = add_example!(
         "let names: Vec<_> = add.operands().map(|operand| operand.name).collect();"

@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 
 use super::cursor::{Cursor, Parsed};
 use super::instruction::InstructionReader;
+use super::label::read_attributes;
 use super::registers::Names;
 use crate::mir::{Block, Edge, Error, Function, Id, IdVec, Inst, InstFlags, Operand, Reg, Text};
 
@@ -85,6 +86,7 @@ impl BodyReader<'_> {
         let function = &mut *self.instructions.function;
         let block = function.new_block();
         function.block_mut(block).label = function.keep_text(label);
+        function.block_mut(block).attributes = read_attributes(label);
         function.block_mut(block).line = line;
         self.lists_successors.push(false);
         self.block = Some(block);

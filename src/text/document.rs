@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::de::IgnoredAny;
 
 use super::body::read_body;
-use super::info::read_info;
+use super::frame::read_stack_objects;
+use super::info::{read_function_info, read_settings};
 use super::mapping::{Entry, entries, is_blank, lines};
 use super::registers::Names;
 use crate::mir::{Error, Function, KeptFields};
@@ -55,7 +56,7 @@ fn read_fields(fields: &[Entry], line: u32, choose_target: ChooseTarget) -> Resu
         names.read_live_ins(&mut function, live_ins)?;
     }
     if let Some(info) = info {
-        read_info(&mut function, info)?;
+        read_function_info(&mut function, info)?;
     }
     match body.literal_block() {
         Some(lines) => read_body(&mut function, &mut names, lines, body.line + 1)?,
@@ -69,19 +70,30 @@ fn read_fields(fields: &[Entry], line: u32, choose_target: ChooseTarget) -> Resu
         match field.key {
             "registers" | "liveins" => out = &mut kept.after,
             "body" => {}
-            "isSSA" => {
-                function.declared_ssa = field.value.trim_ascii().parse().ok().map(|is_ssa| (is_ssa, field.line));
+            _ => {
+                read_kept_field(&mut function, field)?;
                 field.copy_to(out);
             }
-            "callSites" | "calledGlobals" | "jumpTable" if field.value.contains("bb") => {
-                let cause = format!("`{}` names places in the body, which mirfold cannot keep up to date", field.key);
-                return Err(Error::new(field.line, cause));
-            }
-            _ => field.copy_to(out),
         }
     }
     function.kept_fields = Some(kept);
     Ok(function)
+}
+
+/// Takes the facts from a field that is also copied to the output.
+fn read_kept_field(function: &mut Function, field: &Entry) -> Result<(), Error> {
+    match field.key {
+        "isSSA" => function.declared_ssa = field.value.trim_ascii().parse().ok().map(|is_ssa| (is_ssa, field.line)),
+        "tracksRegLiveness" => function.tracks_liveness = field.boolean() == Some(true),
+        "frameInfo" => read_settings(function, field),
+        "stack" | "fixedStack" => read_stack_objects(function, field)?,
+        "callSites" | "calledGlobals" | "jumpTable" if field.value.contains("bb") => {
+            let cause = format!("`{}` names places in the body, which mirfold cannot keep up to date", field.key);
+            return Err(Error::new(field.line, cause));
+        }
+        _ => {}
+    }
+    Ok(())
 }
 
 /// A key at the margin ends the body, and the code below it would pass for its value. llc writes the body last.

@@ -9,7 +9,7 @@ use std::fmt::Write;
 use hashbrown::HashMap;
 
 use super::module::without_ir_comment;
-use super::{FrameInfo, MirFile, document};
+use super::{MirFile, document};
 use crate::mir::{Error, FrameIndex, Function, Reg};
 use crate::target::Target;
 use crate::yaml;
@@ -24,7 +24,7 @@ const ASM_KINDS: [&str; 6] = ["reguse", "regdef", "regdef-ec", "clobber", "imm",
 pub(crate) struct Finished {
     /// It has no body.
     pub function: Function,
-    frame: FrameInfo,
+
     /// By callee.
     masks: HashMap<String, String>,
 }
@@ -55,7 +55,7 @@ impl MirFile<'_> {
             };
             Some((callee(before).to_owned(), mask))
         });
-        Ok(Finished { frame: FrameInfo::of(&function), masks: masks.collect(), function })
+        Ok(Finished { masks: masks.collect(), function })
     }
 }
 
@@ -102,7 +102,8 @@ impl Finished {
     }
 
     fn fields(&self, head: &str, is_lowered: bool) -> String {
-        let (function, frame) = (&self.function, &self.frame);
+        let (function, frame) = (&self.function, &self.function.frame);
+        let is_entry_point = function.is_entry_point == Some(true);
         let properties = head.lines().next().and_then(|line| line.rsplit_once(": ")).map_or("", |parts| parts.1);
         let has = |property| properties.split(", ").any(|it| it == property);
         let mut text = format!("---\nname: {}\n", yaml::quote(function.name()));
@@ -123,10 +124,10 @@ impl Finished {
         _ = writeln!(
             text,
             "machineFunctionInfo:\n  ldsSize: {}\n  isEntryFunction: {}",
-            frame.lds_size, frame.is_entry_function
+            function.lds_size, is_entry_point
         );
         // The prologue of a kernel moves the resource to other registers.
-        let resource = function.scratch_resource.filter(|_| is_lowered || !frame.is_entry_function);
+        let resource = function.scratch_resource.filter(|_| is_lowered || !is_entry_point);
         for (key, register) in [("scratchRSrcReg", resource), ("stackPtrOffsetReg", frame.stack_pointer)] {
             register
                 .into_iter()
@@ -162,8 +163,8 @@ impl Finished {
                     index.id
                 );
                 *text += if rest.starts_with("id=") { ", stack-id: sgpr-spill" } else { "" };
-                if let Some((_, last)) = self.frame.objects.iter().find(|object| object.0 == index) {
-                    *text += if last.kind == "spill-slot" { ", type: spill-slot" } else { "" };
+                if let Some(last) = self.function.frame.objects.get(&index) {
+                    *text += if last.is_spill_slot { ", type: spill-slot" } else { "" };
                     last.local_offset.into_iter().for_each(|offset| _ = write!(text, ", local-offset: {offset}"));
                 }
                 *text += " }\n";

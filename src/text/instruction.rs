@@ -4,9 +4,8 @@ use super::body::read_block_reference;
 use super::cursor::{Cursor, Parsed};
 use super::dual;
 use super::registers::{Names, notes, set_class};
-use crate::legality::check_shape;
 use crate::mir::{
-    Block, FrameIndex, Function, Global, Inst, InstFlags, Operand, Place, Reg, RegFlags, RegOperand, VReg,
+    Block, FrameIndex, Function, Global, Inst, InstFlags, Operand, Place, Reg, RegFlags, RegOperand, VReg, check_shape,
 };
 use crate::target::{Opcode, OpcodeFlags, SubReg};
 

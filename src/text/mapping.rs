@@ -124,6 +124,24 @@ impl<'a> Entry<'a> {
         }
     }
 
+    /// A value of one word, without its quotes.
+    pub fn word(&self) -> &'a str {
+        without_comment(self.value).trim_ascii().trim_matches(['\'', '"'])
+    }
+
+    /// llc reads the booleans of YAML 1.1.
+    pub fn boolean(&self) -> Option<bool> {
+        let word = self.word();
+        let is_among = |words: [&str; 4]| words.iter().any(|known| known.eq_ignore_ascii_case(word));
+        if is_among(["true", "yes", "on", "y"]) {
+            Some(true)
+        } else if is_among(["false", "no", "off", "n"]) {
+            Some(false)
+        } else {
+            None
+        }
+    }
+
     /// The lines of a literal block scalar, if the value is one.
     pub fn literal_block(&self) -> Option<&'a str> {
         literal_block(self.value)

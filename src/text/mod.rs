@@ -11,12 +11,15 @@ mod dump;
 mod frame;
 mod info;
 mod instruction;
+mod label;
 mod mapping;
 mod module;
 mod print;
 mod registers;
 mod scan;
 mod stream;
+mod syntax;
+mod tail;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -26,10 +29,11 @@ use crate::mir::{Error, Function};
 use crate::target::Target;
 #[cfg(feature = "cli")]
 pub(crate) use dump::{Finished, Stage};
-pub(crate) use frame::{FrameInfo, FrameObject};
+
 use module::Module;
 pub(crate) use module::{cpu_of_triple, global_name};
 use stream::Document;
+pub(crate) use syntax::check_kept_text;
 
 /// Positions in a function's text are 32 bits wide.
 pub(crate) const MAX_FILE_BYTES: usize = 1 << 30;

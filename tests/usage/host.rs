@@ -116,6 +116,24 @@ fn memory_operands_and_fixed_stack_objects_are_printed_and_obeyed() {
 }
 
 #[test]
+fn facts_from_a_host_are_printed_and_read_back() {
+    let mut builder = Builder::new("facts", &gfx900());
+    builder.set_entry_point(true);
+    let block = builder.add_block();
+    builder.set_asm_goto_target(block).unwrap();
+    builder.set_block_alignment(block, 16).unwrap();
+    assert!(builder.set_block_alignment(block, 3).is_err());
+    let end = builder.append(block, instruction("S_ENDPGM"), &[Operand::Number(0)], &[]).unwrap();
+    builder.set_debug_number(end, 5).unwrap();
+    assert!(builder.set_debug_number(1.into(), 6).is_err());
+    let text = builder.finish().unwrap().to_string();
+    for fact in ["isEntryFunction: true", "bb.1 (inlineasm-br-indirect-target, align 16):", "0, debug-instr-number 5"] {
+        assert!(text.contains(fact), "{text}");
+    }
+    assert_eq!(parsed(&text).instruction(end).unwrap().debug_number(), Some(5));
+}
+
+#[test]
 fn an_id_that_names_nothing_is_an_error() {
     let (target, entry) = (gfx900(), Block::from(0));
     let mut builder = Builder::new("wrong", &target);

@@ -343,6 +343,10 @@ struct MirfoldError *mirfold_builder_new(const struct MirfoldTarget *target,
 // `fp32-output-denormals`, `fp64-fp16-input-denormals` or `fp64-fp16-output-denormals`.
 struct MirfoldError *mirfold_builder_turn_off(struct MirfoldBuilder *builder, const char *setting);
 
+// Says whether the function is an entry point: a kernel or a shader, which nothing calls. Without this call, it counts
+// as one if every way out of it ends the program.
+struct MirfoldError *mirfold_builder_set_entry_point(struct MirfoldBuilder *builder, bool is_entry_point);
+
 // Names the physical register that holds the buffer resource of the stack.
 struct MirfoldError *mirfold_builder_set_scratch_resource(struct MirfoldBuilder *builder, uint32_t physical);
 
@@ -372,6 +376,14 @@ struct MirfoldError *mirfold_builder_set_successors(struct MirfoldBuilder *build
 
 // Says that something outside the function's instructions refers to a block, so that no pass removes it.
 struct MirfoldError *mirfold_builder_set_address_taken(struct MirfoldBuilder *builder, uint32_t block);
+
+// Says that inline assembly may jump to a block, so that no pass removes it.
+struct MirfoldError *mirfold_builder_set_asm_goto_target(struct MirfoldBuilder *builder, uint32_t block);
+
+// Gives the start of a block an alignment, in bytes.
+struct MirfoldError *mirfold_builder_set_block_alignment(struct MirfoldBuilder *builder,
+                                                         uint32_t block,
+                                                         uint32_t alignment);
 
 // Adds the next `%stack.N`. Both numbers count bytes.
 struct MirfoldError *mirfold_builder_add_stack_object(struct MirfoldBuilder *builder,
@@ -405,6 +417,11 @@ struct MirfoldError *mirfold_builder_append(struct MirfoldBuilder *builder,
                                             size_t operand_count,
                                             const struct MirfoldMemoryOperand *memory_operands,
                                             size_t memory_operand_count);
+
+// Gives an instruction the number by which debug instructions may name its results.
+struct MirfoldError *mirfold_builder_set_debug_number(struct MirfoldBuilder *builder,
+                                                      uint32_t instruction,
+                                                      uint32_t number);
 
 // Gives the function, if it is in SSA form. It frees the builder either way.
 struct MirfoldError *mirfold_builder_finish(struct MirfoldBuilder *builder, struct MirfoldFunction **function);

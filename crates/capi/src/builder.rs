@@ -58,6 +58,19 @@ pub unsafe extern "C" fn mirfold_builder_turn_off(
     guard(|| Ok(inner(builder)?.turn_off(&text(setting)?)?))
 }
 
+/// Says whether the function is an entry point: a kernel or a shader, which nothing calls. Without this call, it counts
+/// as one if every way out of it ends the program.
+#[no_mangle]
+pub extern "C" fn mirfold_builder_set_entry_point(
+    builder: Option<&mut MirfoldBuilder>,
+    is_entry_point: bool,
+) -> Option<Box<MirfoldError>> {
+    guard(|| {
+        inner(builder)?.set_entry_point(is_entry_point);
+        Ok(())
+    })
+}
+
 /// Names the physical register that holds the buffer resource of the stack.
 #[no_mangle]
 pub extern "C" fn mirfold_builder_set_scratch_resource(
@@ -104,7 +117,7 @@ pub extern "C" fn mirfold_builder_add_block(
     builder: Option<&mut MirfoldBuilder>,
     block: Option<&mut MaybeUninit<u32>>,
 ) -> Option<Box<MirfoldError>> {
-    answer(block, || Ok(inner(builder)?.block().id().into()))
+    answer(block, || Ok(inner(builder)?.add_block().into()))
 }
 
 /// Declares that a physical register carries a value into a block.
@@ -140,6 +153,25 @@ pub extern "C" fn mirfold_builder_set_address_taken(
     guard(|| Ok(inner(builder)?.set_address_taken(block.into())?))
 }
 
+/// Says that inline assembly may jump to a block, so that no pass removes it.
+#[no_mangle]
+pub extern "C" fn mirfold_builder_set_asm_goto_target(
+    builder: Option<&mut MirfoldBuilder>,
+    block: u32,
+) -> Option<Box<MirfoldError>> {
+    guard(|| Ok(inner(builder)?.set_asm_goto_target(block.into())?))
+}
+
+/// Gives the start of a block an alignment, in bytes.
+#[no_mangle]
+pub extern "C" fn mirfold_builder_set_block_alignment(
+    builder: Option<&mut MirfoldBuilder>,
+    block: u32,
+    alignment: u32,
+) -> Option<Box<MirfoldError>> {
+    guard(|| Ok(inner(builder)?.set_block_alignment(block.into(), alignment)?))
+}
+
 /// Adds the next `%stack.N`. Both numbers count bytes.
 #[no_mangle]
 pub extern "C" fn mirfold_builder_add_stack_object(
@@ -147,7 +179,10 @@ pub extern "C" fn mirfold_builder_add_stack_object(
     size: u32,
     alignment: u32,
 ) -> Option<Box<MirfoldError>> {
-    guard(|| Ok(inner(builder)?.stack_object(size, alignment).map(drop)?))
+    guard(|| {
+        inner(builder)?.add_stack_object(size, alignment)?;
+        Ok(())
+    })
 }
 
 /// Adds the next `%fixed-stack.N`.
@@ -157,7 +192,10 @@ pub extern "C" fn mirfold_builder_add_fixed_stack_object(
     size: u32,
     offset: i64,
 ) -> Option<Box<MirfoldError>> {
-    guard(|| inner(builder).map(|builder| _ = builder.add_fixed_stack_object(size, offset)))
+    guard(|| {
+        inner(builder)?.add_fixed_stack_object(size, offset);
+        Ok(())
+    })
 }
 
 /// The operand for a global's address plus an offset. `target_flags` is empty or says how it is relocated.
@@ -207,6 +245,16 @@ pub unsafe extern "C" fn mirfold_builder_append(
         builder.append(block.into(), instruction.into(), own, &memory.collect::<Result<Vec<_>>>()?)?;
         Ok(())
     })
+}
+
+/// Gives an instruction the number by which debug instructions may name its results.
+#[no_mangle]
+pub extern "C" fn mirfold_builder_set_debug_number(
+    builder: Option<&mut MirfoldBuilder>,
+    instruction: u32,
+    number: u32,
+) -> Option<Box<MirfoldError>> {
+    guard(|| Ok(inner(builder)?.set_debug_number(instruction.into(), number)?))
 }
 
 /// Gives the function, if it is in SSA form. It frees the builder either way.

@@ -1,4 +1,4 @@
-// Reads the float mode and the scratch resource of a function.
+// Reads the float mode and the scratch resource of a function, and whether it is an entry point.
 //
 // They are in SIMachineFunctionInfo, whose header LLVM does not install. The one way to them is the mapping that
 // writes `machineFunctionInfo:`, so this takes the writer's place and picks those keys out.
@@ -19,6 +19,7 @@ public:
   std::string scratchResource;
   // The settings of the float mode that are off.
   SmallVector<std::string, 6> turnedOff;
+  bool isEntryPoint = false;
 
   explicit FunctionInfo(const MachineFunction &function) : yaml::Output(nulls()) {
     std::unique_ptr<yaml::MachineFunctionInfo> info(function.getTarget().convertFuncInfoToYAML(function));
@@ -28,14 +29,16 @@ public:
 private:
   bool preflightKey(StringRef key, bool, bool, bool &useDefault, void *&) override {
     useDefault = false;
-    bool isWanted = !keys.empty() || key == "mode" || key == "scratchRSrcReg";
+    bool isWanted = !keys.empty() || key == "mode" || key == "scratchRSrcReg" || key == "isEntryFunction";
     if (isWanted)
       keys.push_back(key);
     return isWanted;
   }
 
   void scalarString(StringRef &value, yaml::QuotingType) override {
-    if (keys.front() != "mode")
+    if (keys.front() == "isEntryFunction")
+      isEntryPoint = value == "true";
+    else if (keys.front() == "scratchRSrcReg")
       scratchResource = value.ltrim('$').str();
     else if (value == "false")
       turnedOff.push_back(keys.back().str());

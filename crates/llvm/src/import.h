@@ -53,6 +53,7 @@ public:
 private:
   void addInfo() {
     FunctionInfo info(function);
+    failure.check(mirfold_builder_set_entry_point(builder.get(), info.isEntryPoint));
     for (const std::string &setting : info.turnedOff)
       failure.check(mirfold_builder_turn_off(builder.get(), setting.c_str()));
     uint32_t resource = mirfold_target_find(tables.target.get(), MIRFOLD_TABLE_REGISTERS, info.scratchResource.c_str());
@@ -105,8 +106,12 @@ private:
       for (const MachineBasicBlock::RegisterMaskPair &entry : block->liveins_dbg())
         failure.check(
             mirfold_builder_add_live_in(builder.get(), id, tables.registers.toMirfold(entry.PhysReg, failure)));
-      if (block->hasAddressTaken() || block->isInlineAsmBrIndirectTarget())
+      if (block->hasAddressTaken())
         failure.check(mirfold_builder_set_address_taken(builder.get(), id));
+      if (block->isInlineAsmBrIndirectTarget())
+        failure.check(mirfold_builder_set_asm_goto_target(builder.get(), id));
+      if (uint64_t alignment = block->getAlignment().value(); alignment > 1)
+        failure.check(mirfold_builder_set_block_alignment(builder.get(), id, std::min<uint64_t>(alignment, 1U << 31)));
     }
   }
 

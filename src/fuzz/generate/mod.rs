@@ -322,7 +322,7 @@ impl<'m> Generator<'m> {
         if self.has_debug_values && self.percent(40) {
             let (operands, location) = file::debug_value(&mut self.function, value);
             let inst = self.insert(Opcode::DBG_VALUE, &operands);
-            self.function.inst_mut(inst).tail = location;
+            self.function.set_tail(inst, location);
         }
     }
 

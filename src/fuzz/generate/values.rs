@@ -6,7 +6,7 @@ use super::numbers::low_bits;
 use super::{Facts, Generator, OpcodeSets, implicit, read_physical, with_flags};
 use crate::fuzz::liveness::unused_input;
 use crate::legality::canonical;
-use crate::mir::{FrameIndex, Global, Operand, Operands, Place, RegFlags, StackObject, VReg};
+use crate::mir::{FrameIndex, FrameObject, Global, Operand, Operands, Place, RegFlags, VReg};
 use crate::target::{Bank, Banks, ClassId, Element, Opcode, Role, SubReg};
 
 impl Generator<'_> {
@@ -139,9 +139,9 @@ impl Generator<'_> {
 
     pub(super) fn frame_index(&mut self) -> Operand {
         let id = self.rng.u32(..3);
-        while self.function.stack_objects.len() <= id as usize {
+        while self.function.frame.objects.len() <= id as usize {
             let (size, alignment) = (self.pick([4, 4, 32, 64, 4096, 16384]), self.pick([4, 4, 16, 16, 512]));
-            self.function.stack_objects.push(StackObject { size, alignment });
+            self.function.frame.add(false, FrameObject::local(size, alignment));
         }
         Operand::FrameIndex(FrameIndex { id, fixed: false })
     }

@@ -157,7 +157,7 @@ pub(super) fn renumber(function: &mut Function) {
             notes.hint = numbers[hint].map(Reg::Virtual);
         }
     }
-    if !has_frame {
-        function.stack_objects.clear();
+    if !has_frame && function.kept_fields.is_none() {
+        function.frame.objects.clear();
     }
 }

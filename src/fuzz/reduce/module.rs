@@ -128,24 +128,10 @@ pub(super) fn detached(function: &Function) -> Function {
     let mut function = crate::fuzz::properties::without_debug_values(function);
     for block in function.blocks().collect::<Vec<_>>() {
         function.block_mut(block).label = Text::default();
+        function.block_mut(block).attributes = Default::default();
     }
     for inst in function.all_insts().collect::<Vec<_>>() {
-        let tail = function.text(function.inst(inst).tail);
-        let accesses = tail.find("::").map(|at| without_ir(&tail[at..])).unwrap_or_default();
-        function.set_tail(inst, &accesses);
+        function.detach_tail_from_ir(inst);
     }
     function
-}
-
-/// Drops `from %ir.x + 4` and `, !tbaa !7` from memory operands.
-fn without_ir(accesses: &str) -> String {
-    let mut text = accesses.to_owned();
-    for start in [" from %ir.", " into %ir.", " on %ir.", ", !"] {
-        while let Some(at) = text.find(start) {
-            let name_end = at + start.len() + name_length(&text[at + start.len()..]);
-            let end = text[name_end..].find([',', ')']).map_or(text.len(), |length| name_end + length);
-            text.replace_range(at..end, "");
-        }
-    }
-    text
 }

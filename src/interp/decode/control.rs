@@ -29,7 +29,7 @@ pub(super) fn phi_inputs(function: &Function) -> IdVec<Block, Vec<PhiInput>> {
 /// Hardware that preloads a kernel's arguments starts 256 bytes in, past the block that loads them for other hardware.
 pub(super) fn entry(function: &Function, cfg: &Cfg) -> Option<Block> {
     let is_second_entry = |&block: &Block| {
-        let is_aligned = function.text(function.block(block).label).contains("align 256");
+        let is_aligned = function.block(block).attributes.alignment == Some(256);
         is_aligned && cfg.predecessors(block).is_empty() && function.first(block).is_none()
     };
     let preloaded =

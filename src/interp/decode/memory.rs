@@ -6,7 +6,7 @@ use super::{Decoder, Instruction};
 use crate::interp::hash::{combine, of_text};
 use crate::interp::program::{Access, Extend, MicroOp, Place, Source, Space};
 use crate::interp::semantics::{Kernel, Name, Type, Unit};
-use crate::mir::MemoryFacts;
+use crate::mir::{MemoryAccess, MemoryFacts, PointeeKind};
 use crate::target::{Bank, OpcodeFlags, Role};
 
 /// The operands that add up to an address.
@@ -69,45 +69,25 @@ impl Transfer {
     }
 }
 
-/// The text of an instruction's memory operands.
-#[derive(Clone, Copy)]
-struct Described<'a>(&'a str);
-
-impl<'a> Described<'a> {
-    fn words(self) -> impl Iterator<Item = &'a str> {
-        self.0.split([' ', '(', ')', ','])
-    }
-
-    fn has(self, word: &str) -> bool {
-        self.words().any(|it| it == word)
-    }
-
-    fn is_in_address_space(self, number: &str) -> bool {
-        self.words().zip(self.words().skip(1)).any(|pair| pair == ("addrspace", number))
-    }
-
-    /// The IR value, global or stack object that it points into.
-    fn object(self) -> Option<&'a str> {
-        self.words().find(|word| word.starts_with(['%', '@']))
-    }
-}
-
 pub(super) fn is_spill(name: &Name) -> bool {
     name.operation.starts_with("SI_SPILL_") && ["_SAVE", "_RESTORE"].iter().any(|end| name.operation.ends_with(end))
 }
 
 impl<'f> Decoder<'f> {
-    fn described(&self, inst: Instruction) -> Described<'f> {
-        Described(self.function.text(self.function.inst(inst.id).tail).split_once("::").map_or("", |parts| parts.1))
+    fn accesses(&self, inst: Instruction) -> &'f [MemoryAccess] {
+        self.function.memory_accesses(inst.id)
+    }
+
+    fn is_in_address_space(&self, inst: Instruction, number: u32) -> bool {
+        self.accesses(inst).iter().any(|access| access.operand.address_space == number)
     }
 
     /// Late in its pipeline, LLVM works out the policy of some accesses from their memory operands.
     pub(super) fn policy(&self, inst: Instruction) -> i64 {
         let is_derived = || {
-            let described = self.described(inst);
             self.function.inst(inst.id).memory.intersects(MemoryFacts::VOLATILE | MemoryFacts::ORDERED)
-                || described.has("non-temporal")
-                || described.is_in_address_space("5")
+                || self.accesses(inst).iter().any(|access| access.is_non_temporal)
+                || self.is_in_address_space(inst, 5)
         };
         if self.setting.is_allocated && is_derived() { 0 } else { inst.field("cpol") }
     }
@@ -118,7 +98,7 @@ impl<'f> Decoder<'f> {
         let register = resource.and_then(|position| inst.operands[position].as_reg()?.physical());
         let stack_resources = [self.function.scratch_resource, self.target.registers().find("private_rsrc_reg")];
         let is_stack = (register.is_some() && stack_resources.contains(&register))
-            || (resource.is_some() && self.described(inst).is_in_address_space("5"));
+            || (resource.is_some() && self.is_in_address_space(inst, 5));
         let is_transfer = Transfer::of(inst.name).is_some();
         let space = match inst.name.first_word() {
             "LOAD" | "BUFFER" if inst.name.unit == Unit::Scalar && is_transfer => Space::Constant,
@@ -157,17 +137,23 @@ impl<'f> Decoder<'f> {
 
     /// An access to the first word, with what the memory operands say.
     fn access(&self, inst: Instruction, (space, address): (Space, Source)) -> Access {
-        let described = self.described(inst);
-        let names = |prefix| described.object().is_some_and(|object| object.starts_with(prefix));
-        let is_invariant = described.has("invariant") || described.is_in_address_space("4") || names("%fixed-stack.");
+        let pointee = self.accesses(inst).iter().find_map(|access| access.pointee);
+        let points_into = |kind| pointee.is_some_and(|pointee| pointee.kind == kind);
+        let is_invariant = self.accesses(inst).iter().any(|access| access.is_invariant)
+            || self.is_in_address_space(inst, 4)
+            || points_into(PointeeKind::FixedStackObject);
         Access {
-            space: if space == Space::Private && self.is_lowered && names("%stack.") { Space::Spill } else { space },
+            space: if space == Space::Private && self.is_lowered && points_into(PointeeKind::StackObject) {
+                Space::Spill
+            } else {
+                space
+            },
             address,
             offset: 0,
             bytes: 4,
             policy: self.policy(inst) as u32,
             is_invariant,
-            object: described.object().map_or(0, |object| of_text(object) as u32),
+            object: pointee.map_or(0, |pointee| of_text(self.function.text(pointee.name)) as u32),
             number: 0,
         }
     }

@@ -24,10 +24,9 @@ use super::semantics::{Kernel, Name, Type, Unit, meaning};
 use super::usage::Usages;
 use crate::Function;
 use crate::analysis::Cfg;
-use crate::legality::check_shape;
-use crate::mir::{Id, IdVec, Inst, Operand, RegFlags, RegOperand, Uses};
+use crate::mir::{Id, IdVec, Inst, Operand, RegFlags, RegOperand, Uses, check_shape};
 use crate::target::{Desc, Opcode, OpcodeFlags, PhysReg, Role, Target};
-use crate::text::FrameInfo;
+
 use layout::Layout;
 use modes::ExecModes;
 pub(crate) use setting::{Results, Setting};
@@ -109,15 +108,15 @@ impl Instruction<'_> {
 }
 
 pub(crate) fn decode(function: &Function, setting: &Setting) -> Program {
-    let (cfg, info) = (Cfg::new(function), FrameInfo::of(function));
+    let cfg = Cfg::new(function);
     let mut decoder = Decoder {
         function,
         target: function.target(),
         layout: Layout::new(function),
         setting,
-        is_lowered: is_lowered(function, &info),
-        lds_size: info.lds_size,
-        pointers: setting.frame.pointers(function, &info),
+        is_lowered: is_lowered(function),
+        lds_size: function.lds_size,
+        pointers: setting.frame.pointers(function),
         modes: ExecModes::new(function, &cfg),
         real_lanes: None,
         names: HashMap::new(),
@@ -142,7 +141,7 @@ pub(crate) fn decode(function: &Function, setting: &Setting) -> Program {
         step_count += decoder.code.steps.len();
         blocks[block] = std::mem::take(&mut decoder.code);
     }
-    let mut arguments = decoder.layout.arguments(function, info.tracks_liveness);
+    let mut arguments = decoder.layout.arguments(function, function.tracks_liveness);
     let Decoder { layout: Layout { words, virtuals, physicals, exec, .. }, constants, run_by_meaning, .. } = decoder;
     arguments.retain(|argument| decoder.pointers.iter().all(|pointer| pointer.0 != argument.0));
     let place_of = |register| physicals.iter().find(|known| known.0 == register).map(|known| known.1);

@@ -26,7 +26,8 @@ pub(super) struct Analyses {
     pub reserved_flags: Flags,
     /// Whether a block, or one that may run before it, may write the float mode.
     may_change_mode: IdVec<Block, bool>,
-    /// Every way out of it ends the program, so nothing calls it, and its stack objects have fixed addresses.
+    /// Nothing calls it, so its stack objects have fixed addresses. Unless that is given, it holds if every way out of
+    /// the function ends the program.
     pub is_entry_point: bool,
     pub illegal: Vec<Inst>,
     /// In reverse post-order.
@@ -91,7 +92,7 @@ impl Analyses {
             flag_readers,
             reserved_flags,
             may_change_mode: reachable_from(function, mode_writers),
-            is_entry_point: is_entry_point(function, cfg),
+            is_entry_point: function.is_entry_point.unwrap_or_else(|| is_entry_point(function, cfg)),
             illegal,
             position,
             freedom,

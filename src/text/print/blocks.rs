@@ -3,6 +3,7 @@
 use super::Printer;
 use super::buffer::Buffer;
 use crate::mir::{Block, InstFlags};
+use crate::text::label::label_text;
 
 impl Printer<'_> {
     pub(super) fn blocks(&mut self) {
@@ -10,7 +11,7 @@ impl Printer<'_> {
         for (index, block) in function.blocks().enumerate() {
             self.out.text(if index == 0 { "  bb." } else { "  \n  bb." });
             self.out.id(index);
-            self.out.texts([function.text(function.block(block).label), ":\n"]);
+            self.out.texts([&label_text(function, block), ":\n"]);
             // Without a list, a reader would take the fallthrough and each block that is named for a successor.
             let lists_successors = function.successors(block).chain(function.fallthrough(block)).next().is_some();
             let start = self.out.len();

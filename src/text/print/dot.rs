@@ -4,6 +4,7 @@ use petgraph::dot::{Config, Dot};
 
 use crate::analysis::{Cfg, FlowGraph};
 use crate::mir::{Block, Function, IdVec, Inst};
+use crate::text::label::label_text;
 
 impl Function {
     /// Each block is a box with its instructions. An edge that closes a cycle is dashed.
@@ -12,7 +13,7 @@ impl Function {
         let (mut texts, mut labels) =
             (self.inst_texts(&insts).into_iter(), IdVec::filled(self.block_capacity(), String::new()));
         for (number, block) in self.blocks().enumerate() {
-            let heading = format!("bb.{number}{}:", self.text(self.block(block).label));
+            let heading = format!("bb.{number}{}:", label_text(self, block));
             let lines = [heading].into_iter().chain(texts.by_ref().take(self.insts(block).count()));
             labels[block] = lines.map(|line| escaped(&line) + "\\l").collect();
         }

@@ -57,9 +57,8 @@ impl Printer<'_> {
             }
             self.out.truncate(self.out.len() - ", ".len());
         }
-        if !data.tail.is_empty() {
-            let tail = function.text(data.tail);
-            self.out.texts([if operands.is_empty() || tail.starts_with("::") { " " } else { ", " }, tail]);
+        if data.tail.is_some() {
+            self.tail(inst, !operands.is_empty());
         }
     }
 

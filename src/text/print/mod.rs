@@ -4,12 +4,13 @@ mod blocks;
 mod buffer;
 mod dot;
 mod instruction;
+mod tail;
 
 use std::cell::OnceCell;
 use std::fmt;
 use std::ops::Range;
 
-use crate::mir::{Block, FixedStackObject, FloatMode, Function, Id, IdVec, Inst, Operand, Reg, RegInfo, VReg};
+use crate::mir::{Block, FloatMode, FrameObject, Function, Id, IdVec, Inst, Operand, Reg, RegInfo, VReg};
 use crate::target::{ClassId, PhysReg, Registers};
 use crate::yaml;
 use buffer::{Buffer, Short};
@@ -132,20 +133,26 @@ impl<'a> Printer<'a> {
         let function = self.function;
         self.out
             .formatted(format_args!("name:            {}\ntracksRegLiveness: true\n", yaml::quote(function.name())));
-        self.out.text(if function.fixed_stack_objects.is_empty() { "" } else { "fixedStack:\n" });
-        for (id, FixedStackObject { size, offset }) in function.fixed_stack_objects.iter().enumerate() {
-            self.out.formatted(format_args!("  - {{ id: {id}, size: {size}, offset: {offset} }}\n"));
+        for (position, (index, FrameObject { size, offset, .. })) in function.frame.objects_of_kind(true).enumerate() {
+            if position == 0 {
+                self.out.text("fixedStack:\n");
+            }
+            self.out.formatted(format_args!("  - {{ id: {}, size: {size}, offset: {offset} }}\n", index.id));
         }
-        self.out.text(if function.stack_objects.is_empty() { "" } else { "stack:\n" });
-        for (id, object) in function.stack_objects.iter().enumerate() {
-            self.out.formatted(format_args!(
-                "  - {{ id: {id}, size: {}, alignment: {} }}\n",
-                object.size, object.alignment
-            ));
+        for (position, (index, FrameObject { size, alignment, .. })) in
+            function.frame.objects_of_kind(false).enumerate()
+        {
+            if position == 0 {
+                self.out.text("stack:\n");
+            }
+            self.out.formatted(format_args!("  - {{ id: {}, size: {size}, alignment: {alignment} }}\n", index.id));
         }
         let mut mode = function.mode;
-        if mode != FloatMode::default() || function.scratch_resource.is_some() {
+        if mode != FloatMode::default() || function.scratch_resource.is_some() || function.is_entry_point.is_some() {
             self.out.text("machineFunctionInfo:\n");
+        }
+        if let Some(is_entry_point) = function.is_entry_point {
+            self.out.formatted(format_args!("  isEntryFunction: {is_entry_point}\n"));
         }
         if let Some(resource) = function.scratch_resource {
             self.out.formatted(format_args!("  scratchRSrcReg:  '{}'\n", function.describe(Reg::Physical(resource))));

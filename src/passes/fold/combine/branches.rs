@@ -99,8 +99,5 @@ pub(super) fn remove_unreachable(editor: &mut Editor) {
 /// Whether something outside the body may refer to the block, or to a register that it defines.
 fn is_pinned(function: &Function, block: Block) -> bool {
     let mut results = function.insts(block).flat_map(|inst| function.operands(inst)).filter_map(Operand::defined_vreg);
-    let label = function.text(function.block(block).label);
-    label.contains("address-taken")
-        || label.contains("inlineasm-br-indirect-target")
-        || results.any(|vreg| function.regs[vreg].tracked)
+    function.block(block).attributes.is_pinned() || results.any(|vreg| function.regs[vreg].tracked)
 }

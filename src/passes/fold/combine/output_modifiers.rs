@@ -196,16 +196,7 @@ fn take_over(
     };
     draft.operands[0] = Operand::Reg(RegOperand::new(Reg::Virtual(new_result), Default::default(), flags));
     editor.rewrite(producer, &draft, &encoding);
-    forget_instruction_number(editor.function, producer);
+    // Debug instructions may name a value by its instruction's number, and this one now gives another value.
+    editor.function.set_debug_number(producer, None);
     Some(())
-}
-
-/// Debug instructions may name a value by its instruction's number, and this one now gives another value.
-fn forget_instruction_number(function: &mut Function, inst: Inst) {
-    let tail = function.text(function.inst(inst).tail);
-    if tail.contains("debug-instr-number") {
-        let kept =
-            tail.split(", ").filter(|item| !item.starts_with("debug-instr-number")).collect::<Vec<_>>().join(", ");
-        function.inst_mut(inst).tail = function.keep_text(&kept);
-    }
 }

@@ -1,6 +1,6 @@
 //! Whether operands are of the number and kinds that an opcode has. Every function in memory meets this.
 
-use crate::mir::{Operand, Reg, RegFlags};
+use super::{Operand, Reg, RegFlags};
 use crate::target::{Opcode, OpcodeFlags, Takes, Target};
 
 /// The error names the opcode.

@@ -1,13 +1,10 @@
 //! The calls of the builder that take ids, and infer nothing.
 
-use std::fmt::Write;
-
-use super::{ClassId, Instruction, Operand, PhysicalId, RegisterId, TextId};
-use crate::builder::{Builder, global, word};
-use crate::legality::check_shape;
+use super::host::{ClassId, Instruction, Operand, PhysicalId, RegisterId, TextId};
+use super::{Builder, Progress};
 use crate::mir::{
-    self, Block, Edge, Error, FixedStackObject, FrameIndex, GlobalId, Inst, MemoryOperand, Operands, Place, Reg,
-    RegFlags, RegInfo, RegOperand, Text, VReg,
+    self, Block, Edge, Error, FrameIndex, FrameObject, Global, GlobalId, Inst, MemoryAccess, MemoryOperand, Operands,
+    Place, Reg, RegFlags, RegInfo, RegOperand, Text, VReg, check_shape,
 };
 use crate::target::{Desc, SubReg};
 
@@ -17,6 +14,18 @@ fn require(holds: bool, cause: &str) -> Result<(), Error> {
 
 /// By ids; [`host`](crate::host) has an example.
 impl Builder {
+    /// Says whether the function is an entry point: a kernel or a shader, which nothing calls. Without this call, it
+    /// counts as one if every way out of it ends the program.
+    pub fn set_entry_point(&mut self, is_entry_point: bool) {
+        self.function.is_entry_point = Some(is_entry_point);
+    }
+
+    /// Adds an empty block at the end of the layout.
+    pub fn add_block(&mut self) -> Block {
+        self.progress.push(Progress::default());
+        self.function.new_block()
+    }
+
     /// Adds a virtual register. They are numbered from 0. One without a class is generic, and is left alone.
     pub fn add_register(&mut self, class: Option<ClassId>) -> Result<VReg, Error> {
         Ok(match class {
@@ -27,7 +36,8 @@ impl Builder {
 
     /// Gives a register a flag of the target's, such as `WWM_REG`. No pass looks through such a register.
     pub fn set_register_flag(&mut self, register: VReg, flag: &str) -> Result<(), Error> {
-        let (register, flag) = (self.own_register(register)?, self.function.keep_text(word(flag)?));
+        let register = self.own_register(register)?;
+        let flag = self.function.keep_text(one_word(flag)?);
         self.function.regs[register].notes.get_or_insert_default().flags = flag;
         Ok(())
     }
@@ -35,15 +45,18 @@ impl Builder {
     /// Declares a physical register that holds an argument. The virtual register that receives it is tracked.
     pub fn add_argument(&mut self, register: PhysicalId, receiver: Option<VReg>) -> Result<(), Error> {
         let register = register.checked(self.function.target())?;
-        receiver.map(|receiver| self.function.track(receiver)).transpose()?;
+        if let Some(receiver) = receiver {
+            self.function.track(receiver)?;
+        }
         self.function.live_ins.push((register, receiver));
         Ok(())
     }
 
     /// Declares that a physical register carries a value into a block.
     pub fn add_live_in(&mut self, block: Block, register: PhysicalId) -> Result<(), Error> {
-        let (block, entry) = (self.own_block(block)?, (register.checked(self.function.target())?, Text::default()));
-        self.function.block_mut(block).live_ins.push(entry);
+        let block = self.own_block(block)?;
+        let register = register.checked(self.function.target())?;
+        self.function.block_mut(block).live_ins.push((register, Text::default()));
         Ok(())
     }
 
@@ -56,7 +69,8 @@ impl Builder {
     /// Gives a block its successors, each with a weight, in place of those that `finish` would infer.
     pub fn set_successors(&mut self, block: Block, successors: &[(Block, u32)]) -> Result<(), Error> {
         let edge = |&(to, probability)| Ok(Edge { to: self.own_block(to)?, probability });
-        let (block, edges) = (self.own_block(block)?, successors.iter().map(edge).collect::<Result<_, Error>>()?);
+        let block = self.own_block(block)?;
+        let edges = successors.iter().map(edge).collect::<Result<_, Error>>()?;
         self.function.block_mut(block).successors = edges;
         self.function.normalize_probabilities(block);
         self.progress[block].has_successors = true;
@@ -65,20 +79,44 @@ impl Builder {
 
     /// Says that something outside the function's instructions refers to a block, so that no pass removes it.
     pub fn set_address_taken(&mut self, block: Block) -> Result<(), Error> {
-        let (block, label) = (self.own_block(block)?, self.function.keep_text(" (machine-block-address-taken)"));
-        self.function.block_mut(block).label = label;
+        let block = self.own_block(block)?;
+        self.function.block_mut(block).attributes.is_address_taken = true;
         Ok(())
+    }
+
+    /// Says that inline assembly may jump to a block, so that no pass removes it.
+    pub fn set_asm_goto_target(&mut self, block: Block) -> Result<(), Error> {
+        let block = self.own_block(block)?;
+        self.function.block_mut(block).attributes.is_asm_goto_target = true;
+        Ok(())
+    }
+
+    /// Gives the start of a block an alignment, in bytes.
+    pub fn set_block_alignment(&mut self, block: Block, alignment: u32) -> Result<(), Error> {
+        let block = self.own_block(block)?;
+        require(alignment.is_power_of_two(), "a block's alignment has to be a power of two")?;
+        self.function.block_mut(block).attributes.alignment = Some(alignment);
+        Ok(())
+    }
+
+    /// Adds a stack object, and gives its number. They are numbered from 0. Both arguments count bytes.
+    pub fn add_stack_object(&mut self, size: u32, alignment: u32) -> Result<u32, Error> {
+        let is_valid = size > 0 && alignment.is_power_of_two();
+        require(is_valid, "a stack object needs a size, and a power of two as its alignment")?;
+        Ok(self.function.frame.add(false, FrameObject::local(size, alignment)).id)
     }
 
     /// Adds a stack object at a fixed offset, such as an argument, and gives its number. They are numbered from 0.
     pub fn add_fixed_stack_object(&mut self, size: u32, offset: i64) -> u32 {
-        self.function.fixed_stack_objects.push(FixedStackObject { size, offset });
-        self.function.fixed_stack_objects.len() as u32 - 1
+        self.function.frame.add(true, FrameObject { size: size.into(), offset, ..FrameObject::default() }).id
     }
 
     /// A global's address plus an offset. `target_flags` is empty or says how it is relocated. Equal ones get one id.
     pub fn add_global(&mut self, name: &str, offset: i64, target_flags: &str) -> Result<GlobalId, Error> {
-        Ok(self.function.intern_global(global(name, offset, target_flags)?))
+        if !target_flags.is_empty() {
+            one_word(target_flags)?;
+        }
+        Ok(self.function.intern_global(Global { name: global_name(name), flags: target_flags.to_owned(), offset }))
     }
 
     /// An operand of a kind that no pass looks into, such as a register mask, a symbol or metadata. It is printed as
@@ -97,32 +135,49 @@ impl Builder {
         operands: &[Operand],
         memory: &[MemoryOperand],
     ) -> Result<Inst, Error> {
-        let (block, target) = (self.own_block(block)?, self.function.target());
-        let (opcode, flags) = (instruction.opcode.checked(target)?, instruction.flags.checked()?);
-        let (desc, mut own) = (target.desc(opcode), Operands::new());
+        let block = self.own_block(block)?;
+        require(memory.iter().all(|it| it.loads || it.stores), "a memory operand has to load or to store")?;
+        let inst = self.insert(Place::End(block), instruction, operands)?;
+        if !memory.is_empty() {
+            let tail = self.function.new_tail(memory.iter().copied().map(MemoryAccess::from));
+            self.function.replace_tail(inst, tail);
+        }
+        Ok(inst)
+    }
+
+    /// Gives an instruction the number by which debug instructions may name its results.
+    pub fn set_debug_number(&mut self, instruction: Inst, number: u32) -> Result<(), Error> {
+        require(self.function.instruction(instruction).is_some(), "the function has no such instruction")?;
+        self.function.set_debug_number(instruction, Some(number));
+        Ok(())
+    }
+
+    pub(super) fn insert(
+        &mut self,
+        place: Place,
+        instruction: Instruction,
+        operands: &[Operand],
+    ) -> Result<Inst, Error> {
+        let target = self.function.target();
+        let opcode = instruction.opcode.checked(target)?;
+        let flags = instruction.flags.checked()?;
+        let desc = target.desc(opcode);
+        let mut own = Operands::new();
         for position in 0..operands.len() {
             own.push(self.own_operand(desc, operands, position)?);
         }
         check_shape(target, opcode, &own).map_err(Error::invalid_argument)?;
-        require(memory.iter().all(|it| it.loads || it.stores), "a memory operand has to load or to store")?;
 
-        let mut tail = String::new();
-        for (index, operand) in memory.iter().enumerate() {
-            _ = write!(tail, "{} {operand}", if index == 0 { "::" } else { "," });
-        }
-        let (tail, inst) = (self.function.keep_text(&tail), self.function.insert(Place::End(block), opcode, &own));
+        let inst = self.function.insert(place, opcode, &own);
         let data = self.function.inst_mut(inst);
-        (data.flags, data.line, data.tail) = (flags, instruction.line, tail);
-        data.memory = memory.iter().map(MemoryOperand::facts).collect();
+        data.flags = flags;
+        data.line = instruction.line;
         Ok(inst)
     }
 
     fn own_operand(&self, desc: Desc, operands: &[Operand], position: usize) -> Result<mir::Operand, Error> {
-        let (function, target) = (&self.function, self.function.target());
-        let frame_index = |id: u32, count: usize, fixed| {
-            require((id as usize) < count, "the function has no such stack object")?;
-            Ok(mir::Operand::FrameIndex(FrameIndex { id, fixed }))
-        };
+        let function = &self.function;
+        let target = function.target();
         Ok(match operands[position] {
             Operand::Register { register, subregister, mut flags, tied_to } => {
                 let slot = desc.slots().get(position);
@@ -137,12 +192,13 @@ impl Builder {
                 if slot.is_some_and(|slot| slot.early_clobber) {
                     flags |= RegFlags::EARLY_CLOBBER;
                 }
-                let tied = tied_to.filter(|_| slot.is_none_or(|slot| slot.tied != tied_to));
+                // Only a tie that the opcode's table lacks is kept.
+                let tied = if slot.is_some_and(|slot| slot.tied == tied_to) { None } else { tied_to };
                 mir::Operand::Reg(RegOperand { reg, sub, flags, tied })
             }
             Operand::Number(number) => mir::Operand::Imm(number),
-            Operand::StackObject(id) => return frame_index(id, function.stack_objects.len(), false),
-            Operand::FixedStackObject(id) => return frame_index(id, function.fixed_stack_objects.len(), true),
+            Operand::StackObject(id) => self.own_frame_index(FrameIndex { fixed: false, id })?,
+            Operand::FixedStackObject(id) => self.own_frame_index(FrameIndex { fixed: true, id })?,
             Operand::Global(id) => {
                 require(function.has_global(id), "the function has no such global")?;
                 mir::Operand::Global(id)
@@ -170,11 +226,42 @@ impl Builder {
         })
     }
 
+    fn own_frame_index(&self, index: FrameIndex) -> Result<mir::Operand, Error> {
+        require(self.function.frame.objects.contains_key(&index), "the function has no such stack object")?;
+        Ok(mir::Operand::FrameIndex(index))
+    }
+
     fn own_register(&self, register: VReg) -> Result<VReg, Error> {
-        require(self.function.regs.get(register).is_some(), "the function has no such register").map(|()| register)
+        require(self.function.regs.get(register).is_some(), "the function has no such register")?;
+        Ok(register)
     }
 
     fn own_block(&self, block: Block) -> Result<Block, Error> {
-        require(self.progress.get(block).is_some(), "the function has no such block").map(|()| block)
+        require(self.progress.get(block).is_some(), "the function has no such block")?;
+        Ok(block)
     }
+}
+
+fn is_word(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_ascii_alphabetic())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
+}
+
+pub(super) fn one_word(text: &str) -> Result<&str, Error> {
+    if is_word(text) { Ok(text) } else { Err(Error::invalid_argument(format!("`{text}` is not one word"))) }
+}
+
+/// A global's name as LLVM prints it.
+fn global_name(name: &str) -> String {
+    if is_word(name) {
+        return format!("@{name}");
+    }
+    let mut quoted = "@\"".to_owned();
+    for byte in name.bytes() {
+        match byte {
+            b' '..=b'~' if byte != b'"' && byte != b'\\' => quoted.push(byte.into()),
+            _ => quoted += &format!("\\{byte:02X}"),
+        }
+    }
+    quoted + "\""
 }

@@ -1,9 +1,9 @@
 //! Checks the syntax of text that a body only carries along: memory operands, low-level types and block attributes.
 
+use super::tail::read_ordering;
 use crate::mir::{Error, Function, Reg};
 
 const MEMORY_FLAGS: [&str; 4] = ["volatile", "non-temporal", "dereferenceable", "invariant"];
-const ORDERINGS: [&str; 6] = ["unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
 const PLAIN_ADDRESSES: [&str; 5] = ["stack", "got", "jump-table", "constant-pool", "unknown-address"];
 const ADDRESS_STARTS: [&str; 5] = ["%ir.", "%stack.", "%fixed-stack.", "@", "`"];
 const BLOCK_ATTRIBUTES: [&str; 10] = [
@@ -19,7 +19,8 @@ const BLOCK_ATTRIBUTES: [&str; 10] = [
     "machine-block-address-taken",
 ];
 
-pub(super) fn check_annotations(function: &Function) -> Result<(), Error> {
+/// The reader takes what it knows from this text and refuses none of it, so only the verifier finds its faults.
+pub(crate) fn check_kept_text(function: &Function) -> Result<(), Error> {
     for block in function.blocks() {
         let data = function.block(block);
         if !is_label(function.text(data.label)) {
@@ -27,8 +28,7 @@ pub(super) fn check_annotations(function: &Function) -> Result<(), Error> {
         }
     }
     for inst in function.all_insts() {
-        let operands = function.text(function.inst(inst).tail);
-        let operands = operands.strip_prefix("::").or_else(|| Some(operands.split_once(" :: ")?.1));
+        let operands = function.text(function.tail(inst).memory_text).strip_prefix("::");
         // A comment could hide anything.
         let mut listed = operands.filter(|text| !text.contains("/*")).into_iter().flat_map(|text| split(text, ','));
         if let Some(malformed) = listed.find(|&text| is_memory_operand(text) != Some(true)) {
@@ -46,7 +46,7 @@ pub(super) fn check_annotations(function: &Function) -> Result<(), Error> {
 }
 
 /// The pieces between the separators that stand outside quotes and brackets.
-fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {
+pub(super) fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {
     let (mut depth, mut quote) = (0_usize, None);
     let separates = move |next: char| {
         match (next, quote) {
@@ -119,7 +119,8 @@ fn is_access(words: &[&str]) -> Option<bool> {
         ["store", rest @ ..] => ("into", rest),
         _ => return None,
     };
-    let atomics = rest.iter().take_while(|word| ORDERINGS.contains(word) || word.starts_with("syncscope(")).count();
+    let atomics =
+        rest.iter().take_while(|word| read_ordering(word).is_some() || word.starts_with("syncscope(")).count();
     let (&size, rest) = rest[atomics..].split_first()?;
     let offset = match rest {
         [] => rest,

@@ -29,12 +29,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod build;
-mod edits;
-mod ids;
-mod instruction;
-
+pub use super::edits::Edit;
+pub use super::ids::{ClassId, InstructionFlags, OpcodeId, PhysicalId, SubregisterId, TextId};
+pub use super::instruction::{Instruction, Operand, RegisterId};
 pub use crate::mir::{AtomicOrdering, GlobalId, Inst as InstructionId, MemoryOperand, RegFlags as RegisterFlags};
-pub use edits::Edit;
-pub use ids::{ClassId, InstructionFlags, OpcodeId, PhysicalId, SubregisterId, TextId};
-pub use instruction::{Instruction, Operand, RegisterId};

@@ -1,6 +1,6 @@
 //! Instructions and operands as plain data, and how a host reads them out of a function.
 
-use super::{ClassId, InstructionFlags, OpcodeId, PhysicalId, SubregisterId, TextId};
+use super::ids::{ClassId, InstructionFlags, OpcodeId, PhysicalId, SubregisterId, TextId};
 use crate::mir::{self, Block, Function, GlobalId, InstructionView, OperandKind, Reg, RegFlags, VReg};
 
 /// An instruction without its operands.

@@ -1,10 +1,19 @@
 //! What a builder hands out, and what it takes as operands.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use crate::mir::{Block, RegFlags, VReg};
 
 /// Tells one builder's handles from another's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Owner(pub u64);
+pub(super) struct Owner(u64);
+
+impl Owner {
+    pub fn unique() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
 
 /// A virtual register of a [`Builder`](super::Builder).
 #[doc = example!(
@@ -27,7 +36,7 @@ impl Register {
         r#"let high = builder.define("vgpr_32", "COPY", &[pair.part("sub1")])?;"#
     )]
     pub fn part(self, subregister: &str) -> Argument<'_> {
-        Kind::Register(self, Some(subregister)).into()
+        ArgumentKind::Register(self, Some(subregister)).into()
     }
 }
 
@@ -55,12 +64,12 @@ impl Label {
 )]
 #[derive(Clone, Copy, Debug)]
 pub struct Argument<'a> {
-    pub(super) kind: Kind<'a>,
+    pub(super) kind: ArgumentKind<'a>,
     pub(super) flags: RegFlags,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Kind<'a> {
+pub(super) enum ArgumentKind<'a> {
     Register(Register, Option<&'a str>),
     Physical(&'a str),
     Number(i64),
@@ -75,7 +84,7 @@ impl<'a> Argument<'a> {
     /// A physical register, named without its `$`.
     #[doc = example!(r#"builder.define("sreg_64", "COPY", &[mirfold::Argument::physical("exec")])?;"#)]
     pub fn physical(name: &'a str) -> Self {
-        Kind::Physical(name).into()
+        ArgumentKind::Physical(name).into()
     }
 
     /// A subregister index, as `REG_SEQUENCE` and `INSERT_SUBREG` take them.
@@ -85,7 +94,7 @@ impl<'a> Argument<'a> {
         r#"builder.define("vreg_64", "REG_SEQUENCE", &[x.into(), low, x.into(), high])?;"#
     )]
     pub fn subregister(name: &'a str) -> Self {
-        Kind::Subregister(name).into()
+        ArgumentKind::Subregister(name).into()
     }
 
     /// A global's address plus an offset. `target_flags` is empty or says how it is relocated.
@@ -95,7 +104,7 @@ impl<'a> Argument<'a> {
         r#"assert!(builder.finish()?.to_string().contains("target-flags(amdgpu-abs32-lo) @table + 16"));"#
     )]
     pub fn global(name: &'a str, offset: i64, target_flags: &'a str) -> Self {
-        Kind::Global { name, offset, flags: target_flags }.into()
+        ArgumentKind::Global { name, offset, flags: target_flags }.into()
     }
 
     /// The registers that a call preserves, by the name that llc has for them.
@@ -106,7 +115,7 @@ impl<'a> Argument<'a> {
         r#"builder.emit(&[Argument::physical("sgpr30_sgpr31")], "SI_CALL", &sources)?;"#
     )]
     pub fn register_mask(name: &'a str) -> Self {
-        Kind::RegisterMask(name).into()
+        ArgumentKind::RegisterMask(name).into()
     }
 
     /// Makes a register an implicit operand, beyond those that the opcode always has.
@@ -132,26 +141,26 @@ impl<'a> Argument<'a> {
 }
 
 #[doc(hidden)]
-impl<'a> From<Kind<'a>> for Argument<'a> {
-    fn from(kind: Kind<'a>) -> Self {
+impl<'a> From<ArgumentKind<'a>> for Argument<'a> {
+    fn from(kind: ArgumentKind<'a>) -> Self {
         Self { kind, flags: RegFlags::empty() }
     }
 }
 
 impl From<Register> for Argument<'_> {
     fn from(register: Register) -> Self {
-        Kind::Register(register, None).into()
+        ArgumentKind::Register(register, None).into()
     }
 }
 
 impl From<Label> for Argument<'_> {
     fn from(label: Label) -> Self {
-        Kind::Label(label).into()
+        ArgumentKind::Label(label).into()
     }
 }
 
 impl From<i64> for Argument<'_> {
     fn from(number: i64) -> Self {
-        Kind::Number(number).into()
+        ArgumentKind::Number(number).into()
     }
 }
