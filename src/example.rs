@@ -1,7 +1,7 @@
 //! Spares each example in the documentation the same few lines of preparation.
 
-/// A tested example, in which `text` is the file `add_seven` of the crate's first example, `target` is gfx900,
-/// `function` is what the one reads as for the other, and `builder` has started an empty function.
+/// A tested example, given line by line. It can use four variables: `text` is the file of the crate's first example,
+/// `target` is gfx900, `function` is read from that text, and `builder` has started an empty function.
 macro_rules! example {
     ($($line:literal)*) => {
         concat!(

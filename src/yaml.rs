@@ -76,9 +76,10 @@ fn error_at(text: &str, position: usize, cause: String) -> YamlError {
     YamlError { line: text[..position].matches('\n').count() + 1, cause }
 }
 
-/// Errs on the deep side: within what may be a quote or a comment, a bracket closes only one from there.
+/// It may overstate the depth: within what may be a quote or a comment, a bracket closes only one that was opened there.
 fn check_nesting(text: &str) -> Result<(), YamlError> {
-    let (mut depth, mut previous) = (0_usize, b'\n');
+    let mut depth = 0_usize;
+    let mut previous = b'\n';
     // The byte that ends the quote or the comment, and the depth at its start.
     let mut inside: Option<(u8, usize)> = None;
     for (position, byte) in text.bytes().enumerate() {
@@ -112,7 +113,8 @@ fn check_aliases(text: &str) -> Result<(), YamlError> {
         let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
         let name = &rest[..rest.bytes().take_while(is_name).count()];
         if sign == "&" {
-            anchors.entry(name).or_insert((position + added, None)).1 = None;
+            let (_, size) = anchors.entry(name).or_insert((position + added, None));
+            *size = None;
         } else if let Some((start, size)) = anchors.get_mut(name) {
             added += *size.get_or_insert(position + added - *start);
         }

@@ -15,7 +15,7 @@ pub(crate) struct Cfg {
 }
 
 /// A depth-first search. Blocks are numbered as they are first seen.
-struct Search {
+struct DepthFirstSearch {
     blocks: Vec<Block>,
     number: IdVec<Block, u32>,
     parent: Vec<u32>,
@@ -28,12 +28,14 @@ impl Cfg {
         let count = function.block_capacity();
         let edges = function.blocks().flat_map(|from| function.successors(from).map(move |to| (to, from)));
         let predecessors = Groups::new(count, &edges.collect::<Vec<_>>());
-        let search = Search::new(function);
+        let search = DepthFirstSearch::new(function);
         let dominator = search.dominators(&predecessors);
         let mut order = search.post_order;
         order.reverse();
         let mut rank = IdVec::filled(count, UNREACHED);
-        order.iter().zip(0..).for_each(|(&block, position)| rank[block] = position);
+        for (&block, position) in order.iter().zip(0..) {
+            rank[block] = position;
+        }
         let subtree = number_tree(&order, &dominator);
         Self {
             predecessors,
@@ -45,7 +47,7 @@ impl Cfg {
         }
     }
 
-    /// Unreachable ones included.
+    /// Unreachable predecessors are among them.
     pub fn predecessors(&self, block: Block) -> &[Block] {
         &self.predecessors[block]
     }
@@ -55,7 +57,7 @@ impl Cfg {
         &self.order
     }
 
-    /// Each edge between those, after the nearest ancestor that its ends share in the tree of the search.
+    /// Each edge between reachable blocks, with the nearest common ancestor of its ends in the depth-first tree.
     pub(super) fn edges_by_ancestor(&self) -> &[(Block, (Block, Block))] {
         &self.edges_by_ancestor
     }
@@ -101,7 +103,7 @@ pub(super) fn number_tree(order: &[Block], parent: &IdVec<Block, Option<Block>>)
     range
 }
 
-impl Search {
+impl DepthFirstSearch {
     fn new(function: &Function) -> Self {
         let number = IdVec::filled(function.block_capacity(), UNREACHED);
         let mut search = Self {
@@ -130,7 +132,9 @@ impl Search {
             // The stack holds the ancestors of `from`, and those that were seen before `to` are its ancestors too.
             let shared = stack.partition_point(|&(ancestor, _)| search.number[ancestor] <= search.number[to]);
             search.edges_by_ancestor.push((stack[shared - 1].0, (from, to)));
-            unseen = (search.number[to] == UNREACHED).then_some(to);
+            if search.number[to] == UNREACHED {
+                unseen = Some(to);
+            }
         }
     }
 
@@ -141,7 +145,8 @@ impl Search {
         let identity = || (0..count as u32).collect::<Vec<_>>();
         let mut forest = Forest { ancestor: vec![UNREACHED; count], least: identity(), semi: identity(), path: vec![] };
         let mut dominator = vec![0; count];
-        let (mut bucket, mut next_in_bucket) = (vec![UNREACHED; count], vec![UNREACHED; count]);
+        let mut bucket = vec![UNREACHED; count];
+        let mut next_in_bucket = vec![UNREACHED; count];
         for node in (1..count).rev() {
             let numbers = predecessors[self.blocks[node]].iter().map(|&predecessor| self.number[predecessor]);
             for number in numbers.filter(|&number| number != UNREACHED) {
@@ -226,7 +231,8 @@ pub(super) mod tests {
     fn dominators_are_those_of_petgraph() {
         for seed in 0..500 {
             let function = random_graph(seed);
-            let (cfg, oracle) = (Cfg::new(&function), simple_fast(FlowGraph(&function), Block::new(0)));
+            let cfg = Cfg::new(&function);
+            let oracle = simple_fast(FlowGraph(&function), Block::new(0));
             for (a, b) in function.blocks().flat_map(|a| function.blocks().map(move |b| (a, b))) {
                 let expected = oracle.dominators(b).is_some_and(|mut dominators| dominators.any(|it| it == a));
                 assert_eq!(cfg.dominates(a, b), expected, "seed {seed}: {a:?} over {b:?}");

@@ -18,7 +18,7 @@ pub(crate) struct Loops {
     side_entries: HashMap<(Block, Block), Block>,
 }
 
-/// Each loop that is done stands for its blocks, so that no block is walked twice.
+/// A union-find in which the header of each finished loop stands for its blocks, so that no block is walked twice.
 struct Collapsed(IdVec<Block, Block>);
 
 impl Collapsed {
@@ -34,22 +34,28 @@ impl Collapsed {
 impl Loops {
     pub fn new(function: &Function, cfg: &Cfg) -> Self {
         let count = function.block_capacity();
-        let (mut innermost, mut parent) = (IdVec::filled(count, None), IdVec::filled(count, None));
-        let (mut collapsed, mut side_entries) = (Collapsed(parent.ids().collect()), HashMap::new());
+        let mut innermost = IdVec::filled(count, None);
+        let mut parent = IdVec::filled(count, None);
+        let mut collapsed = Collapsed(parent.ids().collect());
+        let mut side_entries = HashMap::new();
         // An edge can be within a loop only once the header is an ancestor of both its ends, so it waits until then.
-        let (waiting, mut sources) = (Groups::new(count, cfg.edges_by_ancestor()), IdVec::filled(count, Vec::new()));
+        let waiting = Groups::new(count, cfg.edges_by_ancestor());
+        let mut sources = IdVec::filled(count, Vec::new());
         let mut work = Vec::new();
         for &header in cfg.order().iter().rev() {
             for &(from, to) in &waiting[header] {
                 let entered = collapsed.find(to);
-                side_entries.extend((entered != to).then_some(((from, to), entered)));
+                if entered != to {
+                    side_entries.insert((from, to), entered);
+                }
                 if to == header { work.push(from) } else { sources[entered].push(from) }
             }
-            innermost[header] = (!work.is_empty()).then_some(header);
+            innermost[header] = if work.is_empty() { None } else { Some(header) };
             while let Some(from) = work.pop() {
                 let block = collapsed.find(from);
                 if block != header {
-                    (collapsed.0[block], parent[block]) = (header, Some(header));
+                    collapsed.0[block] = header;
+                    parent[block] = Some(header);
                     innermost[block].get_or_insert(header);
                     work.append(&mut sources[block]);
                 }

@@ -37,8 +37,10 @@ impl Read {
 
     /// For a PHI, the predecessor at whose end the value is needed.
     pub fn edge(self, function: &Function) -> Option<Block> {
-        let next = function.operands(self.inst).get(self.position() + 1);
-        next.filter(|_| function.opcode(self.inst) == Opcode::PHI).and_then(Operand::as_block)
+        if function.opcode(self.inst) != Opcode::PHI {
+            return None;
+        }
+        function.operands(self.inst).get(self.position() + 1).and_then(Operand::as_block)
     }
 }
 
@@ -47,13 +49,13 @@ pub(crate) fn sees_inactive_lanes(function: &Function, inst: Inst) -> bool {
     function.is(inst, OpcodeFlags::CROSS_LANE | OpcodeFlags::CONVERGENT | OpcodeFlags::FIXED_OPERANDS)
 }
 
-/// It stays right while instructions that write no exec and end no block come and go.
+/// The places at which instructions can be inserted. They stay valid unless a write of exec or a terminator changes.
 pub(crate) struct Placement {
     pub exec: Exec,
     before: IdVec<Inst, Region>,
     /// The place before the first instruction at which control may leave a block.
     end: IdVec<Block, (Place, Region)>,
-    /// The region after them.
+    /// The region at the very end of a block, after its terminators.
     exit: IdVec<Block, Region>,
     /// The last of a block's PHIs, or of the instructions right after those that let lanes join again.
     prologue: IdVec<Block, Option<(Inst, Region)>>,
@@ -63,9 +65,12 @@ impl Placement {
     pub fn new(function: &Function, cfg: &Cfg) -> Self {
         let exec = Exec::new(function, cfg);
         let mut before = IdVec::filled(function.inst_capacity(), Region::default());
-        let (mut end, mut exit, mut prologue) = (IdVec::default(), IdVec::default(), IdVec::default());
+        let mut end = IdVec::default();
+        let mut exit = IdVec::default();
+        let mut prologue = IdVec::default();
         for block in (0..function.block_capacity()).map(Block::new) {
-            let (mut region, mut terminator) = (exec.entry(block).region, None);
+            let mut region = exec.entry(block).region;
+            let mut terminator = None;
             for inst in function.insts(block) {
                 before[inst] = region;
                 if function.is_exit(inst) {
@@ -96,10 +101,13 @@ impl Placement {
     /// The last place from which an instruction can feed the operand.
     pub fn feeding(&self, function: &Function, read: Read) -> (Place, Site) {
         let site = self.site(function, read.inst);
-        match read.edge(function).or(function.is(read.inst, OpcodeFlags::TERMINATOR).then_some(site.block)) {
-            Some(block) => (self.end[block].0, Site { block, region: self.end[block].1 }),
-            None => (Place::Before(read.inst), site),
-        }
+        let block = match read.edge(function) {
+            Some(predecessor) => predecessor,
+            None if function.is(read.inst, OpcodeFlags::TERMINATOR) => site.block,
+            None => return (Place::Before(read.inst), site),
+        };
+        let (place, region) = self.end[block];
+        (place, Site { block, region })
     }
 
     /// Whether the operand is read under the exec of the place that `feeding` gives.

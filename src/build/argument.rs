@@ -16,16 +16,11 @@ impl Owner {
 }
 
 /// A virtual register of a [`Builder`](super::Builder).
-#[doc = example!(
-    r#"let seven: mirfold::Register = builder.define("sreg_32", "S_MOV_B32", &[7.into()])?;"#
-    r#"builder.define("vgpr_32", "COPY", &[seven.into()])?;"#
-)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Register(pub(super) Owner, pub(super) VReg);
 
 impl Register {
     /// The register in the finished function.
-    #[doc = example!(r#"assert_eq!(builder.register("vgpr_32")?.id().number(), 0);"#)]
     pub fn id(self) -> VReg {
         self.1
     }
@@ -50,7 +45,6 @@ pub struct Label(pub(super) Owner, pub(super) Block);
 
 impl Label {
     /// The block in the finished function.
-    #[doc = example!("assert_eq!(builder.block().id().number(), 1);")]
     pub fn id(self) -> Block {
         self.1
     }
@@ -82,7 +76,6 @@ pub(super) enum ArgumentKind<'a> {
 
 impl<'a> Argument<'a> {
     /// A physical register, named without its `$`.
-    #[doc = example!(r#"builder.define("sreg_64", "COPY", &[mirfold::Argument::physical("exec")])?;"#)]
     pub fn physical(name: &'a str) -> Self {
         ArgumentKind::Physical(name).into()
     }

@@ -45,32 +45,51 @@ pub enum Edit {
 impl Function {
     /// What passes have done since `earlier` was cloned from this function, in an order in which a host can do the same.
     pub fn edits_since(&self, earlier: &Self) -> Vec<Edit> {
-        let register = |vreg| match earlier.regs.get(vreg) {
-            None => Some(Edit::AddRegister(vreg)),
-            Some(old) => (old.class() != self.class(vreg)).then_some(Edit::SetClass(vreg)),
-        };
-        let mut edits: Vec<Edit> = self.regs.ids().filter_map(register).collect();
+        let mut edits = Vec::new();
+        for vreg in self.regs.ids() {
+            match earlier.regs.get(vreg) {
+                None => edits.push(Edit::AddRegister(vreg)),
+                Some(old) if old.class() != self.class(vreg) => edits.push(Edit::SetClass(vreg)),
+                Some(_) => {}
+            }
+        }
         self.list_instruction_edits(earlier, &mut edits);
         for from in earlier.blocks() {
-            let kept = if self.has_block(from) { &self.block(from).successors[..] } else { &[] };
-            if kept != &earlier.block(from).successors[..] {
-                let (now, then): (HashSet<Block>, HashSet<Block>) =
-                    (kept.iter().map(|edge| edge.to).collect(), earlier.successors(from).collect());
-                let mut gained = kept.iter().map(|edge| edge.to).filter(|to| !then.contains(to));
-                edits.extend(earlier.successors(from).filter(|to| !now.contains(to)).map(|old| match gained.next() {
-                    Some(new) => Edit::RedirectEdge { from, old, new },
-                    None => Edit::RemoveEdge(from, old),
-                }));
-            }
+            self.list_edge_edits(earlier, from, &mut edits);
         }
         edits.extend(earlier.blocks().filter(|&block| !self.has_block(block)).map(Edit::RemoveBlock));
         edits
     }
 
+    /// Each successor that the block has gained takes the place of one that it has lost.
+    fn list_edge_edits(&self, earlier: &Self, from: Block, edits: &mut Vec<Edit>) {
+        let edges = if self.has_block(from) { &self.block(from).successors[..] } else { &[] };
+        if edges == &earlier.block(from).successors[..] {
+            return;
+        }
+        let now: HashSet<Block> = edges.iter().map(|edge| edge.to).collect();
+        let then: HashSet<Block> = earlier.successors(from).collect();
+        let mut gained = edges.iter().map(|edge| edge.to).filter(|to| !then.contains(to));
+        for old in earlier.successors(from).filter(|to| !now.contains(to)) {
+            match gained.next() {
+                Some(new) => edits.push(Edit::RedirectEdge { from, old, new }),
+                None => edits.push(Edit::RemoveEdge(from, old)),
+            }
+        }
+    }
+
+    fn has_contents_of(&self, earlier: &Self, inst: Inst) -> bool {
+        self.opcode(inst) == earlier.opcode(inst)
+            && self.inst(inst).flags == earlier.inst(inst).flags
+            && self.operands(inst) == earlier.operands(inst)
+    }
+
     fn list_instruction_edits(&self, earlier: &Self, edits: &mut Vec<Edit>) {
         // The place of each old instruction in the layout, from 1.
         let mut ranks = IdVec::filled(earlier.inst_capacity().max(self.inst_capacity()), 0_u32);
-        earlier.all_insts().zip(1..).for_each(|(inst, rank)| ranks[inst] = rank);
+        for (inst, rank) in earlier.all_insts().zip(1..) {
+            ranks[inst] = rank;
+        }
         for block in self.blocks() {
             let mut last_rank = 0;
             for inst in self.insts(block) {
@@ -79,9 +98,7 @@ impl Function {
                 } else {
                     edits.push(Edit::Insert { instruction: inst, block, after: self.previous(inst) });
                 }
-                let [now, then] =
-                    [self, earlier].map(|it| move || (it.opcode(inst), it.inst(inst).flags, it.operands(inst)));
-                if ranks[inst] > 0 && now() != then() {
+                if ranks[inst] > 0 && !self.has_contents_of(earlier, inst) {
                     edits.push(Edit::Change(inst));
                 }
             }
@@ -102,7 +119,8 @@ mod tests {
         let text = "name: f\nbody: |\n  bb.0:\n    S_NOP 0\n    S_NOP 1\n  bb.1:\n    S_NOP 2\n";
         let target = Architecture::amdgpu().target("gfx900", "").unwrap();
         let earlier = MirFile::parse(text).unwrap().function(0, &target).unwrap();
-        let (mut function, [first, second, third]) = (earlier.clone(), [0, 1, 2].map(Inst::from));
+        let mut function = earlier.clone();
+        let [first, second, third] = [0, 1, 2].map(Inst::from);
         for (inst, place) in [(first, Place::After(second)), (third, Place::After(first))] {
             function.remove(inst);
             function.attach(inst, place);

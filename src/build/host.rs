@@ -12,7 +12,9 @@
 //! let [mov, copy, end] = ["S_MOV_B32", "COPY", "S_ENDPGM"].map(|name| OpcodeId::find(&target, name).unwrap());
 //!
 //! let mut builder = Builder::new("seven", &target);
-//! let (entry, a, b) = (builder.current().id(), builder.add_register(scalar)?, builder.add_register(scalar)?);
+//! let entry = builder.current().id();
+//! let a = builder.add_register(scalar)?;
+//! let b = builder.add_register(scalar)?;
 //! let mut append = |opcode, operands: &[Operand]| builder.append(entry, Instruction::new(opcode), operands, &[]);
 //! let first = append(mov, &[Operand::register(a, RegisterFlags::DEF), Operand::Number(7)])?;
 //! let second = append(copy, &[Operand::register(b, RegisterFlags::DEF), Operand::register(a, RegisterFlags::empty())])?;

@@ -111,7 +111,8 @@ impl InstructionView<'_> {
 
     /// The same operands as [`operands`](Self::operands), by ids.
     pub fn host_operands(self) -> impl ExactSizeIterator<Item = Operand> {
-        let (target, slots) = (self.function.target(), self.function.desc(self.inst).slots());
+        let target = self.function.target();
+        let slots = self.function.desc(self.inst).slots();
         self.function.operands(self.inst).iter().enumerate().map(move |(position, operand)| match *operand {
             mir::Operand::Reg(operand) => Operand::Register {
                 register: match operand.reg {

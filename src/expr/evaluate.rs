@@ -85,13 +85,18 @@ pub(crate) fn float_bits(value: f64, bits: u16) -> Option<u64> {
         32 => (23, 127),
         _ => (52, 1023),
     };
-    let (sign, magnitude) = (u64::from(value.is_sign_negative()) << (bits - 1), value.abs().to_bits());
-    let (exponent, fraction) = ((magnitude >> 52) as i64 - 1023 + bias, magnitude & ((1 << 52) - 1));
-    let fits = (1..=2 * bias).contains(&exponent) && fraction.trailing_zeros() >= 52 - fraction_bits;
-    match magnitude {
-        0 => Some(sign),
-        _ => fits.then(|| sign | (exponent as u64) << fraction_bits | fraction >> (52 - fraction_bits)),
+    let sign = u64::from(value.is_sign_negative()) << (bits - 1);
+    let magnitude = value.abs().to_bits();
+    if magnitude == 0 {
+        return Some(sign);
     }
+    let exponent = (magnitude >> 52) as i64 - 1023 + bias;
+    let fraction = magnitude & ((1 << 52) - 1);
+    let fits = (1..=2 * bias).contains(&exponent) && fraction.trailing_zeros() >= 52 - fraction_bits;
+    if !fits {
+        return None;
+    }
+    Some(sign | (exponent as u64) << fraction_bits | fraction >> (52 - fraction_bits))
 }
 
 #[cfg(test)]

@@ -42,7 +42,7 @@ struct Goal<'g> {
     rest: Option<&'g Goal<'g>>,
 }
 
-struct Search<'s, S, F> {
+struct Matcher<'s, S, F> {
     subject: &'s mut S,
     formula: &'s Formula,
     found: F,
@@ -59,10 +59,10 @@ pub(crate) fn matches<S: Subject>(
 ) {
     let second = second.map(|(pattern, term)| Goal { pattern, term, rest: None });
     let first = Goal { pattern, term, rest: second.as_ref() };
-    Search { subject, formula, found, steps: 0 }.solve(Some(&first), Bindings::default());
+    Matcher { subject, formula, found, steps: 0 }.solve(Some(&first), Bindings::default());
 }
 
-impl<S: Subject, F: FnMut(&mut S, &Bindings)> Search<'_, S, F> {
+impl<S: Subject, F: FnMut(&mut S, &Bindings)> Matcher<'_, S, F> {
     fn solve(&mut self, mut goals: Option<&Goal>, mut bindings: Bindings) {
         while let Some(&Goal { pattern, term, rest }) = goals {
             let is_met = match self.formula[pattern] {
@@ -146,11 +146,14 @@ pub(crate) fn substitute(subject: &mut impl Subject, root: Term, old: Term, new:
 
 /// The roots and every term within them.
 pub(crate) fn subterms(subject: &impl Subject, roots: impl IntoIterator<Item = Term>) -> TermSet {
-    let (mut found, mut unvisited) = (TermSet::default(), TermSet::from_iter(roots));
+    let mut found = TermSet::default();
+    let mut unvisited = TermSet::from_iter(roots);
     while let Some(term) = unvisited.next_back() {
         found.insert(term);
         if let Some((_, operands)) = subject.operation(term) {
-            operands.into_iter().for_each(|operand| unvisited.insert(operand));
+            for operand in operands {
+                unvisited.insert(operand);
+            }
         }
     }
     found

@@ -2,9 +2,9 @@
 
 use super::{Formula, Node, Op, Symbol, Term, Type};
 
-/// Of one expression as it is written. This also bounds how deep anything recurses.
+/// The most words that one expression may have. This also bounds how deep anything recurses.
 const MAX_WORDS: usize = 200;
-/// Of all the expressions of a meaning or a rule.
+/// The most nodes that the expressions of one meaning or rule may have together.
 const MAX_NODES: usize = 48;
 
 /// Where an expression stands, which decides the names that it may use.
@@ -24,7 +24,7 @@ pub(crate) struct Parser {
     variables: [Option<Type>; Formula::VARIABLES],
 }
 
-struct Cursor<'t> {
+struct Lexer<'t> {
     rest: &'t str,
     scope: Scope,
     words: usize,
@@ -33,22 +33,22 @@ struct Cursor<'t> {
 impl Parser {
     /// Without a `wanted` type, the outermost operation decides.
     pub fn parse(&mut self, text: &str, scope: Scope, wanted: Option<Type>) -> Result<Term, String> {
-        let mut cursor = Cursor { rest: text, scope, words: 0 };
-        let term = self.expression(&mut cursor, wanted)?;
-        match cursor.rest.trim() {
+        let mut lexer = Lexer { rest: text, scope, words: 0 };
+        let term = self.expression(&mut lexer, wanted)?;
+        match lexer.rest.trim() {
             "" => Ok(term),
             extra => Err(format!("unexpected `{extra}`")),
         }
     }
 
-    fn expression(&mut self, cursor: &mut Cursor, wanted: Option<Type>) -> Result<Term, String> {
-        let word = cursor.word()?;
+    fn expression(&mut self, lexer: &mut Lexer, wanted: Option<Type>) -> Result<Term, String> {
+        let word = lexer.word()?;
         let (node, actual) = if let Some(&op) = Op::ALL.iter().find(|op| op.name() == word) {
-            self.call(op, cursor, wanted)?
-        } else if cursor.rest.starts_with('(') {
+            self.call(op, lexer, wanted)?
+        } else if lexer.rest.starts_with('(') {
             return Err(format!("unknown operation `{word}`"));
         } else {
-            self.atom(word, cursor.scope, wanted)?
+            self.atom(word, lexer.scope, wanted)?
         };
         match wanted {
             Some(wanted) if wanted != actual && (wanted, actual) != (Type::Integer, Type::Condition) => {
@@ -63,19 +63,19 @@ impl Parser {
         term.ok_or_else(|| format!("more than {MAX_NODES} distinct steps"))
     }
 
-    fn call(&mut self, op: Op, cursor: &mut Cursor, wanted: Option<Type>) -> Result<(Node, Type), String> {
-        if op.is_query() && cursor.scope != Scope::When {
+    fn call(&mut self, op: Op, lexer: &mut Lexer, wanted: Option<Type>) -> Result<(Node, Type), String> {
+        if op.is_query() && lexer.scope != Scope::When {
             return Err(format!("`{}` may stand only in the `when` of a rule", op.name()));
         }
         let is_logic = wanted == Some(Type::Condition) && matches!(op, Op::And | Op::Or | Op::Xor | Op::Not);
-        let [operand_type, result_type] =
-            if is_logic { [Type::Condition; 2] } else { [op.operand_type(), op.result_type()] };
+        let operand_type = if is_logic { Type::Condition } else { op.operand_type() };
+        let result_type = if is_logic { Type::Condition } else { op.result_type() };
         let mut operands = Vec::new();
         for index in 0..op.arity() {
-            cursor.punctuation(if index == 0 { '(' } else { ',' }, op)?;
-            operands.push(self.expression(cursor, Some(operand_type))?);
+            lexer.punctuation(if index == 0 { '(' } else { ',' }, op)?;
+            operands.push(self.expression(lexer, Some(operand_type))?);
         }
-        cursor.punctuation(')', op)?;
+        lexer.punctuation(')', op)?;
         // The opposite of a condition is a condition, which the complement of its bits is not.
         let op = if is_logic && op == Op::Not {
             operands.push(self.add(Node::Number(1))?);
@@ -105,7 +105,7 @@ impl Parser {
                 Ok((self.formula[value], self.formula.op(value).map_or(Type::Integer, Op::result_type)))
             }
             (&[letter @ b'a'..=b'c'], Scope::Meaning(_)) | (&[letter @ b'a'..=b'h'], Scope::From) => {
-                let first_type = wanted.filter(|&wanted| wanted == Type::Float).unwrap_or(Type::Integer);
+                let first_type = if wanted == Some(Type::Float) { Type::Float } else { Type::Integer };
                 let actual = *self.variables[usize::from(letter - b'a')].get_or_insert(first_type);
                 Ok((Node::Variable(letter - b'a'), actual))
             }
@@ -118,10 +118,11 @@ impl Parser {
     }
 }
 
-impl<'t> Cursor<'t> {
+impl<'t> Lexer<'t> {
     fn word(&mut self) -> Result<&'t str, String> {
         let (word, rest) = self.rest.split_at(self.rest.find(['(', ')', ',']).unwrap_or(self.rest.len()));
-        (self.rest, self.words) = (rest, self.words + 1);
+        self.rest = rest;
+        self.words += 1;
         match word.trim() {
             _ if self.words > MAX_WORDS => Err(format!("more than {MAX_WORDS} steps")),
             "" => Err("an operand is missing".to_owned()),

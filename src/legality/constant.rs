@@ -15,7 +15,7 @@ pub(crate) enum Encoded {
     Misread,
 }
 
-/// The low `bits` of a value as MIR spells them, which is sign-extended.
+/// The low `bits` of a value as MIR writes them, which is sign-extended.
 pub(crate) fn canonical(value: u64, bits: u16) -> i64 {
     let unused = 64 - u32::from(bits.clamp(1, 64));
     ((value << unused) as i64) >> unused

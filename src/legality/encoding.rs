@@ -21,13 +21,15 @@ pub(crate) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -
     let desc = function.target().desc(opcode);
     let encoding = check_encoding(function, desc, operands)?;
     check_assembly(function.target(), desc, operands)?;
-    check_frame_lowering(function, desc, operands).map(|()| encoding)
+    check_frame_lowering(function, desc, operands)?;
+    Ok(encoding)
 }
 
 /// Refuses what can be encoded, but what LLVM's assembler does not read back from llc's assembly.
 fn check_assembly(target: &Target, desc: Desc, operands: &[Operand]) -> Result<(), Illegal> {
     for slot in desc.values() {
-        let (position, Some(modifiers)) = (usize::from(slot.position), slot.modifiers) else { continue };
+        let Some(modifiers) = slot.modifiers else { continue };
+        let position = usize::from(slot.position);
         let has_signs = operands[usize::from(modifiers)].as_imm().is_some_and(|bits| bits & (NEG | ABS) != 0);
         match (operands[position], slot.element) {
             (Operand::Global(_), _) => return Err(Fault::NeedsNumber.at(position)),
@@ -44,7 +46,8 @@ fn check_assembly(target: &Target, desc: Desc, operands: &[Operand]) -> Result<(
 
 /// The part of `check` that input is held to as well.
 pub(super) fn check_encoding(function: &Function, desc: Desc, operands: &[Operand]) -> Result<Encoding, Illegal> {
-    let (target, encoding) = (function.target(), Encoding::default());
+    let target = function.target();
+    let encoding = Encoding::default();
     let mut judge = Judge { function, target, desc, operands, encoding, literal: None, bus: [0; 4], bus_len: 0 };
     if desc.opcode.is_copy_like() {
         generic::check(function, desc.opcode, operands)?;
@@ -70,7 +73,7 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     fn instruction(&mut self) -> Result<(), Illegal> {
-        let (desc, operands) = (self.desc, self.operands);
+        let Self { desc, operands, .. } = *self;
         if !desc.is(OpcodeFlags::AVAILABLE) {
             return Err(Fault::NotOnCpu.at(0));
         }
@@ -104,7 +107,9 @@ impl Judge<'_> {
     /// Judges the subregisters of the operands from `start` on, which have no class to keep to.
     fn parts(&mut self, start: usize) -> Result<(), Illegal> {
         for (operand, position) in self.operands[start..].iter().zip(start..) {
-            if let Some((vreg, reg)) = operand.as_virtual().filter(|found| !found.1.sub.is_whole()) {
+            if let Some((vreg, reg)) = operand.as_virtual()
+                && !reg.sub.is_whole()
+            {
                 self.class(position, vreg, reg, None).map_err(|fault| fault.at(position))?;
             }
         }
@@ -179,9 +184,12 @@ impl Judge<'_> {
         if slot.class.is_none() && slot.takes != Takes::Anything {
             return Err(Fault::NotInline);
         }
-        let (class, info) = (self.class(slot.position.into(), vreg, reg, slot.class)?, &self.function.regs[vreg]);
-        let narrowed = class.filter(|_| !self.encoding.narrowings.is_empty());
-        let banks = narrowed.map_or(info.banks(), |class| self.target.class(class).banks);
+        let class = self.class(slot.position.into(), vreg, reg, slot.class)?;
+        let info = &self.function.regs[vreg];
+        let banks = match class {
+            Some(narrowed) if !self.encoding.narrowings.is_empty() => self.target.class(narrowed).banks,
+            _ => info.banks(),
+        };
         if banks == Banks::SCALAR {
             return if reg.is_def() { Ok(()) } else { self.scalar_source(slot, reg) };
         }
@@ -231,10 +239,11 @@ impl Judge<'_> {
     }
 
     fn scalar_source(&mut self, slot: &Slot, reg: &RegOperand) -> Result<(), Fault> {
-        let (desc, limits, roles) = (self.desc, self.target.limits(), self.target.roles());
+        let desc = self.desc;
+        let limits = self.target.limits();
         if !desc.is(OpcodeFlags::VECTOR) {
             let is_wide = |operand: &Operand| operand.as_reg().is_some_and(|reg| self.function.bits(reg) == 64);
-            let barred = reg.physical().is_some_and(|reg| Some(reg) == roles.narrow_only);
+            let barred = reg.physical().is_some_and(|reg| Some(reg) == self.target.roles().narrow_only);
             return if barred && self.operands.iter().any(is_wide) { Err(Fault::Barred) } else { Ok(()) };
         }
         if slot.source.is_none() {
@@ -257,7 +266,8 @@ impl Judge<'_> {
     }
 
     fn use_bus(&mut self, position: usize) -> Result<(), Fault> {
-        let (operand, roles) = (&self.operands[position], self.target.roles());
+        let operand = &self.operands[position];
+        let roles = self.target.roles();
         if let Some(reg) = operand.as_reg().and_then(RegOperand::physical)
             && (roles.null.is_some_and(|null| null.overlaps(reg))
                 || (self.desc.is(OpcodeFlags::FREE_INDEX) && roles.index == Some(reg)))
@@ -283,14 +293,18 @@ impl Judge<'_> {
     }
 
     fn constant(&mut self, position: usize, slot: &Slot, operand: &Operand) -> Result<(), Fault> {
-        let (desc, limits) = (self.desc, self.target.limits());
+        let desc = self.desc;
+        let limits = self.target.limits();
         if slot.tied.is_some() {
             return Err(Fault::Tied);
         }
         if matches!(operand, Operand::FrameIndex(_)) && frame::lowering_repairs(desc, self.operands, position) {
             return Ok(());
         }
-        let element = slot.element.filter(|_| slot.takes != Takes::Register).ok_or(Fault::NeedsRegister)?;
+        if slot.takes == Takes::Register {
+            return Err(Fault::NeedsRegister);
+        }
+        let element = slot.element.ok_or(Fault::NeedsRegister)?;
         let is_soffset = || desc.is(OpcodeFlags::BUFFER) && desc.position(Role::ScalarOffset) == Some(position);
         if desc.is(OpcodeFlags::SDWA)
             || (slot.takes == Takes::Accumulator && !limits.inline_accumulator)
@@ -326,13 +340,21 @@ impl Judge<'_> {
             }
             (_, Encoded::Inline) => return Ok(()),
             (Takes::Inline | Takes::Accumulator, _) => return Err(Fault::NotInline),
-            (_, Encoded::Literal(bits)) => value.map(|_| u64::from(bits)),
+            (_, Encoded::Literal(bits)) if value.is_some() => Some(u64::from(bits)),
+            (_, Encoded::Literal(_)) => None,
             (_, Encoded::Wide) if wide_allowed || desc.is(OpcodeFlags::ANY_CONSTANT) => value.map(|v| v as u64),
             (_, Encoded::Wide) => return Err(Fault::TooWide),
         };
         if desc.is(OpcodeFlags::DPP) || (desc.is(OpcodeFlags::LONG) && !limits.long_literal) {
             return Err(Fault::NoLiteral);
         }
+        self.use_literal(position, slot, bits)
+    }
+
+    /// Gives the operand the instruction's one literal, or a share in it. `bits` is `None` for what is no number.
+    fn use_literal(&mut self, position: usize, slot: &Slot, bits: Option<u64>) -> Result<(), Fault> {
+        let desc = self.desc;
+        let operand = &self.operands[position];
         if let Some((holder, held)) = self.literal {
             // LLVM compares the numbers as they are written, the hardware their encoding.
             let shared = held == bits
@@ -342,12 +364,11 @@ impl Judge<'_> {
             let is_wide = |slot: &Slot| slot.element.is_some_and(|element| element.bits() == 64);
             let is_read_twice =
                 desc.is(OpcodeFlags::VECTOR) && is_wide(&desc.slots()[holder as usize]) != is_wide(slot);
-            return match shared {
-                false => Err(Fault::LiteralTaken(holder)),
-                // At another width it is another value on the bus, which only the assembler notices.
-                true if is_read_twice => self.take_place_on_bus(position),
-                true => Ok(()),
-            };
+            if !shared {
+                return Err(Fault::LiteralTaken(holder));
+            }
+            // At another width it is another value on the bus, which only the assembler notices.
+            return if is_read_twice { self.take_place_on_bus(position) } else { Ok(()) };
         }
         self.literal = Some((position as u32, bits));
         if desc.is(OpcodeFlags::VECTOR) { self.use_bus(position) } else { Ok(()) }

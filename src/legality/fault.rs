@@ -61,9 +61,10 @@ impl Illegal {
             Some(&Operand::Global(id)) => function.global(id).name.clone(),
             _ => format!("operand {position}"),
         };
-        let name = (self.position < desc.slots().len()).then(|| desc.slot_name(self.position));
-        let slot = name.filter(|name| !name.is_empty()).map_or(format!("operand {}", self.position), str::to_owned);
-        let (own, cpu) = (value(self.position), target.cpu());
+        let name = if self.position < desc.slots().len() { desc.slot_name(self.position) } else { "" };
+        let slot = if name.is_empty() { format!("operand {}", self.position) } else { name.to_owned() };
+        let own = value(self.position);
+        let cpu = target.cpu();
         match self.fault {
             Fault::NotOnCpu => format!("{cpu} has no such opcode"),
             Fault::NeedsRegister => format!("{slot} takes only a register, not {own}"),

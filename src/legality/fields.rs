@@ -18,17 +18,17 @@ pub(crate) fn unencodable_field(target: &Target, desc: Desc, operands: &[Operand
     if desc.flags.contains(OpcodeFlags::DOT | OpcodeFlags::PACKED_MODIFIERS) && !target.limits().dot_op_sel {
         usable &= !modifiers::OP_SEL;
     }
-    let bad_modifiers = (0..Role::MODIFIERS.len()).find_map(|source| {
-        let position = desc.position(Role::MODIFIERS[source])?;
+    for (source, &role) in Role::MODIFIERS.iter().enumerate() {
+        let Some(position) = desc.position(role) else { continue };
         let lost = (value(position) ^ plain) & !(bits(position) & usable);
-        (lost != 0 && lost != idle_modifiers(desc, source)).then_some(position)
-    });
+        if lost != 0 && lost != idle_modifiers(desc, source) {
+            return Some(position);
+        }
+    }
     // Instruction selection writes a set clamp bit as -1 too.
     let is_bad_clamp = |&position: &usize| value(position).unsigned_abs() & !(bits(position) as u64 & 1) != 0;
     let is_bad_omod = |&position: &usize| value(position) & !(bits(position) & 3) != 0;
-    bad_modifiers
-        .or_else(|| desc.position(Role::Clamp).filter(is_bad_clamp))
-        .or_else(|| desc.position(Role::Omod).filter(is_bad_omod))
+    desc.position(Role::Clamp).filter(is_bad_clamp).or_else(|| desc.position(Role::Omod).filter(is_bad_omod))
 }
 
 /// The modifiers of a source that is read as it is. An encoding that lacks a bit acts as if it had this value.

@@ -18,12 +18,15 @@ pub(super) fn lowering_repairs(desc: Desc, operands: &[Operand], position: usize
 /// Judges whether frame lowering keeps the whole meaning of an encodable instruction.
 /// Passes are held to this. The verifier is not, since LLVM's own output would fail.
 pub(crate) fn check_frame_lowering(function: &Function, desc: Desc, operands: &[Operand]) -> Result<(), Illegal> {
-    // An operand without a class, as of inline assembly, is never rewritten.
-    let mut positions = desc.values().iter().filter(|slot| slot.class.is_some()).map(|slot| usize::from(slot.position));
-    let is_lost = |&position: &usize| {
-        matches!(operands[position], Operand::FrameIndex(_)) && !is_kept(function, desc, operands, position)
-    };
-    positions.find(is_lost).map_or(Ok(()), |position| Err(Fault::FrameLowering.at(position)))
+    for slot in desc.values() {
+        let position = usize::from(slot.position);
+        // An operand without a class, as of inline assembly, is never rewritten.
+        let is_lowered = slot.class.is_some() && matches!(operands[position], Operand::FrameIndex(_));
+        if is_lowered && !is_kept(function, desc, operands, position) {
+            return Err(Fault::FrameLowering.at(position));
+        }
+    }
+    Ok(())
 }
 
 fn is_kept(function: &Function, desc: Desc, operands: &[Operand], position: usize) -> bool {

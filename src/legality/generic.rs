@@ -11,7 +11,8 @@ pub(super) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -
     match opcode {
         Opcode::COPY => transfer(function, result, SubReg::WHOLE, operands, 1),
         Opcode::INSERT_SUBREG => {
-            transfer(function, result, SubReg::WHOLE, operands, 1).and(transfer(function, result, part(3), operands, 2))
+            transfer(function, result, SubReg::WHOLE, operands, 1)?;
+            transfer(function, result, part(3), operands, 2)
         }
         _ => {
             let mut source = 1;
@@ -33,8 +34,10 @@ fn transfer(
     source: usize,
 ) -> Result<(), Illegal> {
     let Operand::Reg(from) = &operands[source] else { return Err(Fault::NeedsRegister.at(source)) };
-    let (to_banks, from_banks) = (function.banks(result.reg), function.banks(from.reg));
-    let (whole, from_bits) = (function.bits(result), function.bits(from));
+    let to_banks = function.banks(result.reg);
+    let from_banks = function.banks(from.reg);
+    let whole = function.bits(result);
+    let from_bits = function.bits(from);
     let to_bits = sub.bits(whole);
     // Generic registers and lane masks without a bank have no width yet.
     if to_banks.is_empty() || from_banks.is_empty() {
@@ -43,7 +46,7 @@ fn transfer(
     if sub.offset() + to_bits > whole {
         return Err(Fault::NoSuchPart.at(0));
     }
-    if (to_banks == Banks::SCALAR) & !from_banks.contains(Banks::SCALAR) & !from.is(RegFlags::UNDEF) {
+    if to_banks == Banks::SCALAR && !from_banks.contains(Banks::SCALAR) && !from.is(RegFlags::UNDEF) {
         return Err(Fault::VectorToScalar.at(source));
     }
     // A 32-bit register stands for its low half, and the condition bit for a whole mask.

@@ -5,16 +5,27 @@ use crate::mir::{Block, Error, Function, Groups, IdVec, Inst, InstFlags, Operand
 use crate::target::{Opcode, PhysReg};
 
 pub(super) fn check_kills(function: &Function, cfg: &Cfg) -> Result<(), Error> {
-    let stale = |inst, reg| {
-        function.error_at(inst, format!("{} is read after its killed or dead flag", function.describe(reg)))
-    };
-    let uses = Uses::new(function);
+    let (ends, reads) = check_within_blocks(function, cfg)?;
+    let count = function.regs.len();
+    check_across_blocks(function, cfg, &Groups::new(count, &ends), &Groups::new(count, &reads))
+}
+
+fn stale_read(function: &Function, inst: Inst, reg: Reg) -> Error {
+    function.error_at(inst, format!("{} is read after its killed or dead flag", function.describe(reg)))
+}
+
+type ByRegister<T> = Vec<(VReg, T)>;
+
+/// Also gives the blocks in which a flag ends each virtual register, and the reads of each.
+fn check_within_blocks(function: &Function, cfg: &Cfg) -> Result<(ByRegister<Block>, ByRegister<VirtualRead>), Error> {
     let mut ended_in: IdVec<VReg, Option<Block>> = IdVec::filled(function.regs.len(), None);
-    let (mut ends, mut reads) = (Vec::new(), Vec::new());
+    let mut ends = Vec::new();
+    let mut reads = Vec::new();
     for &block in cfg.order() {
         let mut ended_physical: Vec<PhysReg> = Vec::new();
         for inst in function.insts(block) {
-            let (data, operands) = (function.inst(inst), function.operands(inst));
+            let data = function.inst(inst);
+            let operands = function.operands(inst);
             if data.opcode.is_debug() || data.flags.contains(InstFlags::IN_BUNDLE) {
                 continue;
             }
@@ -23,14 +34,14 @@ pub(super) fn check_kills(function: &Function, cfg: &Cfg) -> Result<(), Error> {
                 let Some(reg) = operand.as_reg().filter(|reg| !reg.is(RegFlags::DEF | RegFlags::UNDEF)) else {
                     continue;
                 };
-                let from = operands.get(position + 1).filter(|_| is_phi).and_then(Operand::as_block);
+                let from = if is_phi { operands.get(position + 1).and_then(Operand::as_block) } else { None };
                 match reg.reg {
                     Reg::Virtual(vreg) if from.is_none() && ended_in[vreg] == Some(block) => {
-                        return Err(stale(inst, reg.reg));
+                        return Err(stale_read(function, inst, reg.reg));
                     }
-                    Reg::Virtual(vreg) => reads.push((vreg, Read { inst, block, from })),
+                    Reg::Virtual(vreg) => reads.push((vreg, VirtualRead { inst, block, from })),
                     Reg::Physical(read) if ended_physical.iter().any(|ended| ended.covers(read)) => {
-                        return Err(stale(inst, reg.reg));
+                        return Err(stale_read(function, inst, reg.reg));
                     }
                     _ => {}
                 }
@@ -56,31 +67,43 @@ pub(super) fn check_kills(function: &Function, cfg: &Cfg) -> Result<(), Error> {
             }
         }
     }
-    let (ends, reads) = (Groups::new(function.regs.len(), &ends), Groups::new(function.regs.len(), &reads));
-    let mut walk = Walk {
+    Ok((ends, reads))
+}
+
+fn check_across_blocks(
+    function: &Function,
+    cfg: &Cfg,
+    ends: &Groups<VReg, Block>,
+    reads: &Groups<VReg, VirtualRead>,
+) -> Result<(), Error> {
+    let uses = Uses::new(function);
+    let mut search = PathSearch {
         ends: IdVec::filled(function.block_capacity(), None),
         seen: IdVec::filled(function.block_capacity(), None),
     };
     let loops = Loops::new(function, cfg);
     for vreg in function.regs.ids().filter(|&vreg| !ends[vreg].is_empty()) {
         let def_block = uses.def(vreg).and_then(|def| function.block_of(def));
-        ends[vreg].iter().for_each(|&block| walk.ends[block] = Some(vreg));
-        // Only round a loop that lacks the definition does a path lead to earlier blocks without passing it.
+        for &block in &ends[vreg] {
+            search.ends[block] = Some(vreg);
+        }
+        // A path leads to earlier blocks without passing the definition only round a loop that lacks the definition.
         let goes_back = |block| {
             loops.innermost(block).is_some_and(|header| !def_block.is_some_and(|it| loops.contains(header, it)))
         };
         let earliest = |&block: &Block| if goes_back(block) { 0 } else { cfg.rank(block) };
         let leads_on = |&&block: &&Block| function.successors(block).next().is_some();
         let Some(first_rank) = ends[vreg].iter().filter(leads_on).map(earliest).min() else { continue };
-        if let Some(read) = reads[vreg].iter().find(|read| walk.passes_an_end(cfg, vreg, def_block, first_rank, read)) {
-            return Err(stale(read.inst, Reg::Virtual(vreg)));
+        if let Some(read) = reads[vreg].iter().find(|read| search.passes_an_end(cfg, vreg, def_block, first_rank, read))
+        {
+            return Err(stale_read(function, read.inst, Reg::Virtual(vreg)));
         }
     }
     Ok(())
 }
 
 #[derive(Clone, Copy)]
-struct Read {
+struct VirtualRead {
     inst: Inst,
     block: Block,
     /// The predecessor, for a PHI.
@@ -88,15 +111,22 @@ struct Read {
 }
 
 /// Both tables mark a block with the register that they hold for.
-struct Walk {
+struct PathSearch {
     ends: IdVec<Block, Option<VReg>>,
     seen: IdVec<Block, Option<VReg>>,
 }
 
-impl Walk {
+impl PathSearch {
     /// Whether some path from the definition in `def_block` to the read leaves a block that ends the register.
-    /// From such a block on, it has none before `first_rank`.
-    fn passes_an_end(&mut self, cfg: &Cfg, vreg: VReg, def_block: Option<Block>, first_rank: u32, read: &Read) -> bool {
+    /// After such a block, a path has no block whose rank is below `first_rank`.
+    fn passes_an_end(
+        &mut self,
+        cfg: &Cfg,
+        vreg: VReg,
+        def_block: Option<Block>,
+        first_rank: u32,
+        read: &VirtualRead,
+    ) -> bool {
         let mut work = match read.from {
             Some(from) => vec![from],
             None if def_block == Some(read.block) => return false,

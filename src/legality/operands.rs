@@ -18,12 +18,16 @@ pub(super) fn check_operands(function: &Function, inst: Inst) -> Result<(), Erro
             (&Operand::Imm(value), Some(_)) => {
                 let ranges = ranges_of(function.target(), desc, position);
                 let fits = ranges.is_empty() || ranges.iter().any(|&[least, most]| (least..=most).contains(&value));
-                (!fits)
-                    .then(|| format!("{} cannot be {value} on {}", desc.slot_name(position), function.target().cpu()))
+                if fits {
+                    continue;
+                }
+                Some(format!("{} cannot be {value} on {}", desc.slot_name(position), function.target().cpu()))
             }
             _ => None,
         };
-        cause.map_or(Ok(()), |cause| Err(function.error_at(inst, cause)))?;
+        if let Some(cause) = cause {
+            return Err(function.error_at(inst, cause));
+        }
     }
     Ok(())
 }

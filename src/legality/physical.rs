@@ -20,12 +20,15 @@ pub(super) fn check_physical_reads(function: &Function) -> Result<(), Error> {
 
 /// As in llc, a value in any part of a register will do.
 fn undefined_reads(function: &Function) -> Vec<(Inst, PhysReg)> {
-    let (target, mut undefined) = (function.target(), Vec::new());
+    let target = function.target();
+    let mut undefined = Vec::new();
     // The block in which each unit is live.
     let mut live = vec![None; usize::from(target.registers().unit_count)];
     let units = |reg: PhysReg| usize::from(reg.first)..usize::from(reg.first + reg.len);
     for block in function.blocks() {
-        function.block(block).live_ins.iter().for_each(|entry| live[units(entry.0)].fill(Some(block)));
+        for &(reg, _) in &function.block(block).live_ins {
+            live[units(reg)].fill(Some(block));
+        }
         for inst in function.insts(block).filter(|&inst| !function.opcode(inst).is_debug()) {
             let regs = || {
                 function.operands(inst).iter().filter_map(Operand::as_reg).filter_map(|it| Some((it.physical()?, it)))
@@ -37,17 +40,18 @@ fn undefined_reads(function: &Function) -> Vec<(Inst, PhysReg)> {
                 |reg| reads().any(|(whole, it)| it.is(RegFlags::IMPLICIT) && whole != reg && whole.covers(reg));
             let faults = reads().filter(|&(reg, _)| !has_value(reg) && is_allocatable(target, reg) && !is_covered(reg));
             undefined.extend(faults.map(|(reg, _)| (inst, reg)));
-            if function.inst(inst).flags.intersects(InstFlags::STARTS_BUNDLE | InstFlags::IN_BUNDLE) {
-                // The instructions of a bundle act at once, so none ends a value for the others.
-                regs().filter(|(_, it)| it.is_def()).for_each(|(reg, _)| live[units(reg)].fill(Some(block)));
-                continue;
+            // The instructions of a bundle act at once, so none ends a value for the others.
+            let is_bundled = function.inst(inst).flags.intersects(InstFlags::BUNDLED);
+            for (reg, operand) in regs() {
+                if !is_bundled && operand.is(RegFlags::KILLED | RegFlags::DEAD) {
+                    live[units(reg)].fill(None);
+                }
             }
-            regs()
-                .filter(|(_, it)| it.is(RegFlags::KILLED | RegFlags::DEAD))
-                .for_each(|(reg, _)| live[units(reg)].fill(None));
-            regs()
-                .filter(|(_, it)| it.is_def() && !it.is(RegFlags::DEAD))
-                .for_each(|(reg, _)| live[units(reg)].fill(Some(block)));
+            for (reg, operand) in regs() {
+                if operand.is_def() && (is_bundled || !operand.is(RegFlags::DEAD)) {
+                    live[units(reg)].fill(Some(block));
+                }
+            }
         }
     }
     undefined

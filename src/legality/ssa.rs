@@ -9,7 +9,7 @@ use crate::target::Opcode;
 /// Gives the definitions and uses, which it has to find anyway.
 pub(crate) fn check_ssa(function: &Function, cfg: &Cfg) -> Result<Uses, Error> {
     let mut checker =
-        Checker { function, cfg, uses: Uses::none(function), early: Vec::new(), entries: IdVec::default() };
+        SsaChecker { function, cfg, uses: Uses::none(function), early: Vec::new(), entries: IdVec::default() };
     let mut has_bundle_headers = false;
     for block in function.blocks() {
         let mut cursor = function.first(block);
@@ -18,7 +18,8 @@ pub(crate) fn check_ssa(function: &Function, cfg: &Cfg) -> Result<Uses, Error> {
             cursor = function.next(phi);
         }
         while let Some(inst) = cursor {
-            let (data, operands) = (function.inst(inst), function.operands(inst));
+            let data = function.inst(inst);
+            let operands = function.operands(inst);
             cursor = function.next(inst);
             if data.opcode == Opcode::PHI {
                 return Err(not_ssa(function, inst, "it comes after an instruction that is no PHI"));
@@ -71,7 +72,7 @@ struct EarlyUse {
     is_at_end: bool,
 }
 
-struct Checker<'a> {
+struct SsaChecker<'a> {
     function: &'a Function,
     cfg: &'a Cfg,
     uses: Uses,
@@ -80,7 +81,7 @@ struct Checker<'a> {
     entries: IdVec<Block, Option<(Inst, bool)>>,
 }
 
-impl Checker<'_> {
+impl SsaChecker<'_> {
     fn operand(&mut self, inst: Inst, block: Block, position: usize, operand: &Operand) -> Result<(), Error> {
         let Some((vreg, reg)) = operand.as_virtual() else { return Ok(()) };
         if reg.is_def() {
@@ -124,9 +125,13 @@ impl Checker<'_> {
     }
 
     fn check_entries(&mut self, phi: Inst, block: Block) -> Result<(), Error> {
-        let (function, entries, predecessors) = (self.function, &mut self.entries, self.cfg.predecessors(block));
+        let function = self.function;
+        let entries = &mut self.entries;
+        let predecessors = self.cfg.predecessors(block);
         entries.grow(function.block_capacity(), None);
-        predecessors.iter().for_each(|&from| entries[from] = Some((phi, false)));
+        for &from in predecessors {
+            entries[from] = Some((phi, false));
+        }
         for from in function.operands(phi).iter().filter_map(Operand::as_block) {
             match &mut entries[from] {
                 Some((owner, named)) if *owner == phi => *named = true,

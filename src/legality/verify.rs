@@ -34,9 +34,15 @@ pub fn verify(function: &Function) -> Result<(), Error> {
     }
     let cfg = Cfg::new(function);
     check_ssa(function, &cfg)?;
-    function.blocks().try_for_each(|block| check_terminators(function, block))?;
-    illegal_instructions(function).next().map_or(Ok(()), Err)?;
-    function.all_insts().try_for_each(|inst| check_operands(function, inst))?;
+    for block in function.blocks() {
+        check_terminators(function, block)?;
+    }
+    if let Some(error) = illegal_instructions(function).next() {
+        return Err(error);
+    }
+    for inst in function.all_insts() {
+        check_operands(function, inst)?;
+    }
     check_kept_text(function)?;
     check_frame_indexes(function)?;
     check_kills(function, &cfg)?;

@@ -101,7 +101,8 @@ impl Function {
 
     /// The next block, if control can run into it.
     pub(crate) fn fallthrough(&self, block: Block) -> Option<Block> {
-        self.next_block(block).filter(|_| self.falls_through(block))
+        let next = self.next_block(block)?;
+        self.falls_through(block).then_some(next)
     }
 
     /// The blocks that the block's instructions name, and its fallthrough, each once.
@@ -109,7 +110,7 @@ impl Function {
         self.successors_by(block, self.insts(block))
     }
 
-    /// The same, where `insts` include all of the block's instructions that name a block.
+    /// As `implied_successors`, for a caller that knows which of the block's instructions may name a block.
     pub(crate) fn successors_by(&self, block: Block, insts: impl Iterator<Item = Inst>) -> Vec<Block> {
         let branches = insts.filter(|&inst| self.opcode(inst) != Opcode::PHI);
         let named = branches.flat_map(|inst| self.operands(inst)).filter_map(Operand::as_block);
@@ -122,7 +123,7 @@ impl Function {
         self.set_successors(block, self.implied_successors(block));
     }
 
-    /// They are all equally likely.
+    /// Makes the successors equally likely.
     pub(crate) fn set_successors(&mut self, block: Block, successors: Vec<Block>) {
         self.blocks[block].successors = successors.into_iter().map(|to| Edge { to, probability: 0 }).collect();
         self.normalize_probabilities(block);
@@ -131,18 +132,23 @@ impl Function {
     /// Scales the probabilities of the block's edges so that they add up to 1, give or take rounding.
     pub(crate) fn normalize_probabilities(&mut self, block: Block) {
         let edges = &mut self.blocks[block].successors;
-        let (count, sum) = (edges.len() as u64, edges.iter().map(|edge| u64::from(edge.probability)).sum::<u64>());
-        if sum.abs_diff(CERTAIN) > count {
-            for edge in edges {
-                let (share, of) = if sum == 0 { (1, count) } else { (edge.probability.into(), sum) };
-                edge.probability = ((share * CERTAIN + of / 2) / of) as u32;
-            }
+        let count = edges.len() as u64;
+        let sum: u64 = edges.iter().map(|edge| u64::from(edge.probability)).sum();
+        if sum.abs_diff(CERTAIN) <= count {
+            return;
+        }
+        let total = if sum == 0 { count } else { sum };
+        for edge in edges {
+            let share = if sum == 0 { 1 } else { u64::from(edge.probability) };
+            edge.probability = ((share * CERTAIN + total / 2) / total) as u32;
         }
     }
 
     /// Puts the blocks that were removed back, empty, so that each has the number that it had at first.
     pub(crate) fn restore_blocks(&mut self) {
-        self.blocks.values_mut().iter_mut().for_each(|block| block.removed = false);
+        for block in self.blocks.values_mut() {
+            block.removed = false;
+        }
     }
 
     /// Takes a block out of the layout, with its instructions. Nothing may name it afterwards.

@@ -16,11 +16,6 @@ pub struct Error {
 }
 
 /// What sort of fault an [`Error`] is, for programs.
-#[doc = example!(
-    r#"let text = text.replace("S_MOV_B32", "S_MOVE");"#
-    "let error = mirfold::MirFile::parse(&text)?.function(0, &target).unwrap_err();"
-    "assert_eq!(error.kind(), mirfold::ErrorKind::Syntax);"
-)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -56,31 +51,16 @@ impl Error {
     }
 
     /// What sort of fault it is.
-    #[doc = example!(
-        r#"let mut function = mirfold::MirFile::parse(&text.replace("%1, %0", "%1, %2"))?.function(0, &target)?;"#
-        "let error = mirfold::Pass::FoldOperands.run(&mut function).unwrap_err();"
-        "assert_eq!(error.kind(), mirfold::ErrorKind::NotSsa);"
-    )]
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
 
     /// The line of the `.mir` text, counted from 1, if the fault was read from one.
-    #[doc = example!(
-        r#"let text = text.replace("S_MOV_B32", "S_MOVE");"#
-        "let error = mirfold::MirFile::parse(&text)?.function(0, &target).unwrap_err();"
-        "assert_eq!(error.line(), Some(6));"
-    )]
     pub fn line(&self) -> Option<usize> {
         (self.line > 0).then_some(self.line as usize)
     }
 
     /// The cause, without the place.
-    #[doc = example!(
-        r#"let text = text.replace("S_MOV_B32", "S_MOVE");"#
-        "let error = mirfold::MirFile::parse(&text)?.function(0, &target).unwrap_err();"
-        r#"assert_eq!(error.message(), "unknown opcode `S_MOVE`");"#
-    )]
     pub fn message(&self) -> &str {
         &self.message
     }

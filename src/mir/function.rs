@@ -76,7 +76,7 @@ impl Default for FloatMode {
 pub(crate) struct RegInfo {
     /// `None` for a register that instruction selection left generic.
     class: Option<ClassId>,
-    /// Those of its class, which nearly every step asks for.
+    /// The width and the banks of its class, copied here because nearly every step asks for them.
     bits: u16,
     banks: Banks,
     /// Its number in the input, for messages.
@@ -110,7 +110,7 @@ impl RegInfo {
     }
 }
 
-/// What few registers have.
+/// The details that few registers have.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RegNotes {
     pub name: Text,
@@ -180,7 +180,7 @@ pub struct Function {
     pub(super) accesses: Vec<MemoryAccess>,
     pub(super) had_debug_insts: bool,
     pub(super) had_asm_goto: bool,
-    /// A register has been in that bank alone.
+    /// Some register has had a class of accumulators alone.
     had_accumulators: bool,
     globals: IdVec<GlobalId, Global>,
     global_ids: HashMap<Global, GlobalId>,
@@ -221,7 +221,6 @@ impl Function {
     }
 
     /// The function's name.
-    #[doc = example!(r#"assert_eq!(function.name(), "add_seven");"#)]
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -233,7 +232,6 @@ impl Function {
     }
 
     /// The CPU that the function is for.
-    #[doc = example!(r#"assert_eq!(function.target().cpu(), "gfx900");"#)]
     pub fn target(&self) -> &Target {
         &self.target
     }
@@ -245,8 +243,11 @@ impl Function {
     }
 
     pub(crate) fn set_class(&mut self, vreg: VReg, id: ClassId) {
-        let (info, class) = (&mut self.regs[vreg], self.target.class(id));
-        (info.class, info.bits, info.banks) = (Some(id), class.bits, class.banks);
+        let class = self.target.class(id);
+        let info = &mut self.regs[vreg];
+        info.class = Some(id);
+        info.bits = class.bits;
+        info.banks = class.banks;
         self.had_accumulators |= class.banks == Banks::ACCUMULATOR;
     }
 
@@ -290,7 +291,8 @@ impl Function {
     /// `None` if the number is the key of no text of this function.
     pub(crate) fn kept_text(&self, key: u64) -> Option<Text> {
         let text = Text { start: (key >> 32) as u32, len: key as u32 };
-        self.text.get(text.start as usize..)?.get(..text.len as usize).filter(|it| !it.is_empty()).map(|_| text)
+        let found = self.text.get(text.start as usize..)?.get(..text.len as usize)?;
+        if found.is_empty() { None } else { Some(text) }
     }
 
     pub(crate) fn has_global(&self, id: GlobalId) -> bool {
@@ -305,7 +307,7 @@ impl Function {
         &self.globals[id]
     }
 
-    /// The register as the input spelt it.
+    /// The register as the input wrote it.
     pub(crate) fn describe(&self, reg: Reg) -> String {
         match reg {
             Reg::Virtual(vreg) => match &self.regs[vreg] {

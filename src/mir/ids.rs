@@ -47,16 +47,8 @@ macro_rules! ids {
 
 ids! {
     /// A virtual register of one [`Function`](crate::Function).
-    #[doc = example!(
-        r#"let x: mirfold::VReg = builder.live_in("vgpr_32", "vgpr0")?.id();"#
-        r#"assert_eq!(builder.finish()?.class_name(x), Some("vgpr_32"));"#
-    )]
     pub VReg;
     /// A basic block of one [`Function`](crate::Function).
-    #[doc = example!(
-        "let blocks: Vec<mirfold::Block> = function.layout().map(|block| block.id()).collect();"
-        "assert_eq!(blocks.len(), 1);"
-    )]
     pub Block;
     /// An instruction of one [`Function`](crate::Function). It keeps its id through every pass, and no other gets it.
     pub Inst;

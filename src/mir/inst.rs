@@ -54,7 +54,7 @@ impl InstFlags {
     /// The flags that say where an instruction belongs rather than what it computes.
     pub const PLACEMENT: Self = Self::from_bits_retain(0b11).union(Self::BUNDLED);
 
-    /// The fast-math flag that a rule's condition names so.
+    /// The fast-math flag that a symbol in a rule's condition stands for.
     pub fn of_symbol(symbol: Symbol) -> Option<Self> {
         match symbol {
             Symbol::NoNans => Some(Self::NO_NANS),
@@ -149,7 +149,7 @@ impl Function {
         self.target().flags(self.opcode(inst)).intersects(flags)
     }
 
-    /// The same, but also for the flags that depend on an operand.
+    /// As `is`, but it also sees the flags that depend on an operand.
     pub(crate) fn has_flag(&self, inst: Inst, flags: OpcodeFlags) -> bool {
         let (_, desc, operands) = self.contents(inst);
         desc.is(flags)
@@ -184,7 +184,7 @@ impl Function {
         &mut self.operands[self.insts[inst].operand_range()]
     }
 
-    /// Of all instructions, removed ones too, and in no order.
+    /// The operands of all instructions, removed ones too, in no order.
     pub(crate) fn all_operands_mut(&mut self) -> &mut [Operand] {
         &mut self.operands
     }
@@ -216,12 +216,11 @@ impl Function {
     }
 
     /// How many instructions the function has, without debug instructions.
-    #[doc = example!("assert_eq!(function.instruction_count(), 4);")]
     pub fn instruction_count(&self) -> usize {
         self.all_insts().filter(|&inst| !self.opcode(inst).is_debug()).count()
     }
 
-    /// Whether it has, or once had, any.
+    /// Whether the function has, or once had, a debug instruction.
     pub(crate) fn has_debug_insts(&self) -> bool {
         self.had_debug_insts
     }

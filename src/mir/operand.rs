@@ -131,7 +131,7 @@ impl Operand {
         if let Self::Reg(RegOperand { reg: Reg::Virtual(vreg), .. }) = *self { Some(vreg) } else { None }
     }
 
-    /// The same with the operand's part and flags.
+    /// The virtual register, with the operand's part and flags.
     pub fn as_virtual(&self) -> Option<(VReg, &RegOperand)> {
         if let Self::Reg(operand @ RegOperand { reg: Reg::Virtual(vreg), .. }) = self {
             Some((*vreg, operand))
@@ -141,12 +141,14 @@ impl Operand {
     }
 
     pub fn defined_vreg(&self) -> Option<VReg> {
-        self.as_virtual().filter(|found| found.1.is_def()).map(|found| found.0)
+        let (vreg, operand) = self.as_virtual()?;
+        operand.is_def().then_some(vreg)
     }
 
     /// The virtual register that it names as a source, even with `undef`.
     pub fn used_vreg(&self) -> Option<VReg> {
-        self.as_virtual().filter(|found| !found.1.is_def()).map(|found| found.0)
+        let (vreg, operand) = self.as_virtual()?;
+        if operand.is_def() { None } else { Some(vreg) }
     }
 
     pub fn is_physical(&self) -> bool {

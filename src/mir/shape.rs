@@ -5,7 +5,10 @@ use crate::target::{Opcode, OpcodeFlags, Takes, Target};
 
 /// The error names the opcode.
 pub(crate) fn check_shape(target: &Target, opcode: Opcode, operands: &[Operand]) -> Result<(), String> {
-    mismatch(target, opcode, operands).map_or(Ok(()), |cause| Err(format!("{} {cause}", target.opcode_name(opcode))))
+    match mismatch(target, opcode, operands) {
+        Some(cause) => Err(format!("{} {cause}", target.opcode_name(opcode))),
+        None => Ok(()),
+    }
 }
 
 fn mismatch(target: &Target, opcode: Opcode, operands: &[Operand]) -> Option<String> {
@@ -21,7 +24,8 @@ fn mismatch(target: &Target, opcode: Opcode, operands: &[Operand]) -> Option<Str
     for (position, (slot, operand)) in slots.iter().zip(operands).enumerate() {
         let is_def = operand.as_reg().is_some_and(|reg| reg.is_def());
         let wanted = match operand {
-            _ if position < desc.def_count() => (!is_def).then_some("a result"),
+            _ if position < desc.def_count() && is_def => None,
+            _ if position < desc.def_count() => Some("a result"),
             _ if is_def && slot.takes != Takes::Anything => Some("a source"),
             Operand::Reg(reg) if slot.takes == Takes::Field && reg.reg != Reg::None => Some("a number"),
             Operand::Block(_) | Operand::SubRegIndex(_) if slot.class.is_some() => Some("a register or a constant"),
@@ -70,5 +74,5 @@ fn generic_mismatch(opcode: Opcode, explicit: &[Operand]) -> Option<&'static str
         }
         _ => return None,
     };
-    (!fits).then_some(cause)
+    if fits { None } else { Some(cause) }
 }

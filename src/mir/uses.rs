@@ -11,12 +11,12 @@ use crate::target::{ClassId, Opcode};
 /// Counts are exact. A list keeps a use that has gone until it is pruned, so that losing a use takes no search.
 #[derive(Debug)]
 pub(crate) struct Uses {
-    entries: IdVec<VReg, Entry>,
+    lists: IdVec<VReg, UseList>,
     uses: IdVec<UseId, Use>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Entry {
+struct UseList {
     def: Option<Inst>,
     count: u32,
     latest: Option<UseId>,
@@ -37,10 +37,12 @@ impl Use {
 }
 
 impl Uses {
-    /// Of a function in SSA form.
+    /// The function has to be in SSA form.
     pub fn new(function: &Function) -> Self {
         let mut uses = Self::none(function);
-        function.all_insts().for_each(|inst| uses.add(function, inst));
+        for inst in function.all_insts() {
+            uses.add(function, inst);
+        }
         uses
     }
 
@@ -48,67 +50,70 @@ impl Uses {
     pub fn none(function: &Function) -> Self {
         let mut uses = IdVec::default();
         uses.reserve(2 * function.inst_capacity());
-        Self { entries: IdVec::filled(function.regs.len(), Entry::default()), uses }
+        Self { lists: IdVec::filled(function.regs.len(), UseList::default()), uses }
     }
 
     /// Returns the definition that was noted before.
     pub fn note_def(&mut self, vreg: VReg, inst: Inst) -> Option<Inst> {
-        self.entries[vreg].def.replace(inst)
+        self.lists[vreg].def.replace(inst)
     }
 
     pub fn note_use(&mut self, vreg: VReg, user: Inst, position: usize) {
-        let entry = &mut self.entries[vreg];
-        entry.count += 1;
-        entry.latest = Some(self.uses.push(Use { user, position: position as u32, earlier: entry.latest }));
+        let list = &mut self.lists[vreg];
+        list.count += 1;
+        list.latest = Some(self.uses.push(Use { user, position: position as u32, earlier: list.latest }));
     }
 
     pub fn forget_use(&mut self, vreg: VReg) {
-        self.entries[vreg].count -= 1;
+        self.lists[vreg].count -= 1;
     }
 
-    /// Unless another instruction defines the register by now.
+    /// Does nothing if another instruction defines the register by now.
     pub fn forget_def(&mut self, vreg: VReg, inst: Inst) {
-        self.entries[vreg].def.take_if(|def| *def == inst);
+        self.lists[vreg].def.take_if(|def| *def == inst);
     }
 
     pub fn def(&self, vreg: VReg) -> Option<Inst> {
-        self.entries[vreg].def
+        self.lists[vreg].def
     }
 
     /// How many operands read the register.
     pub fn count(&self, vreg: VReg) -> u32 {
-        self.entries[vreg].count
+        self.lists[vreg].count
     }
 
     /// The instructions that read the register, the latest to do so first. One may come several times.
     pub fn users(&self, function: &Function, vreg: VReg) -> impl Iterator<Item = Inst> {
-        let list = successors(self.entries[vreg].latest, |&id| self.uses[id].earlier).map(|id| &self.uses[id]);
+        let list = successors(self.lists[vreg].latest, |&id| self.uses[id].earlier).map(|id| &self.uses[id]);
         list.filter(move |it| it.reads(function, vreg)).map(|it| it.user)
     }
 
-    /// Shows `visit` the same, and drops the uses that have gone from the list.
+    /// Calls `visit` for each of the `users`, and drops the uses that have gone from the list.
     pub fn visit_users(&mut self, function: &Function, vreg: VReg, mut visit: impl FnMut(Inst)) {
-        let (mut kept, mut cursor) = (None, self.entries[vreg].latest);
+        let mut last_kept = None;
+        let mut cursor = self.lists[vreg].latest;
         while let Some(id) = cursor {
             let it = self.uses[id];
             cursor = it.earlier;
             if it.reads(function, vreg) {
-                kept = Some(id);
+                last_kept = Some(id);
                 visit(it.user);
+            } else if let Some(kept) = last_kept {
+                self.uses[kept].earlier = cursor;
             } else {
-                *kept.map_or(&mut self.entries[vreg].latest, |kept| &mut self.uses[kept].earlier) = cursor;
+                self.lists[vreg].latest = cursor;
             }
         }
     }
 
     pub fn new_vreg(&mut self, function: &mut Function, class: ClassId) -> VReg {
-        self.entries.push(Entry::default());
+        self.lists.push(UseList::default());
         function.new_vreg(class)
     }
 
     /// Takes back the last `new_vreg`, which nothing names.
     pub fn pop_vreg(&mut self, function: &mut Function) {
-        self.entries.pop();
+        self.lists.pop();
         function.regs.pop();
     }
 
@@ -139,10 +144,11 @@ impl Uses {
 
     fn add(&mut self, function: &Function, inst: Inst) {
         for (position, operand) in function.counted_operands(inst).iter().enumerate() {
-            match operand.as_virtual() {
-                Some((vreg, reg)) if reg.is_def() => _ = self.note_def(vreg, inst),
-                Some((vreg, _)) => self.note_use(vreg, inst, position),
-                None => {}
+            let Some((vreg, reg)) = operand.as_virtual() else { continue };
+            if reg.is_def() {
+                self.note_def(vreg, inst);
+            } else {
+                self.note_use(vreg, inst, position);
             }
         }
     }

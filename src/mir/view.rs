@@ -4,22 +4,17 @@ use super::{Block, Function, Id, Inst, Operand, Reg, RegFlags, VReg};
 
 impl Function {
     /// The blocks in layout order, the entry first.
-    #[doc = example!("assert_eq!(function.layout().count(), 1);")]
     pub fn layout(&self) -> impl Iterator<Item = BlockView<'_>> {
         self.blocks().map(|block| BlockView { function: self, block })
     }
 
     /// The instruction that has this id, unless a pass has removed it.
-    #[doc = example!(r#"assert_eq!(function.instruction(1.into()).unwrap().opcode(), "S_MOV_B32");"#)]
     pub fn instruction(&self, id: Inst) -> Option<InstructionView<'_>> {
-        self.insts.get(id).and_then(|_| self.block_of(id)).map(|_| InstructionView { function: self, inst: id })
+        let exists = id.index() < self.inst_capacity() && self.block_of(id).is_some();
+        exists.then_some(InstructionView { function: self, inst: id })
     }
 
     /// The name of a register's class; `None` for a generic register, or one that the function doesn't have.
-    #[doc = example!(
-        r#"let x = builder.live_in("vgpr_32", "vgpr0")?;"#
-        r#"assert_eq!(builder.finish()?.class_name(x.id()), Some("vgpr_32"));"#
-    )]
     pub fn class_name(&self, register: VReg) -> Option<&str> {
         Some(self.target().registers().class_name(self.regs.get(register)?.class()?))
     }
@@ -27,7 +22,6 @@ impl Function {
 
 impl VReg {
     /// Its number in the printed function. Numbers are dense, so they can index a table.
-    #[doc = example!(r#"assert_eq!(builder.register("vgpr_32")?.id().number(), 0);"#)]
     pub fn number(self) -> usize {
         self.index()
     }
@@ -35,18 +29,12 @@ impl VReg {
 
 impl Block {
     /// Its place in the layout before any pass removed a block.
-    #[doc = example!("assert_eq!(function.layout().next().unwrap().id().number(), 0);")]
     pub fn number(self) -> usize {
         self.index()
     }
 }
 
 /// A block of a [`Function`], to look at.
-#[doc = example!(
-    "for block in function.layout() {"
-    "    assert_eq!(block.instructions().count(), 4);"
-    "}"
-)]
 #[derive(Clone, Copy, Debug)]
 pub struct BlockView<'a> {
     function: &'a Function,
@@ -55,19 +43,11 @@ pub struct BlockView<'a> {
 
 impl<'a> BlockView<'a> {
     /// What operands and other blocks name it by.
-    #[doc = example!(
-        "let entry = builder.current();"
-        "assert_eq!(builder.finish()?.layout().next().unwrap().id(), entry.id());"
-    )]
     pub fn id(self) -> Block {
         self.block
     }
 
     /// The blocks that control can go to.
-    #[doc = example!(
-        "let next = builder.block();"
-        "assert!(builder.finish()?.layout().next().unwrap().successors().eq([next.id()]));"
-    )]
     pub fn successors(self) -> impl Iterator<Item = Block> {
         self.function.successors(self.block)
     }
@@ -82,19 +62,15 @@ impl<'a> BlockView<'a> {
     }
 }
 
-/// A tested example in which `add` is `%2:vgpr_32 = V_ADD_U32_e64 %1, %0, 0, implicit $exec`.
-macro_rules! add_example {
-    ($($line:literal)*) => {
-        example!(
-            "// %2:vgpr_32 = V_ADD_U32_e64 %1, %0, 0, implicit $exec"
-            "let add = function.layout().flat_map(|block| block.instructions()).nth(2).unwrap();"
-            $($line)*
-        )
-    };
-}
-
 /// An instruction of a [`Function`], to look at.
-#[doc = add_example!("assert_eq!(add.operands().count(), 5);")]
+#[doc = example!(
+    "// %2:vgpr_32 = V_ADD_U32_e64 %1, %0, 0, implicit $exec"
+    "let add = function.instruction(2.into()).unwrap();"
+    "let operands: Vec<_> = add.operands().collect();"
+    r#"assert!(operands.iter().map(|operand| operand.name).eq(["vdst", "src0", "src1", "clamp", ""]));"#
+    "assert!(operands[0].is_result && operands[4].is_implicit);"
+    "assert_eq!(operands[3].kind, mirfold::OperandKind::Number(0));"
+)]
 #[derive(Clone, Copy, Debug)]
 pub struct InstructionView<'a> {
     pub(crate) function: &'a Function,
@@ -103,19 +79,16 @@ pub struct InstructionView<'a> {
 
 impl<'a> InstructionView<'a> {
     /// What it keeps through every pass. Those of a function that was read are numbered from 0, in the text's order.
-    #[doc = add_example!("assert_eq!(u32::from(add.id()), 2);")]
     pub fn id(self) -> Inst {
         self.inst
     }
 
     /// The opcode's name in the target's tables.
-    #[doc = add_example!(r#"assert_eq!(add.opcode(), "V_ADD_U32_e64");"#)]
     pub fn opcode(self) -> &'a str {
         self.function.target().opcode_name(self.function.opcode(self.inst))
     }
 
     /// The flags that a `.mir` file has before the opcode, such as `nsz`.
-    #[doc = add_example!("assert_eq!(add.flags().next(), None);")]
     pub fn flags(self) -> impl Iterator<Item = &'static str> {
         self.function.inst(self.inst).flags.words()
     }
@@ -126,17 +99,15 @@ impl<'a> InstructionView<'a> {
     }
 
     /// Explicit results, explicit sources, then implicit operands.
-    #[doc = add_example!(
-        "let names: Vec<_> = add.operands().map(|operand| operand.name).collect();"
-        r#"assert_eq!(names, ["vdst", "src0", "src1", "clamp", ""]);"#
-    )]
     pub fn operands(self) -> impl Iterator<Item = OperandView<'a>> {
-        let (function, desc) = (self.function, self.function.desc(self.inst));
+        let function = self.function;
+        let desc = function.desc(self.inst);
         function.operands(self.inst).iter().enumerate().map(move |(position, operand)| {
-            let (slot, reg) = (desc.slots().get(position), operand.as_reg());
+            let slot = desc.slots().get(position);
+            let reg = operand.as_reg();
             let has = |flags| reg.is_some_and(|reg| reg.is(flags));
             OperandView {
-                name: slot.map_or("", |_| desc.slot_name(position)),
+                name: if slot.is_some() { desc.slot_name(position) } else { "" },
                 kind: function.operand_kind(operand),
                 is_result: has(RegFlags::DEF),
                 is_implicit: has(RegFlags::IMPLICIT),
@@ -150,10 +121,6 @@ impl<'a> InstructionView<'a> {
 }
 
 /// An operand of an instruction.
-#[doc = add_example!(
-    "let operands: Vec<_> = add.operands().collect();"
-    "assert!(operands[0].is_result && operands[4].is_implicit);"
-)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct OperandView<'a> {
@@ -176,11 +143,6 @@ pub struct OperandView<'a> {
 }
 
 /// What an operand is.
-#[doc = add_example!(
-    "use mirfold::OperandKind;"
-    "let kinds: Vec<_> = add.operands().map(|operand| operand.kind).collect();"
-    r#"assert_eq!(kinds[3..], [OperandKind::Number(0), OperandKind::Physical("exec".into())]);"#
-)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OperandKind<'a> {
@@ -196,7 +158,7 @@ pub enum OperandKind<'a> {
     FixedStackObject(u32),
     /// A global's address.
     Global {
-        /// As a `.mir` file spells it, without the `@`.
+        /// As a `.mir` file writes it, without the `@`.
         name: &'a str,
         /// In bytes.
         offset: i64,

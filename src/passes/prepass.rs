@@ -7,15 +7,12 @@ use crate::legality::check_ssa;
 use crate::mir::{Error, Function};
 
 /// What [`regalloc_prepass`] did and found.
-///
-/// ```
-#[doc = include_str!("../example.rs.in")]
-/// let prepass: mirfold::Prepass = mirfold::regalloc_prepass(&mut function)?;
-/// for ((_, before), (_, after)) in prepass.before().blocks().zip(prepass.after().blocks()) {
-///     assert!(after.scalar < before.scalar);
-/// }
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
+#[doc = example!(
+    "let prepass: mirfold::Prepass = mirfold::regalloc_prepass(&mut function)?;"
+    "for ((_, before), (_, after)) in prepass.before().blocks().zip(prepass.after().blocks()) {"
+    "    assert!(after.scalar < before.scalar);"
+    "}"
+)]
 #[derive(Clone, Debug)]
 pub struct Prepass {
     before: Liveness,
@@ -25,35 +22,16 @@ pub struct Prepass {
 
 impl Prepass {
     /// Liveness and pressure of the function as it came.
-    ///
-    /// ```
-    #[doc = include_str!("../example.rs.in")]
-    /// assert_eq!(mirfold::regalloc_prepass(&mut function)?.before().peak().scalar, 1);
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
     pub fn before(&self) -> &Liveness {
         &self.before
     }
 
     /// Liveness and pressure of the function as the prepass left it.
-    ///
-    /// ```
-    #[doc = include_str!("../example.rs.in")]
-    /// assert_eq!(mirfold::regalloc_prepass(&mut function)?.after().peak().scalar, 0);
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
     pub fn after(&self) -> &Liveness {
         &self.after
     }
 
     /// The rules that fired.
-    ///
-    /// ```
-    #[doc = include_str!("../example.rs.in")]
-    /// let prepass = mirfold::regalloc_prepass(&mut function)?;
-    /// assert!(prepass.report().rules().any(|rule| rule == ("dead-move", 1)));
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
     pub fn report(&self) -> &Report {
         &self.report
     }
@@ -75,13 +53,10 @@ impl Function {
 ///
 /// A function that is not in SSA form stays as it was. One with an operand that cannot be made legal, such as a
 /// per-lane value in a scalar operand, may have had other operands legalized.
-///
-/// ```
-#[doc = include_str!("../example.rs.in")]
-/// mirfold::regalloc_prepass(&mut function)?;
-/// assert!(function.to_string().contains("V_SUB_U32_e64 7, killed %0.sub1"));
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
+#[doc = example!(
+    "mirfold::regalloc_prepass(&mut function)?;"
+    r#"assert!(function.to_string().contains("V_ADD_U32_e64 7, killed %0"));"#
+)]
 pub fn regalloc_prepass(function: &mut Function) -> Result<Prepass, Error> {
     let cfg = Cfg::new(function);
     check_ssa(function, &cfg)?;

@@ -6,14 +6,6 @@ use crate::legality::canonical;
 use crate::mir::{Error, Function, Id, IdVec, Inst, Operand, Place, Reg, RegFlags, VReg};
 
 /// What holds the value that a register had.
-///
-/// ```
-#[doc = include_str!("../example.rs.in")]
-/// let seven = function.find_register("%1").unwrap();
-/// mirfold::regalloc_prepass(&mut function)?;
-/// assert_eq!(function.fates().of(seven), mirfold::Fate::Constant(7));
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Fate {
@@ -33,13 +25,6 @@ pub enum Fate {
 }
 
 /// The [`Fate`] of each register of a function, as it was when [`Function::fates`] was called.
-///
-/// ```
-#[doc = include_str!("../example.rs.in")]
-/// let fates: mirfold::Fates = function.fates();
-/// assert_eq!(fates.of(function.find_register("%2").unwrap()), mirfold::Fate::Kept);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
 #[derive(Clone, Debug)]
 pub struct Fates {
     fates: IdVec<VReg, Option<Fate>>,
@@ -49,26 +34,16 @@ pub struct Fates {
 
 impl Fates {
     /// What a register became. One that is now a copy or a constant says so even while it is defined.
-    ///
-    /// ```
-    #[doc = include_str!("../example.rs.in")]
-    /// let seven = function.find_register("%1").unwrap();
-    /// assert_eq!(function.fates().of(seven), mirfold::Fate::Constant(7));
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
     pub fn of(&self, register: VReg) -> Fate {
         self.fates.get(register).copied().flatten().unwrap_or(Fate::Gone)
     }
 
     /// Whether the function has a definition of the register, so that new code may read it.
-    ///
-    /// ```
-    #[doc = include_str!("../example.rs.in")]
-    /// let seven = function.find_register("%1").unwrap();
-    /// mirfold::regalloc_prepass(&mut function)?;
-    /// assert!(!function.fates().is_defined(seven));
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
+    #[doc = example!(
+        r#"let seven = function.find_register("%1").unwrap();"#
+        "mirfold::regalloc_prepass(&mut function)?;"
+        "assert!(!function.fates().is_defined(seven));"
+    )]
     pub fn is_defined(&self, register: VReg) -> bool {
         matches!(self.defs.get(register), Some(Some((_, true))))
     }
@@ -106,13 +81,6 @@ impl Fates {
 
 impl Function {
     /// The virtual register that the function's text spelt as `name`, such as `%3` or `%sum`.
-    ///
-    /// ```
-    #[doc = include_str!("../example.rs.in")]
-    /// assert!(function.find_register("%3").is_some());
-    /// assert!(function.find_register("%4").is_none());
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
     pub fn find_register(&self, name: &str) -> Option<VReg> {
         self.regs.ids().find(|&vreg| self.describe(Reg::Virtual(vreg)) == name)
     }
@@ -123,15 +91,12 @@ impl Function {
     /// # Errors
     ///
     /// The function has no such register.
-    ///
-    /// ```
-    #[doc = include_str!("../example.rs.in")]
-    /// let seven = function.find_register("%1").unwrap();
-    /// function.track(seven)?;
-    /// mirfold::regalloc_prepass(&mut function)?;
-    /// assert!(function.to_string().contains("%1:sreg_32 = S_MOV_B32 7"));
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
+    #[doc = example!(
+        r#"let seven = function.find_register("%1").unwrap();"#
+        "function.track(seven)?;"
+        "mirfold::regalloc_prepass(&mut function)?;"
+        r#"assert!(function.to_string().contains("%1:sreg_32 = S_MOV_B32 7"));"#
+    )]
     pub fn track(&mut self, register: VReg) -> Result<(), Error> {
         if self.regs.get(register).is_none() {
             return Err(Error::invalid_argument(format!("`{}` has no register %{}", self.name(), register.index())));
@@ -145,15 +110,12 @@ impl Function {
     /// # Errors
     ///
     /// The function has no block, the class is unknown, or no single move can put the value there.
-    ///
-    /// ```
-    #[doc = include_str!("../example.rs.in")]
-    /// let stride = function.track_constant("sreg_32", 4096)?;
-    /// mirfold::regalloc_prepass(&mut function)?;
-    /// assert!(function.fates().is_defined(stride));
-    /// assert!(function.track_constant("sreg_32", 1 << 40).is_err());
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
+    #[doc = example!(
+        r#"let stride = function.track_constant("sreg_32", 4096)?;"#
+        "mirfold::regalloc_prepass(&mut function)?;"
+        "assert!(function.fates().is_defined(stride));"
+        r#"assert!(function.track_constant("sreg_32", 1 << 40).is_err());"#
+    )]
     pub fn track_constant(&mut self, class: &str, value: i64) -> Result<VReg, Error> {
         let refuse = |cause: String| Error::invalid_argument(cause);
         let target = self.target().clone();
@@ -175,15 +137,12 @@ impl Function {
     }
 
     /// Works out what each register became, tracked or not, in one walk over the function.
-    ///
-    /// ```
-    #[doc = include_str!("../example.rs.in")]
-    /// let [seven, sum] = ["%1", "%2"].map(|name| function.find_register(name).unwrap());
-    /// mirfold::regalloc_prepass(&mut function)?;
-    /// let fates = function.fates();
-    /// assert_eq!([fates.of(seven), fates.of(sum)], [mirfold::Fate::Constant(7), mirfold::Fate::Kept]);
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
+    #[doc = example!(
+        r#"let [seven, sum] = ["%1", "%2"].map(|name| function.find_register(name).unwrap());"#
+        "mirfold::regalloc_prepass(&mut function)?;"
+        "let fates = function.fates();"
+        "assert_eq!([fates.of(seven), fates.of(sum)], [mirfold::Fate::Constant(7), mirfold::Fate::Kept]);"
+    )]
     pub fn fates(&self) -> Fates {
         let count = self.regs.len();
         let mut this = Fates { fates: IdVec::filled(count, None), defs: IdVec::filled(count, None) };

@@ -55,7 +55,10 @@ impl Target {
             entry = question << 16 | u64::from(answer().map_or(NO_CLASS, |id| id.0));
             cell.store(entry, Ordering::Relaxed);
         }
-        Some(ClassId(entry as u16)).filter(|answer| answer.0 != NO_CLASS)
+        match entry as u16 {
+            NO_CLASS => None,
+            class => Some(ClassId(class)),
+        }
     }
 
     #[cold]

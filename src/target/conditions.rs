@@ -18,12 +18,12 @@ impl Target {
         entries.filter(|entry| entry.opcode == opcode && self.holds(entry.when)).copied().collect()
     }
 
-    /// Those that this CPU needs, each with its position in the tables.
+    /// The workarounds that this CPU needs, each with its position in the tables.
     pub(crate) fn workarounds(&self) -> impl Iterator<Item = (u16, &Workaround)> {
         (0..).zip(&self.tables().workarounds).filter(|(_, entry)| entry.when.holds(&self.0.features))
     }
 
-    /// Those of all CPUs.
+    /// The workarounds of all CPUs.
     pub(crate) fn all_workarounds(&self) -> &[Workaround] {
         &self.tables().workarounds
     }

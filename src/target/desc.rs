@@ -17,7 +17,7 @@ pub(crate) struct Slot {
     /// Slots with one number have one name; 0 for none.
     pub name: u16,
     pub class: Option<ClassId>,
-    /// Those of its class.
+    /// The banks of its class.
     pub banks: Banks,
     pub takes: Takes,
     pub element: Option<Element>,
@@ -43,7 +43,7 @@ pub(crate) struct Implied {
 
 pub(crate) struct Description {
     pub flags: OpcodeFlags,
-    /// Explicit and implicit.
+    /// How many operands it has, explicit and implicit.
     pub operand_count: usize,
     /// An instruction with this many operands has no implicit ones but those of the table.
     regular_count: usize,
@@ -91,7 +91,8 @@ pub(crate) struct Description {
 impl Description {
     #[cold]
     fn new(target: &Target, opcode: Opcode) -> Box<Self> {
-        let (tables, roles) = (target.tables(), target.roles());
+        let tables = target.tables();
+        let roles = target.roles();
         let record = &tables.record(opcode);
         let signature = tables.signatures.item(record.signature.into());
         let implicit = tables.implicits.item(record.implicit.into());
@@ -125,7 +126,8 @@ impl Description {
         let values: Box<[Slot]> = slots.iter().filter(|slot| slot.takes != Takes::Field).copied().collect();
         let listed = implicit.writes.iter().map(|reg| (reg, true)).chain(implicit.reads.iter().map(|reg| (reg, false)));
         let implied = listed.map(|(&listed, is_def)| {
-            let (reg, mut name) = (target.for_wave(listed), String::new());
+            let reg = target.for_wave(listed);
+            let mut name = String::new();
             target.registers().write_name(target.as_listed(reg), &mut name);
             Implied { reg, is_def, name: name.into() }
         });
@@ -146,9 +148,8 @@ impl Description {
             is_move,
             has_formula: meaning.is_some_and(|meaning| meaning.is_whole() && !meaning.is_jump()) && !is_move,
             has_tie: slots.iter().any(|slot| slot.tied.is_some()),
-            writes_state_or_reads_flag: implied.iter().any(|it| match it.is_def {
-                true => is_part(it, roles.exec) || is_part(it, roles.float_mode),
-                false => is_flag(it),
+            writes_state_or_reads_flag: implied.iter().any(|it| {
+                if it.is_def { is_part(it, roles.exec) || is_part(it, roles.float_mode) } else { is_flag(it) }
             }),
             implies_flag: implied.iter().any(is_flag),
             implies_source: implied
@@ -194,7 +195,7 @@ impl Description {
         &self.values
     }
 
-    /// The positions of those, without the results.
+    /// The positions of the slots that are neither fields nor results.
     pub fn source_positions(&self) -> Positions {
         self.value_positions.starting_at(self.def_count())
     }
@@ -292,7 +293,7 @@ impl Target {
         }
     }
 
-    /// Apart, so that what is left of `desc` is small enough to be inlined into its many callers.
+    /// This is a function of its own, so that `desc` is small enough to be inlined into its many callers.
     #[cold]
     fn describe(&self, opcode: Opcode) -> Desc<'_> {
         self.0.descriptions.0[usize::from(opcode.0)].get_or_init(|| Description::new(self, opcode))

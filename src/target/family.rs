@@ -2,7 +2,7 @@
 
 use super::{Banks, Desc, Element, Opcode, OpcodeFlags, Positions, Role, Takes, Target};
 
-/// Of the first two sources.
+/// The order of the first two sources.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Order {
     Kept,
@@ -13,7 +13,7 @@ pub(crate) enum Order {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum SlotSource {
     Slot(u8),
-    /// The same, but a number would mean something else in the new slot.
+    /// That slot, if it holds a register: a number would mean something else in the new slot.
     RegisterIn(u8),
     Zero,
     /// The old opcode's implicit carry register.
@@ -59,7 +59,8 @@ impl Conversion {
     pub fn new(old: Desc, new: Desc, order: Order) -> Self {
         let mut placed = 0_u64;
         let sources = new.slots().iter().enumerate().map(|(position, slot)| {
-            let source = match swapped_role(new, position).filter(|_| order == Order::Swapped) {
+            let swapped = if order == Order::Swapped { swapped_role(new, position) } else { None };
+            let source = match swapped {
                 Some(role) => old.position(role),
                 None if old.opcode == new.opcode => Some(position),
                 None => old.slots().iter().position(|other| other.name == slot.name && slot.name != 0),
@@ -90,7 +91,8 @@ impl Conversion {
 impl Family {
     #[cold]
     fn new(target: &Target, base: Desc, promises: OpcodeFlags) -> Self {
-        let (mut members, mut commutes) = (Vec::new(), false);
+        let mut members = Vec::new();
+        let mut commutes = false;
         let twins = || target.twins(base.opcode).map(|twin| (target.desc(twin.opcode), twin.swapped));
         let forms = [(base, false)].into_iter().chain(twins().filter(|twin| twin.0.is_creatable()));
         for (form, swapped) in forms.filter(|form| form.0.flags.contains(promises)) {
@@ -145,7 +147,15 @@ impl Target {
 fn swapped_role(desc: Desc, position: usize) -> Option<Role> {
     let pairs = [(Role::Src0, Role::Src1), (Role::Src0Modifiers, Role::Src1Modifiers)];
     let at = |role| desc.position(role) == Some(position);
-    pairs.into_iter().find_map(|(first, second)| at(first).then_some(second).or(at(second).then_some(first)))
+    for (first, second) in pairs {
+        if at(first) {
+            return Some(second);
+        }
+        if at(second) {
+            return Some(first);
+        }
+    }
+    None
 }
 
 /// Whether one number gives the same bits in slots of both types. A slot without a type judges nothing.

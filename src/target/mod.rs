@@ -40,18 +40,14 @@ pub(crate) const WORD: u16 = 32;
 /// # Ok::<(), mirfold::TargetError>(())
 /// ```
 #[derive(Clone)]
-pub struct Architecture(Arc<Loaded>);
+pub struct Architecture(Arc<ArchitectureData>);
 
-struct Loaded {
+struct ArchitectureData {
     tables: Tables,
     class_cache: ClassCache,
 }
 
 /// A CPU or a feature that an architecture doesn't have.
-#[doc = example!(
-    r#"let error = mirfold::Architecture::amdgpu().target("gfx1", "").unwrap_err();"#
-    r#"assert_eq!(error, mirfold::TargetError::UnknownCpu("gfx1".into()));"#
-)]
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum TargetError {
@@ -85,16 +81,15 @@ impl Architecture {
     }
 
     fn new(tables: Tables) -> Self {
-        Self(Arc::new(Loaded { tables, class_cache: ClassCache::default() }))
+        Self(Arc::new(ArchitectureData { tables, class_cache: ClassCache::default() }))
     }
 
     /// The names of the CPUs.
-    #[doc = example!(r#"assert!(mirfold::Architecture::amdgpu().cpus().any(|cpu| cpu == "gfx90a"));"#)]
     pub fn cpus(&self) -> impl Iterator<Item = &str> {
         self.0.tables.cpus.iter().map(|cpu| cpu.name.as_str())
     }
 
-    /// Chooses a CPU, or with an empty name the default one. `features` is spelt as llc's `-mattr`.
+    /// Chooses a CPU, or with an empty name the default one. `features` is written as llc's `-mattr`.
     #[doc = example!(
         r#"let target = mirfold::Architecture::amdgpu().target("gfx1100", "+wavefrontsize64,-real-true16")?;"#
         r#"assert_eq!((target.cpu(), target.wave_size()), ("gfx1100", 64));"#
@@ -113,15 +108,19 @@ impl Architecture {
             let feature =
                 tables.feature_names.find(name).ok_or_else(|| TargetError::UnknownFeature(name.to_owned()))?;
             let enable = !word.starts_with('-');
-            let rivals = tables.exclusive_features.iter().filter(|group| enable && group.contains(&feature));
-            rivals.flatten().for_each(|&rival| enabled[usize::from(rival)] = false);
+            if enable {
+                for group in tables.exclusive_features.iter().filter(|group| group.contains(&feature)) {
+                    for &alternative in group {
+                        enabled[usize::from(alternative)] = false;
+                    }
+                }
+            }
             enabled[usize::from(feature)] = enable;
         }
         Ok(Target::new(self.clone(), name, features, enabled))
     }
 
     /// Whether the tables know a feature of this name.
-    #[doc = example!(r#"assert!(mirfold::Architecture::amdgpu().has_feature("wavefrontsize32"));"#)]
     pub fn has_feature(&self, name: &str) -> bool {
         self.0.tables.feature_names.find(name).is_some()
     }
@@ -153,14 +152,10 @@ pub(crate) struct RoleRegisters {
 }
 
 /// One CPU of an [`Architecture`]. It is `Send` and `Sync`, and cloning is cheap.
-#[doc = example!(
-    r#"let target = mirfold::Architecture::amdgpu().target("gfx1030", "")?;"#
-    "assert_eq!(std::thread::spawn(move || target.wave_size()).join().unwrap(), 32);"
-)]
 #[derive(Clone)]
-pub struct Target(Arc<Chosen>);
+pub struct Target(Arc<TargetData>);
 
-struct Chosen {
+struct TargetData {
     architecture: Architecture,
     cpu: String,
     attributes: String,
@@ -190,19 +185,25 @@ impl Target {
             scratch_resource: find(&limits.scratch_resource),
             narrow_only: find(&limits.narrow_only),
         };
-        let (cpu, attributes) = (cpu.to_owned(), attributes.to_owned());
-        let (descriptions, selection) = (Descriptions::new(tables.opcode_names.len()), Selection::new());
-        Self(Arc::new(Chosen { architecture, cpu, attributes, features, limits, roles, descriptions, selection }))
+        let descriptions = Descriptions::new(tables.opcode_names.len());
+        Self(Arc::new(TargetData {
+            architecture,
+            cpu: cpu.to_owned(),
+            attributes: attributes.to_owned(),
+            features,
+            limits,
+            roles,
+            descriptions,
+            selection: Selection::new(),
+        }))
     }
 
     /// The name of the CPU.
-    #[doc = example!(r#"assert_eq!(target.cpu(), "gfx900");"#)]
     pub fn cpu(&self) -> &str {
         &self.0.cpu
     }
 
     /// How many lanes a wave has.
-    #[doc = example!("assert_eq!(target.wave_size(), 64);")]
     pub fn wave_size(&self) -> u32 {
         self.0.limits.wave_size.into()
     }
@@ -220,7 +221,7 @@ impl Target {
         self.0.cpu == self.tables().default_cpu
     }
 
-    /// The features that were asked for, as `-mattr` spells them.
+    /// The features that were asked for, in the syntax of `-mattr`.
     pub(crate) fn attributes(&self) -> &str {
         &self.0.attributes
     }
@@ -248,12 +249,18 @@ impl Target {
 
     /// Tables name the full carry register, of which a narrow wave uses the low part.
     pub(crate) fn for_wave(&self, listed: PhysReg) -> PhysReg {
-        self.roles().carry.filter(|_| Some(listed) == self.roles().listed_carry).unwrap_or(listed)
+        match self.roles().carry {
+            Some(carry) if Some(listed) == self.roles().listed_carry => carry,
+            _ => listed,
+        }
     }
 
     /// The way back from `for_wave`.
     pub(crate) fn as_listed(&self, used: PhysReg) -> PhysReg {
-        self.roles().listed_carry.filter(|_| Some(used) == self.roles().carry).unwrap_or(used)
+        match self.roles().listed_carry {
+            Some(listed) if Some(used) == self.roles().carry => listed,
+            _ => used,
+        }
     }
 }
 

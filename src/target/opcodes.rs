@@ -23,8 +23,9 @@ impl Target {
         self.tables().opcode_names.name(opcode.0)
     }
 
-    pub(crate) fn write_opcode(&self, opcode: Opcode, out: &mut Vec<u8>) {
-        self.tables().opcode_names.write(opcode.0, out);
+    /// For the printer, which need not check that a name is UTF-8.
+    pub(crate) fn opcode_name_bytes(&self, opcode: Opcode) -> &[u8] {
+        self.tables().opcode_names.bytes(opcode.0)
     }
 
     /// The other opcodes of this one's family, whether or not the CPU has them.

@@ -1,6 +1,6 @@
 //! A set of positions in a list of 64 at most, such as an opcode's explicit operands.
 
-/// It gives them from the lowest on.
+/// As an iterator, it gives the lowest position first.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Positions(u64);
 
@@ -9,7 +9,7 @@ impl Positions {
         Self(!u64::MAX.unbounded_shl(end as u32))
     }
 
-    /// Of the items that pass the test.
+    /// The positions of the items that pass the test.
     pub fn of<T>(items: &[T], test: impl Fn(&T) -> bool) -> Self {
         Self(items.iter().rev().fold(0, |bits, item| bits << 1 | u64::from(test(item))))
     }
@@ -39,7 +39,10 @@ impl Iterator for Positions {
     type Item = usize;
 
     fn next(&mut self) -> Option<usize> {
-        let lowest = (!self.is_empty()).then_some(self.0.trailing_zeros())?;
+        if self.is_empty() {
+            return None;
+        }
+        let lowest = self.0.trailing_zeros();
         self.0 &= self.0 - 1;
         Some(lowest as usize)
     }

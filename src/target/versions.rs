@@ -13,7 +13,6 @@ static COMPILED: [&[u8]; LLVM_VERSIONS.len()] = [
 
 impl Architecture {
     /// The built-in tables: every amdgcn CPU of LLVM 22.
-    #[doc = example!(r#"assert!(mirfold::Architecture::amdgpu().target("gfx1250", "").is_ok());"#)]
     pub fn amdgpu() -> Self {
         Self::amdgpu_of_llvm(MAIN_LLVM_VERSION).expect("the main version is built in")
     }

@@ -5,10 +5,15 @@ use hashbrown::HashMap;
 use super::cursor::{Cursor, Parsed};
 use super::instruction::InstructionReader;
 use super::label::read_attributes;
-use super::registers::Names;
+use super::registers::RegisterNames;
 use crate::mir::{Block, Edge, Error, Function, Id, IdVec, Inst, InstFlags, Operand, Reg, Text};
 
-pub(super) fn read_body(function: &mut Function, names: &mut Names, text: &str, first_line: u32) -> Result<(), Error> {
+pub(super) fn read_body(
+    function: &mut Function,
+    names: &mut RegisterNames,
+    text: &str,
+    first_line: u32,
+) -> Result<(), Error> {
     function.reserve(text.len() / 48, text.len() / 12);
     let mut reader = BodyReader {
         instructions: InstructionReader::new(function, names),
@@ -17,7 +22,8 @@ pub(super) fn read_body(function: &mut Function, names: &mut Names, text: &str, 
         lists_successors: IdVec::default(),
         in_bundle: false,
     };
-    let (mut cursor, mut line) = (Cursor::new(text), first_line);
+    let mut cursor = Cursor::new(text);
+    let mut line = first_line;
     while !cursor.is_exhausted() {
         reader.read_line(&mut cursor, line).map_err(|cause| Error::new(line, cause))?;
         cursor.next_line();
@@ -59,7 +65,10 @@ impl BodyReader<'_> {
             (_, None) => return Err(cursor.expected("a block label such as `bb.0:`")),
             (b's', Some(block)) if eat_key(cursor, "successors") => self.read_successors(cursor, block)?,
             (b'l', Some(block)) if eat_key(cursor, "liveins") => self.read_live_ins(cursor, block)?,
-            (b'}', _) if self.in_bundle => self.in_bundle = !cursor.eat(b'}'),
+            (b'}', _) if self.in_bundle => {
+                cursor.advance(1);
+                self.in_bundle = false;
+            }
             (_, Some(block)) => {
                 let inst = self.instructions.read(cursor, block, line)?;
                 if self.in_bundle {
@@ -90,8 +99,10 @@ impl BodyReader<'_> {
         function.block_mut(block).line = line;
         self.lists_successors.push(false);
         self.block = Some(block);
-        let earlier = self.numbers.insert(Block::new(number as usize).index(), block);
-        earlier.map_or(Ok(()), |_| Err(format!("bb.{number} is defined twice")))
+        if self.numbers.insert(Block::new(number as usize).index(), block).is_some() {
+            return Err(format!("bb.{number} is defined twice"));
+        }
+        Ok(())
     }
 
     fn read_successors(&mut self, cursor: &mut Cursor, block: Block) -> Parsed<()> {
@@ -104,7 +115,10 @@ impl BodyReader<'_> {
             if cursor.eat_token(b'(') {
                 let word = cursor.word();
                 let number = word.strip_prefix("0x").map_or(word.parse(), |digits| u32::from_str_radix(digits, 16));
-                edge.probability = number.ok().filter(|_| cursor.eat_token(b')')).ok_or("malformed probability")?;
+                match number {
+                    Ok(probability) if cursor.eat_token(b')') => edge.probability = probability,
+                    _ => return Err("malformed probability".into()),
+                }
             }
             self.instructions.function.block_mut(block).successors.push(edge);
             if !cursor.eat_token(b',') {
@@ -149,14 +163,16 @@ pub(super) fn read_block_reference(cursor: &mut Cursor) -> Parsed<Block> {
 }
 
 fn resolve_blocks(function: &mut Function, numbers: &HashMap<usize, Block>, insts: &[Inst]) -> Result<(), Error> {
-    let resolve = |written: &mut Block, line| {
+    let resolve = |written: &mut Block, line| -> Result<(), Error> {
         let number = written.index();
         *written = *numbers.get(&number).ok_or_else(|| Error::new(line, format!("there is no block bb.{number}")))?;
         Ok(())
     };
     for block in (0..function.block_capacity()).map(Block::new) {
         let data = function.block_mut(block);
-        data.successors.iter_mut().try_for_each(|edge| resolve(&mut edge.to, data.line))?;
+        for edge in &mut data.successors {
+            resolve(&mut edge.to, data.line)?;
+        }
     }
     for &inst in insts {
         let line = function.inst(inst).line;

@@ -36,10 +36,12 @@ impl MirFile<'_> {
     pub(crate) fn with_comments(&self, index: usize, printed: &str) -> String {
         let range = self.documents[index].range.clone();
         let next = self.documents.get(index + 1).map_or(self.text.len(), |next| next.range.start);
-        let (old, new) = (Comments::of(&self.text[range.clone()]), Comments::of(printed));
+        let old = Comments::of(&self.text[range.clone()]);
+        let new = Comments::of(printed);
 
         let mut out = String::new();
-        let (mut in_body, mut code_lines) = (old.in_body_of(&new.code).into_iter().peekable(), 0);
+        let mut in_body = old.in_body_of(&new.code).into_iter().peekable();
+        let mut code_lines = 0;
         let mut is_body = false;
         for line in lines(printed) {
             let is_end = line == "...";
@@ -72,7 +74,8 @@ impl MirFile<'_> {
 impl<'a> Comments<'a> {
     fn of(document: &'a str) -> Self {
         let mut comments = Self::default();
-        let (mut body_margin, mut has_body) = (None, false);
+        let mut body_margin = None;
+        let mut has_body = false;
         for line in lines(document) {
             let content = line.trim_ascii();
             if content.is_empty() {
@@ -85,7 +88,8 @@ impl<'a> Comments<'a> {
             let outside = if has_body { &mut comments.after_body } else { &mut comments.before_body };
             outside.extend(yaml_comment(line));
             if content.starts_with("body:") {
-                (body_margin, has_body) = (Some(indentation(line)), true);
+                body_margin = Some(indentation(line));
+                has_body = true;
             } else if !is_blank(line) {
                 body_margin = None;
             }
@@ -114,7 +118,8 @@ impl<'a> Comments<'a> {
         input.update_after(new_code.iter().map(|line| keyword(line)));
         let diff = Diff::compute(Algorithm::Myers, &input);
 
-        let (mut places, mut new_line) = (Vec::new(), 0);
+        let mut places = Vec::new();
+        let mut new_line = 0;
         for old_line in 0..self.code.len() {
             if diff.is_removed(old_line as u32) {
                 places.push(new_line);

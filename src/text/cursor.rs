@@ -5,12 +5,12 @@ use super::mapping::split_line;
 /// What a step of parsing gives. The caller knows the line.
 pub(super) type Parsed<T> = Result<T, String>;
 
-/// Of registers, blocks and stack objects.
+/// The highest number that a register, a block or a stack object may have.
 const MAX_ID: u32 = u32::MAX - 1;
 
-const WORD: u8 = 1;
+const IN_WORD: u8 = 1;
 /// Within names of opcodes, flags, globals and blocks, but not of registers.
-const LONG_WORD: u8 = 2;
+const IN_SYMBOL: u8 = 2;
 
 /// Neither a bracket, a quote nor what ends an operand.
 const PLAIN: u8 = 4;
@@ -20,8 +20,8 @@ const KINDS: [u8; 256] = {
     let mut index = 0;
     while index < 256 {
         kinds[index] = match index as u8 {
-            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | b'$' | 128.. => WORD | LONG_WORD | PLAIN,
-            b'.' => LONG_WORD | PLAIN,
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | b'$' | 128.. => IN_WORD | IN_SYMBOL | PLAIN,
+            b'.' => IN_SYMBOL | PLAIN,
             b'"' | b'(' | b')' | b'{' | b',' | b':' | b';' | b'\n' => 0,
             _ => PLAIN,
         };
@@ -125,7 +125,7 @@ impl<'a> Cursor<'a> {
         self.take(prefix.as_bytes()).is_some()
     }
 
-    /// The same, for a caller that gives up without it.
+    /// As `eat_str`, for a caller that gives up if the prefix is not there.
     pub fn take(&mut self, prefix: &[u8]) -> Option<()> {
         self.ahead = self.ahead.strip_prefix(prefix)?;
         Some(())
@@ -134,12 +134,16 @@ impl<'a> Cursor<'a> {
     /// Takes the byte and the spaces around it, if it comes next.
     pub fn eat_token(&mut self, byte: u8) -> bool {
         self.skip_space();
-        self.eat(byte).then(|| self.skip_space()).is_some()
+        if !self.eat(byte) {
+            return false;
+        }
+        self.skip_space();
+        true
     }
 
     /// Takes the word, if it comes next and no longer one does.
     pub fn eat_word(&mut self, word: &str) -> bool {
-        self.starts_with(word) && KINDS[usize::from(self.peek_at(word.len()))] & WORD == 0 && self.eat_str(word)
+        self.starts_with(word) && KINDS[usize::from(self.peek_at(word.len()))] & IN_WORD == 0 && self.eat_str(word)
     }
 
     fn take_kind(&mut self, kind: u8) -> &'a str {
@@ -151,7 +155,7 @@ impl<'a> Cursor<'a> {
 
     /// A name without dots; may be empty.
     pub fn word(&mut self) -> &'a str {
-        self.take_kind(WORD)
+        self.take_kind(IN_WORD)
     }
 
     /// A name with dots, or one in quotes.
@@ -161,25 +165,27 @@ impl<'a> Cursor<'a> {
             self.advance(memchr::memchr2(b'"', b'\n', self.ahead).unwrap_or(self.ahead.len()));
             self.eat(b'"');
         }
-        self.take_kind(LONG_WORD);
+        self.take_kind(IN_SYMBOL);
         self.since(start)
     }
 
     pub fn unsigned(&mut self) -> Parsed<u64> {
-        let (start, mut value) = (self.ahead.len(), 0_u64);
+        let start = self.ahead.len();
+        let mut value = 0_u64;
         while let [digit @ b'0'..=b'9', rest @ ..] = self.ahead {
             let next = value.checked_mul(10).and_then(|value| value.checked_add(u64::from(digit - b'0')));
-            (value, self.ahead) = (next.ok_or("the number has more than 64 bits")?, rest);
+            value = next.ok_or("the number has more than 64 bits")?;
+            self.ahead = rest;
         }
         if self.ahead.len() == start { Err(self.expected("a number")) } else { Ok(value) }
     }
 
     pub fn id(&mut self) -> Parsed<u32> {
         let number = self.unsigned()?;
-        u32::try_from(number)
-            .ok()
-            .filter(|&id| id <= MAX_ID)
-            .ok_or_else(|| format!("{number} is above the limit of {MAX_ID}"))
+        if number > u64::from(MAX_ID) {
+            return Err(format!("{number} is above the limit of {MAX_ID}"));
+        }
+        Ok(number as u32)
     }
 
     pub fn integer(&mut self) -> Parsed<i64> {
@@ -193,7 +199,8 @@ impl<'a> Cursor<'a> {
     /// Takes text up to a comment or punctuation at which `stops` holds, stepping over brackets and quotes.
     pub fn balanced(&mut self, stops: impl Fn(&Self) -> bool) -> Parsed<&'a str> {
         let start = *self;
-        let (mut depth, mut quoted) = (0_u32, false);
+        let mut depth = 0_u32;
+        let mut quoted = false;
         loop {
             self.take_kind(PLAIN);
             match self.peek() {
@@ -215,9 +222,11 @@ impl<'a> Cursor<'a> {
 
     #[cold]
     pub fn expected(&self, what: &str) -> String {
-        match self.rest().split_ascii_whitespace().next().filter(|_| !self.at_end()) {
-            Some(found) => format!("expected {what}, not `{}`", found.chars().take(40).collect::<String>()),
-            None => format!("expected {what} before the end of the line"),
+        match self.rest().split_ascii_whitespace().next() {
+            Some(found) if !self.at_end() => {
+                format!("expected {what}, not `{}`", found.chars().take(40).collect::<String>())
+            }
+            _ => format!("expected {what} before the end of the line"),
         }
     }
 }

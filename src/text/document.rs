@@ -8,7 +8,7 @@ use super::body::read_body;
 use super::frame::read_stack_objects;
 use super::info::{read_function_info, read_settings};
 use super::mapping::{Entry, entries, is_blank, lines};
-use super::registers::Names;
+use super::registers::RegisterNames;
 use crate::mir::{Error, Function, KeptFields};
 use crate::target::Target;
 use crate::yaml;
@@ -39,7 +39,9 @@ pub(super) fn read(text: &str, line: u32, choose_target: ChooseTarget) -> Result
 
 fn read_fields(fields: &[Entry], line: u32, choose_target: ChooseTarget) -> Result<Function, Error> {
     let [name, body, registers, live_ins, info] = read_keys(fields)?;
-    fields.iter().skip_while(|field| field.key != "body").skip(1).try_for_each(check_after_body)?;
+    for field in fields.iter().skip_while(|field| field.key != "body").skip(1) {
+        check_after_body(field)?;
+    }
     let missing = |key: &str| Error::new(line, format!("the function has no `{key}`"));
     let name_field = name.ok_or_else(|| missing("name"))?;
     let name = name_field.scalar()?;
@@ -48,7 +50,7 @@ fn read_fields(fields: &[Entry], line: u32, choose_target: ChooseTarget) -> Resu
     function.line = name_field.line;
 
     let body = body.ok_or_else(|| missing("body"))?;
-    let mut names = Names::new(fields.iter().map(|field| field.text.len()).sum());
+    let mut names = RegisterNames::new(fields.iter().map(|field| field.text.len()).sum());
     if let Some(registers) = registers {
         names.read_registers(&mut function, registers)?;
     }
@@ -63,7 +65,8 @@ fn read_fields(fields: &[Entry], line: u32, choose_target: ChooseTarget) -> Resu
         None => read_body(&mut function, &mut names, &body.parse::<Option<String>>()?.unwrap_or_default(), body.line)?,
     }
 
-    let [before, after] = [KEPT_BYTES / 4, KEPT_BYTES].map(String::with_capacity);
+    let before = String::with_capacity(KEPT_BYTES / 4);
+    let after = String::with_capacity(KEPT_BYTES);
     let mut kept = KeptFields { before, after, omits_flags: names.omits_flags };
     let mut out = &mut kept.before;
     for field in fields {
@@ -123,7 +126,8 @@ fn read_keys<'f, 'a>(fields: &'f [Entry<'a>]) -> Result<[Option<&'f Entry<'a>>; 
     let mut found = [None; 5];
     for field in fields {
         let keys = ["name", "body", "registers", "liveins", "machineFunctionInfo"];
-        if keys.iter().position(|&key| key == field.key).is_some_and(|index| found[index].replace(field).is_some()) {
+        let Some(index) = keys.iter().position(|&key| key == field.key) else { continue };
+        if found[index].replace(field).is_some() {
             return Err(Error::new(field.line, format!("`{}` is given twice; is a `---` missing?", field.key)));
         }
     }

@@ -13,8 +13,8 @@ pub(super) fn opcodes(target: &Target, name: &str) -> Option<[Opcode; 2]> {
         None => halves.to_owned(),
     };
     let (x, y) = halves.split_once("_X_")?;
-    let [x, y] = [x, y].map(|half| target.find_opcode(format!("V_{half}")));
-    Some([x?, y?]).filter(|pair| pair.iter().all(|&opcode| target.desc(opcode).def_count() == 1))
+    let find = |half| target.find_opcode(format!("V_{half}")).filter(|&opcode| target.desc(opcode).def_count() == 1);
+    Some([find(x)?, find(y)?])
 }
 
 /// Whether a dual-issue instruction has an operand for this slot of a half's opcode. Those that it lacks are 0.
@@ -44,7 +44,9 @@ pub(super) fn split(target: &Target, pair: [Opcode; 2], operands: &[Operand]) ->
                 own.insert(position, Operand::Imm(0));
             }
         }
-        own.iter_mut().filter_map(Operand::as_reg_mut).for_each(|reg| reg.tied = None);
+        for reg in own.iter_mut().filter_map(Operand::as_reg_mut) {
+            reg.tied = None;
+        }
         own.extend(implicit_operands(target, pair[half]));
         (pair[half], own)
     });

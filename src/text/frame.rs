@@ -7,7 +7,7 @@ use crate::mir::{Error, FrameIndex, FrameObject, Function};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-struct Declaration {
+struct StackEntry {
     id: u32,
     #[serde(default)]
     name: String,
@@ -29,7 +29,7 @@ pub(super) fn read_stack_objects(function: &mut Function, field: &Entry) -> Resu
         return Ok(());
     }
     let fixed = field.key == "fixedStack";
-    for declaration in field.parse::<Option<Vec<Declaration>>>()?.unwrap_or_default() {
+    for declaration in field.parse::<Option<Vec<StackEntry>>>()?.unwrap_or_default() {
         let object = FrameObject {
             name: function.keep_text(&declaration.name),
             size: declaration.size,

@@ -11,7 +11,7 @@ use crate::yaml;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Info {
+struct FunctionInfo {
     mode: Option<BTreeMap<String, bool>>,
     #[serde(rename = "scratchRSrcReg")]
     scratch_resource: Option<String>,
@@ -21,7 +21,7 @@ pub(super) fn read_function_info(function: &mut Function, field: &Entry) -> Resu
     if read_plain_info(function, field).is_some() {
         return Ok(());
     }
-    let info = field.parse::<Option<Info>>()?.unwrap_or_default();
+    let info = field.parse::<Option<FunctionInfo>>()?.unwrap_or_default();
     let mut mode = info.mode.unwrap_or_default();
     for (key, is_on) in function.mode.settings() {
         *is_on = mode.remove(key).unwrap_or(true);

@@ -3,11 +3,11 @@
 use super::body::read_block_reference;
 use super::cursor::{Cursor, Parsed};
 use super::dual;
-use super::registers::{Names, notes, set_class};
+use super::registers::{RegisterNames, notes, set_class};
 use crate::mir::{
     Block, FrameIndex, Function, Global, Inst, InstFlags, Operand, Place, Reg, RegFlags, RegOperand, VReg, check_shape,
 };
-use crate::target::{Opcode, OpcodeFlags, SubReg};
+use crate::target::{Desc, Opcode, OpcodeFlags, SubReg};
 
 /// What starts the text after the last operand.
 const TAIL_WORDS: [&str; 9] = [
@@ -38,7 +38,7 @@ const TYPE_WORDS: [&str; 4] = ["half", "bfloat", "float", "double"];
 
 pub(super) struct InstructionReader<'a> {
     pub function: &'a mut Function,
-    pub names: &'a mut Names,
+    pub names: &'a mut RegisterNames,
     /// The instructions with a block among their operands, each once.
     pub naming_blocks: Vec<Inst>,
     operands: Vec<Operand>,
@@ -75,9 +75,10 @@ fn register_flags(cursor: &mut Cursor, implied: RegFlags, is_debug: bool) -> Par
 
 #[cold]
 fn misplaced(word: &str, flag: RegFlags) -> String {
-    match flag.is_empty() {
-        true => format!("only a debug instruction reads a register with `{word}`"),
-        false => format!("the flag `{word}` is repeated, or follows from what comes before it"),
+    if flag.is_empty() {
+        format!("only a debug instruction reads a register with `{word}`")
+    } else {
+        format!("the flag `{word}` is repeated, or follows from what comes before it")
     }
 }
 
@@ -85,12 +86,16 @@ fn at_register(cursor: &Cursor) -> bool {
     matches!(cursor.peek(), b'%' | b'$') || (cursor.peek() == b'_' && !cursor.peek_at(1).is_ascii_alphanumeric())
 }
 
+fn at_tail(mut cursor: Cursor) -> bool {
+    TAIL_WORDS.contains(&cursor.word())
+}
+
 fn ends_operand(cursor: &Cursor) -> bool {
     matches!(cursor.peek(), b',' | b'{') || (cursor.peek() == b':' && cursor.peek_at(1) == b':')
 }
 
 impl<'a> InstructionReader<'a> {
-    pub fn new(function: &'a mut Function, names: &'a mut Names) -> Self {
+    pub fn new(function: &'a mut Function, names: &'a mut RegisterNames) -> Self {
         Self { function, names, naming_blocks: Vec::new(), operands: Vec::new() }
     }
 
@@ -119,7 +124,8 @@ impl<'a> InstructionReader<'a> {
             self.function.set_tail(inst, tail);
         }
         let data = self.function.inst_mut(inst);
-        (data.flags, data.line) = (flags, line);
+        data.flags = flags;
+        data.line = line;
         if self.operands.iter().any(|operand| operand.as_block().is_some()) {
             self.naming_blocks.push(inst);
         }
@@ -159,17 +165,22 @@ impl<'a> InstructionReader<'a> {
         let mut flags = InstFlags::empty();
         loop {
             let word = cursor.word();
-            let is_lower = word.as_bytes().first().ok_or_else(|| cursor.expected("an opcode"))?.is_ascii_lowercase();
-            match is_lower.then(|| InstFlags::from_word(word)).flatten() {
-                Some(flag) => flags |= flag,
-                None => {
-                    let target = self.function.target();
-                    let found = target.find_opcode(word).map(|opcode| (flags, opcode, None));
-                    let found = found.or_else(|| dual::opcodes(target, word).map(|[x, y]| (flags, x, Some(y))));
-                    return found.ok_or_else(|| format!("unknown opcode `{word}`"));
-                }
+            if word.is_empty() {
+                return Err(cursor.expected("an opcode"));
             }
-            cursor.skip_space();
+            if word.as_bytes()[0].is_ascii_lowercase()
+                && let Some(flag) = InstFlags::from_word(word)
+            {
+                flags |= flag;
+                cursor.skip_space();
+                continue;
+            }
+            let target = self.function.target();
+            if let Some(opcode) = target.find_opcode(word) {
+                return Ok((flags, opcode, None));
+            }
+            let [first, second] = dual::opcodes(target, word).ok_or_else(|| format!("unknown opcode `{word}`"))?;
+            return Ok((flags, first, Some(second)));
         }
     }
 
@@ -180,7 +191,7 @@ impl<'a> InstructionReader<'a> {
             b'0'..=b'9' | b'-' => {
                 let value = cursor.integer()?;
                 if opcode.is_inline_asm() && (cursor.starts_with(" /*") || cursor.starts_with("/*")) {
-                    // llc spells out what these numbers mean, and tests match on that.
+                    // llc says in a comment what these numbers mean, and tests match on that.
                     cursor.skip_space();
                     Operand::Other(self.function.keep_text(cursor.since(start).trim_ascii_end()))
                 } else {
@@ -191,7 +202,7 @@ impl<'a> InstructionReader<'a> {
             _ if at_register(cursor) => Operand::Reg(self.read_register(cursor, RegFlags::empty())?),
             _ => match register_flags(cursor, RegFlags::empty(), opcode.is_debug())? {
                 flags if at_register(cursor) || !flags.is_empty() => Operand::Reg(self.read_register(cursor, flags)?),
-                _ if TAIL_WORDS.contains(&{ start }.word()) => return Ok(None),
+                _ if at_tail(start) => return Ok(None),
                 _ if self.at_symbol(*cursor, opcode) => self.read_symbol(cursor)?,
                 _ => return Err(cursor.expected("an operand")),
             },
@@ -201,10 +212,11 @@ impl<'a> InstructionReader<'a> {
 
     /// Whether the text starts as an operand that is no register and no number.
     fn at_symbol(&self, mut cursor: Cursor, opcode: Opcode) -> bool {
-        let (is_dotted, word) = (cursor.peek() == b'.', cursor.word());
+        let is_dotted = cursor.peek() == b'.';
+        let word = cursor.word();
         let is_integer_type = word.strip_prefix(['i', 's', 'p']).is_some_and(|bits| bits.parse::<u32>().is_ok());
         match cursor.peek() {
-            // llc spells out the fields of this one's number.
+            // llc prints the number of this opcode as a list of named fields.
             _ if is_dotted => self.function.target().opcode_name(opcode) == "S_DELAY_ALU",
             next if word.is_empty() => matches!(next, b'@' | b'&' | b'!' | b'<'),
             b'(' if SYMBOL_WORDS.contains(&word) => true,
@@ -339,21 +351,26 @@ impl<'a> InstructionReader<'a> {
             }
         }
         if has_ties {
-            let slots = desc.slots();
-            let tie = |operand: &Operand| operand.as_reg().and_then(|reg| reg.tied);
-            let is_result = |position: u8| {
-                self.operands.get(usize::from(position)).and_then(Operand::as_reg).is_some_and(RegOperand::is_def)
-            };
-            if !self.operands.iter().filter_map(tie).all(is_result) {
-                return Err("`tied-def` names no result".into());
-            }
-            let is_implied = |(position, operand)| {
-                tie(operand).is_none_or(|tie| slots.get::<usize>(position).is_some_and(|slot| slot.tied == Some(tie)))
-            };
-            if self.operands.iter().enumerate().all(is_implied) {
-                self.operands.iter_mut().filter_map(Operand::as_reg_mut).for_each(|reg| reg.tied = None);
-            }
+            drop_implied_ties(desc, &mut self.operands)?;
         }
         check_shape(target, opcode, &self.operands)
     }
+}
+
+/// Ties are kept only if the opcode's table lacks one of them, and then all are, as llc prints them.
+fn drop_implied_ties(desc: Desc, operands: &mut [Operand]) -> Parsed<()> {
+    let mut are_implied = true;
+    for (position, operand) in operands.iter().enumerate() {
+        let Some(result) = operand.as_reg().and_then(|reg| reg.tied) else { continue };
+        if !operands.get(usize::from(result)).and_then(Operand::as_reg).is_some_and(RegOperand::is_def) {
+            return Err("`tied-def` names no result".into());
+        }
+        are_implied &= desc.slots().get(position).is_some_and(|slot| slot.tied == Some(result));
+    }
+    if are_implied {
+        for reg in operands.iter_mut().filter_map(Operand::as_reg_mut) {
+            reg.tied = None;
+        }
+    }
+    Ok(())
 }

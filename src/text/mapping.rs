@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::de::DeserializeOwned;
 
 use super::cursor::Cursor;
-use super::scan::{find_counting_lines, has_pair};
+
 use crate::mir::Error;
 use crate::yaml;
 
@@ -32,8 +32,11 @@ pub(super) fn split_line(text: &str) -> (&str, &str) {
 /// As `str::lines`, but quicker, for text without carriage returns.
 pub(super) fn lines(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let line;
-        (line, text) = (!text.is_empty()).then(|| split_line(text))?;
+        if text.is_empty() {
+            return None;
+        }
+        let (line, rest) = split_line(text);
+        text = rest;
         Some(line)
     })
 }
@@ -49,7 +52,8 @@ pub(super) fn indentation(line: &str) -> usize {
 
 /// The line up to a `#` that starts a comment.
 pub(super) fn without_comment(line: &str) -> &str {
-    let (mut quote, mut previous) = (None, b' ');
+    let mut quote = None;
+    let mut previous = b' ';
     for (index, byte) in line.bytes().enumerate() {
         match (quote, byte) {
             (None, b'#') if previous.is_ascii_whitespace() => return &line[..index],
@@ -65,15 +69,15 @@ pub(super) fn without_comment(line: &str) -> &str {
 /// The entries, or the number of the first line that doesn't fit a block mapping.
 pub(super) fn entries(text: &str, first_line: u32) -> Result<Vec<Entry<'_>>, u32> {
     let mut entries: Vec<Entry> = Vec::with_capacity((text.len() / 16).min(64));
-    let (mut key_indent, mut entry_start, mut value_start) = (usize::MAX, 0, 0);
-    let (mut next_start, mut next_line) = (0, first_line);
-    while next_start < text.len() {
-        let (start, line) = (next_start, next_line);
-        let content = split_line(&text[start..]).0;
-        (next_start, next_line) = (start + content.len() + 1, line + 1);
+    let mut key_indent = usize::MAX;
+    let mut entry_start = 0;
+    let mut value_start = 0;
+    let mut next_start = 0;
+    for (content, line) in lines(text).zip(first_line..) {
+        let start = next_start;
+        next_start += content.len() + 1;
+        // Most lines of a document are within its body or its lists.
         if key_indent == 0 && content.starts_with(' ') {
-            let (end, count) = find_counting_lines(text, start, |byte, next| (byte == b'\n') & (next != b' '));
-            (next_start, next_line) = (end + 1, line + count + 1);
             continue;
         }
         let indent = indentation(content);
@@ -82,12 +86,17 @@ pub(super) fn entries(text: &str, first_line: u32) -> Result<Vec<Entry<'_>>, u32
         if is_blank(content) || indent > key_indent || continues {
             continue;
         }
-        let (key, colon) =
-            read_key(&content[indent..]).filter(|_| entries.is_empty() || indent == key_indent).ok_or(line)?;
-        if let Some(last) = entries.last_mut() {
-            (last.text, last.value) = (&text[entry_start..start], &text[value_start..start]);
+        if !entries.is_empty() && indent != key_indent {
+            return Err(line);
         }
-        (key_indent, entry_start, value_start) = (indent, start, start + indent + colon + 1);
+        let (key, colon) = read_key(&content[indent..]).ok_or(line)?;
+        if let Some(last) = entries.last_mut() {
+            last.text = &text[entry_start..start];
+            last.value = &text[value_start..start];
+        }
+        key_indent = indent;
+        entry_start = start;
+        value_start = start + indent + colon + 1;
         entries.push(Entry { key, text: &text[start..], value: &text[value_start..], indent, line });
     }
     Ok(entries)
@@ -100,8 +109,10 @@ fn read_key(line: &str) -> Option<(&str, usize)> {
     let key = Cursor::new(inside).word();
     let after = inside[key.len()..].strip_prefix(quote)?.trim_ascii_start().strip_prefix(':')?;
     let is_word = key.as_bytes().first().is_some_and(u8::is_ascii_alphanumeric);
-    (is_word && after.as_bytes().first().is_none_or(u8::is_ascii_whitespace))
-        .then(|| (key, line.len() - after.len() - 1))
+    if !is_word || !after.as_bytes().first().is_none_or(u8::is_ascii_whitespace) {
+        return None;
+    }
+    Some((key, line.len() - after.len() - 1))
 }
 
 impl<'a> Entry<'a> {
@@ -151,9 +162,9 @@ impl<'a> Entry<'a> {
     pub fn copy_to(&self, out: &mut String) {
         out.push_str(self.key);
         out.push(':');
-        let is_untidy = |byte: u8, next: u8| (byte == b'#') | ((byte <= b' ') & (next == b'\n'));
-        if self.indent == 0 && self.value.ends_with('\n') && !has_pair(self.value, is_untidy) {
-            return out.push_str(self.value);
+        if self.indent == 0 && is_tidy(self.value) {
+            out.push_str(self.value);
+            return;
         }
         let has_comments = memchr::memchr(b'#', self.value.as_bytes()).is_some();
         for (index, line) in lines(self.value).enumerate() {
@@ -166,6 +177,13 @@ impl<'a> Entry<'a> {
         }
         out.push('\n');
     }
+}
+
+/// Whether the text ends its last line, and has no comment, no empty line and no trailing space.
+fn is_tidy(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let is_flaw = |at: usize| bytes[at] == b'#' || (at > 0 && bytes[at - 1] <= b' ');
+    text.ends_with('\n') && !memchr::memchr2_iter(b'#', b'\n', bytes).any(is_flaw)
 }
 
 /// The lines after a header such as `|` or `|-`.

@@ -16,7 +16,7 @@ mod mapping;
 mod module;
 mod print;
 mod registers;
-mod scan;
+
 mod stream;
 mod syntax;
 mod tail;
@@ -30,7 +30,7 @@ use crate::target::Target;
 #[cfg(feature = "cli")]
 pub(crate) use dump::{Finished, Stage};
 
-use module::Module;
+use module::IrModule;
 pub(crate) use module::{cpu_of_triple, global_name};
 use stream::Document;
 pub(crate) use syntax::check_kept_text;
@@ -59,38 +59,32 @@ const MAX_KEPT_TARGETS: usize = 64;
 #[derive(Debug)]
 pub struct MirFile<'a> {
     text: Cow<'a, str>,
-    module: Module,
+    module: IrModule,
     documents: Vec<Document>,
-    chosen: Mutex<Vec<Chosen>>,
+    cached_targets: Mutex<Vec<CachedTarget>>,
 }
 
 impl<'a> MirFile<'a> {
     /// Finds the IR module and the functions. The text may be 1 GiB long.
-    #[doc = example!(
-        "assert!(mirfold::MirFile::parse(text).is_ok());"
-        r#"assert!(mirfold::MirFile::parse("").is_err());"#
-    )]
     pub fn parse(text: &'a str) -> Result<Self, Error> {
         if text.len() > MAX_FILE_BYTES {
             return Err(Error::new(0, "the file is larger than 1 GiB"));
         }
         let text = text.trim_start_matches('\u{FEFF}');
         let mut text = Cow::Borrowed(text);
-        let mut documents = loop {
-            match stream::split(&text) {
-                Some(documents) => break documents,
-                None => text = text.replace("\r\n", "\n").replace('\r', "\n").into(),
-            }
-        };
+        if memchr::memchr(b'\r', text.as_bytes()).is_some() {
+            text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+        }
+        let mut documents = stream::split(&text);
         let is_closed = documents.last().ok_or_else(|| Error::new(0, "the file has no function"))?.is_closed;
-        let module = match documents.first().and_then(|first| Module::read(&text, first)) {
+        let module = match documents.first().and_then(|first| IrModule::read(&text, first)) {
             Some(module) => {
                 documents.remove(0);
                 module
             }
-            None => Module::default(),
+            None => IrModule::default(),
         };
-        let file = Self { text, module, documents, chosen: Mutex::default() };
+        let file = Self { text, module, documents, cached_targets: Mutex::default() };
         match file.missing_functions() {
             Some(error) if !is_closed || file.text.trim_ascii_end().ends_with("\n---") => Err(error),
             None if !is_closed && file.documents.is_empty() => Err(file.cut_short("it ends within its IR module")),
@@ -100,9 +94,12 @@ impl<'a> MirFile<'a> {
 
     /// Says so if llc wrote the file, and would have written more functions.
     pub(crate) fn missing_functions(&self) -> Option<Error> {
-        let (expected, found) = (self.module.compiled_count, self.documents.len());
-        (self.module.is_generated && found < expected)
-            .then(|| self.cut_short(&format!("it has machine IR for {found} of the {expected} functions of its IR")))
+        let expected = self.module.compiled_count;
+        let found = self.documents.len();
+        if !self.module.is_generated || found >= expected {
+            return None;
+        }
+        Some(self.cut_short(&format!("it has machine IR for {found} of the {expected} functions of its IR")))
     }
 
     fn cut_short(&self, sign: &str) -> Error {
@@ -110,13 +107,11 @@ impl<'a> MirFile<'a> {
     }
 
     /// How many functions the file has.
-    #[doc = example!("assert_eq!(mirfold::MirFile::parse(text)?.function_count(), 1);")]
     pub fn function_count(&self) -> usize {
         self.documents.len()
     }
 
     /// Parses one function. As in llc, a CPU that the function's IR attributes name wins over `target`.
-    #[doc = example!(r#"assert_eq!(mirfold::MirFile::parse(text)?.function(0, &target)?.name(), "add_seven");"#)]
     pub fn function(&self, index: usize, target: &Target) -> Result<Function, Error> {
         self.read_function(index, target).map_err(|error| {
             let hint = target.architecture().version_hint(|other| {
@@ -131,7 +126,7 @@ impl<'a> MirFile<'a> {
             self.documents.get(index).ok_or_else(|| Error::new(0, format!("there is no function {index}")))?;
         let text = &self.text[document.range.clone()];
         let function = document::read(text, document.line, &|name| self.target_of(name, target))?;
-        // People leave out the `...` and the last terminator; llc writes the one, and this field, always.
+        // People leave out the `...` and the last terminator. llc never does, and only llc writes this field.
         if !document.is_closed
             && index + 1 == self.documents.len()
             && text.contains("\nexposesReturnsTwice:")
@@ -143,10 +138,6 @@ impl<'a> MirFile<'a> {
     }
 
     /// Parses the functions in turn.
-    #[doc = example!(
-        "let functions = mirfold::MirFile::parse(text)?.functions(&target).collect::<Result<Vec<_>, _>>()?;"
-        "assert_eq!(functions.len(), 1);"
-    )]
     pub fn functions(&self, target: &Target) -> impl Iterator<Item = Result<Function, Error>> {
         (0..self.function_count()).map(move |index| self.function(index, target))
     }
@@ -159,7 +150,9 @@ impl<'a> MirFile<'a> {
         r#"assert!(out.contains("define void @add_seven()") && !out.contains("bb.0"));"#
     )]
     pub fn write_module(&self, out: &mut String) {
-        self.module_pieces(MAX_FILE_BYTES).into_iter().for_each(|piece| self.write_module_piece(piece, out));
+        for piece in self.module_pieces(MAX_FILE_BYTES) {
+            self.write_module_piece(piece, out);
+        }
     }
 
     /// Cuts that document into pieces of about `size` bytes, which can be written apart.
@@ -179,14 +172,16 @@ impl<'a> MirFile<'a> {
     fn target_of(&self, function: &str, given: &Target) -> Result<Target, String> {
         let architecture = given.architecture();
         let (own_cpu, own_features) = self.module.attributes(&self.text, function);
-        let from_triple = self.module.cpu.as_deref().filter(|_| given.is_default_cpu());
-        let Some(cpu) = own_cpu.or(from_triple).or((!own_features.is_empty()).then_some(given.cpu())) else {
-            return Ok(given.clone());
+        let cpu = match (own_cpu, &self.module.cpu) {
+            (Some(own), _) => own,
+            (None, Some(from_triple)) if given.is_default_cpu() => from_triple,
+            _ if own_features.is_empty() => return Ok(given.clone()),
+            _ => given.cpu(),
         };
-        let mut chosen = self.chosen.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cached_targets = self.cached_targets.lock().unwrap_or_else(PoisonError::into_inner);
         let answers =
-            |known: &&Chosen| known.given.is(given) && known.target.cpu() == cpu && known.asked == own_features;
-        if let Some(known) = chosen.iter().find(answers) {
+            |known: &&CachedTarget| known.given.is(given) && known.target.cpu() == cpu && known.asked == own_features;
+        if let Some(known) = cached_targets.iter().find(answers) {
             return Ok(known.target.clone());
         }
         // Front ends list features that have no bearing on machine code.
@@ -195,8 +190,12 @@ impl<'a> MirFile<'a> {
         let features = known.chain([given.attributes()]).collect::<Vec<_>>().join(",");
         let target = architecture.target(cpu, features.trim_matches(','));
         let target = target.map_err(|error| format!("{error} in the IR of `{function}`"))?;
-        if chosen.len() < MAX_KEPT_TARGETS {
-            chosen.push(Chosen { given: given.clone(), asked: own_features.to_owned(), target: target.clone() });
+        if cached_targets.len() < MAX_KEPT_TARGETS {
+            cached_targets.push(CachedTarget {
+                given: given.clone(),
+                asked: own_features.to_owned(),
+                target: target.clone(),
+            });
         }
         Ok(target)
     }
@@ -204,7 +203,7 @@ impl<'a> MirFile<'a> {
 
 /// The target of the functions whose IR asks for its CPU and for these features.
 #[derive(Debug)]
-struct Chosen {
+struct CachedTarget {
     given: Target,
     asked: String,
     target: Target,

@@ -9,7 +9,7 @@ use super::mapping::{indentation, is_blank, lines, literal_block, split_line};
 use super::stream::Document;
 
 #[derive(Debug, Default)]
-pub(super) struct Module {
+pub(super) struct IrModule {
     /// The lines of IR.
     range: Option<Range<usize>>,
     /// The indentation of the first of them.
@@ -33,7 +33,7 @@ pub(crate) fn cpu_of_triple(triple: &str) -> Option<String> {
     })
 }
 
-impl Module {
+impl IrModule {
     /// `None` if the document is no literal block.
     pub fn read(text: &str, document: &Document) -> Option<Self> {
         let mut content = &text[document.range.clone()];
@@ -53,18 +53,21 @@ impl Module {
         };
         let groups: HashMap<&str, _> = lines_after("attributes #").map(|(rest, range)| (digits(rest), range)).collect();
         let mut compiled_count = 0;
-        let functions = lines_after("define ").filter_map(|(rest, range)| {
-            compiled_count += usize::from(!rest.starts_with("available_externally "));
-            let (name, after) = global_name(rest.split_once('@')?.1)?;
+        let mut attributes = HashMap::new();
+        for (rest, range) in lines_after("define ") {
+            if !rest.starts_with("available_externally ") {
+                compiled_count += 1;
+            }
+            let Some((name, after)) = rest.split_once('@').and_then(|(_, name)| global_name(name)) else { continue };
             let group = after.rsplit_once(" #").and_then(|(_, number)| groups.get(digits(number)));
-            Some((name, group.cloned().unwrap_or(range)))
-        });
+            attributes.insert(name, group.cloned().unwrap_or(range));
+        }
         let triple = lines_after("target triple").next().and_then(|(rest, _)| rest.split('"').nth(1));
         Some(Self {
             range: Some(start..document.range.end),
             margin: lines(ir).find(|line| !line.trim_ascii().is_empty()).map_or(0, indentation),
             cpu: triple.and_then(cpu_of_triple),
-            attributes: functions.collect(),
+            attributes,
             compiled_count,
             is_generated: ir.trim_ascii_start().starts_with("; ModuleID = "),
         })
@@ -82,7 +85,8 @@ impl Module {
 
     /// Cuts the IR after whole lines, into pieces of at least `size` bytes but for the last. Without IR there are none.
     pub fn pieces(&self, text: &str, size: usize) -> Vec<Range<usize>> {
-        let (mut pieces, mut rest) = (Vec::new(), self.range.clone());
+        let mut pieces = Vec::new();
+        let mut rest = self.range.clone();
         while let Some(Range { start, end }) = rest {
             let beyond = text.as_bytes()[start..end].get(size..).and_then(|beyond| memchr::memchr(b'\n', beyond));
             let cut = beyond.map_or(end, |distance| start + size + distance + 1);
@@ -95,7 +99,8 @@ impl Module {
     /// Writes a piece indented by two spaces, without comments and trailing spaces.
     pub fn write(&self, text: &str, piece: Range<usize>, out: &mut String) {
         let Some(range) = self.range.clone() else { return };
-        let (whole, ir) = (&text[range.clone()], &text[piece.clone()]);
+        let whole = &text[range.clone()];
+        let ir = &text[piece.clone()];
         out.reserve(ir.len() + 16);
         if piece.start == range.start {
             // The first line sets the block's indentation, so there has to be one that is not indented further.
@@ -103,7 +108,9 @@ impl Module {
             out.extend(["--- |\n  ", first, "\n"]);
         }
         // Lines from `copied` on are as they should be, and are written together.
-        let (mut copied, mut start, mut has_semicolon) = (0, 0, false);
+        let mut copied = 0;
+        let mut start = 0;
+        let mut has_semicolon = false;
         for end in memchr::memchr2_iter(b'\n', b';', ir.as_bytes()).chain([ir.len()]) {
             if ir.as_bytes().get(end) == Some(&b';') {
                 has_semicolon = true;
@@ -117,9 +124,12 @@ impl Module {
                 self.write_line(if has_semicolon { without_ir_comment(line) } else { line }, out);
                 copied = end + 1;
             }
-            (start, has_semicolon) = (end + 1, false);
+            start = end + 1;
+            has_semicolon = false;
         }
-        out.push_str(if piece.end == range.end { "...\n" } else { "" });
+        if piece.end == range.end {
+            out.push_str("...\n");
+        }
     }
 
     fn write_line(&self, line: &str, out: &mut String) {
@@ -134,11 +144,14 @@ impl Module {
 
 pub(super) fn without_ir_comment(line: &str) -> &str {
     let mut quoted = false;
-    let starts_comment = |byte| {
-        quoted ^= byte == b'"';
-        byte == b';' && !quoted
-    };
-    &line[..line.bytes().position(starts_comment).unwrap_or(line.len())]
+    for (index, byte) in line.bytes().enumerate() {
+        match byte {
+            b'"' => quoted = !quoted,
+            b';' if !quoted => return &line[..index],
+            _ => {}
+        }
+    }
+    line
 }
 
 fn digits(text: &str) -> &str {
@@ -156,7 +169,8 @@ pub(crate) fn global_name(text: &str) -> Option<(String, &str)> {
     for piece in pieces {
         let escaped = piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
         bytes.push(escaped.unwrap_or(b'\\'));
-        bytes.extend(&piece.as_bytes()[escaped.map_or(0, |_| 2)..]);
+        let literal = if escaped.is_some() { &piece[2..] } else { piece };
+        bytes.extend(literal.as_bytes());
     }
     Some((String::from_utf8(bytes).ok()?, after))
 }

@@ -17,12 +17,12 @@ const BANK_NAMES: [&str; 5] = ["_", "sgpr", "vgpr", "agpr", "vcc"];
 /// How llc ends the entry of a register that has no hint and no flags.
 const PLAIN_ENDING: &str = ", preferred-register: '', flags: [  ] }\n";
 const WRAPPED_ENDING: &str = ", preferred-register: '', \n      flags: [  ] }\n";
-/// The same up to LLVM 19.
+/// How it ends up to LLVM 19.
 const OLD_ENDING: &str = ", preferred-register: '' }\n";
 const SEEN_BITS: u32 = 6;
 
 #[derive(Default)]
-pub(super) struct Names {
+pub(super) struct RegisterNames {
     dense: Vec<Option<VReg>>,
     /// Numbers from here on are hashed, so that a large one costs no memory.
     dense_limit: usize,
@@ -33,7 +33,7 @@ pub(super) struct Names {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Declaration {
+struct RegisterEntry {
     id: u32,
     class: String,
     #[serde(default, rename = "preferred-register")]
@@ -54,7 +54,7 @@ pub(super) fn notes(function: &mut Function, vreg: VReg) -> &mut RegNotes {
     function.regs[vreg].notes.get_or_insert_default()
 }
 
-impl Names {
+impl RegisterNames {
     pub fn new(text_size: usize) -> Self {
         Self { dense_limit: text_size / 8 + 64, ..Self::default() }
     }
@@ -118,7 +118,7 @@ impl Names {
             return Ok(());
         }
         // What was read so far is read again, to the same effect.
-        let declarations = field.parse::<Option<Vec<Declaration>>>()?.unwrap_or_default();
+        let declarations = field.parse::<Option<Vec<RegisterEntry>>>()?.unwrap_or_default();
         let vregs: Vec<VReg> = declarations.iter().map(|entry| self.numbered(function, entry.id)).collect();
         for (index, (declaration, vreg)) in declarations.iter().zip(vregs).enumerate() {
             self.declare(function, vreg, declaration).map_err(|cause| Error::new(item_line(field, index), cause))?;
@@ -131,14 +131,16 @@ impl Names {
         function.regs.reserve(text.len() / 64);
         self.dense.resize((text.len() / 64).min(self.dense_limit), None);
         // Few entries differ in more than their id, so the rest is compared with an earlier one that starts alike.
-        let (mut cursor, mut seen) = (Cursor::new(text), [None; 1 << SEEN_BITS]);
+        let mut seen = [None; 1 << SEEN_BITS];
+        let mut cursor = Cursor::new(text);
         while !cursor.is_exhausted() {
             cursor.take(b"  - { id: ")?;
             let number = cursor.id().ok()?;
             cursor.take(b", class: ")?;
             let start = u128::from_le_bytes(*cursor.ahead().first_chunk()?);
             let hash = ((start >> 61) as u64 ^ start as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-            let (vreg, seen) = (self.numbered(function, number), &mut seen[(hash >> (64 - SEEN_BITS)) as usize]);
+            let vreg = self.numbered(function, number);
+            let seen = &mut seen[(hash >> (64 - SEEN_BITS)) as usize];
             match *seen {
                 Some((rest, class)) if function.class(vreg).is_none() && cursor.take(rest).is_some() => {
                     function.set_class(vreg, class)
@@ -152,7 +154,7 @@ impl Names {
         Some(())
     }
 
-    fn declare(&mut self, function: &mut Function, vreg: VReg, declaration: &Declaration) -> Parsed<()> {
+    fn declare(&mut self, function: &mut Function, vreg: VReg, declaration: &RegisterEntry) -> Parsed<()> {
         set_class(function, vreg, &declaration.class)?;
         if !declaration.hint.is_empty() {
             let hint = self.read_whole(function, &declaration.hint)?;
@@ -170,8 +172,8 @@ impl Names {
     pub fn read_live_ins(&mut self, function: &mut Function, field: &Entry) -> Result<(), Error> {
         let (header, lines) = split_line(field.value);
         let is_block = matches!((header.trim_ascii(), lines), ("", _) | ("[]", ""));
-        let quickly_read = is_block.then(|| mapping::lines(lines).map(plain_live_in).collect());
-        let entries: Vec<LiveIn> = match quickly_read.flatten() {
+        let quickly_read = if is_block { mapping::lines(lines).map(plain_live_in).collect() } else { None };
+        let entries: Vec<LiveIn> = match quickly_read {
             Some(entries) => entries,
             None => field.parse::<Option<_>>()?.unwrap_or_default(),
         };
@@ -199,7 +201,8 @@ impl Names {
 
 /// Reads an entry from its class on and returns that text, or gives up.
 fn read_plain_class<'a>(function: &mut Function, vreg: VReg, cursor: &mut Cursor<'a>) -> Option<&'a str> {
-    let (start, name) = (*cursor, cursor.word());
+    let start = *cursor;
+    let name = cursor.word();
     [PLAIN_ENDING, WRAPPED_ENDING, OLD_ENDING].into_iter().find(|ending| cursor.eat_str(ending))?;
     set_class(function, vreg, name).ok()?;
     Some(cursor.since(start))

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::mapping::{is_blank, lines};
-use super::scan::find_counting_lines;
 
 #[derive(Debug)]
 pub(super) struct Document {
@@ -14,33 +13,29 @@ pub(super) struct Document {
     pub is_closed: bool,
 }
 
-/// Leaves out documents with nothing but comments and directives. `None` if the text has a carriage return.
-pub(super) fn split(text: &str) -> Option<Vec<Document>> {
+/// Leaves out documents with nothing but comments and directives. The text has no carriage returns.
+pub(super) fn split(text: &str) -> Vec<Document> {
     let bytes = text.as_bytes();
-    let is_marker = |at: usize| {
-        matches!(bytes[at..].first_chunk(), Some(b"---" | b"..."))
-            && bytes.get(at + 3).is_none_or(u8::is_ascii_whitespace)
-    };
     let mut documents = Vec::new();
-    let (mut start, mut first_line) = (0, 1);
-    // The start of a line that may be a marker.
-    let (mut at, mut line) = (0, 1);
-    loop {
-        if at == text.len() || is_marker(at) {
-            let is_filler = |line: &str| is_blank(line) || line.starts_with("%YAML") || line.starts_with("%TAG");
-            if !lines(&text[start..at]).all(is_filler) {
-                documents.push(Document { range: start..at, line: first_line, is_closed: text[at..].starts_with('.') });
-            }
-            (start, first_line) = (at + 3, line);
+    let mut start = 0;
+    let mut first_line = 1;
+    let line_starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', bytes).map(|end| end + 1));
+    for (at, line) in line_starts.zip(1..) {
+        if starts_with_marker(&bytes[at..]) {
+            documents.push(Document { range: start..at, line: first_line, is_closed: bytes[at] == b'.' });
+            start = at + "---".len();
+            first_line = line;
         }
-        if at == text.len() {
-            return Some(documents);
-        }
-        let stops = |byte, next| (byte == b'\r') | ((byte == b'\n') & ((next == b'-') | (next == b'.')));
-        let (end, count) = find_counting_lines(text, at, stops);
-        if bytes.get(end) == Some(&b'\r') {
-            return None;
-        }
-        (at, line) = (text.len().min(end + 1), line + count + 1);
     }
+    documents.push(Document { range: start..text.len(), line: first_line, is_closed: false });
+    documents.retain(|document| !lines(&text[document.range.clone()]).all(is_filler));
+    documents
+}
+
+fn starts_with_marker(bytes: &[u8]) -> bool {
+    matches!(bytes.first_chunk(), Some(b"---" | b"...")) && bytes.get(3).is_none_or(u8::is_ascii_whitespace)
+}
+
+fn is_filler(line: &str) -> bool {
+    is_blank(line) || line.starts_with("%YAML") || line.starts_with("%TAG")
 }

@@ -31,7 +31,7 @@ pub(crate) fn check_kept_text(function: &Function) -> Result<(), Error> {
         let operands = function.text(function.tail(inst).memory_text).strip_prefix("::");
         // A comment could hide anything.
         let mut listed = operands.filter(|text| !text.contains("/*")).into_iter().flat_map(|text| split(text, ','));
-        if let Some(malformed) = listed.find(|&text| is_memory_operand(text) != Some(true)) {
+        if let Some(malformed) = listed.find(|&text| !is_memory_operand(text)) {
             return Err(function.error_at(inst, format!("`{malformed}` is no memory operand")));
         }
         for vreg in function.operands(inst).iter().filter_map(|operand| operand.vreg()) {
@@ -47,10 +47,12 @@ pub(crate) fn check_kept_text(function: &Function) -> Result<(), Error> {
 
 /// The pieces between the separators that stand outside quotes and brackets.
 pub(super) fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {
-    let (mut depth, mut quote) = (0_usize, None);
+    let mut depth = 0_usize;
+    let mut quote = None;
     let separates = move |next: char| {
         match (next, quote) {
-            (_, Some(open)) => quote = quote.filter(|_| next != open),
+            (_, Some(open)) if next == open => quote = None,
+            (_, Some(_)) => {}
             ('"' | '`', _) => quote = Some(next),
             ('(' | '{', _) => depth += 1,
             (')' | '}', _) => depth = depth.saturating_sub(1),
@@ -98,8 +100,9 @@ fn is_type(text: &str) -> bool {
 }
 
 /// Such as `(volatile load (s32) from %ir.x + 4, align 8, addrspace 1)`.
-fn is_memory_operand(text: &str) -> Option<bool> {
-    let mut parts = split(within_parentheses(text)?, ',');
+fn is_memory_operand(text: &str) -> bool {
+    let Some(inside) = within_parentheses(text) else { return false };
+    let mut parts = split(inside, ',');
     let is_property = |part| match words(part)[..] {
         ["align" | "basealign", bytes] => bytes.parse().is_ok_and(u64::is_power_of_two),
         ["addrspace", number] => is_number(number),
@@ -107,33 +110,33 @@ fn is_memory_operand(text: &str) -> Option<bool> {
         _ => false,
     };
     // People leave out the space before a type.
-    let access = parts.next()?.replacen("load(", "load (", 1).replacen("store(", "store (", 1);
-    Some(is_access(&words(&access))? && parts.all(is_property))
+    let access = parts.next().unwrap_or_default().replacen("load(", "load (", 1).replacen("store(", "store (", 1);
+    is_access(&words(&access)) && parts.all(is_property)
 }
 
-fn is_access(words: &[&str]) -> Option<bool> {
+fn is_access(words: &[&str]) -> bool {
     let flags = words.iter().take_while(|word| MEMORY_FLAGS.contains(word) || word.starts_with('"')).count();
     let (preposition, rest) = match &words[flags..] {
         ["load", "store", rest @ ..] => ("on", rest),
         ["load", rest @ ..] => ("from", rest),
         ["store", rest @ ..] => ("into", rest),
-        _ => return None,
+        _ => return false,
     };
     let atomics =
         rest.iter().take_while(|word| read_ordering(word).is_some() || word.starts_with("syncscope(")).count();
-    let (&size, rest) = rest[atomics..].split_first()?;
+    let Some((&size, rest)) = rest[atomics..].split_first() else { return false };
     let offset = match rest {
         [] => rest,
-        [word, ..] if *word != preposition => return None,
+        [word, ..] if *word != preposition => return false,
         [_, "custom" | "call-entry", _, offset @ ..] => offset,
         [_, it, offset @ ..]
             if PLAIN_ADDRESSES.contains(it) || ADDRESS_STARTS.iter().any(|start| it.starts_with(start)) =>
         {
             offset
         }
-        _ => return None,
+        _ => return false,
     };
     let is_offset = offset.is_empty() || offset.concat().strip_prefix(['+', '-']).is_some_and(is_number);
     let repeats_a_flag = MEMORY_FLAGS.iter().any(|flag| words[..flags].iter().filter(|&word| word == flag).count() > 1);
-    Some((is_type(size) || is_number(size) || size == "unknown-size") && is_offset && !repeats_a_flag)
+    (is_type(size) || is_number(size) || size == "unknown-size") && is_offset && !repeats_a_flag
 }

@@ -403,9 +403,9 @@ struct MirfoldError *mirfold_builder_add_global(struct MirfoldBuilder *builder,
                                                 struct MirfoldOperand *operand);
 
 // An operand of a kind that no pass looks into, such as a register mask, a symbol or metadata. It is printed as
-// `spelling`. Each call gives a new id, by which the host can find its own operand again.
+// `printed`. Each call gives a new id, by which the host can find its own operand again.
 struct MirfoldError *mirfold_builder_add_text(struct MirfoldBuilder *builder,
-                                              const char *spelling,
+                                              const char *printed,
                                               struct MirfoldOperand *operand);
 
 // Adds an instruction at the end of a block, as it is given: explicit results, explicit sources, then all the implicit
@@ -505,7 +505,7 @@ bool mirfold_architecture_has_feature(const struct MirfoldArchitecture *architec
 
 void mirfold_architecture_free(struct MirfoldArchitecture *architecture);
 
-// Chooses a CPU, or with an empty name the default one. `features` is spelt as llc's `-mattr`.
+// Chooses a CPU, or with an empty name the default one. `features` is written as llc's `-mattr`.
 struct MirfoldError *mirfold_target_new(const struct MirfoldArchitecture *architecture,
                                         const char *cpu,
                                         const char *features,
@@ -522,7 +522,7 @@ struct MirfoldError *mirfold_target_name(const struct MirfoldTarget *target,
 
 void mirfold_target_free(struct MirfoldTarget *target);
 
-// The number of the register that the function's text spelt as `name`, such as `%3`, or `MIRFOLD_NONE`.
+// The number of the register that the function's text wrote as `name`, such as `%3`, or `MIRFOLD_NONE`.
 uint32_t mirfold_function_find_register(const struct MirfoldFunction *function, const char *name);
 
 // From now on, no pass removes the register's definition, or changes its value or its bank.
@@ -556,10 +556,10 @@ struct MirfoldError *mirfold_function_instruction(const struct MirfoldFunction *
 // The id of a register's class. It is `MIRFOLD_NONE` for a generic register, and for one that the function lacks.
 uint32_t mirfold_function_class(const struct MirfoldFunction *function, uint32_t number);
 
-// How a `.mir` file spells a global or a text operand of the function, for `mirfold_string_free`.
+// How a `.mir` file writes a global or a text operand of the function, for `mirfold_string_free`.
 struct MirfoldError *mirfold_function_symbol(const struct MirfoldFunction *function,
                                              struct MirfoldOperand operand,
-                                             char **spelling);
+                                             char **printed);
 
 #ifdef __cplusplus
 } // extern "C"

@@ -18,7 +18,7 @@ pub(crate) fn guard(body: impl FnOnce() -> Result<()>) -> Option<Box<MirfoldErro
     result.err().map(Box::new)
 }
 
-/// The same for a call with a result.
+/// Runs the body of a call that can fail, and that otherwise writes a result to `out`.
 pub(crate) fn answer<T>(
     out: Option<&mut MaybeUninit<T>>,
     body: impl FnOnce() -> Result<T>,
@@ -31,12 +31,25 @@ pub(crate) fn answer<T>(
 }
 
 pub(crate) fn given<T>(pointer: Option<T>) -> Result<T> {
-    pointer.ok_or_else(|| MirfoldError::invalid("a pointer is NULL"))
+    pointer.ok_or_else(null_pointer)
+}
+
+fn check_not_null<T>(pointer: *const T) -> Result<()> {
+    if pointer.is_null() {
+        Err(null_pointer())
+    } else {
+        Ok(())
+    }
+}
+
+fn null_pointer() -> MirfoldError {
+    MirfoldError::invalid("a pointer is NULL")
 }
 
 /// Bytes that are no UTF-8 become U+FFFD.
 pub(crate) unsafe fn text<'a>(pointer: *const c_char) -> Result<Cow<'a, str>> {
-    given((!pointer.is_null()).then(|| CStr::from_ptr(pointer).to_string_lossy()))
+    check_not_null(pointer)?;
+    Ok(CStr::from_ptr(pointer).to_string_lossy())
 }
 
 /// The items of a list with commas, of which NULL has none.
@@ -49,12 +62,15 @@ pub(crate) unsafe fn array<'a, T>(pointer: *const T, count: usize) -> Result<&'a
     if count == 0 {
         return Ok(&[]);
     }
-    given((!pointer.is_null()).then(|| std::slice::from_raw_parts(pointer, count)))
+    check_not_null(pointer)?;
+    Ok(std::slice::from_raw_parts(pointer, count))
 }
 
 /// Writes as many of the items as there is room for, and counts them all.
 pub(crate) unsafe fn fill<T>(pointer: *mut T, capacity: usize, items: impl Iterator<Item = T>) -> Result<usize> {
-    given((capacity == 0 || !pointer.is_null()).then_some(()))?;
+    if capacity > 0 {
+        check_not_null(pointer)?;
+    }
     let mut count = 0;
     for item in items {
         if count < capacity {
@@ -72,5 +88,7 @@ pub(crate) fn c_string(text: impl Into<String>) -> CString {
 /// Frees a string that a call gave as `char *`.
 #[no_mangle]
 pub unsafe extern "C" fn mirfold_string_free(string: *mut c_char) {
-    drop((!string.is_null()).then(|| CString::from_raw(string)));
+    if !string.is_null() {
+        drop(CString::from_raw(string));
+    }
 }

@@ -16,7 +16,7 @@ use crate::target::{MirfoldTarget, MIRFOLD_NONE};
 /// order in which they are added. A call that fails leaves the instructions as they were.
 pub struct MirfoldBuilder {
     builder: Builder,
-    /// Kept for its room.
+    /// The operands of the last instruction, whose allocation serves the next one.
     operands: Vec<Operand>,
 }
 
@@ -213,14 +213,14 @@ pub unsafe extern "C" fn mirfold_builder_add_global(
 }
 
 /// An operand of a kind that no pass looks into, such as a register mask, a symbol or metadata. It is printed as
-/// `spelling`. Each call gives a new id, by which the host can find its own operand again.
+/// `printed`. Each call gives a new id, by which the host can find its own operand again.
 #[no_mangle]
 pub unsafe extern "C" fn mirfold_builder_add_text(
     builder: Option<&mut MirfoldBuilder>,
-    spelling: *const c_char,
+    printed: *const c_char,
     operand: Option<&mut MaybeUninit<MirfoldOperand>>,
 ) -> Option<Box<MirfoldError>> {
-    answer(operand, || MirfoldOperand::of(Operand::Text(inner(builder)?.add_text(&text(spelling)?)?)))
+    answer(operand, || MirfoldOperand::of(Operand::Text(inner(builder)?.add_text(&text(printed)?)?)))
 }
 
 /// Adds an instruction at the end of a block, as it is given: explicit results, explicit sources, then all the implicit

@@ -24,8 +24,9 @@ pub unsafe extern "C" fn mirfold_file_parse(
     file: Option<&mut MaybeUninit<Box<MirfoldFile>>>,
 ) -> Option<Box<MirfoldError>> {
     answer(file, || {
-        let (mir, mut module) = (text(mir)?, String::new());
+        let mir = text(mir)?;
         let file = MirFile::parse(&mir)?;
+        let mut module = String::new();
         file.write_module(&mut module);
         let functions = file.functions(&given(target)?.0).collect::<Result<_, _>>()?;
         Ok(Box::new(MirfoldFile { module: c_string(module), functions }))

@@ -97,7 +97,8 @@ pub struct MirfoldMemoryOperand {
 impl From<MirfoldInstruction> for Instruction {
     fn from(given: MirfoldInstruction) -> Self {
         let mut instruction = Self::new(given.opcode.into());
-        (instruction.flags, instruction.line) = (given.flags.into(), given.line);
+        instruction.flags = given.flags.into();
+        instruction.line = given.line;
         instruction
     }
 }
@@ -165,8 +166,11 @@ impl MirfoldOperand {
 impl MirfoldMemoryOperand {
     pub(crate) fn read(&self) -> Result<MemoryOperand> {
         let mut operand = MemoryOperand::default();
-        (operand.loads, operand.stores, operand.is_volatile) = (self.loads, self.stores, self.is_volatile);
-        (operand.bytes, operand.address_space) = ((self.bytes != 0).then_some(self.bytes), self.address_space);
+        operand.loads = self.loads;
+        operand.stores = self.stores;
+        operand.is_volatile = self.is_volatile;
+        operand.bytes = (self.bytes != 0).then_some(self.bytes);
+        operand.address_space = self.address_space;
         operand.ordering = match self.ordering {
             MIRFOLD_ORDERING_NOT_ATOMIC => AtomicOrdering::NotAtomic,
             MIRFOLD_ORDERING_UNORDERED => AtomicOrdering::Unordered,

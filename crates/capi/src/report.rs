@@ -82,8 +82,8 @@ impl MirfoldReport {
             this.add(MirfoldRemarkKind::Warning, "", warning.message()).line = warning.line().unwrap_or(0);
         }
         for rewrite in report.trace() {
-            let [before, after] = [('-', &rewrite.before), ('+', &rewrite.after)]
-                .map(|(sign, lines)| lines.iter().map(move |line| format!("{sign} {line}")));
+            let before = rewrite.before.iter().map(|line| format!("- {line}"));
+            let after = rewrite.after.iter().map(|line| format!("+ {line}"));
             let text = before.chain(after).collect::<Vec<_>>().join("\n");
             this.add(MirfoldRemarkKind::Rewrite, &rewrite.rules.join(", "), &text).line = rewrite.line as usize;
         }
@@ -91,8 +91,10 @@ impl MirfoldReport {
             let text = format!("{} stays: {}", leftover.register(), leftover.reason());
             this.add(MirfoldRemarkKind::Leftover, leftover.code(), &text).line = leftover.use_line().unwrap_or(0);
         }
-        for (rule, count) in report.rules().take_while(|_| counts) {
-            this.add(MirfoldRemarkKind::Count, rule, "").count = count;
+        if counts {
+            for (rule, count) in report.rules() {
+                this.add(MirfoldRemarkKind::Count, rule, "").count = count;
+            }
         }
         this
     }
@@ -102,13 +104,17 @@ impl MirfoldReport {
     }
 
     fn add(&mut self, kind: MirfoldRemarkKind, name: &str, text: &str) -> &mut MirfoldRemark {
-        let [name, text] = [name, text].map(|string| {
-            self.strings.push(c_string(string));
-            self.strings[self.strings.len() - 1].as_ptr()
-        });
+        let name = self.keep(name);
+        let text = self.keep(text);
         let index = self.remarks.len();
         self.remarks.push(MirfoldRemark { kind, line: 0, count: 1, name, text });
         &mut self.remarks[index]
+    }
+
+    /// The pointer is valid as long as the report is.
+    fn keep(&mut self, string: &str) -> *const c_char {
+        self.strings.push(c_string(string));
+        self.strings[self.strings.len() - 1].as_ptr()
     }
 
     pub(crate) fn list_edits(&mut self, edits: Vec<Edit>) -> Result<()> {
@@ -141,7 +147,9 @@ impl MirfoldReport {
 }
 
 fn lend<T>(items: Option<&Vec<T>>, count: Option<&mut MaybeUninit<usize>>) -> *const T {
-    count.map(|count| count.write(items.map_or(0, Vec::len)));
+    if let Some(count) = count {
+        count.write(items.map_or(0, Vec::len));
+    }
     items.map_or(std::ptr::null(), Vec::as_ptr)
 }
 

@@ -43,10 +43,12 @@ pub unsafe extern "C" fn mirfold_function_run(
     report: Option<&mut MaybeUninit<Box<MirfoldReport>>>,
 ) -> Option<Box<MirfoldError>> {
     answer(report, || {
-        let (function, flags) = (&mut given(function)?.0, options.map_or(0, |options| options.flags));
+        let function = &mut given(function)?.0;
+        let flags = options.map_or(0, |options| options.flags);
         let passes = find_passes(passes)?;
         let mut own = Options::default();
-        (own.traces, own.explains) = (flags & MIRFOLD_RUN_TRACE != 0, flags & MIRFOLD_RUN_EXPLAIN != 0);
+        own.traces = flags & MIRFOLD_RUN_TRACE != 0;
+        own.explains = flags & MIRFOLD_RUN_EXPLAIN != 0;
         if let Some(options) = options {
             own.max_rewrites = (flags & MIRFOLD_RUN_LIMIT != 0).then_some(options.max_rewrites);
             own.disabled_rules = words(options.disabled_rules);

@@ -77,7 +77,7 @@ pub extern "C" fn mirfold_architecture_free(architecture: Option<Box<MirfoldArch
     drop(architecture);
 }
 
-/// Chooses a CPU, or with an empty name the default one. `features` is spelt as llc's `-mattr`.
+/// Chooses a CPU, or with an empty name the default one. `features` is written as llc's `-mattr`.
 #[no_mangle]
 pub unsafe extern "C" fn mirfold_target_new(
     architecture: Option<&MirfoldArchitecture>,
@@ -95,14 +95,15 @@ pub unsafe extern "C" fn mirfold_target_find(
     table: MirfoldTable,
     name: *const c_char,
 ) -> u32 {
-    let found = target.zip(text(name).ok()).and_then(|(MirfoldTarget(target), name)| match table {
+    let (Some(MirfoldTarget(target)), Ok(name)) = (target, text(name)) else { return MIRFOLD_NONE };
+    let found = match table {
         MIRFOLD_TABLE_OPCODES => OpcodeId::find(target, &name).map(u32::from),
         MIRFOLD_TABLE_CLASSES => ClassId::find(target, &name).map(u32::from),
         MIRFOLD_TABLE_SUBREGISTERS => SubregisterId::find(target, &name).map(u32::from),
         MIRFOLD_TABLE_REGISTERS => PhysicalId::find(target, &name).map(u32::from),
         MIRFOLD_TABLE_FLAGS => InstructionFlags::find(&name).map(u32::from),
         _ => None,
-    });
+    };
     found.unwrap_or(MIRFOLD_NONE)
 }
 

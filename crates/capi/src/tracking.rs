@@ -31,7 +31,7 @@ pub struct MirfoldFate {
     pub value: i64,
 }
 
-/// The number of the register that the function's text spelt as `name`, such as `%3`, or `MIRFOLD_NONE`.
+/// The number of the register that the function's text wrote as `name`, such as `%3`, or `MIRFOLD_NONE`.
 #[no_mangle]
 pub unsafe extern "C" fn mirfold_function_find_register(
     function: Option<&MirfoldFunction>,
@@ -84,6 +84,7 @@ pub unsafe extern "C" fn mirfold_function_fates(
             };
             MirfoldFate { kind, offset: offset.into(), value }
         };
-        fill(fates, count as usize, (0..count).map(fate)).map(drop)
+        fill(fates, count as usize, (0..count).map(fate))?;
+        Ok(())
     })
 }

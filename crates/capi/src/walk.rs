@@ -45,7 +45,8 @@ pub unsafe extern "C" fn mirfold_function_instruction(
     count: Option<&mut MaybeUninit<usize>>,
 ) -> Option<Box<MirfoldError>> {
     answer(count, || {
-        let (found, instruction) = (given(function)?.0.instruction(id.into()), given(instruction)?);
+        let found = given(function)?.0.instruction(id.into());
+        let instruction = given(instruction)?;
         let found = found.ok_or_else(|| MirfoldError::invalid(format!("the function has no instruction {id}")))?;
         let all = found.host_operands().map(MirfoldOperand::of).collect::<Result<Vec<_>>>()?;
         let count = fill(operands, capacity, all.into_iter())?;
@@ -60,15 +61,15 @@ pub extern "C" fn mirfold_function_class(function: Option<&MirfoldFunction>, num
     function.and_then(|function| function.0.class_id(number.into())).map_or(MIRFOLD_NONE, u32::from)
 }
 
-/// How a `.mir` file spells a global or a text operand of the function, for `mirfold_string_free`.
+/// How a `.mir` file writes a global or a text operand of the function, for `mirfold_string_free`.
 #[no_mangle]
 pub extern "C" fn mirfold_function_symbol(
     function: Option<&MirfoldFunction>,
     operand: MirfoldOperand,
-    spelling: Option<&mut MaybeUninit<*mut c_char>>,
+    printed: Option<&mut MaybeUninit<*mut c_char>>,
 ) -> Option<Box<MirfoldError>> {
-    answer(spelling, || {
-        let spelling = match given(function)?.0.symbol(operand.read()?) {
+    answer(printed, || {
+        let printed = match given(function)?.0.symbol(operand.read()?) {
             Some(OperandKind::Text(text)) => text.to_owned(),
             Some(OperandKind::Global { name, offset, target_flags }) => {
                 let flags =
@@ -79,6 +80,6 @@ pub extern "C" fn mirfold_function_symbol(
             }
             _ => return Err(MirfoldError::invalid("the operand is no global and no text of the function")),
         };
-        Ok(c_string(spelling).into_raw())
+        Ok(c_string(printed).into_raw())
     })
 }

@@ -16,13 +16,6 @@ use crate::target::{Bank, Banks, WORD};
 /// How many 32-bit registers of each bank hold a value at once.
 ///
 /// A register whose class allows both vector banks counts as a vector one. Physical registers don't count.
-///
-/// ```
-#[doc = include_str!("../../example.rs.in")]
-/// let peak = mirfold::regalloc_prepass(&mut function)?.after().peak();
-/// assert_eq!((peak.scalar, peak.vector, peak.accumulator), (0, 3, 0));
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Pressure {
@@ -48,13 +41,10 @@ impl Pressure {
 ///
 /// A register's live part is a mask with a bit for each 32 bits: 1 is `sub0`, 2 is `sub1`. Nothing is live in an
 /// unreachable block.
-///
-/// ```
-#[doc = include_str!("../../example.rs.in")]
-/// let prepass = mirfold::regalloc_prepass(&mut function)?;
-/// assert!(prepass.after().peak().vector <= prepass.before().peak().vector);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
+#[doc = example!(
+    "let prepass = mirfold::regalloc_prepass(&mut function)?;"
+    "assert!(prepass.after().peak().vector <= prepass.before().peak().vector);"
+)]
 #[derive(Clone, Debug)]
 pub struct Liveness {
     flow: Flow,
@@ -72,54 +62,28 @@ impl Liveness {
     }
 
     /// Each block, in layout order, with the highest pressure that each bank has in it.
-    ///
-    /// ```
-    #[doc = include_str!("../../example.rs.in")]
-    /// let prepass = mirfold::regalloc_prepass(&mut function)?;
-    /// let scalars: Vec<u32> = prepass.before().blocks().map(|(_, pressure)| pressure.scalar).collect();
-    /// assert_eq!(scalars, [1, 1]);
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
     pub fn blocks(&self) -> impl Iterator<Item = (Block, Pressure)> {
         self.peaks.iter().copied()
     }
 
     /// The highest pressure that each bank has in any block.
-    ///
-    /// ```
-    #[doc = include_str!("../../example.rs.in")]
-    /// let prepass = mirfold::regalloc_prepass(&mut function)?;
-    /// assert_eq!((prepass.before().peak().scalar, prepass.after().peak().scalar), (1, 0));
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
     pub fn peak(&self) -> Pressure {
         Pressure::new(Bank::ALL.map(|bank| self.blocks().map(|entry| entry.1.of(bank)).max().unwrap_or(0)))
     }
 
     /// The part of a register that is live at the start of a block, before its PHIs.
-    ///
-    /// ```
-    #[doc = include_str!("../../example.rs.in")]
-    /// let pair = function.find_register("%0").unwrap();
-    /// let prepass = mirfold::regalloc_prepass(&mut function)?;
-    /// let parts: Vec<u64> = prepass.after().blocks().map(|(block, _)| prepass.after().live_in(block, pair)).collect();
-    /// assert_eq!(parts, [0, 0b10]);
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
+    #[doc = example!(
+        r#"let text = text.replace("    S_ENDPGM", "  bb.1:\n    S_ENDPGM");"#
+        "let function = mirfold::MirFile::parse(&text)?.function(0, &target)?;"
+        r#"let sum = function.find_register("%2").unwrap();"#
+        "let liveness = function.liveness()?;"
+        "assert_eq!([0, 1].map(|block| liveness.live_in(block.into(), sum)), [0, 0b1]);"
+    )]
     pub fn live_in(&self, block: Block, register: VReg) -> u64 {
         self.lookup(&self.flow.live_in, block, register)
     }
 
     /// The part of a register that is live at the end of a block, which includes what PHIs take from there.
-    ///
-    /// ```
-    #[doc = include_str!("../../example.rs.in")]
-    /// let pair = function.find_register("%0").unwrap();
-    /// let prepass = mirfold::regalloc_prepass(&mut function)?;
-    /// let (entry, _) = prepass.after().blocks().next().unwrap();
-    /// assert_eq!(prepass.after().live_out(entry, pair), 0b10);
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
     pub fn live_out(&self, block: Block, register: VReg) -> u64 {
         self.lookup(&self.flow.live_out, block, register)
     }

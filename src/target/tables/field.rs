@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Tables spell it as `u16` or `i13`.
+/// Tables write it as `u16` or `i13`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct FieldType {
     bits: u8,

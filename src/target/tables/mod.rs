@@ -27,7 +27,8 @@ pub(crate) use meaning::Meaning;
 pub(crate) use names::Names;
 use numbers::Numbers;
 pub(crate) use opcode::{
-    Element, Family, FieldBits, Implicit, ListedSlot, Opcode, OpcodeFlags, OperandFlags, Record, Role, Signature, Takes,
+    Element, FieldBits, Implicit, ListedSlot, Opcode, OpcodeFlags, OperandFlags, Record, Role, Signature, Takes,
+    TwinGroup,
 };
 use packed::Packed;
 pub(crate) use register::{Bank, Banks, Class, ClassId, PhysReg, Registers, SubReg};
@@ -67,7 +68,7 @@ pub(crate) struct Tables {
     pub slot_names: Names,
     /// Classes that depend on the hardware mode.
     pub mode_classes: Vec<Vec<ClassId>>,
-    pub families: Packed<Family>,
+    pub families: Packed<TwinGroup>,
     /// Pairs that compute the same when the second source is negated.
     pub negated_twins: Vec<[Opcode; 2]>,
     /// A memory opcode with a per-lane address, and its twin with a scalar one.

@@ -1,4 +1,7 @@
 //! Numbered names with a hash index that survives serialization, so that start-up hashes nothing.
+//!
+//! The built-in index is used where it lies in the program. hashbrown's `HashTable` cannot be stored like that, and
+//! filling one would hash tens of thousands of opcode names at each start.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -35,20 +38,6 @@ impl Names {
 
     pub fn bytes(&self, number: u16) -> &[u8] {
         &self.text[self.range(number.into())]
-    }
-
-    /// Copying a fixed length and cutting it back is quicker than copying the right one.
-    pub fn write(&self, number: u16, out: &mut Vec<u8>) {
-        const LENGTH: usize = 32;
-        let range = self.range(number.into());
-        match self.text[range.start..].first_chunk::<LENGTH>() {
-            Some(longer) if range.len() <= LENGTH => {
-                let end = out.len() + range.len();
-                out.extend_from_slice(longer);
-                out.truncate(end);
-            }
-            _ => out.extend_from_slice(&self.text[range]),
-        }
     }
 
     pub fn find(&self, name: impl AsRef<[u8]>) -> Option<u16> {

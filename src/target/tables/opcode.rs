@@ -41,7 +41,7 @@ impl Opcode {
 }
 
 bitflags::bitflags! {
-    /// Tables spell these in lower case; `docs/targets.md` says what each means.
+    /// Tables write these in lower case; `docs/targets.md` says what each means.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
     pub(crate) struct OpcodeFlags: u64 {
         const VARIADIC = 1 << 0;
@@ -302,7 +302,7 @@ pub(crate) struct FieldBits {
 /// Opcodes that compute one function. Two whose marks differ take the first two sources in
 /// opposite orders.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Family(pub Vec<(Opcode, bool)>);
+pub(crate) struct TwinGroup(pub Vec<(Opcode, bool)>);
 
 /// Flags that an instruction has where one of its operands is a certain number.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -14,7 +14,7 @@ use super::Numbers;
 #[derive(Clone, Debug)]
 pub(crate) struct Packed<T> {
     bytes: &'static [u8],
-    /// Of each item in `bytes`.
+    /// Where each item starts in `bytes`.
     starts: Numbers<4>,
     whole: OnceLock<Vec<T>>,
 }
@@ -58,7 +58,8 @@ impl<T: Clone + DeserializeOwned> DerefMut for Packed<T> {
 
 impl<T: Clone + DeserializeOwned + Serialize> Serialize for Packed<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (mut bytes, mut starts) = (Vec::new(), Numbers::<4>::default());
+        let mut bytes = Vec::new();
+        let mut starts = Numbers::<4>::default();
         for item in self.iter() {
             starts.push(bytes.len());
             bytes = postcard::to_extend(item, bytes).map_err(S::Error::custom)?;

@@ -86,7 +86,8 @@ impl SubReg {
     /// The part at a bit offset, whether or not the target has a name for it.
     pub fn new(offset: u16, bits: u16) -> Option<Self> {
         let aligned = offset.is_multiple_of(UNIT_BITS) && bits.is_multiple_of(UNIT_BITS) && bits > 0;
-        let (first, len) = (u8::try_from(offset / UNIT_BITS).ok()?, u8::try_from(bits / UNIT_BITS).ok()?);
+        let first = u8::try_from(offset / UNIT_BITS).ok()?;
+        let len = u8::try_from(bits / UNIT_BITS).ok()?;
         aligned.then_some(Self { first, len })
     }
 
@@ -114,13 +115,13 @@ pub(crate) struct ClassId(pub u16);
 
 /// Registers of one width at regular steps.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Run {
+pub(crate) struct RegisterRun {
     pub first: PhysReg,
     pub step: u16,
     pub count: u16,
 }
 
-impl Run {
+impl RegisterRun {
     fn get(self, index: u16) -> PhysReg {
         PhysReg { first: self.first.first + index * self.step, ..self.first }
     }
@@ -142,7 +143,7 @@ pub(crate) struct Class {
     pub bits: u16,
     pub banks: Banks,
     pub allocatable: bool,
-    pub runs: Vec<Run>,
+    pub runs: Vec<RegisterRun>,
 }
 
 impl Class {
@@ -226,7 +227,7 @@ impl Registers {
         self.class_names.find(name).map(ClassId)
     }
 
-    /// The same, if a virtual register may have it.
+    /// Finds a class only if a virtual register may have it.
     pub fn find_allocatable_class(&self, name: impl AsRef<[u8]>) -> Option<ClassId> {
         self.find_class(name).filter(|&id| self.class(id).allocatable)
     }
@@ -237,7 +238,10 @@ impl Registers {
 
     pub fn subregister_number(&self, sub: SubReg) -> Option<u16> {
         let key = usize::from(sub.key());
-        (key < self.subregister_numbers.len()).then(|| self.subregister_numbers.get(key) as u16)?.checked_sub(1)
+        if key >= self.subregister_numbers.len() {
+            return None;
+        }
+        (self.subregister_numbers.get(key) as u16).checked_sub(1)
     }
 
     pub fn subregister_name(&self, sub: SubReg) -> Option<&str> {
@@ -245,8 +249,10 @@ impl Registers {
     }
 
     fn file_of(&self, reg: PhysReg) -> Option<&RegisterFile> {
-        let filed = reg.first < self.first_special_unit;
-        self.files.iter().rev().find(|file| filed && file.first_unit <= reg.first)
+        if self.is_special(reg) {
+            return None;
+        }
+        self.files.iter().rev().find(|file| file.first_unit <= reg.first)
     }
 
     pub fn is_special(&self, reg: PhysReg) -> bool {
@@ -276,7 +282,7 @@ impl Registers {
             && usize::from(unit) + usize::from(reg.len) <= 2 * usize::from(file.count)
     }
 
-    /// Looks up a name as MIR spells it, without the `$`.
+    /// Looks up a name as MIR writes it, without the `$`.
     pub fn find(&self, name: &str) -> Option<PhysReg> {
         if let Some(number) = self.special_names.find(name) {
             return Some(self.specials[usize::from(number)].reg);
@@ -285,17 +291,19 @@ impl Registers {
     }
 
     pub fn write_name(&self, reg: PhysReg, out: &mut String) {
-        self.spell(reg, |piece| out.push_str(piece));
+        self.name_pieces(reg, |piece| out.push_str(piece));
     }
 
     /// Gives the register's name piece by piece.
-    pub fn spell(&self, reg: PhysReg, mut write: impl FnMut(&str)) {
+    pub fn name_pieces(&self, reg: PhysReg, mut write: impl FnMut(&str)) {
         let Some(file) = self.file_of(reg) else {
             return write(self.special_number(reg).map_or("noreg", |number| self.special_names.name(number)));
         };
         let unit = reg.first - file.first_unit;
         for index in 0..reg.len.div_ceil(2) {
-            write(if index == 0 { "" } else { "_" });
+            if index > 0 {
+                write("_");
+            }
             write(&file.name);
             write(itoa::Buffer::new().format(unit / 2 + index));
         }
@@ -319,7 +327,10 @@ impl Registers {
 impl RegisterFile {
     fn find(&self, name: &str) -> Option<PhysReg> {
         let number = |part: &str| part.strip_prefix(&self.name)?.parse::<u16>().ok().filter(|&n| n < self.count);
-        let mut parts = name.starts_with(&self.name).then(|| name.split('_'))?;
+        if !name.starts_with(&self.name) {
+            return None;
+        }
+        let mut parts = name.split('_');
         let base = number(parts.next()?)?;
         let mut reg = PhysReg { first: self.first_unit + 2 * base, len: 2 };
         while let Some(part) = parts.next() {

@@ -10,7 +10,7 @@ impl Printer<'_> {
         let function = self.function;
         for (index, block) in function.blocks().enumerate() {
             self.out.text(if index == 0 { "  bb." } else { "  \n  bb." });
-            self.out.id(index);
+            self.out.number(index);
             self.out.texts([&label_text(function, block), ":\n"]);
             // Without a list, a reader would take the fallthrough and each block that is named for a successor.
             let lists_successors = function.successors(block).chain(function.fallthrough(block)).next().is_some();
@@ -51,20 +51,20 @@ impl Printer<'_> {
             self.out.text("    successors:");
             for (index, edge) in data.successors.iter().enumerate() {
                 self.out.text(if index == 0 { " %bb." } else { ", %bb." });
-                self.out.id(self.block_numbers[edge.to] as usize);
-                self.out.text("(0x");
-                self.out.extend(
-                    (0..8).rev().map(|digit| b"0123456789abcdef"[edge.probability as usize >> (4 * digit) & 15]),
-                );
-                self.out.push(b')');
+                self.out.number(self.block_numbers[edge.to]);
+                self.out.formatted(format_args!("({:#010x})", edge.probability));
             }
             self.out.push(b'\n');
         }
         for (index, &(reg, mask)) in data.live_ins.iter().enumerate() {
             self.out.text(if index == 0 { "    liveins: " } else { ", " });
             self.physical(reg);
-            self.out.texts([if mask.is_empty() { "" } else { ":" }, self.function.text(mask)]);
+            if !mask.is_empty() {
+                self.out.texts([":", self.function.text(mask)]);
+            }
         }
-        self.out.text(if data.live_ins.is_empty() { "" } else { "\n" });
+        if !data.live_ins.is_empty() {
+            self.out.push(b'\n');
+        }
     }
 }

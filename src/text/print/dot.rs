@@ -10,8 +10,8 @@ impl Function {
     /// Each block is a box with its instructions. An edge that closes a cycle is dashed.
     pub(crate) fn dot(&self) -> String {
         let insts: Vec<Inst> = self.all_insts().collect();
-        let (mut texts, mut labels) =
-            (self.inst_texts(&insts).into_iter(), IdVec::filled(self.block_capacity(), String::new()));
+        let mut texts = self.inst_texts(&insts).into_iter();
+        let mut labels = IdVec::filled(self.block_capacity(), String::new());
         for (number, block) in self.blocks().enumerate() {
             let heading = format!("bb.{number}{}:", label_text(self, block));
             let lines = [heading].into_iter().chain(texts.by_ref().take(self.insts(block).count()));
@@ -24,7 +24,8 @@ impl Function {
         };
         let node = |_, (block, ()): (Block, ())| format!("label = \"{}\" ", labels[block]);
         let config = [Config::GraphContentOnly, Config::NodeNoLabel, Config::EdgeNoLabel];
-        let (name, contents) = (escaped(self.name()), Dot::with_attr_getters(FlowGraph(self), &config, &edge, &node));
+        let name = escaped(self.name());
+        let contents = Dot::with_attr_getters(FlowGraph(self), &config, &edge, &node);
         format!("digraph \"{name}\" {{\n    node [ shape = box, fontname = monospace ]\n{contents:?}}}\n")
     }
 }

@@ -14,9 +14,9 @@ const FLAG_WORDS: [(RegFlags, &str); 6] = [
     (RegFlags::RENAMABLE, "renamable "),
 ];
 
-/// Of the `=`.
+/// Where an operand stands in relation to the `=`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Side {
+enum SideOfEquals {
     Left,
     Right,
 }
@@ -24,7 +24,7 @@ enum Side {
 impl Printer<'_> {
     pub(super) fn instruction(&mut self, inst: Inst) {
         let function = self.function;
-        let (data, desc, mut operands) = (function.inst(inst), function.desc(inst), function.operands(inst));
+        let (data, desc, mut operands) = function.contents(inst);
         let count = operands.len();
         while let [Operand::Reg(result), rest @ ..] = operands
             && result.flags & (RegFlags::DEF | RegFlags::IMPLICIT) == RegFlags::DEF
@@ -38,13 +38,17 @@ impl Printer<'_> {
         if operands.len() < count {
             self.out.text(" = ");
         }
-        data.flags.words().for_each(|word| self.out.texts([word, " "]));
-        function.target().write_opcode(data.opcode, &mut self.out);
+        for word in data.flags.words() {
+            self.out.texts([word, " "]);
+        }
+        self.out.extend_from_slice(function.target().opcode_name_bytes(data.opcode));
         if !operands.is_empty() {
             self.out.push(b' ');
             let implied = if desc.is_regular(count) { desc.implied() } else { &[] };
             let (explicit, implicit) = operands.split_at(operands.len() - implied.len());
-            explicit.iter().for_each(|operand| self.source(operand));
+            for operand in explicit {
+                self.source(operand);
+            }
             for (operand, implied) in implicit.iter().zip(implied) {
                 match operand {
                     &Operand::Reg(RegOperand { reg, flags: RegFlags::IMPLICIT, tied: None, .. })
@@ -52,7 +56,7 @@ impl Printer<'_> {
                     {
                         self.out.texts(["implicit $", &implied.name, ", "])
                     }
-                    _ => self.rare_source(operand),
+                    _ => self.any_source(operand),
                 }
             }
             self.out.truncate(self.out.len() - ", ".len());
@@ -62,49 +66,49 @@ impl Printer<'_> {
         }
     }
 
+    /// Takes a short way for a plain register, as most are.
     fn result(&mut self, result: &RegOperand) {
         match *result {
             RegOperand { reg: Reg::Virtual(vreg), sub: SubReg::WHOLE, flags: RegFlags::DEF, tied: None }
-                if !self.plain_numbers[vreg].is_empty() =>
+                if self.is_plain(vreg) =>
             {
                 self.written[vreg] = true;
                 self.out.push(b'%');
-                self.out.short(self.plain_numbers[vreg]);
+                self.out.number(u32::from(vreg));
                 self.out.push(b':');
                 self.class(vreg);
             }
-            _ => self.register_operand(result, Side::Left),
+            _ => self.register_operand(result, SideOfEquals::Left),
         }
     }
 
-    /// With a comma after it.
+    /// Prints a source and a comma. It takes a short way for a digit and for a plain register.
     fn source(&mut self, operand: &Operand) {
         match *operand {
             Operand::Imm(value @ 0..=9) => self.out.extend_from_slice(&[b'0' + value as u8, b',', b' ']),
             Operand::Reg(RegOperand { reg: Reg::Virtual(vreg), sub, flags, tied: None })
                 if RegFlags::KILLED.contains(flags) && self.written[vreg] =>
             {
-                // Written and cut off again, since a branch on the flag is often mispredicted.
-                let end = self.out.len() + if flags.is_empty() { 0 } else { "killed ".len() };
-                self.out.text("killed ");
-                self.out.truncate(end);
+                if !flags.is_empty() {
+                    self.out.text("killed ");
+                }
                 self.out.push(b'%');
-                self.out.short(self.plain_numbers[vreg]);
+                self.out.number(u32::from(vreg));
                 if !sub.is_whole() {
                     self.out.push(b'.');
                     self.subregister(sub);
                 }
                 self.out.text(", ");
             }
-            _ => self.rare_source(operand),
+            _ => self.any_source(operand),
         }
     }
 
-    /// The same for any operand.
-    fn rare_source(&mut self, operand: &Operand) {
+    /// Prints a source of any kind and a comma.
+    fn any_source(&mut self, operand: &Operand) {
         let function = self.function;
         match *operand {
-            Operand::Reg(ref reg) => self.register_operand(reg, Side::Right),
+            Operand::Reg(ref reg) => self.register_operand(reg, SideOfEquals::Right),
             Operand::Imm(value) => self.out.number(value),
             Operand::FrameIndex(index) => {
                 self.out.text(if index.fixed { "%fixed-stack." } else { "%stack." });
@@ -127,7 +131,7 @@ impl Printer<'_> {
             Operand::Block(block) => {
                 self.has_named_block = true;
                 self.out.text("%bb.");
-                self.out.id(self.block_numbers[block] as usize);
+                self.out.number(self.block_numbers[block]);
             }
             Operand::SubRegIndex(sub) => {
                 self.out.text("%subreg.");
@@ -140,11 +144,11 @@ impl Printer<'_> {
 
     fn subregister(&mut self, sub: SubReg) {
         if let Some(number) = self.registers.subregister_number(sub) {
-            self.registers.subregister_names.write(number, &mut self.out);
+            self.out.extend_from_slice(self.registers.subregister_names.bytes(number));
         }
     }
 
-    fn register_operand(&mut self, operand: &RegOperand, side: Side) {
+    fn register_operand(&mut self, operand: &RegOperand, side: SideOfEquals) {
         let mut reg = operand.reg;
         if operand.is(RegFlags::IMPLICIT) {
             self.out.text(if operand.is_def() { "implicit-def " } else { "implicit " });
@@ -152,17 +156,21 @@ impl Printer<'_> {
             if let Reg::Physical(physical) = &mut reg {
                 *physical = self.function.target().as_listed(*physical);
             }
-        } else if operand.is_def() && side == Side::Right {
+        } else if operand.is_def() && side == SideOfEquals::Right {
             self.out.text("def ");
         }
-        FLAG_WORDS.iter().filter(|entry| operand.is(entry.0)).for_each(|entry| self.out.text(entry.1));
+        for (flag, word) in FLAG_WORDS {
+            if operand.is(flag) {
+                self.out.text(word);
+            }
+        }
         self.register(reg);
         if let Reg::Virtual(vreg) = reg {
             if !operand.sub.is_whole() {
                 self.out.push(b'.');
                 self.subregister(operand.sub);
             }
-            if side == Side::Left || !self.is_defined(vreg) {
+            if side == SideOfEquals::Left || !self.is_defined(vreg) {
                 self.out.push(b':');
                 self.class(vreg);
             }

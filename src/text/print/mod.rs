@@ -10,10 +10,10 @@ use std::cell::OnceCell;
 use std::fmt;
 use std::ops::Range;
 
-use crate::mir::{Block, FloatMode, FrameObject, Function, Id, IdVec, Inst, Operand, Reg, RegInfo, VReg};
+use crate::mir::{Block, FloatMode, FrameObject, Function, Id, IdVec, Inst, Operand, Reg, VReg};
 use crate::target::{ClassId, PhysReg, Registers};
 use crate::yaml;
-use buffer::{Buffer, Short};
+use buffer::Buffer;
 
 /// The function's document in a `.mir` file.
 impl fmt::Display for Function {
@@ -40,17 +40,17 @@ impl Function {
         self.printed(|printer| printer.instruction(inst))
     }
 
-    /// The same with the numbers that its registers had in the input.
+    /// As `inst_text`, with the numbers that the registers had in the input.
     #[cfg(feature = "check")]
     pub(crate) fn inst_as_read(&self, inst: Inst) -> String {
         self.printed(|printer| {
             printer.keeps_input_numbers = true;
-            printer.plain_numbers = IdVec::filled(self.regs.len(), Short::default());
+
             printer.instruction(inst);
         })
     }
 
-    /// The same for many, in that time once.
+    /// As `inst_text` for many instructions, at the cost of one call.
     pub(crate) fn inst_texts(&self, insts: &[Inst]) -> Vec<String> {
         let lines = self.printed(|printer| {
             for &inst in insts {
@@ -75,21 +75,19 @@ struct Printer<'a> {
     block_numbers: IdVec<Block, u32>,
     /// Whether an operand of the block at hand is a block.
     has_named_block: bool,
-    /// Plain results that were printed, which spares most operands the next table.
+    /// The plain registers whose definition has been printed. For those, nobody needs to work out `defined`.
     written: IdVec<VReg, bool>,
     defined: OnceCell<IdVec<VReg, bool>>,
-    /// The number of each register that has no notes; empty for the others.
-    plain_numbers: IdVec<VReg, Short>,
+
     keeps_input_numbers: bool,
 }
 
 impl<'a> Printer<'a> {
     fn new(function: &'a Function, out: Vec<u8>) -> Self {
         let mut block_numbers = IdVec::filled(function.block_capacity(), 0);
-        function.blocks().zip(0..).for_each(|(block, number)| block_numbers[block] = number);
-        let number = |(index, info): (usize, &RegInfo)| Short::decimal(index).filter(|_| info.notes.is_none());
-        let plain_numbers =
-            function.regs.values().iter().enumerate().map(|it| number(it).unwrap_or_default()).collect();
+        for (block, number) in function.blocks().zip(0..) {
+            block_numbers[block] = number;
+        }
         let registers = function.target().registers();
         Self {
             function,
@@ -99,20 +97,17 @@ impl<'a> Printer<'a> {
             has_named_block: false,
             written: IdVec::filled(function.regs.len(), false),
             defined: OnceCell::new(),
-            plain_numbers,
             keeps_input_numbers: false,
         }
     }
 
+    /// Whether the register is printed as its number, with no name and no type.
+    fn is_plain(&self, vreg: VReg) -> bool {
+        self.function.regs[vreg].notes.is_none() && !self.keeps_input_numbers
+    }
+
     fn is_defined(&self, vreg: VReg) -> bool {
-        let function = self.function;
-        self.written[vreg]
-            || self.defined.get_or_init(|| {
-                let mut defined = IdVec::filled(function.regs.len(), false);
-                let operands = function.all_insts().flat_map(|inst| function.operands(inst));
-                operands.filter_map(Operand::defined_vreg).for_each(|vreg| defined[vreg] = true);
-                defined
-            })[vreg]
+        self.written[vreg] || self.defined.get_or_init(|| defined_registers(self.function))[vreg]
     }
 
     fn document(&mut self) {
@@ -157,7 +152,9 @@ impl<'a> Printer<'a> {
         if let Some(resource) = function.scratch_resource {
             self.out.formatted(format_args!("  scratchRSrcReg:  '{}'\n", function.describe(Reg::Physical(resource))));
         }
-        self.out.text(if mode == FloatMode::default() { "" } else { "  mode:\n" });
+        if mode != FloatMode::default() {
+            self.out.text("  mode:\n");
+        }
         for (key, is_on) in mode.settings() {
             if !*is_on {
                 self.out.texts(["    ", key, ": false\n"]);
@@ -174,28 +171,30 @@ impl<'a> Printer<'a> {
         let mut written = [const { None::<(ClassId, Range<usize>)> }; 64];
         for vreg in function.regs.ids().filter(is_numbered) {
             self.out.text("  - { id: ");
-            let number = self.plain_numbers[vreg];
-            let Some(class) = function.class(vreg).filter(|_| !number.is_empty()) else {
-                self.out.number(vreg.index());
-                self.declaration(vreg);
-                continue;
-            };
-            self.out.short(number);
-            match &mut written[usize::from(class.0) % 64] {
-                Some((earlier, range)) if *earlier == class => self.out.extend_from_within(range.clone()),
-                place => *place = Some((class, self.declaration(vreg))),
+            self.out.number(u32::from(vreg));
+            match function.class(vreg) {
+                Some(class) if self.is_plain(vreg) => match &mut written[usize::from(class.0) % 64] {
+                    Some((earlier, range)) if *earlier == class => self.out.extend_from_within(range.clone()),
+                    place => *place = Some((class, self.declaration(vreg))),
+                },
+                _ => {
+                    self.declaration(vreg);
+                }
             }
         }
     }
 
     /// Writes an entry of that list from the end of its id on, and returns where.
     fn declaration(&mut self, vreg: VReg) -> Range<usize> {
-        let (function, start) = (self.function, self.out.len());
+        let function = self.function;
+        let start = self.out.len();
         let notes = function.regs[vreg].notes.as_deref();
         self.out.text(", class: ");
         self.class(vreg);
         self.out.text(", preferred-register: '");
-        notes.and_then(|notes| notes.hint).into_iter().for_each(|hint| self.register(hint));
+        if let Some(hint) = notes.and_then(|notes| notes.hint) {
+            self.register(hint);
+        }
         match notes.map_or("", |notes| function.text(notes.flags)) {
             "" if !function.target().has_register_flags() => self.out.text("' }\n"),
             "" if function.kept_fields.as_ref().is_some_and(|kept| kept.omits_flags) => self.out.text("' }\n"),
@@ -210,7 +209,9 @@ impl<'a> Printer<'a> {
             self.out.text("  - { reg: '");
             self.physical(reg);
             self.out.text("', virtual-reg: '");
-            vreg.into_iter().for_each(|vreg| self.register(Reg::Virtual(vreg)));
+            if let Some(vreg) = vreg {
+                self.register(Reg::Virtual(vreg));
+            }
             self.out.text("' }\n");
         }
     }
@@ -218,7 +219,7 @@ impl<'a> Printer<'a> {
     fn class(&mut self, vreg: VReg) {
         let info = &self.function.regs[vreg];
         match (info.class(), &info.notes) {
-            (Some(class), _) => self.registers.class_names.write(class.0, &mut self.out),
+            (Some(class), _) => self.out.extend_from_slice(self.registers.class_names.bytes(class.0)),
             (None, Some(notes)) if !notes.bank.is_empty() => self.out.text(self.function.text(notes.bank)),
             (None, _) => self.out.push(b'_'),
         }
@@ -226,7 +227,7 @@ impl<'a> Printer<'a> {
 
     fn physical(&mut self, reg: PhysReg) {
         self.out.push(b'$');
-        self.registers.spell(reg, |piece| self.out.text(piece));
+        self.registers.name_pieces(reg, |piece| self.out.text(piece));
     }
 
     fn register(&mut self, reg: Reg) {
@@ -236,11 +237,21 @@ impl<'a> Printer<'a> {
                 self.out.push(b'%');
                 match &self.function.regs[vreg].notes {
                     Some(notes) if !notes.name.is_empty() => self.out.text(self.function.text(notes.name)),
-                    _ => self.out.id(vreg.index()),
+                    _ => self.out.number(vreg.index()),
                 }
             }
             Reg::Physical(reg) => self.physical(reg),
             Reg::None => self.out.text("$noreg"),
         }
     }
+}
+
+fn defined_registers(function: &Function) -> IdVec<VReg, bool> {
+    let mut defined = IdVec::filled(function.regs.len(), false);
+    for inst in function.all_insts() {
+        for vreg in function.operands(inst).iter().filter_map(Operand::defined_vreg) {
+            defined[vreg] = true;
+        }
+    }
+    defined
 }

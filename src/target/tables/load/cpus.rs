@@ -44,8 +44,8 @@ fn features_of(tables: &mut Tables, words: &[String]) -> Loaded<Vec<FeatureId>> 
         // Where a CPU has a feature of its own name, the word means that feature.
         let parent = tables.cpus.iter().find(|cpu| cpu.name == *word && !cpu.features.contains(&named));
         for &added in parent.iter().flat_map(|cpu| &cpu.features).chain([&named]) {
-            let rivals = || tables.exclusive_features.iter().filter(|group| group.contains(&added)).flatten();
-            features.retain(|it| *it != added && !rivals().any(|rival| rival == it));
+            let alternatives = || tables.exclusive_features.iter().filter(|group| group.contains(&added)).flatten();
+            features.retain(|it| *it != added && !alternatives().any(|alternative| alternative == it));
             features.push(added);
         }
     }

@@ -49,7 +49,8 @@ fn parse(entry: &schema::Meaning) -> Loaded<Meaning> {
     let value = parse(entry.value.as_deref().or(by_name), None, None)?;
     let flag = parse(entry.flag.as_deref(), value, Some(Type::Integer))?;
     let taken = parse(entry.taken.as_deref(), value, Some(Type::Integer))?;
-    let (formula, float) = (parser.formula, entry.float.map(|float| float.result));
+    let formula = parser.formula;
+    let float = entry.float.map(|float| float.result);
     let meaning = Meaning { bits: 0, formula, value, flag, taken, lane_read: entry.lane_read, float };
     match &entry.value {
         Some(text) if !meaning.is_integer() && float.is_none() => {
@@ -72,7 +73,7 @@ fn width(loader: &OpcodeLoader, opcode: Opcode, meaning: &Meaning) -> Result<u16
         }
     }
     let bits = if meaning.value.is_some() || meaning.lane_read || meaning.float.is_some() {
-        let result = signature.slots.first().filter(|_| signature.defs > 0);
+        let result = signature.slots[..usize::from(signature.defs)].first();
         result.and_then(|slot| loader.register_bits(slot)).ok_or("has no result with a class")?
     } else if source_bits == 0 {
         32

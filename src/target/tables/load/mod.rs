@@ -65,8 +65,10 @@ fn declared_twice(kind: &str, name: &str) -> Mistake {
 
 /// Loads the items of the top-level list `key`, and notes which one has a mistake.
 fn each<T>(key: &'static str, items: &[T], mut add: impl FnMut(&T) -> Loaded) -> Loaded {
-    let place = |index| move |mistake| Mistake { item: Some((key, index)), ..mistake };
-    items.iter().enumerate().try_for_each(|(index, item)| add(item).map_err(place(index)))
+    for (index, item) in items.iter().enumerate() {
+        add(item).map_err(|mistake| Mistake { item: Some((key, index)), ..mistake })?;
+    }
+    Ok(())
 }
 
 fn intern(names: &mut Names, name: &str) -> Loaded<u16> {
@@ -136,7 +138,8 @@ impl Tables {
 }
 
 fn load(base: Tables, groups: &[(Origin, &[(&str, &str)])]) -> Result<Tables, TableError> {
-    let (mut loader, mut last) = (OpcodeLoader::new(base), GENERIC[0].0);
+    let mut loader = OpcodeLoader::new(base);
+    let mut last = GENERIC[0].0;
     for &(origin, files) in groups {
         for &(name, text) in files {
             load_file(&mut loader, origin, name, text)?;

@@ -7,7 +7,7 @@ use super::super::{
     Condition, FIRST_MODE_CLASS, FieldBits, FieldType, Implicit, ListedSlot, Opcode, OpcodeFlags, OperandFlags, Record,
     Role, Signature, Tables, Takes, TypedField,
 };
-use super::patterns::Index;
+use super::patterns::SortedOpcodes;
 use super::schema::{Amendment, Opcodes, Operand, TableFile};
 use super::{Loaded, cpus, declare, declared_twice, each, intern, mistake, unknown};
 
@@ -43,7 +43,7 @@ pub(super) struct OpcodeLoader {
     pub tables: Tables,
     /// The files were written for another LLVM, so what they say of opcodes that this one lacks is left out.
     pub is_borrowing: bool,
-    index: Index,
+    index: SortedOpcodes,
     /// Per opcode, until `finish` shares them.
     records: Vec<Record>,
     signatures: Pool<Signature>,
@@ -58,7 +58,7 @@ impl OpcodeLoader {
         let opcodes = (0..tables.opcode_names.len() as u16).map(Opcode);
         Self {
             is_borrowing: false,
-            index: Index::new(&tables.opcode_names),
+            index: SortedOpcodes::new(&tables.opcode_names),
             records: opcodes.map(|opcode| tables.records[tables.record_of(opcode)].clone()).collect(),
             signatures: Pool::new(std::mem::take(&mut tables.signatures)),
             implicits: Pool::new(std::mem::take(&mut tables.implicits)),
@@ -121,8 +121,10 @@ impl OpcodeLoader {
                 .map(|class| self.tables.registers.find_class(class).ok_or_else(|| unknown("class", class)));
             let classes: Vec<_> = classes.collect::<Loaded<_>>()?;
             let number = u16::try_from(usize::from(FIRST_MODE_CLASS) + self.tables.mode_classes.len());
-            let number = number.ok().filter(|_| !classes.is_empty());
-            let number = number.ok_or_else(|| mistake(name, "a mode class is empty, or there are too many"))?;
+            let number = match number {
+                Ok(number) if !classes.is_empty() => number,
+                _ => return Err(mistake(name, "a mode class is empty, or there are too many")),
+            };
             if self.mode_classes.insert(name.clone(), number).is_some() {
                 return Err(declared_twice("mode class", name));
             }
@@ -134,7 +136,7 @@ impl OpcodeLoader {
         }
         each("opcodes", &file.opcodes, |group| self.add_opcodes(group, &signatures))?;
         if !file.opcodes.is_empty() {
-            self.index = Index::new(&self.tables.opcode_names);
+            self.index = SortedOpcodes::new(&self.tables.opcode_names);
         }
         each("amendments", &file.amendments, |amendment| self.amend(amendment))
     }
@@ -222,7 +224,8 @@ impl OpcodeLoader {
     }
 
     fn amend(&mut self, amendment: &Amendment) -> Loaded {
-        let (added, cleared) = (flags(&amendment.flags)?, flags(&amendment.clear)?);
+        let added = flags(&amendment.flags)?;
+        let cleared = flags(&amendment.clear)?;
         let when = self.conditions.number(cpus::condition(&self.tables, &amendment.when)?)?;
         let needs = cpus::condition(&self.tables, &amendment.needs)?;
         let mut except = self.select(&amendment.except)?;
@@ -245,7 +248,9 @@ impl OpcodeLoader {
             } else if !added.is_empty() {
                 record.conditional_flags.push((when, added));
             }
-            record.issue_costs.extend(amendment.issue_cost.map(|cost| (when, cost.get())));
+            if let Some(cost) = amendment.issue_cost {
+                record.issue_costs.push((when, cost.get()));
+            }
             for (name, &bits) in &amendment.field_bits {
                 let Some(position) = self.field(opcode, name) else {
                     let owner = self.tables.opcode_names.name(opcode.0);
@@ -268,9 +273,9 @@ impl OpcodeLoader {
     }
 
     /// Passes over the opcodes that lack the field, so that one pattern serves a whole family.
-    fn set_field_type(&mut self, opcodes: &[Opcode], when: u16, name: &str, spelling: &str) -> Loaded {
-        let Some(field_type) = FieldType::parse(spelling) else {
-            return Err(mistake(spelling, format!("`{spelling}` is none of the types u1 to u32 and i1 to i32")));
+    fn set_field_type(&mut self, opcodes: &[Opcode], when: u16, name: &str, type_name: &str) -> Loaded {
+        let Some(field_type) = FieldType::parse(type_name) else {
+            return Err(mistake(type_name, format!("`{type_name}` is none of the types u1 to u32 and i1 to i32")));
         };
         let mut is_found = false;
         for &opcode in opcodes {

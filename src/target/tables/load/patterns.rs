@@ -7,9 +7,9 @@ const MAX_ALTERNATIVES: usize = 10_000;
 
 /// The target's own opcodes sorted by name, so that a pattern's fixed start narrows the search.
 #[derive(Default)]
-pub(super) struct Index(Vec<Opcode>);
+pub(super) struct SortedOpcodes(Vec<Opcode>);
 
-impl Index {
+impl SortedOpcodes {
     pub fn new(names: &Names) -> Self {
         let mut opcodes: Vec<Opcode> =
             (0..names.len() as u16).map(Opcode).filter(|opcode| !opcode.is_generic()).collect();
@@ -62,6 +62,10 @@ fn matches(glob: &str, name: &str) -> bool {
         return glob == name;
     };
     let (middle, end) = after.rsplit_once('*').unwrap_or(("", after));
-    let inner = name.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
-    inner.and_then(|inner| middle.split('*').try_fold(inner, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
+    let Some(mut rest) = name.strip_prefix(start).and_then(|rest| rest.strip_suffix(end)) else { return false };
+    for piece in middle.split('*') {
+        let Some((_, after_piece)) = rest.split_once(piece) else { return false };
+        rest = after_piece;
+    }
+    true
 }

@@ -1,6 +1,6 @@
 //! Loads register files, special registers, subregister indexes and classes.
 
-use super::super::register::{RegisterFile, Run, Special, UNIT_BITS};
+use super::super::register::{RegisterFile, RegisterRun, Special, UNIT_BITS};
 use super::super::{Banks, Class, PhysReg, Registers, SubReg};
 use super::schema::{self, TableFile};
 use super::{Loaded, declare, declared_twice, each, mistake, unknown};
@@ -34,8 +34,10 @@ fn add_special(registers: &mut Registers, special: &schema::Special) -> Loaded {
 
 fn add_subregister(registers: &mut Registers, sub: &schema::Subregister) -> Loaded {
     let number = declare(&mut registers.subregister_names, "subregister", &sub.name)?;
-    let part = SubReg::new(sub.offset, sub.bits).filter(|_| sub.offset < MAX_BITS && sub.bits <= MAX_BITS);
-    let part = part.ok_or_else(|| mistake(&sub.name, "offset and bits must be multiples of 16, up to 2048"))?;
+    let part = match SubReg::new(sub.offset, sub.bits) {
+        Some(part) if sub.offset < MAX_BITS && sub.bits <= MAX_BITS => part,
+        _ => return Err(mistake(&sub.name, "offset and bits must be multiples of 16, up to 2048")),
+    };
     registers.subregisters.push(part);
     if registers.subregister_number(part).is_none() {
         registers.subregister_numbers.grow(usize::from(part.key()) + 1);
@@ -89,17 +91,18 @@ fn add_class(registers: &mut Registers, class: &schema::Class) -> Loaded {
     for run in &class.runs {
         let file = registers.files.iter().find(|file| file.name == run.file);
         let file = file.ok_or_else(|| unknown("register file", &run.file))?;
-        let (offset, len) = (offset_units(name, run.offset)?, width_units(name, run.bits)?);
+        let offset = offset_units(name, run.offset)?;
+        let len = width_units(name, run.bits)?;
         let step = width_units(name, run.step)?;
         let end = u32::from(offset + len) + u32::from(step) * u32::from(run.count.saturating_sub(1));
         if run.count == 0 || end > 2 * u32::from(file.count) {
             return Err(mistake(name, format!("class `{name}` does not fit in register file `{}`", file.name)));
         }
-        runs.push(Run { first: PhysReg { first: file.first_unit + offset, len }, step, count: run.count });
+        runs.push(RegisterRun { first: PhysReg { first: file.first_unit + offset, len }, step, count: run.count });
     }
     for member in &class.registers {
         let first = registers.find(member).ok_or_else(|| unknown("register", member))?;
-        runs.push(Run { first, step: 1, count: 1 });
+        runs.push(RegisterRun { first, step: 1, count: 1 });
     }
     let banks = runs.iter().map(|run| Banks::from(registers.bank(run.first))).collect();
     registers.classes.push(Class { bits: class.bits, banks, allocatable: class.allocatable.unwrap_or(true), runs });

@@ -1,6 +1,6 @@
 //! Loads twins, and gathers those that compute one function into families.
 
-use super::super::{Family, Opcode, Tables};
+use super::super::{Opcode, Tables, TwinGroup};
 use super::schema::Twins;
 use super::{Loaded, mistake, unknown};
 
@@ -8,10 +8,10 @@ const MAX_FAMILY: usize = 16;
 
 pub(super) fn add(tables: &mut Tables, twins: &Twins) -> Loaded {
     for pair in twins.same.windows(2) {
-        join(tables, &pair[0], &pair[1], Order::Same)?;
+        join(tables, &pair[0], &pair[1], TwinKind::Same)?;
     }
     if let Some([first, second]) = &twins.swapped {
-        join(tables, first, second, Order::Swapped)?;
+        join(tables, first, second, TwinKind::Swapped)?;
     }
     if let Some([first, second]) = &twins.negated {
         tables.negated_twins.push([find(tables, first)?, find(tables, second)?]);
@@ -26,7 +26,7 @@ pub(super) fn add(tables: &mut Tables, twins: &Twins) -> Loaded {
 }
 
 #[derive(PartialEq)]
-enum Order {
+enum TwinKind {
     Same,
     Swapped,
 }
@@ -43,17 +43,17 @@ fn find(tables: &Tables, name: &str) -> Loaded<Opcode> {
 /// The opcode's family, which is founded if need be, and its mark there.
 fn membership(tables: &mut Tables, opcode: Opcode) -> (usize, bool) {
     let family = tables.family_of(opcode).unwrap_or_else(|| {
-        tables.families.push(Family(vec![(opcode, false)]));
+        tables.families.push(TwinGroup(vec![(opcode, false)]));
         tables.opcode_families.set(opcode.0.into(), tables.families.len());
         tables.families.len() - 1
     });
     (family, tables.families[family].0.contains(&(opcode, true)))
 }
 
-fn join(tables: &mut Tables, first: &str, second: &str, order: Order) -> Loaded {
+fn join(tables: &mut Tables, first: &str, second: &str, kind: TwinKind) -> Loaded {
     let (kept, kept_mark) = membership(tables, find(tables, first)?);
     let (merged, merged_mark) = membership(tables, find(tables, second)?);
-    let flip = kept_mark ^ merged_mark ^ (order == Order::Swapped);
+    let flip = kept_mark ^ merged_mark ^ (kind == TwinKind::Swapped);
     if kept == merged {
         let cause = format!("`{first}` and `{second}` are already twins in the other order");
         return if flip { Err(mistake(second, cause)) } else { Ok(()) };
