@@ -19,6 +19,7 @@ pub(super) const SHAPES: &[Shape] = &[
     shape(2, &[I64], "dpp divergent", "%.moved = call i32 @llvm.amdgcn.update.dpp(i32 0, i32 {i32}, i32 {27,177,273,289}, i32 15, i32 15, i1 true); %.wide = zext i32 %.moved to i64; %.placed = shl i64 %.wide, {0,32}; {add,sub} i64 {new i64}, %.placed"),
     shape(1, &[I32], "dpp divergent", "%.moved = call i32 @llvm.amdgcn.update.dpp(i32 {0,1}, i32 {i32}, i32 {27,177,273}, i32 15, i32 15, i1 {true,false}); call i32 @llvm.{amdgcn.mul.u24,amdgcn.mul.i24,umin,smax,usub.sat}(i32 %.moved, i32 {i32?})"),
     shape(1, &[I64], "dpp divergent", "%.count = and i32 {i32}, 31; %.moved = call i32 @llvm.amdgcn.update.dpp(i32 0, i32 %.count, i32 {27,177,273}, i32 15, i32 15, i1 true); %.same = or i32 %.moved, {hidden 0}; %.wide = zext i32 %.same to i64; {shl,lshr,ashr} i64 {i64}, %.wide"),
+    shape(1, &[I32], "dpp divergent", "%.count = and i32 {i32}, 31; %.moved = call i32 @llvm.amdgcn.update.dpp(i32 0, i32 %.count, i32 {27,177,273}, i32 15, i32 15, i1 true); {shl,lshr,ashr} i32 {i32?}, %.moved"),
     shape(1, &[I32], "dpp8 divergent", "call i32 @llvm.amdgcn.mov.dpp8(i32 {i32}, i32 {0..16777215})"),
     shape(1, &[I32], "gfx8-insts divergent", "%.from = shl i32 {i32?}, 2; call i32 @llvm.amdgcn.ds.bpermute(i32 %.from, i32 {i32})"),
     shape(1, &[I32], "divergent", "call i32 @llvm.amdgcn.ds.swizzle(i32 {i32}, i32 {1055,2079,32795})"),
