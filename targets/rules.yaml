@@ -1,17 +1,17 @@
 # Rules of algebra, for every target. docs/expressions.md gives the language, and `mirfold prove` proves them.
 # The matcher tries both orders of an operation that commutes. Results that known bits decide, such as that of
-# and(a, 0), need no rule.
+# and(a, 0), need no rule. A rule is `quiet` if nearly every instruction with its operation matches it.
 format: 1
 rules:
   # ---- Bits. `demanded` are the bits that a user reads, so the first two also drop a mask that makes no difference.
-  - {name: and-clears-nothing, from: "and(a, b)", to: a, when: "eq(and(and(a, not(b)), demanded), 0)"}
-  - {name: or-sets-nothing, from: "or(a, b)", to: a, when: "eq(and(and(b, not(a)), demanded), 0)"}
+  - {name: and-clears-nothing, from: "and(a, b)", to: a, when: "eq(and(and(a, not(b)), demanded), 0)", quiet: true}
+  - {name: or-sets-nothing, from: "or(a, b)", to: a, when: "eq(and(and(b, not(a)), demanded), 0)", quiet: true}
   - {name: and-self, from: "and(a, a)", to: a}
   - {name: or-self, from: "or(a, a)", to: a}
   - {name: xor-self, from: "xor(a, a)", to: 0}
   - {name: xor-zero, from: "xor(a, 0)", to: a}
   - {name: not-not, from: "not(not(a))", to: a}
-  - {name: and-exec, from: "and(a, exec)", to: a, when: "in_exec(a)"}
+  - {name: and-exec, from: "and(a, exec)", to: a, when: "in_exec(a)", quiet: true}
   # A majority is a choice between two of the values, by whether the other two differ.
   - {name: majority, from: "or(and(a, b), and(xor(a, b), c))", to: "or(and(xor(a, b), c), and(not(xor(a, b)), b))"}
   - {name: majority-by-xor, from: "xor(and(a, b), and(xor(a, b), c))", to: "or(and(xor(a, b), c), and(not(xor(a, b)), b))"}
@@ -34,11 +34,11 @@ rules:
      when: "and(constant(b), ltu(b, 8))", bits: [32]}
 
   # ---- Shifts and extensions.
-  - {name: shl-zero, from: "shl(a, b)", to: a, when: "eq(and(b, sub(width, 1)), 0)"}
-  - {name: lshr-zero, from: "lshr(a, b)", to: a, when: "eq(and(b, sub(width, 1)), 0)"}
-  - {name: ashr-zero, from: "ashr(a, b)", to: a, when: "eq(and(b, sub(width, 1)), 0)"}
-  - {name: ashr-of-signs, from: "ashr(a, b)", to: a, when: "or(eq(a, 0), eq(a, -1))"}
-  - {name: funnel-zero, from: "funnel(a, b, c)", to: b, when: "eq(and(c, sub(width, 1)), 0)"}
+  - {name: shl-zero, from: "shl(a, b)", to: a, when: "eq(and(b, sub(width, 1)), 0)", quiet: true}
+  - {name: lshr-zero, from: "lshr(a, b)", to: a, when: "eq(and(b, sub(width, 1)), 0)", quiet: true}
+  - {name: ashr-zero, from: "ashr(a, b)", to: a, when: "eq(and(b, sub(width, 1)), 0)", quiet: true}
+  - {name: ashr-of-signs, from: "ashr(a, b)", to: a, when: "or(eq(a, 0), eq(a, -1))", quiet: true}
+  - {name: funnel-zero, from: "funnel(a, b, c)", to: b, when: "eq(and(c, sub(width, 1)), 0)", quiet: true}
   - {name: funnel-of-low-zero, from: "funnel(a, 0, b)", to: "shl(a, sub(width, b))",
      when: "and(constant(b), ne(and(b, sub(width, 1)), 0))"}
   - {name: funnel-of-high-zero, from: "funnel(0, a, b)", to: "lshr(a, b)"}
@@ -46,12 +46,13 @@ rules:
      when: "and(and(constant(b), constant(d)), and(eq(add(b, d), width), ltu(sub(d, 1), sub(width, 1))))"}
   - {name: shift-and-mask-to-field, from: "and(lshr(a, b), c)", to: "zext(lshr(a, b), popcount(c))",
      when: "and(constant(c), eq(and(c, add(c, 1)), 0))", bits: [32]}
-  - {name: zext-fits, from: "zext(a, b)", to: a, when: "or(leu(width, b), eq(lshr(a, b), 0))"}
-  - {name: sext-fits, from: "sext(a, b)", to: a, when: "or(leu(width, b), and(ne(b, 0), eq(lshr(a, sub(b, 1)), 0)))"}
+  - {name: zext-fits, from: "zext(a, b)", to: a, when: "or(leu(width, b), eq(lshr(a, b), 0))", quiet: true}
+  - {name: sext-fits, from: "sext(a, b)", to: a, when: "or(leu(width, b), and(ne(b, 0), eq(lshr(a, sub(b, 1)), 0)))",
+     quiet: true}
 
   # ---- Choices.
-  - {name: minu-ordered, from: "minu(a, b)", to: a, when: "leu(a, b)"}
-  - {name: maxu-ordered, from: "maxu(a, b)", to: a, when: "leu(b, a)"}
+  - {name: minu-ordered, from: "minu(a, b)", to: a, when: "leu(a, b)", quiet: true}
+  - {name: maxu-ordered, from: "maxu(a, b)", to: a, when: "leu(b, a)", quiet: true}
   - {name: minu-self, from: "minu(a, a)", to: a}
   - {name: maxu-self, from: "maxu(a, a)", to: a}
   - {name: mini-self, from: "mini(a, a)", to: a}

@@ -1,7 +1,7 @@
 //! Liveness of the condition and carry registers (SCC and VCC), which instructions write in passing.
 
 use crate::analysis::Cfg;
-use crate::mir::{Block, Function, IdVec, Inst, Operand, RegFlags, leading_operands};
+use crate::mir::{Block, Function, IdVec, Inst, Operand, RegFlags, RegOperand, leading_operands};
 use crate::target::{Desc, Opcode, OpcodeFlags, PhysReg, Target};
 
 bitflags::bitflags! {
@@ -16,6 +16,20 @@ impl Flags {
     /// Those that share a bit with the register.
     pub fn overlapping(target: &Target, reg: PhysReg) -> Self {
         Self::matching(target, |flag| flag.overlaps(reg))
+    }
+
+    /// The flag that a result gives to its readers. `None` for any other register, whose readers are unknown.
+    pub fn given_by(target: &Target, result: &RegOperand) -> Option<Self> {
+        let reg = result.physical()?;
+        if ![target.roles().condition, target.roles().carry].contains(&Some(reg)) {
+            return None;
+        }
+        Some(if result.is(RegFlags::DEAD) { Self::empty() } else { Self::overlapping(target, reg) })
+    }
+
+    /// Those that an opcode writes in passing.
+    pub fn written_by(target: &Target, desc: Desc) -> Self {
+        desc.writes().iter().map(|&reg| Self::overlapping(target, reg)).collect()
     }
 
     /// Those among a block's live-ins.
@@ -156,12 +170,17 @@ impl FlagLiveness {
         after: Option<Inst>,
         live: Flags,
     ) -> Vec<(Inst, Flags)> {
-        let (mut freed, mut blocks, mut next) = (Vec::new(), Vec::new(), Some((block, after, live)));
+        let mut freed = Vec::new();
+        let mut blocks = Vec::new();
+        let mut next = Some((block, after, live));
         while let Some((block, mut cursor, mut live)) = next {
             while let Some(inst) = cursor.filter(|&inst| self.after[inst] != live) {
                 let lost = std::mem::replace(&mut self.after[inst], live) - live;
-                freed.extend((!lost.is_empty()).then_some((inst, lost)));
-                (cursor, live) = (function.previous(inst), Access::of(function, inst).before(live));
+                if !lost.is_empty() {
+                    freed.push((inst, lost));
+                }
+                cursor = function.previous(inst);
+                live = Access::of(function, inst).before(live);
             }
             if cursor.is_none() {
                 self.update_start(function, cfg, block, live, &mut blocks);
@@ -175,12 +194,19 @@ impl FlagLiveness {
     fn update_start(&mut self, function: &Function, cfg: &Cfg, block: Block, live: Flags, changed: &mut Vec<Block>) {
         let live = live | Flags::listed(function, block);
         let before = std::mem::replace(&mut self.at_start[block], live);
-        for &from in cfg.predecessors(block).iter().take_while(|_| live != before) {
-            let at_end = match live.contains(before) {
-                true => self.at_end[from] | live,
-                false => function.successors(from).map(|successor| self.at_start[successor]).collect(),
+        if live == before {
+            return;
+        }
+        for &from in cfg.predecessors(block) {
+            let at_end = if live.contains(before) {
+                self.at_end[from] | live
+            } else {
+                function.successors(from).map(|successor| self.at_start[successor]).collect()
             };
-            changed.extend((std::mem::replace(&mut self.at_end[from], at_end) != at_end).then_some(from));
+            if self.at_end[from] != at_end {
+                self.at_end[from] = at_end;
+                changed.push(from);
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! Facts about a function that passes share: its graph, its loops, exec, and what is live where.
 
 mod cfg;
+pub(crate) mod copies;
 mod exec;
 mod flags;
 mod graph;

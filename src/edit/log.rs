@@ -2,7 +2,7 @@
 
 use super::trace::{Side, Snapshots};
 use super::{Report, Rule};
-use crate::mir::{Error, Function, Inst};
+use crate::mir::{Function, Inst};
 use crate::target::Target;
 
 /// The means to see a pass work, and to bisect it.
@@ -16,27 +16,12 @@ use crate::target::Target;
 pub struct Options {
     /// Make no rewrite by the rules of these names.
     pub disabled_rules: Vec<String>,
-    /// Stop after so many rewrites. Those that make operands legal are made all the same.
+    /// Stop after so many rewrites. Those without which the code would be illegal or wrong are made all the same.
     pub max_rewrites: Option<usize>,
     /// Fill [`Report::trace`].
     pub traces: bool,
     /// Fill [`Report::leftovers`].
     pub explains: bool,
-}
-
-impl Options {
-    /// Refuses a disabled rule that the target lacks, as a pass would.
-    #[doc = example!(
-        "let mut options = mirfold::Options::default();"
-        r#"options.disabled_rules.push("no-such-rule".into());"#
-        "assert!(options.check(&target).is_err());"
-    )]
-    pub fn check(&self, target: &Target) -> Result<(), Error> {
-        for name in &self.disabled_rules {
-            Rule::check_disabled(target, name).map_err(Error::invalid_argument)?;
-        }
-        Ok(())
-    }
 }
 
 #[derive(Default)]
@@ -45,20 +30,21 @@ pub(crate) struct Log {
     pub explains: bool,
     disabled: Vec<Rule>,
     max_rewrites: Option<usize>,
+    /// How often each rule has fired. Few do in one function.
+    counts: Vec<(Rule, usize)>,
     /// While tracing, the instructions that have yet to be printed.
     snapshots: Option<Snapshots>,
 }
 
 impl Log {
-    pub fn new(target: &Target, options: &Options) -> Self {
-        let is_disabled = |rule: &Rule| options.disabled_rules.iter().any(|name| name == rule.name(target));
-        let any_disabled = !options.disabled_rules.is_empty();
+    /// `disabled` are the rules that the options name.
+    pub fn new(options: &Options, disabled: Vec<Rule>) -> Self {
         Self {
-            report: Report::default(),
             explains: options.explains,
-            disabled: Rule::all(target).take_while(|_| any_disabled).filter(is_disabled).collect(),
+            disabled,
             max_rewrites: options.max_rewrites,
             snapshots: options.traces.then(Snapshots::default),
+            ..Self::default()
         }
     }
 
@@ -78,10 +64,22 @@ impl Log {
         !self.is_at_limit() && rules.iter().all(|&rule| self.is_enabled(rule))
     }
 
+    pub fn into_report(mut self, target: &Target) -> Report {
+        for (rule, count) in self.counts {
+            self.report.add(rule.name(target), count);
+        }
+        self.report
+    }
+
     /// Counts a rewrite, whether or not it is allowed.
-    pub fn begin(&mut self, target: &Target, rules: &[Rule]) {
+    pub(super) fn begin(&mut self, rules: &[Rule]) {
         self.report.rewrites += 1;
-        rules.iter().for_each(|&rule| self.report.count_one(target, rule));
+        for &rule in rules {
+            match self.counts.iter_mut().find(|entry| entry.0 == rule) {
+                Some((_, count)) => *count += 1,
+                None => self.counts.push((rule, 1)),
+            }
+        }
         if let Some(snapshots) = &mut self.snapshots {
             snapshots.begin(rules);
         }

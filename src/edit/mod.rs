@@ -1,4 +1,8 @@
-//! Changing a function: drafts of instructions, the editor that commits them, its worklist, and the record of edits.
+//! Changing a function. It knows no rewrite and no order of work.
+//!
+//! A pass makes a [`Draft`] of each new instruction and has it judged, which gives a [`Legal`] one. It puts those into a
+//! [`Transaction`], and commits that under the name of a [`Rule`]. The [`Editor`] then makes the changes, and reports
+//! each as an [`Event`].
 
 mod debug_values;
 mod draft;
@@ -7,14 +11,14 @@ mod log;
 mod report;
 mod rule;
 mod trace;
-mod worklist;
+mod transaction;
+mod twins;
 
-pub(crate) use debug_values::forget_early_debug_values;
-pub(crate) use draft::Draft;
-pub(crate) use editor::{Editor, FEW_USES, LOOK_THROUGH};
+pub(crate) use draft::{Draft, Legal};
+pub(crate) use editor::{Editor, Event};
 pub(crate) use log::Log;
 pub use log::Options;
 pub use report::{Leftover, Report};
 pub(crate) use rule::Rule;
 pub use trace::Rewrite;
-pub(crate) use worklist::{Stage, Worklist};
+pub(crate) use transaction::{Forbidden, Transaction};

@@ -1,11 +1,9 @@
 //! What a pass did, and what it left.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, PoisonError};
+use std::collections::BTreeMap;
 
-use super::{Rewrite, Rule};
+use super::Rewrite;
 use crate::mir::Error;
-use crate::target::Target;
 
 /// What one or more runs of a pass did.
 #[doc = example!(
@@ -14,11 +12,9 @@ use crate::target::Target;
     r#"    println!("{count:6} {rule}");"#
     "}"
 )]
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Report {
-    counts: [usize; Rule::BUILT_IN.len()],
-    /// Of the rules in the tables.
-    algebra_counts: BTreeMap<&'static str, usize>,
+    counts: BTreeMap<String, usize>,
     /// One rewrite may count for several rules.
     pub(crate) rewrites: usize,
     pub(crate) warnings: Vec<Error>,
@@ -26,37 +22,14 @@ pub struct Report {
     pub(crate) leftovers: Vec<Leftover>,
 }
 
-impl Default for Report {
-    fn default() -> Self {
-        Self {
-            counts: [0; Rule::BUILT_IN.len()],
-            algebra_counts: BTreeMap::new(),
-            rewrites: 0,
-            warnings: Vec::new(),
-            trace: Vec::new(),
-            leftovers: Vec::new(),
-        }
-    }
-}
-
-/// Reports give names that last as long as the program, so each name that comes from a table is kept for good, once.
-fn interned(name: &str) -> &'static str {
-    static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
-    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
-    let kept = names.get(name).copied().unwrap_or_else(|| String::leak(name.to_owned()));
-    names.insert(kept);
-    kept
-}
-
 impl Report {
-    /// The name of each rule that fired, and how often it did.
+    /// The name of each rule that fired, in alphabetical order, and how often it did.
     #[doc = example!(
         "let report = mirfold::Pass::FoldOperands.run(&mut function)?;"
         r#"assert!(report.rules().any(|rule| rule == ("inline-constant", 1)));"#
     )]
-    pub fn rules(&self) -> impl Iterator<Item = (&'static str, usize)> {
-        let built_in = Rule::BUILT_IN.iter().map(|entry| entry.1).zip(self.counts).filter(|entry| entry.1 > 0);
-        built_in.chain(self.algebra_counts.iter().map(|(&name, &count)| (name, count)))
+    pub fn rules(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.counts.iter().map(|(name, &count)| (name.as_str(), count))
     }
 
     /// The instructions that were illegal in the input, and so were left alone.
@@ -92,8 +65,9 @@ impl Report {
         r#"assert!(report.rules().any(|rule| rule == ("inline-constant", 2)));"#
     )]
     pub fn merge(&mut self, other: Self) {
-        self.counts.iter_mut().zip(other.counts).for_each(|(own, more)| *own += more);
-        other.algebra_counts.into_iter().for_each(|(name, more)| *self.algebra_counts.entry(name).or_default() += more);
+        for (name, count) in other.counts {
+            *self.counts.entry(name).or_default() += count;
+        }
         self.rewrites += other.rewrites;
         self.warnings.extend(other.warnings);
         self.trace.extend(other.trace);
@@ -102,16 +76,11 @@ impl Report {
 
     /// How often the rule of this name fired.
     pub(crate) fn count(&self, name: &str) -> usize {
-        self.rules().find(|entry| entry.0 == name).map_or(0, |entry| entry.1)
+        self.counts.get(name).copied().unwrap_or(0)
     }
 
-    pub(super) fn count_one(&mut self, target: &Target, rule: Rule) {
-        // A table may give a rule the name of a built-in one, and the two are then counted together.
-        let namesake = || Rule::BUILT_IN.iter().position(|entry| entry.1 == rule.name(target));
-        match rule.position().or_else(namesake) {
-            Some(position) => self.counts[position] += 1,
-            None => *self.algebra_counts.entry(interned(rule.name(target))).or_default() += 1,
-        }
+    pub(super) fn add(&mut self, name: &str, count: usize) {
+        *self.counts.entry(name.to_owned()).or_default() += count;
     }
 }
 

@@ -44,7 +44,11 @@ struct Snapshot {
 impl Snapshots {
     pub fn begin(&mut self, rules: &[Rule]) {
         let mut distinct = Vec::new();
-        rules.iter().for_each(|rule| distinct.extend((!distinct.contains(rule)).then_some(rule)));
+        for rule in rules {
+            if !distinct.contains(rule) {
+                distinct.push(*rule);
+            }
+        }
         self.0.push((distinct, Vec::new()));
     }
 

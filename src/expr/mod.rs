@@ -3,8 +3,10 @@
 //! The build script shares this module, so it imports nothing from the rest of the crate.
 
 mod bit_vectors;
+pub(crate) mod demanded_bits;
 mod evaluate;
 mod formula;
+pub(crate) mod known_bits;
 mod matching;
 mod op;
 mod parse;

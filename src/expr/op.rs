@@ -13,7 +13,7 @@ pub(crate) enum Type {
 
 macro_rules! operations {
     ($($(#[$doc:meta])* $op:ident $name:literal $arity:literal $operands:ident -> $result:ident;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         pub(crate) enum Op {
             $($(#[$doc])* $op,)*
         }

@@ -11,13 +11,13 @@ use crate::target::{Banks, Class, ClassId, Desc, Element, Opcode, OpcodeFlags, P
 
 /// What a legal instruction needs.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Encoding {
+pub(crate) struct ClassConstraints {
     /// Classes that registers have to be narrowed to, each with the position that asks for it.
     pub narrowings: SmallVec<[(VReg, ClassId, u32); 2]>,
 }
 
 /// Judges an instruction that a pass would make, whose operands have the opcode's shape.
-pub(crate) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -> Result<Encoding, Illegal> {
+pub(crate) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -> Result<ClassConstraints, Illegal> {
     let desc = function.target().desc(opcode);
     let encoding = check_encoding(function, desc, operands)?;
     check_assembly(function.target(), desc, operands)?;
@@ -45,9 +45,13 @@ fn check_assembly(target: &Target, desc: Desc, operands: &[Operand]) -> Result<(
 }
 
 /// The part of `check` that input is held to as well.
-pub(super) fn check_encoding(function: &Function, desc: Desc, operands: &[Operand]) -> Result<Encoding, Illegal> {
+pub(super) fn check_encoding(
+    function: &Function,
+    desc: Desc,
+    operands: &[Operand],
+) -> Result<ClassConstraints, Illegal> {
     let target = function.target();
-    let encoding = Encoding::default();
+    let encoding = ClassConstraints::default();
     let mut judge = Judge { function, target, desc, operands, encoding, literal: None, bus: [0; 4], bus_len: 0 };
     if desc.opcode.is_copy_like() {
         generic::check(function, desc.opcode, operands)?;
@@ -63,7 +67,7 @@ struct Judge<'a> {
     target: &'a Target,
     desc: Desc<'a>,
     operands: &'a [Operand],
-    encoding: Encoding,
+    encoding: ClassConstraints,
     /// Its position, and its bits if it is a number.
     literal: Option<(u32, Option<u64>)>,
     /// The positions of the operands on the constant bus.

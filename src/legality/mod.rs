@@ -16,7 +16,7 @@ mod ssa;
 mod verify;
 
 pub(crate) use constant::{Encoded, canonical, encode_constant};
-pub(crate) use encoding::{Encoding, check};
+pub(crate) use encoding::{ClassConstraints, check};
 pub(crate) use fault::{Fault, Illegal};
 pub(crate) use fields::{idle_modifiers, plain_modifiers, unencodable_field};
 pub(crate) use frame::check_frame_lowering;

@@ -184,6 +184,13 @@ impl Function {
         &mut self.operands[self.insts[inst].operand_range()]
     }
 
+    /// The registers that it writes, the explicit ones first.
+    pub(crate) fn results(&self, inst: Inst) -> impl Iterator<Item = &RegOperand> {
+        let (_, desc, operands) = self.contents(inst);
+        let operands = if desc.writes().is_empty() { self.counted_operands(inst) } else { operands };
+        operands.iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def())
+    }
+
     /// The operands of all instructions, removed ones too, in no order.
     pub(crate) fn all_operands_mut(&mut self) -> &mut [Operand] {
         &mut self.operands

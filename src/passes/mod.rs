@@ -2,13 +2,13 @@
 
 mod banks;
 mod dead_code;
-pub(crate) mod fold;
+mod fold;
 mod legalize;
 mod prepass;
 mod reorder;
+mod rules;
 mod sink;
 mod tracking;
-mod transfers;
 
 use crate::analysis::Cfg;
 use crate::edit::Log;
@@ -91,22 +91,21 @@ impl Pass {
 
     /// The same with [`Options`]. A disabled rule that the target lacks is an error.
     pub fn run_with(self, function: &mut Function, options: &Options) -> Result<Report, Error> {
-        options.check(function.target())?;
-        let log = &mut Log::new(function.target(), options);
+        let mut log = Log::new(options, options.find_disabled_rules(function.target())?);
         let checked_cfg = |function: &Function| {
             let cfg = Cfg::new(function);
             check_ssa(function, &cfg).map(|_| cfg)
         };
         match self {
             Self::None => {}
-            Self::FoldOperands => fold::run(function, log)?,
-            Self::DeadCode => dead_code::run(function, &checked_cfg(function)?, log),
-            Self::LegalizeOperands => legalize::run(function, &checked_cfg(function)?, log)?,
-            Self::InferRegisterBanks => banks::infer(function, &checked_cfg(function)?, log),
-            Self::SinkOperands => sink::run(function, &checked_cfg(function)?, log),
-            Self::RegallocPrepass => _ = prepass::run(function, &checked_cfg(function)?, log)?,
+            Self::FoldOperands => fold::run(function, &mut log)?,
+            Self::DeadCode => dead_code::run(function, &checked_cfg(function)?, &mut log),
+            Self::LegalizeOperands => legalize::run(function, &checked_cfg(function)?, &mut log)?,
+            Self::InferRegisterBanks => banks::infer(function, &checked_cfg(function)?, &mut log),
+            Self::SinkOperands => sink::run(function, &checked_cfg(function)?, &mut log),
+            Self::RegallocPrepass => drop(prepass::run(function, &checked_cfg(function)?, &mut log)?),
         }
-        Ok(std::mem::take(&mut log.report))
+        Ok(log.into_report(function.target()))
     }
 }
 

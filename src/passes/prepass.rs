@@ -63,7 +63,7 @@ pub fn regalloc_prepass(function: &mut Function) -> Result<Prepass, Error> {
     let before = Liveness::new(function, &cfg);
     let mut log = Log::default();
     let after = run(function, &cfg, &mut log)?;
-    Ok(Prepass { before, after, report: log.report })
+    Ok(Prepass { before, after, report: log.into_report(function.target()) })
 }
 
 /// Returns the liveness of the result.

@@ -1,9 +1,10 @@
 //! Registers that a caller holds on to, and what became of those that passes replaced.
 
-use super::transfers::{moved_source, with_probe};
+use crate::analysis::copies::moved_source;
 use crate::edit::Draft;
 use crate::legality::canonical;
-use crate::mir::{Error, Function, Id, IdVec, Inst, Operand, Place, Reg, RegFlags, VReg};
+use crate::mir::{Error, Function, Id, IdVec, Inst, Operand, Place, Reg, RegFlags, RegOperand, VReg};
+use crate::target::SubReg;
 
 /// What holds the value that a register had.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,14 +125,16 @@ impl Function {
         let id = id.ok_or_else(|| refuse(format!("no virtual register can have class `{class}`")))?;
         let bits = target.class(id).bits;
         let fits = value == canonical(value as u64, bits) || value >> bits.min(63) == 0;
-        let load =
-            |function: &Self, vreg| Draft::constant_move(function, *Operand::def(vreg).as_reg()?, Operand::Imm(value));
-        let (draft, encoding) = with_probe(self, id, load)
-            .filter(|_| fits)
-            .ok_or_else(|| refuse(format!("no move puts {value} into a register of class `{class}`")))?;
-        // It gets the number that the probe had.
-        let vreg = self.new_vreg(encoding.narrowings.last().map_or(id, |narrowing| narrowing.1));
-        self.insert(Place::Start(entry), draft.opcode, &draft.operands);
+        let vreg = self.new_vreg(id);
+        let result = RegOperand::new(Reg::Virtual(vreg), SubReg::WHOLE, RegFlags::DEF);
+        let Some(new) = Draft::constant_move(self, result, Operand::Imm(value)).filter(|_| fits) else {
+            self.regs.pop();
+            return Err(refuse(format!("no move puts {value} into a register of class `{class}`")));
+        };
+        for (vreg, class) in new.narrowings() {
+            self.set_class(vreg, class);
+        }
+        self.insert(Place::Start(entry), new.opcode, &new.operands);
         self.regs[vreg].tracked = true;
         Ok(vreg)
     }

@@ -11,7 +11,7 @@ mod twins;
 
 pub(crate) use solver::{Solver, SolverError, Verdict};
 
-use crate::passes::fold::values::{demanded_bits, known_bits};
+use crate::expr::{demanded_bits, known_bits};
 use crate::target::Target;
 
 /// Something that has to hold at each of some widths.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Claim, Solver, Verdict, transfers};
 use crate::Architecture;
 use crate::expr::{BitVectors, Op};
-use crate::passes::fold::values::{demanded_bits, known_bits};
+use crate::expr::{demanded_bits, known_bits};
 
 fn verdicts(mut claims: impl Iterator<Item = Claim>, name: &str) -> Vec<Verdict> {
     let solver = Solver { program: "z3".into(), time_limit: Duration::from_secs(120) };

@@ -3,8 +3,8 @@
 use super::Claim;
 use super::formulas::{apply, variable_name};
 use super::script::{Bool, Script, Word};
+use crate::expr::known_bits::KnownBits;
 use crate::expr::{BitVectors, Op, Width, evaluate};
-use crate::passes::fold::values::known_bits::KnownBits;
 use crate::target::RewriteRule;
 
 pub(super) type Known<'s> = KnownBits<Word<'s>>;

@@ -86,6 +86,8 @@ pub(crate) struct Description {
     pub(super) families: [OnceLock<Family>; 2],
     pub(super) has_cheaper: OnceLock<bool>,
     pub(super) most_general: OnceLock<Option<Conversion>>,
+    /// Where the fold notes which of its rewrites apply to the opcode.
+    pub rewrites: OnceLock<u64>,
 }
 
 impl Description {
@@ -177,6 +179,7 @@ impl Description {
             families: Default::default(),
             has_cheaper: OnceLock::new(),
             most_general: OnceLock::new(),
+            rewrites: OnceLock::new(),
         })
     }
 
@@ -268,6 +271,11 @@ impl Description {
     /// Whether it is a move with no operands but its result and its source.
     pub fn is_bare_move(&self) -> bool {
         self.is_move && self.slots.len() == 2
+    }
+
+    /// Whether its meaning says when it is taken.
+    pub fn is_branch(&self) -> bool {
+        self.meaning().is_some_and(|meaning| meaning.taken.is_some())
     }
 
     /// Whether a pass may turn another opcode into this one.

@@ -1,6 +1,6 @@
 //! The forms that one operation can take: its twins, with the sources in either order.
 
-use super::{Banks, Desc, Element, Opcode, OpcodeFlags, Positions, Role, Takes, Target};
+use super::{Banks, Desc, Element, Opcode, OpcodeFlags, Role, Takes, Target};
 
 /// The order of the first two sources.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,10 +46,7 @@ pub(crate) struct Conversion {
 #[derive(Debug)]
 pub(crate) struct Family {
     pub members: Box<[Conversion]>,
-    /// These have a bit for each member, of which there are 64 at most.
-    pub short: u64,
-    pub long: u64,
-    pub creatable: u64,
+    pub has_short_member: bool,
     pub commutes: bool,
     /// A twin is short and on the CPU, whether or not it is a member.
     pub has_short_twin: bool,
@@ -107,16 +104,8 @@ impl Family {
             }
         }
         let has_short_twin = twins().any(|twin| twin.0.flags.contains(OpcodeFlags::SHORT | OpcodeFlags::AVAILABLE));
-        members.truncate(u64::BITS as usize);
-        let short = Positions::of(&members, |member| member.flags.contains(OpcodeFlags::SHORT)).bits();
-        let long = Positions::of(&members, |member| member.flags.contains(OpcodeFlags::LONG)).bits();
-        let creatable = Positions::of(&members, |member| member.flags.is_creatable()).bits();
-        Self { members: members.into(), short, long, creatable, commutes, has_short_twin }
-    }
-
-    /// A bit for each member that has this opcode.
-    pub fn with_opcode(&self, opcode: Opcode) -> u64 {
-        Positions::of(&self.members, |member| member.opcode == opcode).bits()
+        let has_short_member = members.iter().any(|member| member.flags.contains(OpcodeFlags::SHORT));
+        Self { members: members.into(), has_short_member, commutes, has_short_twin }
     }
 }
 

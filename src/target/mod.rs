@@ -17,7 +17,6 @@ use classes::ClassCache;
 use desc::Descriptions;
 pub(crate) use desc::{Desc, Slot};
 pub(crate) use family::{Conversion, Order, SlotSource};
-pub(crate) use positions::Positions;
 use selection::Selection;
 pub(crate) use selection::{Cost, Selectable};
 pub use tables::TableError;

@@ -9,25 +9,12 @@ impl Positions {
         Self(!u64::MAX.unbounded_shl(end as u32))
     }
 
-    /// The positions of the items that pass the test.
-    pub fn of<T>(items: &[T], test: impl Fn(&T) -> bool) -> Self {
-        Self(items.iter().rev().fold(0, |bits, item| bits << 1 | u64::from(test(item))))
-    }
-
     pub(super) fn starting_at(self, start: usize) -> Self {
         Self(self.0 & !Self::below(start).0)
     }
 
     pub fn such_that(self, test: impl Fn(usize) -> bool) -> Self {
         Self(self.fold(0, |kept, position| kept | u64::from(test(position)) << position))
-    }
-
-    pub fn from_bits(bits: u64) -> Self {
-        Self(bits)
-    }
-
-    pub(super) fn bits(self) -> u64 {
-        self.0
     }
 
     pub fn is_empty(self) -> bool {

@@ -80,6 +80,25 @@ later_passes:
     opcodes: ["V_READ{FIRST,}LANE_B32", "V_S_*", SI_RESTORE_S32_FROM_VGPR]
     readers: [SI_IF_BREAK]
 
+  - name: masked-branch-condition
+    pass: si-lower-control-flow
+    reason: >-
+      It merges its own and with exec with the one that gives the condition, and leaves the erased instruction on the
+      list of those that end the other source's life.
+    test: branch-on-a-masked-condition.ll
+    remedy: copy
+    opcodes: ["S_AND_B{32,64}"]
+    readers: [SI_IF, SI_IF_BREAK]
+    only: of_exec
+
+  - name: carry-in-a-tuple
+    pass: machine-scheduler
+    reason: >-
+      It pulls a copy of VCC up to the writer of VCC, after it has marked which write of a tuple comes first. If the
+      copy has been coalesced into that tuple, the write so marked makes the copy's part undefined.
+    test: two-ballots-in-one-store.ll
+    remedy: move_into_tuple
+
   # The measurements behind these three are in LLVM's pull request 216835.
   - name: dpp-into-subtrahend
     pass: gcn-dpp-combine

@@ -15,6 +15,7 @@ limits:
       scratch_resource: private_rsrc_reg
       address_halves: [amdgpu-abs32-lo, amdgpu-abs32-hi]
       whole_wave_move: V_SET_INACTIVE_B32
+      high_half_fields: {dst_sel: 5, dst_unused: 2, src0_sel: 6}
       ample_scalars: 80
       ample_vectors: 24
       caller_saved_scalars: 50

@@ -2,10 +2,10 @@
 
 use hashbrown::HashMap;
 
-use crate::analysis::{Cfg, Placement, sees_inactive_lanes};
+use crate::analysis::copies::is_transfer;
+use crate::analysis::{Placement, sees_inactive_lanes};
 use crate::edit::Editor;
 use crate::mir::{Function, Inst, Operand, Reg, RegFlags, RegOperand, VReg};
-use crate::passes::transfers::is_transfer;
 use crate::target::{Banks, OpcodeFlags, SubReg};
 
 #[derive(Clone, Copy)]
@@ -16,11 +16,12 @@ struct Original {
     in_step: bool,
 }
 
-pub(super) fn bypass(editor: &mut Editor, cfg: &Cfg, copies: &[Inst]) {
+pub(super) fn bypass(editor: &mut Editor, copies: &[Inst]) {
     if copies.is_empty() {
         return;
     }
-    let function = &*editor.function;
+    let function = editor.function();
+    let cfg = editor.cfg();
     let placement = Placement::new(function, cfg);
     let copies: hashbrown::HashSet<Inst> = copies.iter().copied().collect();
     let insts = cfg.order().iter().flat_map(|&block| function.insts(block));
@@ -28,11 +29,14 @@ pub(super) fn bypass(editor: &mut Editor, cfg: &Cfg, copies: &[Inst]) {
     let mut originals = HashMap::new();
     // The second walk is for the PHIs that come before a copy.
     for &inst in insts.iter().chain(&insts) {
-        for position in 0..editor.function.operands(inst).len() {
-            let operand = editor.function.operands(inst)[position];
+        for position in 0..editor.function().operands(inst).len() {
+            let operand = editor.function().operands(inst)[position];
             let original = operand.used_vreg().and_then(|vreg| originals.get(&vreg));
-            if let Some(source) = original.and_then(|&original| substitute(editor.function, inst, operand, original)) {
-                editor.replace(inst, position, source);
+            if let Some(source) = original.and_then(|&original| substitute(editor.function(), inst, operand, original))
+            {
+                let mut edit = editor.transaction();
+                edit.replace_operand(inst, position, source);
+                edit.commit_follow_up();
             }
         }
         if copies.contains(&inst) {
@@ -43,17 +47,28 @@ pub(super) fn bypass(editor: &mut Editor, cfg: &Cfg, copies: &[Inst]) {
 
 /// The copy's result, and what may stand in for it.
 fn original(editor: &Editor, placement: &Placement, copy: Inst) -> Option<(VReg, Original)> {
-    let function = &*editor.function;
+    let function = editor.function();
     let [Operand::Reg(result), Operand::Reg(source)] = function.operands(copy) else { return None };
-    let (vreg, banks) = (source.vreg().filter(|_| !source.is(RegFlags::UNDEF))?, function.banks(source.reg));
-    let (from, to) = (placement.site(function, editor.uses.def(vreg)?), placement.site(function, copy));
-    let is_alike = banks == function.banks(result.reg) && function.bits(source) == function.bits(result);
-    let original = Original { vreg, sub: source.sub, in_step: banks == Banks::SCALAR || from.region == to.region };
-    (is_alike && (original.in_step || placement.exec.vector_lasts(from, to))).then_some((result.vreg()?, original))
+    let vreg = source.vreg()?;
+    let banks = function.banks(source.reg);
+    if source.is(RegFlags::UNDEF)
+        || banks != function.banks(result.reg)
+        || function.bits(source) != function.bits(result)
+    {
+        return None;
+    }
+    let from = placement.site(function, editor.uses().def(vreg)?);
+    let to = placement.site(function, copy);
+    let in_step = banks == Banks::SCALAR || from.region == to.region;
+    if !in_step && !placement.exec.vector_lasts(from, to) {
+        return None;
+    }
+    Some((result.vreg()?, Original { vreg, sub: source.sub, in_step }))
 }
 
 fn substitute(function: &Function, reader: Inst, operand: Operand, original: Original) -> Option<Operand> {
-    let (target, reg) = (function.target(), operand.as_reg()?);
+    let target = function.target();
+    let reg = operand.as_reg()?;
     let sub = match reg.sub {
         own if own.is_whole() => original.sub,
         own => SubReg::new(original.sub.offset() + own.offset(), own.bits(0))?,

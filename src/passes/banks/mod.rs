@@ -8,7 +8,7 @@ mod web;
 
 use super::dead_code;
 use crate::analysis::Cfg;
-use crate::edit::{Editor, Log};
+use crate::edit::{Editor, Log, Rule};
 use crate::mir::Function;
 use crate::target::Bank;
 
@@ -22,39 +22,51 @@ struct Shift {
     to: Bank,
 }
 
+impl Shift {
+    fn rule(self) -> Rule {
+        match self.to {
+            Bank::Scalar => Rule::SCALAR_WEB,
+            Bank::Vector => Rule::VECTOR_WEB,
+            Bank::Accumulator => Rule::ACCUMULATOR_WEB,
+        }
+    }
+}
+
 const TO_ACCUMULATOR: Shift = Shift { from: Bank::Vector, to: Bank::Accumulator };
 const FROM_ACCUMULATOR: Shift = Shift { from: Bank::Accumulator, to: Bank::Vector };
 const TO_SCALAR: Shift = Shift { from: Bank::Vector, to: Bank::Scalar };
 
-/// The fold's share, which is to move values into accumulators. Returns whether the function changed.
-pub(super) fn run(editor: &mut Editor, cfg: &Cfg) -> bool {
-    editor.function.has_accumulators() && settle(editor, cfg, &[TO_ACCUMULATOR])
+/// The fold's share. Returns whether the function has changed.
+pub(super) fn move_to_accumulators(editor: &mut Editor) -> bool {
+    let edit_count = editor.edit_count();
+    if editor.function().has_accumulators() {
+        settle(editor, &[TO_ACCUMULATOR]);
+    }
+    editor.edit_count() != edit_count
 }
 
 /// The whole pass.
 pub(super) fn infer(function: &mut Function, cfg: &Cfg, log: &mut Log) {
     let mut editor = Editor::new(function, cfg, log);
-    settle(&mut editor, cfg, &[TO_SCALAR, TO_ACCUMULATOR, FROM_ACCUMULATOR]);
+    settle(&mut editor, &[TO_SCALAR, TO_ACCUMULATOR, FROM_ACCUMULATOR]);
     editor.finish();
 }
 
-fn settle(editor: &mut Editor, cfg: &Cfg, shifts: &[Shift]) -> bool {
-    if editor.function.has_asm_goto() {
-        return false;
+fn settle(editor: &mut Editor, shifts: &[Shift]) {
+    if editor.function().has_asm_goto() {
+        return;
     }
-    let at_start = editor.edits;
     for _ in 0..MAX_ROUNDS {
-        let edits = editor.edits;
+        let edit_count = editor.edit_count();
         for &shift in shifts {
-            let copies = web::shift_all(editor, cfg, shift);
-            forward::bypass(editor, cfg, &copies);
-            dead_code::remove_unused(editor);
+            let copies = web::shift_all(editor, shift);
+            forward::bypass(editor, &copies);
+            dead_code::remove_abandoned(editor);
         }
-        accumulators::run(editor, cfg);
-        dead_code::remove_unused(editor);
-        if editor.edits == edits {
+        accumulators::run(editor);
+        dead_code::remove_abandoned(editor);
+        if editor.edit_count() == edit_count {
             break;
         }
     }
-    editor.edits > at_start
 }

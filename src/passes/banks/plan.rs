@@ -4,11 +4,11 @@ use hashbrown::HashSet;
 
 use super::accumulators::Rebuilt;
 use super::web::{Member, Webs};
+use crate::analysis::copies::{is_transfer, source_positions};
 use crate::analysis::{Read, Site, sees_inactive_lanes};
-use crate::edit::Editor;
+use crate::edit::Transaction;
 use crate::legality::check_as_it_is;
 use crate::mir::{Function, Inst, InstFlags, RegFlags, RegOperand};
-use crate::passes::transfers::{is_transfer, source_positions};
 use crate::target::{Bank, Banks, ClassId, Opcode, OpcodeFlags, WORD};
 
 /// Keeping this many PHIs out of vector registers is worth one more copy.
@@ -31,8 +31,8 @@ pub(super) struct Plan {
 
 impl Plan {
     /// `None` if the web cannot shift, or would gain nothing. Its members have their new classes already.
-    pub fn new(editor: &mut Editor, webs: &Webs, web: &[Member]) -> Option<Self> {
-        let has = |opcode| web.iter().any(|member| editor.function.opcode(member.def) == opcode);
+    pub fn new(edit: &mut Transaction, webs: &Webs, web: &[Member]) -> Option<Self> {
+        let has = |opcode| web.iter().any(|member| edit.function().opcode(member.def) == opcode);
         let (has_phi, has_tuple) = (has(Opcode::PHI), has(Opcode::REG_SEQUENCE));
         // Without a PHI, reading the scalar in place is plain folding.
         if web.is_empty() || (webs.shift.to == Bank::Scalar && !has_phi) {
@@ -40,12 +40,14 @@ impl Plan {
         }
         let mut plan = Self::default();
         for member in web {
-            for position in source_positions(editor.function, member.def) {
-                plan.input(editor, webs, Read::new(member.def, position))?;
+            for position in source_positions(edit.function(), member.def) {
+                plan.input(edit, webs, Read::new(member.def, position))?;
             }
-            plan.outputs(editor.function, webs, member)?;
-            plan.phi(editor.function, webs, member);
-            plan.copies.extend(Some(member.def).filter(|&def| editor.function.opcode(def) == Opcode::COPY));
+            plan.outputs(edit.function(), webs, member)?;
+            plan.phi(edit.function(), webs, member);
+            if edit.function().opcode(member.def) == Opcode::COPY {
+                plan.copies.push(member.def);
+            }
         }
         // At equal cost, accumulators leave vector registers free.
         let wins_tie = webs.shift.to == Bank::Accumulator && has_tuple && plan.copied_out.is_empty();
@@ -62,11 +64,14 @@ impl Plan {
         }
     }
 
-    fn input(&mut self, editor: &mut Editor, webs: &Webs, read: Read) -> Option<()> {
-        let (function, shift) = (&*editor.function, webs.shift);
+    fn input(&mut self, edit: &mut Transaction, webs: &Webs, read: Read) -> Option<()> {
+        let function = edit.function();
+        let shift = webs.shift;
         let source = *function.operands(read.inst)[read.position()].as_reg()?;
-        let (site, bits) = (webs.placement.feeding(function, read).1, function.bits(&source));
-        let (banks, edge) = (function.banks(source.reg), read.edge(function));
+        let (_, site) = webs.placement.feeding(function, read);
+        let bits = function.bits(&source);
+        let banks = function.banks(source.reg);
+        let edge = read.edge(function);
         // A PHI is uniform where all lanes come by the same edge.
         let is_split = || edge.is_some() && !webs.placement.joins_in_step(function, read);
         if bits < WORD || (shift.to == Bank::Scalar && is_split()) {
@@ -77,11 +82,12 @@ impl Plan {
         }
         let is_foreign = !banks.contains(shift.to.into());
         let class = function.target().plain_class(shift.to, bits)?;
-        if let Some(rebuilt) = is_foreign.then(|| Rebuilt::of(editor, &source, class)).flatten() {
+        if is_foreign && let Some(rebuilt) = Rebuilt::of(edit, &source, class) {
             self.rebuilt.push((read, rebuilt));
             return Some(());
         }
-        let (function, weight) = (&*editor.function, weight(webs, site, bits));
+        let function = edit.function();
+        let weight = weight(webs, site, bits);
         self.old_cost += weight * price(function, banks, shift.from.into())?;
         self.new_cost += weight * price(function, banks, shift.to.into())?;
         if is_foreign && edge.is_some() {
@@ -133,7 +139,9 @@ impl Plan {
             let banks = function.banks(result.reg);
             self.old_cost += weight * price(function, webs.shift.from.into(), banks)?;
             self.new_cost += weight * price(function, webs.shift.to.into(), banks)?;
-            self.copies.extend(Some(read.inst).filter(|&inst| function.opcode(inst) == Opcode::COPY));
+            if function.opcode(read.inst) == Opcode::COPY {
+                self.copies.push(read.inst);
+            }
         }
         Some(())
     }

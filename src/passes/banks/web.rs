@@ -6,10 +6,10 @@ use petgraph::graph::{NodeIndex, UnGraph};
 
 use super::plan::Plan;
 use super::{Shift, rewrite};
+use crate::analysis::copies::{self, is_ordinary, source_positions};
 use crate::analysis::{Cfg, Placement, Read};
 use crate::edit::Editor;
 use crate::mir::{Block, Function, Groups, IdVec, Inst, InstFlags, Reg, Uses, VReg};
-use crate::passes::transfers::{self, is_ordinary, source_positions};
 use crate::target::{Bank, Banks, ClassId, Opcode, OpcodeFlags, SubReg, WORD};
 
 /// A block is taken to run this many times as often as the code around its loop.
@@ -37,27 +37,32 @@ pub(super) struct Member {
 }
 
 /// Shifts each web that gains by it. Returns the copies that may now stay within one bank.
-pub(super) fn shift_all(editor: &mut Editor, cfg: &Cfg, shift: Shift) -> Vec<Inst> {
-    let function = &*editor.function;
+pub(super) fn shift_all(editor: &mut Editor, shift: Shift) -> Vec<Inst> {
+    let cfg = editor.cfg();
+    let function = editor.function();
     let insts = || cfg.order().iter().flat_map(|&block| function.insts(block));
     let seeds: Vec<VReg> = insts().flat_map(|inst| seeds(function, inst, shift)).collect();
     if seeds.is_empty() {
         return Vec::new();
     }
-    let webs = Webs::new(function, &editor.uses, cfg, shift);
-    let (mut members, mut copies) = (webs.members(editor), Vec::new());
-    let numbers: HashMap<VReg, usize> = members
-        .iter()
-        .enumerate()
-        .flat_map(|(number, web)| web.iter().map(move |member| (member.vreg, number)))
-        .collect();
+    let webs = Webs::new(function, editor.uses(), cfg, shift);
+    let mut members = webs.members(editor);
+    let mut numbers = HashMap::new();
+    for (number, web) in members.iter().enumerate() {
+        numbers.extend(web.iter().map(|member| (member.vreg, number)));
+    }
+    let mut copies = Vec::new();
     for &number in seeds.iter().filter_map(|seed| numbers.get(seed)) {
         let web = std::mem::take(&mut members[number]);
-        // The judge of legality reads classes from the function, so the web tries its new ones on.
-        web.iter().for_each(|member| editor.function.set_class(member.vreg, member.new_class));
-        match Plan::new(editor, &webs, &web).and_then(|plan| rewrite::apply(editor, &webs, plan)) {
-            Some(within_bank) => copies.extend(within_bank),
-            None => web.iter().for_each(|member| editor.function.set_class(member.vreg, member.old_class)),
+        let mut edit = editor.transaction();
+        for member in &web {
+            edit.set_class(member.vreg, member.new_class);
+        }
+        if let Some(plan) = Plan::new(&mut edit, &webs, &web)
+            && rewrite::add_edges(&mut edit, &webs, &plan).is_some()
+            && edit.commit(&[shift.rule()]).is_ok()
+        {
+            copies.extend(plan.copies);
         }
     }
     copies
@@ -98,17 +103,24 @@ impl<'a> Webs<'a> {
 
     /// The webs are the components of the graph in which each transfer joins its result with its sources.
     fn members(&self, editor: &Editor) -> Vec<Vec<Member>> {
-        let (function, mut graph, mut nodes) = (&*editor.function, UnGraph::<Member, ()>::default(), IdVec::default());
+        let function = editor.function();
+        let mut graph = UnGraph::<Member, ()>::default();
+        let mut nodes = IdVec::filled(function.regs.len(), None);
         for vreg in function.regs.ids() {
-            let classes = self.new_classes[vreg].zip(function.class(vreg));
-            let member = |((new_class, old_class), def)| Member { vreg, def, old_class, new_class };
-            nodes.push(classes.zip(editor.uses.def(vreg)).map(|found| graph.add_node(member(found))));
+            if let Some(new_class) = self.new_classes[vreg]
+                && let Some(old_class) = function.class(vreg)
+                && let Some(def) = editor.uses().def(vreg)
+            {
+                nodes[vreg] = Some(graph.add_node(Member { vreg, def, old_class, new_class }));
+            }
         }
         for node in graph.node_indices() {
             let def = graph[node].def;
-            let sources =
-                source_positions(function, def).filter_map(|position| function.operands(def)[position].vreg());
-            sources.filter_map(|source| nodes[source]).for_each(|source| _ = graph.add_edge(source, node, ()));
+            for position in source_positions(function, def) {
+                if let Some(source) = function.operands(def)[position].vreg().and_then(|source| nodes[source]) {
+                    graph.add_edge(source, node, ());
+                }
+            }
         }
         let in_order = |mut component: Vec<NodeIndex>| {
             component.sort_unstable();
@@ -119,7 +131,8 @@ impl<'a> Webs<'a> {
 }
 
 fn new_class(function: &Function, vreg: VReg, def: Inst, shift: Shift) -> Option<ClassId> {
-    let (target, desc) = (function.target(), function.desc(def));
+    let target = function.target();
+    let desc = function.desc(def);
     if function.banks(Reg::Virtual(vreg)) != Banks::from(shift.from)
         || function.regs[vreg].tracked
         || !is_ordinary(function, vreg)
@@ -132,7 +145,7 @@ fn new_class(function: &Function, vreg: VReg, def: Inst, shift: Shift) -> Option
     let class = target.plain_class(shift.to, bits).filter(|_| bits >= WORD)?;
     let is_flexible = match function.opcode(def) {
         // A copy of a physical register of this bank is where a live-in or a call's result starts.
-        Opcode::COPY => transfers::moved_source(function, def)?
+        Opcode::COPY => copies::moved_source(function, def)?
             .as_reg()
             .is_some_and(|source| source.vreg().is_some() || function.banks(source.reg) != Banks::from(shift.from)),
         Opcode::PHI | Opcode::REG_SEQUENCE => true,

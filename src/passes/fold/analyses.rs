@@ -2,101 +2,119 @@
 
 use super::workarounds;
 use crate::analysis::{Access, Cfg, Exec, Flags};
-use crate::edit::Log;
+use crate::edit::{Editor, Log};
 use crate::legality::check_as_it_is;
 use crate::mir::{Block, Function, IdVec, Inst, InstFlags, Operand, RegFlags, Uses, leading_operands};
 use crate::target::{Opcode, OpcodeFlags};
 
-/// How far the fold may go with an instruction. Those that it makes itself are `Free`.
+/// How far the fold may go with an instruction. Those that it makes itself are `Full`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Freedom {
-    Free,
+pub(crate) enum RewriteLevel {
+    Full,
     /// It feeds a whole-wave or whole-quad value. If it stopped reading a source, that would be computed with fewer
     /// lanes on, which its other readers might see. So its operands may fold, but no algebra applies to it.
-    KeepsSources,
+    KeepSources,
     /// It means more than its opcode's table says.
     Fixed,
     Illegal,
 }
 
-pub(super) struct Analyses {
+pub(crate) struct Analyses {
     pub exec: Exec,
     pub flag_readers: Vec<Inst>,
     /// The flags that a workaround keeps the fold from writing.
     pub reserved_flags: Flags,
-    /// Whether a block, or one that may run before it, may write the float mode.
-    may_change_mode: IdVec<Block, bool>,
-    /// Nothing calls it, so its stack objects have fixed addresses. Unless that is given, it holds if every way out of
-    /// the function ends the program.
+    /// Nothing calls it, so its stack objects have fixed addresses.
     pub is_entry_point: bool,
     pub illegal: Vec<Inst>,
     /// In reverse post-order.
     pub position: IdVec<Inst, u32>,
-    freedom: IdVec<Inst, Freedom>,
+    /// Whether a block, or one that may run before it, may write the float mode.
+    may_change_mode: IdVec<Block, bool>,
+    level: IdVec<Inst, RewriteLevel>,
     /// Further limits, for the sake of whole-wave and whole-quad values. Most functions have none.
-    feeders: IdVec<Inst, Freedom>,
+    feeder_level: IdVec<Inst, RewriteLevel>,
+}
+
+/// The few instructions that read or write the state of the wave.
+#[derive(Default)]
+struct StateAccesses {
+    exec_writers: Vec<Inst>,
+    flag_readers: Vec<Inst>,
+    mode_writers: Vec<Block>,
+}
+
+impl StateAccesses {
+    fn note(&mut self, function: &Function, cfg: &Cfg, block: Block, inst: Inst) {
+        let (_, desc, operands) = function.contents(inst);
+        let widens_exec = function.widens_exec(inst);
+        let is_call = desc.is(OpcodeFlags::CALL);
+        let may_access = desc.writes_state_or_reads_flag
+            || widens_exec
+            || is_call
+            || desc.opcode == Opcode::INLINEASM_BR
+            || leading_operands(desc, operands).iter().any(Operand::is_physical);
+        if !may_access {
+            return;
+        }
+        if cfg.is_reachable(block) && (widens_exec || function.writes_exec(inst)) {
+            self.exec_writers.push(inst);
+        }
+        if !Access::of(function, inst).reads.is_empty() {
+            self.flag_readers.push(inst);
+        }
+        // No register mask preserves the mode, and GlobalISel marks no call that may write it.
+        if is_call || function.writes(inst, function.target().roles().float_mode) {
+            self.mode_writers.push(block);
+        }
+    }
 }
 
 impl Analyses {
     /// Also gives the instructions that control can reach, in reverse post-order.
     pub fn new(function: &Function, cfg: &Cfg, uses: &Uses, log: &Log) -> (Self, Vec<Inst>) {
-        let (mut insts, mut illegal) = (Vec::with_capacity(function.inst_capacity()), Vec::new());
-        let (mut exec_writers, mut flag_readers, mut mode_writers) = (Vec::new(), Vec::new(), Vec::new());
+        let mut insts = Vec::with_capacity(function.inst_capacity());
+        let mut illegal = Vec::new();
+        let mut accesses = StateAccesses::default();
         let mut reserved_flags = Flags::empty();
-        let mut freedom = IdVec::filled(function.inst_capacity(), Freedom::Free);
+        let mut level = IdVec::filled(function.inst_capacity(), RewriteLevel::Full);
         let mut position = IdVec::filled(function.inst_capacity(), 0);
         let unreachable = function.blocks().filter(|&block| !cfg.is_reachable(block));
         for block in cfg.order().iter().copied().chain(unreachable) {
-            let is_reachable = cfg.is_reachable(block);
             for inst in function.insts(block).filter(|&inst| !function.opcode(inst).is_debug()) {
-                if is_reachable {
+                if cfg.is_reachable(block) {
                     position[inst] = insts.len() as u32;
                     insts.push(inst);
                 }
                 if check_as_it_is(function, inst).is_err() {
-                    freedom[inst] = Freedom::Illegal;
+                    level[inst] = RewriteLevel::Illegal;
                     illegal.push(inst);
                 } else if is_fixed(function, inst) {
-                    freedom[inst] = Freedom::Fixed;
+                    level[inst] = RewriteLevel::Fixed;
                 }
-                let (_, desc, operands) = function.contents(inst);
-                if desc.has_workaround {
+                if function.desc(inst).has_workaround {
                     reserved_flags |= workarounds::reserved_flags(function, inst, log);
                 }
-                let widens_exec = function.widens_exec(inst);
-                if desc.writes_state_or_reads_flag
-                    || widens_exec
-                    || desc.is(OpcodeFlags::CALL)
-                    || function.has_asm_goto()
-                    || leading_operands(desc, operands).iter().any(Operand::is_physical)
-                {
-                    exec_writers.extend((is_reachable && (widens_exec || function.writes_exec(inst))).then_some(inst));
-                    flag_readers.extend((!Access::of(function, inst).reads.is_empty()).then_some(inst));
-                    // No register mask preserves the mode, and GlobalISel marks no call that may write it.
-                    if desc.is(OpcodeFlags::CALL) || function.writes(inst, function.target().roles().float_mode) {
-                        mode_writers.push(block);
-                    }
-                }
+                accesses.note(function, cfg, block, inst);
             }
         }
         illegal.sort_unstable();
-        let exec = Exec::with_writers(function, cfg, exec_writers.into_iter());
-        let feeders = if exec.is_widened_later { feeders(function, cfg, uses) } else { IdVec::default() };
         if !reserved_flags.is_empty() {
             for &inst in insts.iter().filter(|&&inst| Access::of(function, inst).changes.intersects(reserved_flags)) {
-                freedom[inst] = freedom[inst].max(Freedom::Fixed);
+                level[inst] = level[inst].max(RewriteLevel::Fixed);
             }
         }
+        let exec = Exec::with_writers(function, cfg, accesses.exec_writers.into_iter());
         let analyses = Self {
+            feeder_level: if exec.is_widened_later { feeder_levels(function, cfg, uses) } else { IdVec::default() },
             exec,
-            flag_readers,
+            flag_readers: accesses.flag_readers,
             reserved_flags,
-            may_change_mode: reachable_from(function, mode_writers),
-            is_entry_point: function.is_entry_point.unwrap_or_else(|| is_entry_point(function, cfg)),
+            is_entry_point: function.is_entry_point.unwrap_or_else(|| always_ends_program(function, cfg)),
             illegal,
             position,
-            freedom,
-            feeders,
+            may_change_mode: reachable_from(function, accesses.mode_writers),
+            level,
         };
         (analyses, insts)
     }
@@ -106,20 +124,32 @@ impl Analyses {
         !self.may_change_mode[block]
     }
 
-    pub fn freedom(&self, inst: Inst) -> Freedom {
-        self.freedom.get(inst).max(self.feeders.get(inst)).copied().unwrap_or(Freedom::Free)
+    pub fn level(&self, inst: Inst) -> RewriteLevel {
+        self.level.get(inst).max(self.feeder_level.get(inst)).copied().unwrap_or(RewriteLevel::Full)
     }
 
+    /// Whether its operands may fold.
     pub fn may_rewrite(&self, inst: Inst) -> bool {
-        self.freedom(inst) < Freedom::Fixed
+        self.level(inst) < RewriteLevel::Fixed
     }
 
-    /// Whether edits have taken an instruction out of what feeds a whole-wave or whole-quad value.
-    pub fn overstates_feeders(&self, function: &Function, cfg: &Cfg, uses: &Uses) -> bool {
-        self.exec.is_widened_later && {
-            let now = feeders(function, cfg, uses);
-            function.all_insts().any(|inst| self.feeders.get(inst).is_some_and(|&before| now[inst] < before))
+    /// Whether it may also come to compute its results in another way.
+    pub fn may_recompute(&self, inst: Inst) -> bool {
+        self.level(inst) == RewriteLevel::Full
+    }
+
+    /// Whether edits have lifted a limit in a way that no event reports: a flag that has lost its readers keeps itself
+    /// live around a loop, or an instruction has stopped feeding a whole-wave or whole-quad value.
+    pub fn are_stale(&self, editor: &Editor) -> bool {
+        let function = editor.function();
+        if editor.flags().is_overstated(function, editor.cfg()) {
+            return true;
         }
+        if !self.exec.is_widened_later {
+            return false;
+        }
+        let now = feeder_levels(function, editor.cfg(), editor.uses());
+        function.all_insts().any(|inst| self.feeder_level.get(inst).is_some_and(|&before| now[inst] < before))
     }
 }
 
@@ -135,7 +165,7 @@ fn reachable_from(function: &Function, mut blocks: Vec<Block>) -> IdVec<Block, b
     is_reached
 }
 
-fn is_entry_point(function: &Function, cfg: &Cfg) -> bool {
+fn always_ends_program(function: &Function, cfg: &Cfg) -> bool {
     let last_insts = cfg.order().iter().filter_map(|&block| function.last(block));
     let mut returns = last_insts.filter(|&inst| function.is(inst, OpcodeFlags::RETURN)).peekable();
     returns.peek().is_some() && returns.all(|inst| function.is(inst, OpcodeFlags::ENDS_PROGRAM))
@@ -145,39 +175,40 @@ fn is_fixed(function: &Function, inst: Inst) -> bool {
     let (data, desc, operands) = function.contents(inst);
     let exec = function.target().roles().exec;
     let is_exec_read = |operand: &Operand| operand.as_reg().is_some_and(|reg| !reg.is_def() && reg.covers(exec));
-    let has_extras = || match desc.opcode {
+    let has_extra_operands = || match desc.opcode {
         Opcode::PHI | Opcode::REG_SEQUENCE => operands.last().is_some_and(Operand::is_implicit),
         Opcode::COPY => !operands[2..].iter().all(is_exec_read),
         _ => true,
     };
-    (operands.len() != desc.operand_count && has_extras())
+    (operands.len() != desc.operand_count && has_extra_operands())
         || desc.is(OpcodeFlags::FIXED_OPERANDS)
         || data.flags.intersects(InstFlags::BUNDLED)
         || workarounds::is_barrier_copy(function, inst)
 }
 
-/// All that a later pass may run with more lanes on: what the opcodes that widen exec read, and so on. Branches decide
-/// which lanes get there, and any writer of a physical register that is not dead may be read by one of those.
-fn feeders(function: &Function, cfg: &Cfg, uses: &Uses) -> IdVec<Inst, Freedom> {
+/// Limits all that a later pass may run with more lanes on: what the opcodes that widen exec read, and so on. Branches
+/// decide which lanes get there, and any writer of a physical register that is not dead may be read by one of those.
+fn feeder_levels(function: &Function, cfg: &Cfg, uses: &Uses) -> IdVec<Inst, RewriteLevel> {
     let is_root = |&inst: &Inst| {
         let mut results = function.operands(inst).iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def());
         function.widens_exec(inst)
             || function.is(inst, OpcodeFlags::TERMINATOR)
             || results.any(|result| result.physical().is_some() && !result.is(RegFlags::DEAD))
     };
-    let mut work = Vec::from_iter(cfg.order().iter().flat_map(|&block| function.insts(block)).filter(is_root));
     // Folding a piece of a tuple would drop the other pieces from what is read.
     let reads_piece = |operand: &Operand| {
         let part = operand.as_virtual().filter(|(_, reg)| !reg.is_def() && !reg.sub.is_whole());
         part.and_then(|(vreg, _)| uses.def(vreg)).is_some_and(|def| function.opcode(def).is_copy_like())
     };
-    let mut freedom = IdVec::filled(function.inst_capacity(), Freedom::Free);
+    let mut work: Vec<Inst> = cfg.order().iter().flat_map(|&block| function.insts(block)).filter(is_root).collect();
+    let mut level = IdVec::filled(function.inst_capacity(), RewriteLevel::Full);
     while let Some(inst) = work.pop() {
-        if freedom[inst] == Freedom::Free {
+        if level[inst] == RewriteLevel::Full {
             let operands = function.operands(inst);
-            freedom[inst] = if operands.iter().any(reads_piece) { Freedom::Fixed } else { Freedom::KeepsSources };
+            level[inst] =
+                if operands.iter().any(reads_piece) { RewriteLevel::Fixed } else { RewriteLevel::KeepSources };
             work.extend(operands.iter().filter_map(|operand| uses.def(operand.used_vreg()?)));
         }
     }
-    freedom
+    level
 }

@@ -1,9 +1,8 @@
 //! Tests that go through the tables, where a `.mir` file could only list examples.
 
-use super::values::demanded_bits;
-use super::values::known_bits::{self, KnownBits};
 use crate::edit::{Draft, Rule};
-use crate::expr::{Node, Op, Symbol, Width, evaluate, ones};
+use crate::expr::known_bits::{self, KnownBits};
+use crate::expr::{Node, Op, Symbol, Width, demanded_bits, evaluate, ones};
 use crate::mir::{Function, Operand, Place};
 use crate::target::{Banks, ClassId, Opcode, OpcodeFlags, Role, SubReg, Target};
 use crate::{Architecture, Pass, verify};
@@ -103,7 +102,9 @@ fn every_opcode_with_two_sources_takes_both_from_one_constant() {
 #[test]
 fn the_manual_has_every_rule() {
     let manual = [include_str!("../../../docs/rules.md"), include_str!("../../../docs/prepass.md")].concat();
-    for (_, name) in Rule::BUILT_IN {
+    let target = Architecture::amdgpu().target("", "").unwrap();
+    for rule in Rule::built_in() {
+        let name = rule.name(&target);
         assert!(manual.contains(&format!("`{name}`")), "{name} is missing");
     }
 }
@@ -134,7 +135,7 @@ fn known_and_demanded_bits_hold_for_random_values() {
             KnownBits { min: value & !doubt, max: value | doubt }
         });
         let known = known_bits::transfer(&width, op, partly);
-        assert_eq!(known.either(KnownBits::constant(exact)), known, "{op:?} of {values:x?} at {bits} bits");
+        assert_eq!(known.join(KnownBits::constant(exact)), known, "{op:?} of {values:x?} at {bits} bits");
 
         let (demanded, mut changed) = (random(bits), values);
         for (index, mask) in demanded_bits::transfer(&width, op, demanded, partly).into_iter().enumerate() {

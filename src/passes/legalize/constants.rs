@@ -2,11 +2,9 @@
 
 use hashbrown::HashMap;
 
-use crate::edit::{Draft, Editor};
+use crate::edit::{Draft, Editor, Transaction};
 use crate::legality::{Encoded, canonical, encode_constant};
-use crate::mir::{
-    Function, Global, Inst, Operand, Operands, Place, Reg, RegFlags, RegOperand, VReg, implicit_operands,
-};
+use crate::mir::{Function, Global, Inst, Operand, Place, Reg, RegFlags, RegOperand, VReg, implicit_operands};
 use crate::target::WORD;
 use crate::target::{Bank, Banks, ClassId, Element, Limits, Opcode, SubReg};
 
@@ -52,10 +50,8 @@ impl Builder {
     }
 
     pub fn copy(&self, editor: &mut Editor, source: RegOperand, class: ClassId) -> Option<VReg> {
-        let result = editor.new_vreg(class);
-        let source = RegOperand::new(source.reg, source.sub, source.flags & RegFlags::UNDEF);
-        self.add(editor, &Draft::copy(Operand::def(result), Operand::Reg(source)))?;
-        Some(result)
+        let source = Operand::Reg(RegOperand::new(source.reg, source.sub, source.flags & RegFlags::UNDEF));
+        self.add(editor, class, |_, result| Some(Draft::copy(result, source)))
     }
 
     pub fn constant(&mut self, editor: &mut Editor, constant: Operand, shape: Shape, bank: Bank) -> Option<VReg> {
@@ -63,66 +59,94 @@ impl Builder {
         if let Some(&vreg) = self.built.get(&(constant, shape, bank)) {
             return Some(vreg);
         }
-        let result = editor.new_vreg(editor.function.target().plain_class(bank, shape.bits)?);
-        let single = || Draft::constant_move(editor.function, *Operand::def(result).as_reg()?, constant);
-        let draft = match takes_one_move(editor.function, constant, shape, bank).then(single).flatten() {
-            Some((draft, _)) => draft,
-            None if shape.bits > WORD => self.tuple(editor, result, constant, shape, bank)?,
-            None if bank == Bank::Accumulator => {
-                let relay = self.constant(editor, constant, shape, Bank::Vector)?;
-                Draft::copy(Operand::def(result), Operand::read(relay, SubReg::WHOLE))
-            }
-            None => return None,
+        let vreg = self.new_constant(editor, constant, shape, bank)?;
+        self.built.insert((constant, shape, bank), vreg);
+        Some(vreg)
+    }
+
+    fn new_constant(&mut self, editor: &mut Editor, constant: Operand, shape: Shape, bank: Bank) -> Option<VReg> {
+        let class = editor.target().plain_class(bank, shape.bits)?;
+        let single_move = |edit: &mut Transaction, result: Operand| {
+            Draft::constant_move(edit.function(), *result.as_reg()?, constant).map(|legal| Draft::clone(&legal))
         };
-        self.add(editor, &draft)?;
-        self.built.insert((constant, shape, bank), result);
-        Some(result)
+        if takes_one_move(editor.function(), constant, shape, bank)
+            && let Some(vreg) = self.add(editor, class, single_move)
+        {
+            return Some(vreg);
+        }
+        if shape.bits > WORD {
+            let inputs = self.tuple_inputs(editor, constant, shape, bank)?;
+            let tuple = |result| Draft::with_operands(Opcode::REG_SEQUENCE, &[&[result], &inputs[..]].concat());
+            return self.add(editor, class, |_, result| Some(tuple(result)));
+        }
+        if bank != Bank::Accumulator {
+            return None;
+        }
+        let relay = Operand::read(self.constant(editor, constant, shape, Bank::Vector)?, SubReg::WHOLE);
+        self.add(editor, class, |_, result| Some(Draft::copy(result, relay)))
     }
 
     /// Gives all lanes, active or not, the word that a move or a copy of a scalar has put into `value`. LLVM runs what
     /// feeds the inactive lanes of this opcode with the whole wave on.
     pub fn whole_wave_move(&self, editor: &mut Editor, value: VReg) -> Option<VReg> {
-        let target = editor.function.target().clone();
+        let target = editor.target().clone();
         let desc = target.desc(target.find_opcode(&target.limits().whole_wave_move)?);
-        let result = editor.new_vreg(editor.function.class(value)?);
-        let mut operands = Operands::from_slice(&[Operand::def(result)]);
-        for slot in &desc.slots()[1..] {
-            operands.push(match slot.class {
-                None => Operand::Imm(0),
-                // The mask of the active lanes, which that pass fills in.
-                Some(class) if slot.banks == Banks::SCALAR => {
-                    let mask = Reg::Virtual(editor.new_vreg(class));
-                    Operand::Reg(RegOperand::new(mask, SubReg::WHOLE, RegFlags::UNDEF))
-                }
-                Some(_) => Operand::read(value, SubReg::WHOLE),
-            });
-        }
-        operands.extend(implicit_operands(&target, desc.opcode));
-        let mut draft = Draft { opcode: desc.opcode, operands };
-        draft.kill_other_results();
         // Before LLVM 20 it overwrites SCC.
-        if !desc.writes().is_empty() && !editor.flags.before(editor.function, self.neighbour).is_empty() {
+        if !desc.writes().is_empty() && !editor.flags().before(editor.function(), self.neighbour).is_empty() {
             return None;
         }
-        self.add(editor, &draft)?;
-        Some(result)
+        self.add(editor, editor.function().class(value)?, |edit, result| {
+            let mut draft = Draft::with_operands(desc.opcode, &[result]);
+            for slot in &desc.slots()[1..] {
+                draft.operands.push(match slot.class {
+                    None => Operand::Imm(0),
+                    // The mask of the active lanes, which that pass fills in.
+                    Some(class) if slot.banks == Banks::SCALAR => Operand::Reg(RegOperand::new(
+                        Reg::Virtual(edit.new_vreg(class)),
+                        SubReg::WHOLE,
+                        RegFlags::UNDEF,
+                    )),
+                    Some(_) => Operand::read(value, SubReg::WHOLE),
+                });
+            }
+            draft.operands.extend(implicit_operands(&target, desc.opcode));
+            draft.mark_other_results_dead();
+            Some(draft)
+        })
     }
 
-    fn tuple(&mut self, editor: &mut Editor, result: VReg, of: Operand, shape: Shape, bank: Bank) -> Option<Draft> {
-        let mut operands = Operands::from_slice(&[Operand::def(result)]);
+    /// A register for each word, each followed by its place in the tuple.
+    fn tuple_inputs(
+        &mut self,
+        editor: &mut Editor,
+        constant: Operand,
+        shape: Shape,
+        bank: Bank,
+    ) -> Option<Vec<Operand>> {
+        let mut inputs = Vec::new();
         for offset in (0..shape.bits).step_by(WORD.into()) {
             let sub = SubReg::new(offset, WORD)?;
-            editor.function.target().registers().subregister_name(sub)?;
-            let word = word(editor.function, of, shape.period, offset % shape.period)?;
+            editor.target().registers().subregister_name(sub)?;
+            let word = word(editor, constant, shape.period, offset % shape.period)?;
             let part = self.constant(editor, word, Shape::plain(WORD), bank)?;
-            operands.extend([Operand::read(part, SubReg::WHOLE), Operand::SubRegIndex(sub)]);
+            inputs.extend([Operand::read(part, SubReg::WHOLE), Operand::SubRegIndex(sub)]);
         }
-        Some(Draft { opcode: Opcode::REG_SEQUENCE, operands })
+        Some(inputs)
     }
 
-    fn add(&self, editor: &mut Editor, draft: &Draft) -> Option<Inst> {
-        let encoding = draft.encoding(editor.function)?;
-        Some(editor.insert(self.place, draft, &encoding, self.neighbour))
+    /// Adds the instruction that `draft` makes for a new result of the class, and gives that result.
+    fn add(
+        &self,
+        editor: &mut Editor,
+        class: ClassId,
+        draft: impl FnOnce(&mut Transaction, Operand) -> Option<Draft>,
+    ) -> Option<VReg> {
+        let mut edit = editor.transaction();
+        let result = edit.new_vreg(class);
+        let new = draft(&mut edit, Operand::def(result))?.judge(edit.function()).ok()?;
+        edit.insert_inst(self.place, new, self.neighbour);
+        edit.commit_follow_up();
+        Some(result)
     }
 }
 
@@ -143,14 +167,16 @@ fn takes_one_move(function: &Function, constant: Operand, shape: Shape, bank: Ba
 }
 
 /// The 32 bits at `offset` of a constant that is `bits` wide.
-fn word(function: &mut Function, constant: Operand, bits: u16, offset: u16) -> Option<Operand> {
+fn word(editor: &mut Editor, constant: Operand, bits: u16, offset: u16) -> Option<Operand> {
+    let function = editor.function();
     Some(match constant {
         Operand::Imm(value) if bits < WORD => Operand::Imm(i64::from(value as u16) * 0x1_0001),
         Operand::Imm(value) => Operand::Imm(value >> offset.min(63)),
         Operand::Global(id) if bits > WORD && offset < 2 * WORD && function.global(id).flags.is_empty() => {
             // The relocation of each half takes the offset, so no add is needed.
             let flags = function.target().limits().address_halves.get(usize::from(offset / WORD))?.clone();
-            Operand::Global(function.intern_global(Global { flags, ..function.global(id).clone() }))
+            let half = Global { flags, ..function.global(id).clone() };
+            Operand::Global(editor.transaction().intern_global(half))
         }
         symbol if offset == 0 => symbol,
         _ => Operand::Imm(0),

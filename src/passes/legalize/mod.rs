@@ -6,9 +6,9 @@ mod operands;
 use hashbrown::HashMap;
 
 use self::constants::{Builder, Shape};
-use super::transfers;
+use crate::analysis::copies;
 use crate::analysis::{Cfg, Placement, Read};
-use crate::edit::{Draft, Editor, Log, Rule};
+use crate::edit::{Draft, Editor, Legal, Log, Rule};
 use crate::legality::{Fault, Illegal, check_as_it_is, check_frame_lowering};
 use crate::mir::{Block, Error, Function, Inst, InstFlags, Operand, RegFlags, RegOperand};
 use crate::target::{Bank, Banks, Opcode, WORD};
@@ -42,9 +42,9 @@ struct Legalizer<'a> {
 
 impl Legalizer<'_> {
     fn instruction(&mut self, inst: Inst) -> Result<(), Error> {
-        let function = &*self.editor.function;
-        // Without this rewrite the output would be wrong, so no option holds it back.
-        self.editor.log.begin(function.target(), &[Rule::Legalize]);
+        // The repairs below all count as this one rewrite.
+        self.editor.transaction().commit_required(Rule::LEGALIZE);
+        let function = self.editor.function();
         let mut builder = Builder::new(self.placement.feeding(function, Read::new(inst, 0)).0, inst);
         let is_bundled = function.inst(inst).flags.intersects(InstFlags::BUNDLED);
         // An operand goes to a scalar register and from there to a vector one at worst.
@@ -53,24 +53,30 @@ impl Legalizer<'_> {
             if !is_bundled {
                 self.untyped_sources(inst, &mut builder);
             }
-            let draft = Draft::of(self.editor.function, inst);
-            let illegal = match draft.check(self.editor.function) {
-                Ok(encoding) => {
-                    self.editor.rewrite(inst, &draft, &encoding);
+            let draft = Draft::of(self.editor.function(), inst);
+            let illegal = match draft.judge(self.editor.function()) {
+                Ok(legal) => {
+                    self.replace_inst(inst, legal);
                     return Ok(());
                 }
                 Err(illegal) => illegal,
             };
             if repairs_left == 0 || self.repair(inst, illegal, &mut builder).is_none() {
-                let function = &*self.editor.function;
+                let function = self.editor.function();
                 return Err(function.error_at(inst, illegal.explain(function, draft.opcode, &draft.operands)));
             }
             repairs_left -= 1;
         }
     }
 
+    fn replace_inst(&mut self, inst: Inst, new: Legal<Draft>) {
+        let mut edit = self.editor.transaction();
+        edit.replace_inst(inst, new, InstFlags::all());
+        edit.commit_follow_up();
+    }
+
     fn repair(&mut self, inst: Inst, illegal: Illegal, builder: &mut Builder) -> Option<()> {
-        let function = &*self.editor.function;
+        let function = self.editor.function();
         let position = match illegal.fault {
             Fault::NotOnCpu | Fault::BadField | Fault::NotRepeated => return None,
             Fault::NoSuchPart | Fault::WrongWidth | Fault::VectorToScalar => return None,
@@ -87,20 +93,22 @@ impl Legalizer<'_> {
 
     /// Mends all sources of a copy, a tuple or a PHI in one walk, since those may be very many.
     fn untyped_sources(&mut self, inst: Inst, builder: &mut Builder) {
-        let positions = match self.editor.function.opcode(inst) {
+        let positions = match self.editor.function().opcode(inst) {
             Opcode::INSERT_SUBREG => vec![1, 2],
-            _ => transfers::source_positions(self.editor.function, inst).collect(),
+            _ => copies::source_positions(self.editor.function(), inst).collect(),
         };
         for position in positions {
             if let Some(source) = self.untyped_source(Read::new(inst, position), builder) {
-                self.editor.replace(inst, position, source);
+                let mut edit = self.editor.transaction();
+                edit.replace_operand(inst, position, source);
+                edit.commit_follow_up();
             }
         }
     }
 
     /// What takes the place of such a source, if it has to go and can.
     fn untyped_source(&mut self, read: Read, builder: &mut Builder) -> Option<Operand> {
-        let function = &*self.editor.function;
+        let function = self.editor.function();
         let operands = function.operands(read.inst);
         let result = operands[0].as_reg()?;
         let banks = function.banks(result.reg);
@@ -130,12 +138,13 @@ impl Legalizer<'_> {
 
     /// The constant or the scalar register that all lanes of a vector register hold, when it is read in `block`.
     fn uniform(&self, source: &RegOperand, block: Block) -> Option<Operand> {
-        let (function, uses) = (&*self.editor.function, &self.editor.uses);
-        if let Some(value) = transfers::constant(function, uses, source) {
+        let function = self.editor.function();
+        let uses = self.editor.uses();
+        if let Some(value) = copies::constant(function, uses, source) {
             return Some(Operand::Imm(value));
         }
         let def = uses.def(source.vreg().filter(|_| source.sub.is_whole())?)?;
-        match transfers::moved_source(function, def)? {
+        match copies::moved_source(function, def)? {
             // In another block, lanes may hold what the scalar was in different iterations of a loop.
             Operand::Reg(reg) => {
                 let is_scalar =

@@ -5,10 +5,9 @@ use smallvec::SmallVec;
 use super::constants::{Builder, Shape};
 use super::{Legalizer, is_per_lane};
 use crate::analysis::Read;
-use crate::edit::Draft;
+use crate::edit::{Draft, Editor};
 use crate::legality::{Encoded, check, encode_constant};
 use crate::mir::{Function, Inst, Operand, Place, Reg, RegFlags, RegOperand, VReg};
-use crate::passes::transfers::with_probe;
 use crate::target::{Bank, Banks, ClassId, OpcodeFlags, Role, SubReg, WORD};
 
 /// One new register for all the operands of an instruction that have one value.
@@ -23,7 +22,7 @@ struct Choice {
 
 impl Legalizer<'_> {
     pub(super) fn source(&mut self, inst: Inst, position: usize, builder: &mut Builder) -> Option<()> {
-        let function = &*self.editor.function;
+        let function = self.editor.function();
         let (desc, operands) = (function.desc(inst), function.operands(inst));
         let mut value = operands[position];
         if value.as_reg().is_some_and(|reg| is_narrower(function, reg, desc.class(position))) {
@@ -32,12 +31,10 @@ impl Legalizer<'_> {
         let is_uniform = value.as_reg().is_none_or(|reg| function.banks(reg.reg) == Banks::SCALAR);
         // A copy would leave inactive lanes unwritten, and a lane read may ask for one of those.
         if is_uniform && desc.meaning().is_some_and(|it| it.lane_read) && desc.position(Role::Src0) == Some(position) {
-            let copy = Draft::copy(operands[0], value);
-            self.editor.rewrite(inst, &copy, &Default::default());
-            return Some(());
+            return self.copy_in_place_of_lane_read(inst, value, builder);
         }
         let choice = self.choose(inst, position)?;
-        let function = &*self.editor.function;
+        let function = self.editor.function();
         if let Some(reg) = value.as_reg().filter(|reg| choice.bank == Bank::Scalar && is_per_lane(function, reg)) {
             value = self.uniform(reg, function.block_of(inst)?)?;
         }
@@ -55,18 +52,30 @@ impl Legalizer<'_> {
         if needs_all_lanes {
             vreg = builder.whole_wave_move(&mut self.editor, vreg)?;
         }
-        let function = &mut *self.editor.function;
-        let narrowed = function.target().constrain(function.class(vreg)?, SubReg::WHOLE, Some(choice.class))?;
-        function.set_class(vreg, narrowed);
+        let mut edit = self.editor.transaction();
+        let narrowed = edit.target().constrain(edit.function().class(vreg)?, SubReg::WHOLE, Some(choice.class))?;
+        edit.set_class(vreg, narrowed);
         for position in choice.positions {
-            self.editor.replace(inst, position, Operand::read(vreg, choice.sub));
+            edit.replace_operand(inst, position, Operand::read(vreg, choice.sub));
         }
+        edit.commit_follow_up();
+        Some(())
+    }
+
+    fn copy_in_place_of_lane_read(&mut self, inst: Inst, mut value: Operand, builder: &mut Builder) -> Option<()> {
+        if value.as_reg().is_none() {
+            let vreg = builder.constant(&mut self.editor, value, Shape::plain(WORD), Bank::Scalar)?;
+            value = Operand::read(vreg, SubReg::WHOLE);
+        }
+        let function = self.editor.function();
+        let copy = Draft::copy(function.operands(inst)[0], value).judge(function).ok()?;
+        self.replace_inst(inst, copy);
         Some(())
     }
 
     /// A plain move or copy writes only the active lanes, and so cannot feed such an operand.
     fn is_read_in_inactive_lanes(&self, inst: Inst, position: usize) -> bool {
-        let function = &*self.editor.function;
+        let function = self.editor.function();
         let desc = function.desc(inst);
         match desc.slots()[position].source {
             // While exec is never written, the other factor has no more lanes than a move would write.
@@ -78,27 +87,32 @@ impl Legalizer<'_> {
 
     /// Lets the instruction write a register that it can, and copies that to the one that it named.
     pub(super) fn result(&mut self, inst: Inst, position: usize) -> Option<()> {
-        let function = &*self.editor.function;
+        let function = self.editor.function();
         let (class, sub) = Bank::ALL.into_iter().find_map(|bank| slot_class(function, inst, position, bank))?;
-        sub.is_whole().then_some(())?;
-        let mut draft = Draft::of(function, inst);
-        let named = *draft.operands[position].as_reg().filter(|_| !function.is(inst, OpcodeFlags::TERMINATOR))?;
+        let named = *function.operands(inst)[position].as_reg()?;
         // The copy would leave half of a wider register undefined.
-        (function.bits(&named) <= function.target().class(class).bits).then_some(())?;
-        let written = self.editor.new_vreg(class);
+        let is_wider = function.bits(&named) > function.target().class(class).bits;
+        if !sub.is_whole() || is_wider || function.is(inst, OpcodeFlags::TERMINATOR) {
+            return None;
+        }
+        let mut edit = self.editor.transaction();
+        let written = edit.new_vreg(class);
         let result = Operand::Reg(RegOperand::new(named.reg, named.sub, RegFlags::DEF));
-        let copy = Draft::copy(result, Operand::read(written, SubReg::WHOLE));
-        let encoding = copy.encoding(self.editor.function)?;
+        let copy = Draft::copy(result, Operand::read(written, SubReg::WHOLE)).judge(edit.function()).ok()?;
         let flags = named.flags & (RegFlags::DEF | RegFlags::EARLY_CLOBBER);
-        draft.operands[position] = Operand::Reg(RegOperand::new(Reg::Virtual(written), SubReg::WHOLE, flags));
-        self.editor.rewrite(inst, &draft, &Default::default());
-        self.editor.insert(Place::After(inst), &copy, &encoding, inst);
+        edit.replace_operand(
+            inst,
+            position,
+            Operand::Reg(RegOperand::new(Reg::Virtual(written), SubReg::WHOLE, flags)),
+        );
+        edit.insert_inst(Place::After(inst), copy, inst);
+        edit.commit_follow_up();
         Some(())
     }
 
     /// Whether the register has its value already where it would be copied, which is before all terminators.
     fn is_ready(&self, read: Read, source: &RegOperand) -> bool {
-        let function = &*self.editor.function;
+        let function = self.editor.function();
         let earlier = std::iter::successors(Some(read.inst), |&inst| function.previous(inst));
         let terminators = earlier.filter(|&inst| !function.opcode(inst).is_debug());
         let terminators = terminators.take_while(|&inst| function.is(inst, OpcodeFlags::TERMINATOR)).skip(1);
@@ -110,7 +124,7 @@ impl Legalizer<'_> {
     /// A scalar register where that ends the instruction's troubles, since those are cheaper. Else a vector one,
     /// which competes for nothing.
     fn choose(&mut self, inst: Inst, position: usize) -> Option<Choice> {
-        let function = &mut *self.editor.function;
+        let function = self.editor.function();
         let [scalar, vector, accumulator] = Bank::ALL.map(|bank| Choice::new(function, inst, position, bank));
         let prefers_vector = match function.operands(inst)[position] {
             Operand::Reg(reg) => is_per_lane(function, &reg),
@@ -118,11 +132,11 @@ impl Legalizer<'_> {
             Operand::FrameIndex(_) => true,
             _ => false,
         };
-        if !prefers_vector && scalar.as_ref().is_some_and(|scalar| scalar.fault(function, inst).is_none()) {
+        if !prefers_vector && scalar.as_ref().is_some_and(|scalar| scalar.fault(&mut self.editor, inst).is_none()) {
             return scalar;
         }
         let mut per_lane = [vector, accumulator].into_iter().flatten();
-        per_lane.find(|choice| choice.fault(function, inst) != Some(position)).or(scalar)
+        per_lane.find(|choice| choice.fault(&mut self.editor, inst) != Some(position)).or(scalar)
     }
 }
 
@@ -152,10 +166,12 @@ impl Choice {
     }
 
     /// The position of the first fault that the instruction would still have.
-    fn fault(&self, function: &mut Function, inst: Inst) -> Option<usize> {
-        with_probe(function, self.class, |function, probe: VReg| {
+    fn fault(&self, editor: &mut Editor, inst: Inst) -> Option<usize> {
+        editor.transaction().with_probe(self.class, |function, probe: VReg| {
             let mut draft = Draft::of(function, inst);
-            self.positions.iter().for_each(|&position| draft.operands[position] = Operand::read(probe, self.sub));
+            for &position in &self.positions {
+                draft.operands[position] = Operand::read(probe, self.sub);
+            }
             check(function, draft.opcode, &draft.operands).err().map(|illegal| illegal.position)
         })
     }

@@ -1,10 +1,10 @@
 //! The chains that have readers in other blocks, and what sinking each would cost.
 
 use super::chain::Chain;
+use crate::analysis::copies;
 use crate::analysis::{Cfg, Placement, Read, sees_inactive_lanes};
 use crate::edit::Draft;
 use crate::mir::{Block, Function, Groups, Inst, InstFlags, Operand, Place, Reg, RegFlags, Uses, VReg};
-use crate::passes::transfers::{self};
 use crate::target::{Banks, OpcodeFlags, WORD};
 
 #[derive(Clone, Debug)]
@@ -97,14 +97,14 @@ pub(super) fn would_fold(function: &Function, uses: &Uses, read: Read) -> bool {
     let operand = read.operand(function);
     let repeated = || {
         let mut words =
-            (0..function.bits(&operand) / WORD).map(|at| transfers::constant_word(function, uses, &operand, at));
+            (0..function.bits(&operand) / WORD).map(|at| copies::constant_word(function, uses, &operand, at));
         let first = words.next()??;
         (function.bits(&operand) > 2 * WORD && words.all(|word| word == Some(first))).then_some(i64::from(first as i32))
     };
-    let moved = || transfers::moved_source(function, uses.def(operand.vreg().filter(|_| operand.sub.is_whole())?)?);
-    let value = transfers::constant(function, uses, &operand).or_else(repeated).map(Operand::Imm).or_else(moved);
+    let moved = || copies::moved_source(function, uses.def(operand.vreg().filter(|_| operand.sub.is_whole())?)?);
+    let value = copies::constant(function, uses, &operand).or_else(repeated).map(Operand::Imm).or_else(moved);
     let Some(value) = value.filter(|_| function.desc(read.inst).class(read.position()).is_some()) else { return false };
     let mut draft = Draft::of(function, read.inst);
     draft.operands[read.position()] = value;
-    draft.encoding(function).is_some()
+    draft.judge(function).is_ok()
 }

@@ -4,9 +4,9 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::Read;
+use crate::analysis::copies::{is_ordinary, moved_source};
 use crate::edit::{Draft, Editor, Rule};
 use crate::mir::{Function, Inst, InstFlags, Operand, Place, Reg, RegFlags, Uses, VReg};
-use crate::passes::transfers::{is_ordinary, moved_source};
 use crate::target::{Banks, Opcode};
 
 /// Enough for the widest tuple of different constants, and copies of it.
@@ -46,43 +46,54 @@ impl Chain {
             if depth_left == 0 || self.add(function, uses, input, depth_left - 1).is_none() {
                 self.links.truncate(links);
                 self.scalars.truncate(scalars);
-                (is_per_lane && function.banks(source.reg) == Banks::SCALAR)
-                    .then(|| self.scalars.push((input, def)))?;
+                if !is_per_lane || function.banks(source.reg) != Banks::SCALAR {
+                    return None;
+                }
+                self.scalars.push((input, def));
             }
         }
-        (self.links.len() < MAX_LINKS).then(|| self.links.push(def))
+        if self.links.len() == MAX_LINKS {
+            return None;
+        }
+        self.links.push(def);
+        Some(())
     }
 
     /// Gives each reader a clone of its own, at the place that comes with it.
     pub fn sink(&self, editor: &mut Editor, reads: &[(Read, Place)]) {
         let mut clones = HashMap::new();
         for &(read, place) in reads {
-            let reader = (read.inst, read.edge(editor.function));
+            let reader = (read.inst, read.edge(editor.function()));
             let Some(clone) = *clones.entry(reader).or_insert_with(|| self.clone_at(editor, place)) else { continue };
-            let mut operand = read.operand(editor.function);
+            let mut operand = read.operand(editor.function());
             operand.reg = Reg::Virtual(clone);
-            editor.replace(read.inst, read.position(), Operand::Reg(operand));
+            let mut edit = editor.transaction();
+            edit.replace_operand(read.inst, read.position(), Operand::Reg(operand));
+            edit.commit_follow_up();
         }
     }
 
+    /// Gives the result of the clone.
     fn clone_at(&self, editor: &mut Editor, place: Place) -> Option<VReg> {
-        editor.begin(&[Rule::Sink])?;
+        let mut edit = editor.transaction();
         let mut renamed = SmallVec::<[(Reg, VReg); 4]>::new();
         for &link in &self.links {
-            let mut draft = Draft::of(editor.function, link);
+            let mut draft = Draft::of(edit.function(), link);
             for operand in draft.operands.iter_mut().filter_map(Operand::as_reg_mut) {
-                if let Some(class) =
-                    operand.vreg().filter(|_| operand.is_def()).and_then(|it| editor.function.class(it))
+                if operand.is_def()
+                    && let Some(class) = operand.vreg().and_then(|vreg| edit.function().class(vreg))
                 {
-                    renamed.push((operand.reg, editor.new_vreg(class)));
+                    renamed.push((operand.reg, edit.new_vreg(class)));
                 }
-                if let Some(&(_, clone)) = renamed.iter().find(|entry| entry.0 == operand.reg) {
+                if let Some(&(_, clone)) = renamed.iter().find(|(original, _)| *original == operand.reg) {
                     operand.reg = Reg::Virtual(clone);
                 }
                 operand.flags -= RegFlags::KILLED | RegFlags::DEAD;
             }
-            editor.insert(place, &draft, &Default::default(), link);
+            let clone = draft.judge(edit.function()).ok()?;
+            edit.insert_inst(place, clone, link);
         }
-        renamed.last().map(|entry| entry.1)
+        edit.commit(&[Rule::SINK]).ok()?;
+        renamed.last().map(|&(_, clone)| clone)
     }
 }

@@ -43,8 +43,10 @@ pub(super) fn lower_pressure(function: &mut Function, cfg: &Cfg, log: &mut Log) 
 
 fn sink<'c>(function: &mut Function, cfg: &Cfg, log: &mut Log, candidates: impl Iterator<Item = &'c Candidate>) {
     let mut editor = Editor::new(function, cfg, log);
-    candidates.for_each(|candidate| candidate.chain.sink(&mut editor, &candidate.reads));
-    dead_code::remove_unused(&mut editor);
+    for candidate in candidates {
+        candidate.chain.sink(&mut editor, &candidate.reads);
+    }
+    dead_code::remove_abandoned(&mut editor);
     editor.finish();
 }
 

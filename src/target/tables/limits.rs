@@ -136,6 +136,8 @@ limits! {
     truth_table: String = String::new(),
     /// The opcode that gives its first source to the active lanes and its second to the others.
     whole_wave_move: String = String::new(),
+    /// The fields with which a `high_half` twin writes the high half, keeps the low one, and reads all of its source.
+    high_half_fields: BTreeMap<String, i64> = BTreeMap::new(),
     sdwa_scalar_sources: bool = false,
     dpp_scalar_src1: bool = false,
     dot_op_sel: bool = true,

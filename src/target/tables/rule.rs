@@ -10,7 +10,10 @@ pub(crate) struct RewriteRule {
     pub name: String,
     /// The file and the line.
     pub place: String,
-    pub is_built_in: bool,
+    /// It also applies within an expression where that saves nothing.
+    pub may_break_even: bool,
+    /// `--explain` says nothing where it matches and its condition fails.
+    pub is_quiet: bool,
     pub formula: Formula,
     pub from: Term,
     /// That of `from`.

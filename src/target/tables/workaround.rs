@@ -25,6 +25,8 @@ pub(crate) enum Remedy {
     Copy,
     /// A copy of exec that may come to share its register with another value becomes a move.
     MoveExec,
+    /// A scalar tuple takes a copy of the carry register by way of a move.
+    MoveIntoTuple,
     /// No other opcode is turned into these.
     NeverCreate,
     /// In a function with one of these, no write of the carry register is made or changed.
@@ -39,6 +41,8 @@ pub(crate) enum Remedy {
 pub(crate) enum Restriction {
     /// The operand names a subregister that does not start at bit 0.
     HighPart,
+    /// Exec is one of the sources of the result.
+    OfExec,
     /// All users are readers that also read exec, and lanes have left a loop at different times before.
     MaskedAfterDivergentLoop,
 }

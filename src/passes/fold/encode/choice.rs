@@ -1,22 +1,32 @@
-//! The sets of candidates that one instruction could take, with their sizes.
+//! The choice of operands: which candidates one instruction takes, and in which form.
+//!
+//! An instruction has one literal at most, and one or two places on the constant bus, so its operands compete. Each has
+//! up to two candidates. Every combination of them is given a net gain: what the definitions that may then go are worth,
+//! less the bytes that the instruction grows by. The combinations are tried from the largest gain down, each in every
+//! form of the opcode, and the first that the judge accepts is taken. So the order of use lists decides nothing.
+//!
+//! ```text
+//! %1:sreg_32 = S_MOV_B32 1000
+//! %2:vgpr_32 = COPY %s
+//! %3:vgpr_32 = V_SUB_U32_e64 %2, %1
+//! ```
+//!
+//! Here `%2` has the candidate `%s`, and `%1` has 1000. If this is their only user, each is worth 28 bytes. Taking both
+//! gains most, and gfx1030 can encode that. On gfx900 both would need the one place on the bus, so the judge refuses every
+//! form. It also refuses `%s` alone, beside the scalar `%1`. That leaves 1000 alone, which no long form has room for, and
+//! which a short one takes only as its first source. The result is `V_SUBREV_U32_e32 1000, %2`.
 
 use smallvec::SmallVec;
 
-use super::forms::{self, Form, Literal};
+use super::candidates::{Candidate, Use};
 use crate::analysis::Site;
 use crate::edit::{Draft, Editor, Rule};
 use crate::mir::{Function, Inst, Operand, VReg, has_blank_fields};
-use crate::passes::dead_code::needs_other_results;
-use crate::passes::fold::values::{Candidate, Map, Reader, Use};
+use crate::passes::fold::cost::{FOUR_BYTES, MASK_COPY, Size, tie_breaker};
+use crate::passes::fold::forms::{self, Form, Literal};
+use crate::passes::fold::values::{Map, Reader};
 use crate::target::{Banks, Desc, OpcodeFlags, Slot, Takes};
 
-/// Sizes and gains are in sixteenths of a byte.
-const BYTE: i32 = 16;
-pub(super) const WORD: i32 = 4 * BYTE;
-/// What it is worth to be rid of an instruction, besides its bytes.
-pub(super) const INSTRUCTION: i32 = 20 * BYTE;
-/// A mask that is left in the carry register has to be copied out about every second time.
-const MASK_COPY: i32 = (INSTRUCTION + WORD) / 2;
 /// Of more operands, the rest wait until some of these are folded.
 pub(super) const MAX_FOLDABLE: usize = 3;
 
@@ -24,7 +34,7 @@ bitflags::bitflags! {
     /// What decides the size of an instruction, and how it is encoded.
     #[derive(Clone, Copy, Default)]
     struct Traits: u8 {
-        /// The source is no vector register. These three are in the order of the sources.
+        /// The source is no vector register.
         const SCALAR_FIRST = 1;
         const SCALAR_SECOND = 1 << 1;
         const SCALAR_ADDEND = 1 << 2;
@@ -38,144 +48,147 @@ bitflags::bitflags! {
 
 impl Traits {
     fn of_source(function: &Function, slot: &Slot, operand: &Operand) -> Self {
-        let is_vector = || operand.as_reg().is_some_and(|reg| function.banks(reg.reg) != Banks::SCALAR);
-        match slot.source {
-            Some(2) if slot.takes == Takes::Register => Self::empty(),
-            Some(2) if operand.as_imm().is_some() => Self::SCALAR_ADDEND | Self::NUMBER_ADDEND,
-            Some(source) if !is_vector() => Self::from_bits_retain(1 << source),
-            _ => Self::empty(),
+        if operand.as_reg().is_some_and(|reg| function.banks(reg.reg) != Banks::SCALAR) {
+            return Self::empty();
         }
+        match slot.source {
+            Some(0) => Self::SCALAR_FIRST,
+            Some(1) => Self::SCALAR_SECOND,
+            // A third source that takes only a register is a lane mask.
+            Some(_) if slot.takes == Takes::Register => Self::empty(),
+            Some(_) if operand.as_imm().is_some() => Self::SCALAR_ADDEND | Self::NUMBER_ADDEND,
+            Some(_) => Self::SCALAR_ADDEND,
+            None => Self::empty(),
+        }
+    }
+
+    fn of_candidate(function: &Function, slot: &Slot, operands: &[Operand], candidate: &Candidate) -> Self {
+        let mut traits = Self::of_source(function, slot, &candidate.operand);
+        traits.set(Self::NEW_LITERAL, candidate.is_literal && !operands.contains(&candidate.operand));
+        traits.set(Self::STAYS_LONG, candidate.modifiers.is_some_and(|bits| bits != 0));
+        traits.set(Self::FRAME_INDEX, candidate.rule == Rule::FRAME_INDEX);
+        traits
     }
 }
 
 /// An operand that has candidates.
-#[derive(Clone, Copy)]
 struct Foldable {
-    position: u8,
+    position: usize,
     vreg: VReg,
-    /// The first is always there.
-    candidates: [Option<Candidate>; 2],
-    /// Of the operand as it is, and then of each candidate.
-    traits: [Traits; 3],
+    /// Of the operand as it is.
+    traits: Traits,
+    candidates: SmallVec<[(Candidate, Traits); 2]>,
 }
 
-/// For each foldable operand, the number of the candidate that is taken, counted from 1.
-type Picks = [u8; MAX_FOLDABLE];
+/// For each foldable operand, the index of the candidate that is taken, if one is.
+type Picks = [Option<u8>; MAX_FOLDABLE];
 
 /// An instruction in a form that can hold any candidate, with what it could take.
-pub(in crate::passes::fold) struct Choice<'t> {
+pub(crate) struct Choice<'t> {
     inst: Inst,
     own: Desc<'t>,
-    base: Desc<'t>,
-    /// The instruction in that form, where it has another.
-    general: Option<Box<Draft>>,
+    general: Desc<'t>,
+    /// The instruction in the general form.
+    draft: Draft,
     commutes: bool,
     has_fixed_frame: bool,
     /// Of all but the foldable operands.
     traits: Traits,
-    foldable: [Option<Foldable>; MAX_FOLDABLE],
-}
-
-/// The instruction with some candidates folded into it.
-pub(in crate::passes::fold) struct Folded {
-    draft: Draft,
-    form: Form,
-    rules: SmallVec<[Rule; 8]>,
-}
-
-impl Folded {
-    pub fn commit(&self, editor: &mut Editor, inst: Inst) {
-        if editor.begin(&self.rules).is_some() {
-            self.form.commit(editor, inst, &self.draft);
-        }
-    }
+    foldable: SmallVec<[Foldable; MAX_FOLDABLE]>,
 }
 
 impl<'t> Choice<'t> {
     /// `None` if no operand has a candidate.
     pub fn new(editor: &'t Editor, map: &Map, inst: Inst, site: Site) -> Option<Self> {
-        let (function, target) = (&*editor.function, editor.function.target());
-        let (own, operands) = (target.desc(function.opcode(inst)), function.operands(inst));
-        let is_tied = |slot: &Slot| slot.tied.is_some() && map.is_promising(&operands[usize::from(slot.position)]);
-        let is_general = own.is(OpcodeFlags::LONG) && !(own.has_tie && own.values().iter().any(is_tied));
-        let general = if is_general { None } else { forms::more_general(function, inst).map(Box::new) };
-        let (base, operands) =
-            general.as_ref().map_or((own, operands), |draft| (target.desc(draft.opcode), &draft.operands[..]));
-        let (reader, mut traits, mut foldable, mut count) =
-            (Reader::of(own, site), Traits::empty(), [None; MAX_FOLDABLE], 0);
-        for slot in &base.values()[base.def_count()..] {
-            let operand = &operands[usize::from(slot.position)];
-            let as_it_is = Traits::of_source(function, slot, operand);
-            if map.is_promising(operand)
-                && slot.takes != Takes::Anything
-                && count < MAX_FOLDABLE
-                && let Some((source, vreg)) = map.source(&editor.uses, operand, reader).zip(operand.vreg())
-                && let candidates @ [Some(_), _] =
-                    (Use { desc: base, slot, operands, source: &source, reader }).candidates(editor, map)
-            {
-                // A copy of a subregister costs nothing once registers are allocated, and keeps the short form.
-                let is_piece = |it: &Candidate| {
-                    it.rule == Rule::Register && it.operand.as_reg().is_some_and(|reg| !reg.sub.is_whole())
-                };
-                if own.has_tie
-                    && slot.source == Some(2)
-                    && candidates[1].is_none()
-                    && candidates[0].as_ref().is_some_and(is_piece)
-                {
-                    traits |= as_it_is;
-                    continue;
-                }
-                let of = |candidate: &Option<Candidate>| {
-                    candidate.as_ref().map_or(as_it_is, |it| candidate_traits(function, slot, operands, it))
-                };
-                let mut traits = [as_it_is, of(&candidates[0]), of(&candidates[1])];
-                // The short form overwrites its addend, so a later pass takes the long one if others read that.
-                if own.has_tie && slot.source == Some(2) && editor.uses.count(vreg) > 1 {
-                    traits[0] |= Traits::STAYS_LONG;
-                }
-                foldable[count] = Some(Foldable { position: slot.position, vreg, candidates, traits });
-                count += 1;
-            } else {
-                traits |= as_it_is;
-            }
-        }
-        if count == 0 {
+        let function = editor.function();
+        let (_, own, operands) = function.contents(inst);
+        if own.opcode.is_copy_like() {
             return None;
         }
-        let family = target.family(base, own);
-        traits.set(Traits::STAYS_LONG, family.short == 0 || !has_blank_fields(base, operands));
-        Some(Self {
+        let is_tied = |slot: &Slot| slot.tied.is_some() && map.may_fold(&operands[usize::from(slot.position)]);
+        let is_general = own.is(OpcodeFlags::LONG) && !(own.has_tie && own.values().iter().any(is_tied));
+        let draft = if is_general { Draft::of(function, inst) } else { Draft::in_most_general_form(function, inst) };
+        let general = function.target().desc(draft.opcode);
+        let family = function.target().family(general, own);
+        let mut choice = Self {
             inst,
             own,
-            base,
             general,
             commutes: family.commutes,
             has_fixed_frame: map.has_fixed_frame,
-            traits,
-            foldable,
-        })
+            traits: Traits::empty(),
+            foldable: SmallVec::new(),
+            draft,
+        };
+        for slot in &general.values()[general.def_count()..] {
+            match choice.foldable_operand(editor, map, slot, Reader::of(own, site)) {
+                Some(foldable) => choice.foldable.push(foldable),
+                None => {
+                    choice.traits |=
+                        Traits::of_source(function, slot, &choice.draft.operands[usize::from(slot.position)])
+                }
+            }
+        }
+        if choice.foldable.is_empty() {
+            return None;
+        }
+        choice
+            .traits
+            .set(Traits::STAYS_LONG, !family.has_short_member || !has_blank_fields(general, &choice.draft.operands));
+        Some(choice)
     }
 
-    /// The registers that it could do without.
-    pub fn registers(&self) -> [Option<VReg>; MAX_FOLDABLE] {
-        std::array::from_fn(|index| self.foldable[index].as_ref().map(|operand| operand.vreg))
+    fn foldable_operand(&self, editor: &Editor, map: &Map, slot: &Slot, reader: Reader) -> Option<Foldable> {
+        let function = editor.function();
+        let operands = &self.draft.operands;
+        let position = usize::from(slot.position);
+        let operand = &operands[position];
+        if !map.may_fold(operand) || slot.takes == Takes::Anything || self.foldable.len() == MAX_FOLDABLE {
+            return None;
+        }
+        let vreg = operand.vreg()?;
+        let source = map.source(editor.uses(), operand, reader)?;
+        let [first, second] =
+            Use { desc: self.general, slot, operands, source: &source, reader }.candidates(editor, map);
+        let first = first?;
+        let mut traits = Traits::of_source(function, slot, operand);
+        if self.own.has_tie && slot.source == Some(2) {
+            // A copy of a subregister costs nothing once registers are allocated, and keeps the short form.
+            let is_piece =
+                first.rule == Rule::REGISTER && first.operand.as_reg().is_some_and(|reg| !reg.sub.is_whole());
+            if is_piece && second.is_none() {
+                return None;
+            }
+            // The short form overwrites its addend, so a later pass takes the long one if others read that.
+            traits.set(Traits::STAYS_LONG, editor.uses().count(vreg) > 1);
+        }
+        let mut candidates = SmallVec::new();
+        for candidate in [Some(first), second].into_iter().flatten() {
+            candidates.push((candidate, Traits::of_candidate(function, slot, operands, &candidate)));
+        }
+        Some(Foldable { position, vreg, traits, candidates })
+    }
+
+    /// The registers that it could do without, one for each foldable operand.
+    pub fn registers(&self) -> impl Iterator<Item = VReg> {
+        self.foldable.iter().map(|operand| operand.vreg)
     }
 
     /// The least growth with which all uses of one register can be folded, the rest staying as it is.
-    pub fn alone(&self, editor: &Editor, vreg: VReg) -> Option<i32> {
-        for pick in 1..=2 {
+    pub fn growth_for(&self, editor: &Editor, vreg: VReg) -> Option<Size> {
+        for wanted in 0..2 {
             let mut picks = Picks::default();
-            for (own, operand) in picks.iter_mut().zip(&self.foldable) {
-                *own = operand
-                    .as_ref()
-                    .filter(|operand| operand.vreg == vreg)
-                    .map_or(0, |operand| pick.min(operand.candidate_count()));
+            for (pick, operand) in picks.iter_mut().zip(&self.foldable) {
+                if operand.vreg == vreg {
+                    *pick = Some(wanted.min(operand.candidates.len() as u8 - 1));
+                }
             }
             // In a callee, frame lowering may compute the address anew for each instruction that names it.
-            if !picks.contains(&pick) || (self.traits(picks).contains(Traits::FRAME_INDEX) && !self.has_fixed_frame) {
+            let repeats_address = self.traits(picks).contains(Traits::FRAME_INDEX) && !self.has_fixed_frame;
+            if !picks.contains(&Some(wanted)) || repeats_address {
                 continue;
             }
-            if let Some(form) = self.encode(editor, picks, &mut self.draft(editor.function)) {
+            if let Some(form) = self.first_legal_form(editor, picks) {
                 let copy = if form.mask_copy.is_some() { MASK_COPY } else { 0 };
                 return Some(self.size(picks) + copy - self.size(Picks::default()));
             }
@@ -183,108 +196,89 @@ impl<'t> Choice<'t> {
         None
     }
 
-    /// The legal set of candidates with the largest net gain, if any has one.
-    pub fn best(&self, editor: &Editor, gains: [i32; MAX_FOLDABLE]) -> Option<Folded> {
+    /// The legal combination with the largest net gain, if any has one. `gains` has one for each foldable operand.
+    pub(super) fn best(&self, editor: &Editor, gains: [Size; MAX_FOLDABLE]) -> Option<(Form, SmallVec<[Rule; 8]>)> {
         let own_size = self.size(Picks::default());
-        let counts: Picks =
-            std::array::from_fn(|index| self.foldable[index].as_ref().map_or(0, Foldable::candidate_count));
-        let mut ranked: SmallVec<[(i32, Picks); 8]> = SmallVec::new();
-        let mut picks = Picks::default();
-        // Counts through every combination but the empty one.
-        while let Some(index) = (0..MAX_FOLDABLE).find(|&index| picks[index] < counts[index]) {
-            (0..MAX_FOLDABLE).for_each(|earlier| picks[earlier] *= u8::from(earlier >= index));
-            picks[index] += 1;
+        let mut ranked = SmallVec::<[(Size, Picks); 8]>::new();
+        for picks in self.combinations() {
             let mut net = own_size - self.size(picks);
-            self.for_each_taken(picks, |index, _, candidate| net += gains[index] + side_benefit(candidate));
+            for (index, candidate) in self.taken(picks) {
+                net += gains[index] + tie_breaker(candidate.rule, candidate.is_literal);
+            }
             if net > 0 {
-                ranked.push((-net, picks));
+                ranked.push((net, picks));
             }
         }
-        ranked.sort_unstable();
-        ranked.iter().find_map(|&(_, picks)| {
-            let (mut draft, mut rules) = (self.draft(editor.function), SmallVec::new());
-            let form = self.encode(editor, picks, &mut draft)?;
-            self.for_each_taken(picks, |_, _, candidate| rules.push(candidate.rule));
-            rules.extend(form.rules(self.own, editor.function.target().desc(draft.opcode)));
-            editor.log.allows(&rules).then_some(Folded { draft, form, rules })
-        })
+        ranked.sort_unstable_by_key(|&(net, picks)| (-net, picks));
+        for (_, picks) in ranked {
+            let Some(form) = self.first_legal_form(editor, picks) else { continue };
+            let mut rules = self.taken(picks).map(|(_, candidate)| candidate.rule).collect();
+            form.add_rules(editor.function(), self.own, &mut rules);
+            if editor.log().allows(&rules) {
+                return Some((form, rules));
+            }
+        }
+        None
     }
 
-    /// Visits the number and the position of each operand that is folded, with its candidate.
-    fn for_each_taken(&self, picks: Picks, mut visit: impl FnMut(usize, usize, &Candidate)) {
-        for (index, (operand, pick)) in self.foldable.iter().zip(picks).enumerate() {
-            if let Some(operand) = operand.as_ref().filter(|_| pick > 0)
-                && let Some(candidate) = &operand.candidates[usize::from(pick > 1)]
-            {
-                visit(index, operand.position.into(), candidate);
+    fn combinations(&self) -> SmallVec<[Picks; 8]> {
+        let mut all = SmallVec::from_slice(&[Picks::default()]);
+        for (index, operand) in self.foldable.iter().enumerate() {
+            for earlier in 0..all.len() {
+                for pick in 0..operand.candidates.len() as u8 {
+                    let mut picks: Picks = all[earlier];
+                    picks[index] = Some(pick);
+                    all.push(picks);
+                }
             }
         }
+        all
+    }
+
+    /// The candidates that are picked, each with the index of its operand.
+    fn taken(&self, picks: Picks) -> impl Iterator<Item = (usize, &Candidate)> {
+        let operands = self.foldable.iter().enumerate();
+        operands.filter_map(move |(index, operand)| Some((index, &operand.candidates[usize::from(picks[index]?)].0)))
     }
 
     fn traits(&self, picks: Picks) -> Traits {
-        let picked = self
-            .foldable
-            .iter()
-            .zip(picks)
-            .filter_map(|(operand, pick)| operand.as_ref()?.traits.get(usize::from(pick)));
-        picked.fold(self.traits, |all, &traits| all | traits)
+        let mut traits = self.traits;
+        for (operand, pick) in self.foldable.iter().zip(picks) {
+            traits |= pick.map_or(operand.traits, |pick| operand.candidates[usize::from(pick)].1);
+        }
+        traits
     }
 
-    fn draft(&self, function: &Function) -> Draft {
-        self.general.as_deref().map_or_else(|| Draft::of(function, self.inst), Draft::clone)
-    }
-
-    fn encode(&self, editor: &Editor, picks: Picks, draft: &mut Draft) -> Option<Form> {
-        self.for_each_taken(picks, |_, position, candidate| candidate.apply(self.base, position, &mut draft.operands));
-        // A frame index may stand where no other literal can.
+    fn first_legal_form(&self, editor: &Editor, picks: Picks) -> Option<Form> {
+        let mut draft = self.draft.clone();
+        for (index, candidate) in self.taken(picks) {
+            candidate.apply(self.general, self.foldable[index].position, &mut draft.operands);
+        }
         let traits = self.traits(picks);
         // Frame lowering is free to regroup a sum only if its carry is marked dead.
-        if traits.contains(Traits::FRAME_INDEX) && !needs_other_results(editor, self.inst) {
-            draft.kill_other_results();
+        if traits.contains(Traits::FRAME_INDEX) && !editor.needs_other_results(self.inst) {
+            draft.mark_other_results_dead();
         }
+        // A frame index may stand where no other literal can.
         let is_added = traits.contains(Traits::NEW_LITERAL) && !traits.contains(Traits::FRAME_INDEX);
         let literal = if is_added { Literal::Added } else { Literal::Unchanged };
-        forms::first_legal(editor, self.inst, self.own, draft, literal)
+        forms::first_legal(editor, self.inst, self.own, &draft, literal)
     }
 
     /// The likely size in the final code, leaving out a literal that was there already.
-    fn size(&self, picks: Picks) -> i32 {
+    fn size(&self, picks: Picks) -> Size {
         let traits = self.traits(picks);
         let has = |wanted| traits.contains(wanted);
-        let may_shrink = !has(Traits::STAYS_LONG)
-            & (!has(Traits::SCALAR_ADDEND) | has(Traits::NEW_LITERAL | Traits::NUMBER_ADDEND))
-            & (!has(Traits::SCALAR_SECOND) | (self.commutes & !has(Traits::SCALAR_FIRST)));
-        let is_short = !self.base.is(OpcodeFlags::LONG) | may_shrink;
-        WORD * (2 - i32::from(is_short) + i32::from(has(Traits::NEW_LITERAL)))
-    }
-}
-
-impl Foldable {
-    fn candidate_count(&self) -> u8 {
-        1 + u8::from(self.candidates[1].is_some())
-    }
-}
-
-fn candidate_traits(function: &Function, slot: &Slot, operands: &[Operand], candidate: &Candidate) -> Traits {
-    let is_there = || match candidate.operand {
-        Operand::Imm(number) => operands.iter().any(|operand| operand.as_imm() == Some(number)),
-        _ => operands.contains(&candidate.operand),
-    };
-    let mut traits = Traits::of_source(function, slot, &candidate.operand);
-    traits.set(Traits::NEW_LITERAL, candidate.is_literal && !is_there());
-    traits.set(Traits::STAYS_LONG, candidate.modifiers.is_some_and(|bits| bits != 0));
-    traits.set(Traits::FRAME_INDEX, candidate.rule == Rule::FrameIndex);
-    traits
-}
-
-/// What a candidate is worth though its register's definition stays: a shorter life for that register.
-fn side_benefit(candidate: &Candidate) -> i32 {
-    match candidate.rule {
-        Rule::FrameIndex => -1,
-        // The value before its sign was changed lives longer instead.
-        Rule::SignModifier => 0,
-        Rule::Register | Rule::OtherBank => 2,
-        _ if candidate.is_literal => 1,
-        _ => 3,
+        let addend_fits = !has(Traits::SCALAR_ADDEND) || has(Traits::NEW_LITERAL | Traits::NUMBER_ADDEND);
+        let second_fits = !has(Traits::SCALAR_SECOND) || (self.commutes && !has(Traits::SCALAR_FIRST));
+        let may_shrink = !has(Traits::STAYS_LONG) && addend_fits && second_fits;
+        let mut size = FOUR_BYTES;
+        if self.general.is(OpcodeFlags::LONG) && !may_shrink {
+            size += FOUR_BYTES;
+        }
+        if has(Traits::NEW_LITERAL) {
+            size += FOUR_BYTES;
+        }
+        size
     }
 }

@@ -2,12 +2,12 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::analysis::Loops;
-use crate::edit::{Editor, Stage};
+use super::{News, Values};
+use crate::edit::Editor;
 use crate::mir::Block;
 
 #[derive(Default)]
-pub(in crate::passes::fold) struct LiveEdges {
+pub(crate) struct LiveEdges {
     dead_edges: HashSet<(Block, Block)>,
     dead_blocks: HashSet<Block>,
     /// For a block that has lost one, how many earlier blocks still lead to it.
@@ -27,24 +27,28 @@ impl LiveEdges {
     pub fn reaches(&self, block: Block) -> bool {
         self.dead_blocks.is_empty() || !self.dead_blocks.contains(&block)
     }
+}
 
+impl Values<'_> {
     /// Notes that control no longer takes the edge, nor those that only it led to. PHIs then have fewer inputs.
-    pub fn remove(&mut self, editor: &mut Editor, loops: &Loops, from: Block, to: Block) {
-        let (cfg, mut work) = (editor.cfg, vec![(from, to)]);
+    pub fn record_dead_edge(&mut self, editor: &Editor, from: Block, to: Block) {
+        let cfg = editor.cfg();
+        let mut work = vec![(from, to)];
         while let Some((from, to)) = work.pop() {
-            if !self.dead_edges.insert((from, to)) {
+            if !self.edges.dead_edges.insert((from, to)) {
                 continue;
             }
-            editor.function.phis(to).for_each(|phi| editor.worklist.push(Stage::Values, phi));
+            self.news.extend(editor.function().phis(to).map(News::Inst));
             // Only a cycle with several entries can be reached by a back edge alone.
-            if cfg.rank(from) < cfg.rank(to) && !loops.is_irreducible() {
-                let earlier = || cfg.predecessors(to).iter().filter(|&&from| cfg.rank(from) < cfg.rank(to)).count();
-                let left = self.forward_edges.entry(to).or_insert_with(earlier);
-                *left -= 1;
-                if *left == 0 {
-                    self.dead_blocks.insert(to);
-                    work.extend(editor.function.successors(to).map(|successor| (to, successor)));
-                }
+            if cfg.rank(from) >= cfg.rank(to) || self.exec().loops.is_irreducible() {
+                continue;
+            }
+            let earlier = || cfg.predecessors(to).iter().filter(|&&from| cfg.rank(from) < cfg.rank(to)).count();
+            let left = self.edges.forward_edges.entry(to).or_insert_with(earlier);
+            *left -= 1;
+            if *left == 0 {
+                self.edges.dead_blocks.insert(to);
+                work.extend(editor.function().successors(to).map(|successor| (to, successor)));
             }
         }
     }

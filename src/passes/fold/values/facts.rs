@@ -1,12 +1,12 @@
 //! All that is known of one value: its bits, and for a lane mask how it relates to exec.
 
-use super::known_bits::{KnownBits, transfer};
-use crate::expr::{BitVectors, Op, Width, evaluate};
+use crate::expr::known_bits::{KnownBits, transfer};
+use crate::expr::{BitVectors, Formula, Node, Op, Term, Width, evaluate, number};
 
 /// The known bits of a wave of two lanes, of which the first is inactive and the second active. Each stands for all
 /// lanes of its kind, so logic on masks needs no transfer functions of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::passes::fold) struct Lanes(KnownBits<u8>);
+pub(crate) struct Lanes(KnownBits<u8>);
 
 impl Lanes {
     pub const UNKNOWN: Self = Self(KnownBits { min: 0b00, max: 0b11 });
@@ -21,7 +21,7 @@ impl Lanes {
         ((self.0.min ^ self.0.max) & 0b10 == 0).then_some(self.0.min & 0b10 != 0)
     }
 
-    pub fn both(self, other: Self) -> Self {
+    pub fn meet(self, other: Self) -> Self {
         Self(KnownBits { min: self.0.min | other.0.min, max: self.0.max & other.0.max })
     }
 
@@ -33,14 +33,14 @@ impl Lanes {
                 let known = transfer(&Width::new(2), op, operands.map(widen));
                 Self(KnownBits { min: known.min as u8, max: known.max as u8 })
             }
-            Op::Select => Self(operands[1].0.either(operands[2].0)),
+            Op::Select => Self(operands[1].0.join(operands[2].0)),
             _ => Self::UNKNOWN,
         }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::passes::fold) struct Facts {
+pub(crate) struct Facts {
     pub known: KnownBits,
     pub lanes: Lanes,
 }
@@ -65,18 +65,47 @@ impl Facts {
     }
 
     pub fn with_lanes(self, lanes: Lanes) -> Self {
-        Self { lanes: self.lanes.both(lanes), ..self }
+        Self { lanes: self.lanes.meet(lanes), ..self }
+    }
+
+    /// The flag that an instruction reads from this mask. A lane sees its own bit, and a scalar instruction sees whether
+    /// any is set.
+    pub fn as_flag(self, is_per_lane: bool) -> Option<bool> {
+        match self.known {
+            _ if is_per_lane => self.lanes.active_bit(),
+            known if known.min != 0 => Some(true),
+            known if known.max == 0 => Some(false),
+            _ => None,
+        }
+    }
+
+    /// What is known of a part of a formula. `leaf` gives that for its variables and symbols.
+    pub fn of_formula(
+        width: Width,
+        formula: &Formula,
+        part: Term,
+        leaf: &impl Fn(Node) -> Option<Self>,
+    ) -> Option<Self> {
+        let node = formula[part];
+        let Node::Apply(op, [first, second, third]) = node else {
+            return number(width, node).map(|value| Self::constant(width, value)).or_else(|| leaf(node));
+        };
+        let a = Self::of_formula(width, formula, first, leaf)?;
+        let b = if second == first { a } else { Self::of_formula(width, formula, second, leaf)? };
+        let c = if third == second { b } else { Self::of_formula(width, formula, third, leaf)? };
+        Some(Self::apply(width, op, [a, b, c]))
     }
 
     pub fn apply(width: Width, op: Op, [a, b, c]: [Self; 3]) -> Self {
-        let number = match (op, a.known.as_constant(), b.known.as_constant(), c.known.as_constant()) {
-            (Op::InExec, ..) => (a.lanes.both(Lanes::IN_EXEC) == a.lanes).then_some(1),
-            (Op::IsConstant, number, ..) => number.map(|_| 1),
+        let constant = match (op, a.known.as_constant(), b.known.as_constant(), c.known.as_constant()) {
+            (Op::InExec, ..) => (a.lanes.meet(Lanes::IN_EXEC) == a.lanes).then_some(1),
+            (Op::IsConstant, Some(_), ..) => Some(1),
+            (Op::IsConstant, ..) => None,
             (_, Some(a), Some(b), Some(c)) => evaluate(&width, op, [a, b, c]),
             _ => None,
         };
-        match number {
-            Some(number) => Self::constant(width, number),
+        match constant {
+            Some(value) => Self::constant(width, value),
             None => Self::new(width, transfer(&width, op, [a.known, b.known, c.known]))
                 .with_lanes(Lanes::apply(op, [a.lanes, b.lanes, c.lanes])),
         }

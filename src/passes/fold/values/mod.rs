@@ -1,114 +1,111 @@
-//! What each register holds, and whether that may be read in its place.
+//! What each register holds, and whether that may be read in its place. Nothing here edits the function.
 
-mod candidates;
-mod constants;
 mod copies;
-pub(crate) mod demanded_bits;
 mod edges;
 mod facts;
-mod halves;
-pub(crate) mod known_bits;
+mod follow;
 mod map;
 mod phis;
-mod propagate;
 mod results;
 mod special;
-mod spell;
-mod terms;
 
-pub(super) use candidates::{Candidate, Use};
-pub(super) use constants::spell_constant;
-pub(super) use edges::LiveEdges;
 pub(super) use facts::{Facts, Lanes};
-pub(super) use halves::Half;
-pub(super) use map::{Holds, Map, Reader, Slice, Source};
-pub(super) use spell::Speller;
-pub(super) use terms::{Kind, Spelled, Terms};
+pub(super) use follow::{Reader, Source};
+pub(super) use map::{Entry, Holds, Map, Slice};
+pub(super) use results::Results;
 
 use super::analyses::Analyses;
-use crate::analysis::Site;
-use crate::edit::{Editor, Stage};
-use crate::mir::{Inst, Operand, has_blank_fields};
-use crate::passes::dead_code;
+use crate::analysis::{Exec, Site};
+use crate::edit::Editor;
+use crate::mir::{Function, Inst, Operand, VReg, has_blank_fields};
 use crate::target::{Opcode, Role};
-use propagate::Propagated;
+use edges::LiveEdges;
 use special::SpecialRegisters;
 
-pub(super) struct Values<'a> {
+/// Something that has become known after those whom it concerns may have been visited.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum News {
+    /// About what the register holds.
+    Register(VReg),
+    /// About a special register that the instruction reads, or about the edges that lead to a PHI.
+    Inst(Inst),
+}
+
+pub(crate) struct Values<'a> {
     pub analyses: &'a Analyses,
     pub map: Map<'a>,
     pub edges: LiveEdges,
-    special: SpecialRegisters,
-}
-
-/// What the later steps need to know of an instruction that has just been visited.
-#[derive(Default)]
-pub(super) struct Visit {
-    pub formula: Option<Spelled>,
-    /// An operand may be foldable at some cost.
-    pub has_candidates: bool,
+    pub special: SpecialRegisters,
+    news: Vec<News>,
 }
 
 impl<'a> Values<'a> {
-    pub(super) fn new(editor: &Editor, analyses: &'a Analyses) -> Self {
-        let map = Map::new(editor.function, analyses);
-        Self { analyses, map, edges: LiveEdges::default(), special: SpecialRegisters::default() }
+    pub fn new(function: &Function, analyses: &'a Analyses) -> Self {
+        Self {
+            analyses,
+            map: Map::new(function, analyses),
+            edges: LiveEdges::default(),
+            special: SpecialRegisters::default(),
+            news: Vec::new(),
+        }
+    }
+
+    pub fn exec(&self) -> &'a Exec {
+        &self.analyses.exec
+    }
+
+    pub fn take_news(&mut self) -> impl Iterator<Item = News> {
+        self.news.drain(..)
     }
 
     /// Where the instruction runs. `None` if it has been removed, or control cannot reach it.
     pub fn site(&self, editor: &Editor, inst: Inst) -> Option<Site> {
-        let block = editor.function.block_of(inst)?;
-        let is_reachable = editor.cfg.is_reachable(block) && self.edges.reaches(block);
-        is_reachable.then(|| self.analyses.exec.site(block, editor.original(inst)))
+        let block = editor.function().block_of(inst)?;
+        if !editor.cfg().is_reachable(block) || !self.edges.reaches(block) {
+            return None;
+        }
+        Some(self.exec().site(block, editor.original(inst)))
     }
 
-    /// Whether one is known to come before another of its block.
+    /// Whether one comes before another of its block.
     pub fn precedes(&self, editor: &Editor, one: Inst, other: Inst) -> bool {
-        self.analyses.position[editor.original(one)] < self.analyses.position[editor.original(other)]
+        let position = |inst| self.analyses.position[editor.original(inst)];
+        if position(one) != position(other) {
+            return position(one) < position(other);
+        }
+        // A new instruction has the position of the one that it stands beside.
+        let onwards = std::iter::successors(editor.function().next(one), |&inst| editor.function().next(inst));
+        onwards.take_while(|&inst| position(inst) == position(one)).any(|inst| inst == other)
     }
 
-    /// Makes the operands name their values directly where that costs nothing, and records what the results hold.
-    pub fn update(&mut self, editor: &mut Editor, terms: &mut Terms, inst: Inst, site: Site) -> Visit {
-        if editor.function.opcode(inst).is_debug() {
-            return Visit::default();
-        }
-        if !self.analyses.may_rewrite(inst) {
-            results::record_unknown(editor, &mut self.map, inst, site);
-            return Visit::default();
-        }
-        if dead_code::is_unused_move(editor, inst) {
-            editor.worklist.push(Stage::Unused, inst);
-        }
-        let Propagated { is_edited, has_candidates } = propagate::run(editor, &self.map, inst, site);
-        if is_edited {
-            // Use counts are then exact, and what follows sees the instruction as it now is.
-            dead_code::remove_unused(editor);
-            editor.worklist.cancel(Stage::Values, inst);
-        }
-        let formula = editor.function.block_of(inst).and_then(|_| self.record_results(editor, terms, inst, site));
-        Visit { formula, has_candidates }
-    }
-
-    fn record_results(&mut self, editor: &mut Editor, terms: &mut Terms, inst: Inst, site: Site) -> Option<Spelled> {
-        let (_, desc, operands) = editor.function.contents(inst);
+    /// Records what the instruction's results hold. `results` are what its formula says of them, if it has one.
+    /// What was recorded before stays true, since no register ever changes its value.
+    pub fn record(&mut self, editor: &Editor, inst: Inst, site: Site, results: Results) {
+        let (_, desc, operands) = editor.function().contents(inst);
         match (desc.opcode, operands.first().and_then(Operand::vreg), desc.position(Role::Src0)) {
-            (Opcode::COPY, ..) => copies::record_move(editor, self, inst, site, 1),
-            (Opcode::REG_SEQUENCE, Some(result), _) => {
-                copies::record_sequence(editor, &mut self.map, inst, site, result)
-            }
-            (Opcode::INSERT_SUBREG, Some(result), _) => {
-                copies::record_insertion(editor, &mut self.map, inst, site, result)
-            }
-            (Opcode::PHI, Some(result), _) => phis::record(editor, self, inst, site, result),
+            (Opcode::COPY, ..) => self.record_move(editor, inst, site, &operands[1]),
+            (Opcode::REG_SEQUENCE, Some(result), _) => self.record_sequence(editor, inst, site, result),
+            (Opcode::INSERT_SUBREG, Some(result), _) => self.record_insertion(editor, inst, site, result),
+            (Opcode::PHI, Some(result), _) => self.record_phi(editor, inst, site, result),
             (_, _, Some(source)) if desc.is_move && has_blank_fields(desc, operands) => {
-                copies::record_move(editor, self, inst, site, source);
+                self.record_move(editor, inst, site, &operands[source]);
             }
-            _ => {
-                let formula = terms.spell(editor, self, inst, site);
-                self.record(editor, terms, inst, site, formula.as_ref());
-                return formula;
+            _ => self.record_operation(editor, inst, site, results),
+        }
+    }
+
+    /// For an instruction that is left as it is.
+    pub fn record_unknown(&mut self, editor: &Editor, inst: Inst, site: Site) {
+        for vreg in editor.function().operands(inst).iter().filter_map(Operand::defined_vreg) {
+            if let Some(entry) = Entry::blank(editor.function(), vreg, site) {
+                self.set(vreg, entry);
             }
         }
-        None
+    }
+
+    fn set(&mut self, vreg: VReg, entry: Entry) {
+        if self.map.set(vreg, entry) {
+            self.news.push(News::Register(vreg));
+        }
     }
 }

@@ -1,50 +1,69 @@
 //! What a PHI is known to hold.
 
-use super::Values;
-use super::known_bits::KnownBits;
-use super::map::{Entry, Holds, Reader, Slice, Source};
+use super::{Entry, Holds, Reader, Slice, Source, Values};
 use crate::analysis::{Region, Site};
 use crate::edit::Editor;
+use crate::expr::known_bits::KnownBits;
 use crate::mir::{Inst, Operand, VReg};
 use crate::target::Banks;
 
-/// Notes what all inputs of a PHI have in common. Nothing is known of one that comes round a loop until its
-/// definition has been visited, which queues the PHI again.
-pub(super) fn record(editor: &mut Editor, values: &mut Values, inst: Inst, site: Site, result: VReg) {
-    let Some(mut entry) = Entry::blank(editor.function, result, site) else { return };
-    let inputs = editor.function.operands(inst).iter().filter_map(Operand::used_vreg);
-    inputs.for_each(|input| values.map.await_definition(input));
-    let (map, unknown) = (&values.map, entry.facts.known);
-    let (mut known, mut shared): (Option<KnownBits>, Option<Option<Source>>) = (None, None);
-    for pair in editor.function.operands(inst)[1..].chunks_exact(2) {
-        let is_live = |&from: &_| editor.cfg.is_reachable(from) && values.edges.is_live(from, site.block);
-        let Some(from) = pair[1].as_block().filter(is_live) else { continue };
-        // The copy is made at the end of the predecessor, whose region is not at hand; this one matches no other.
-        let reader = Reader::per_lane(Site { block: from, region: Region::after(inst) });
-        let source = map.source(&editor.uses, &pair[0], reader).filter(|source| source.bits == entry.bits);
-        if source.is_some_and(|source| source.same_bank == Slice::new(result, 0)) {
-            continue;
+/// What all live inputs seen so far have in common.
+#[derive(Clone, Copy)]
+enum Common {
+    NoInputYet,
+    Source(Source),
+    Nothing,
+}
+
+impl Values<'_> {
+    /// Notes what all inputs of a PHI have in common. Nothing is known of one that comes round a loop until its
+    /// definition has been visited, which queues the PHI again.
+    pub(super) fn record_phi(&mut self, editor: &Editor, inst: Inst, site: Site, result: VReg) {
+        let Some(mut entry) = Entry::blank(editor.function(), result, site) else { return };
+        let operands = editor.function().operands(inst);
+        for input in operands.iter().filter_map(Operand::used_vreg) {
+            self.map.await_definition(input);
         }
-        let input = source.map_or(unknown, |source| source.certain());
-        known = Some(known.map_or(input, |known| known.either(input)));
-        let agrees = |source: &Source| shared.is_none_or(|it| it.is_some_and(|it| it.same_bank == source.same_bank));
-        shared = Some(source.filter(agrees));
+        let unknown = entry.facts.known;
+        let mut known: Option<KnownBits> = None;
+        let mut common = Common::NoInputYet;
+        for pair in operands[1..].chunks_exact(2) {
+            let Some(from) = pair[1].as_block() else { continue };
+            if !editor.cfg().is_reachable(from) || !self.edges.is_live(from, site.block) {
+                continue;
+            }
+            // The copy is made at the end of the predecessor, whose region is not at hand; this one matches no other.
+            let reader = Reader::per_lane(Site { block: from, region: Region::after(inst) });
+            let input = self.map.source(editor.uses(), &pair[0], reader).filter(|input| input.bits == entry.bits);
+            if input.is_some_and(|input| input.same_bank == Slice::new(result, 0)) {
+                continue;
+            }
+            let bits = input.map_or(unknown, |input| input.certain());
+            known = Some(known.map_or(bits, |earlier| earlier.join(bits)));
+            common = match (common, input) {
+                (Common::NoInputYet, Some(input)) => Common::Source(input),
+                (Common::Source(earlier), Some(input)) if earlier.same_bank == input.same_bank => Common::Source(input),
+                _ => Common::Nothing,
+            };
+        }
+        entry.facts.known = known.unwrap_or(unknown);
+        if let Common::Source(source) = common
+            && self.may_stand_in_for_phi(editor, source.same_bank.reg, &entry)
+        {
+            entry.holds = Holds::Copy(self.map.link_to(&Source { earliest: source.same_bank, ..source }, entry.banks));
+            entry.version = self.map.version(Some(source.same_bank.reg));
+        } else if let Some(earlier) = self.map.get(result) {
+            // What was found stays true. Keeping it stops the PHIs of a cycle from taking turns to forget.
+            entry.holds = earlier.holds;
+        }
+        self.set(result, entry);
     }
-    entry.facts.known = known.unwrap_or(unknown);
-    let may_stand_in = |source: &Source| {
-        map.get(source.same_bank.reg).is_some_and(|earlier| {
-            // Within a loop that lanes leave at different times, a vector PHI also remembers when each lane passed.
-            earlier.banks == entry.banks
-                && editor.cfg.rank(earlier.site.block) < editor.cfg.rank(site.block)
-                && (entry.banks == Banks::SCALAR || !map.exec.may_be_stale(earlier.site.block))
-        })
-    };
-    if let Some(source) = shared.flatten().filter(may_stand_in) {
-        entry.holds = Holds::Copy(map.link_to(&Source { earliest: source.same_bank, ..source }, entry.banks));
-        entry.version = map.version(&Operand::read(source.same_bank.reg, Default::default()));
-    } else if let Some(earlier) = map.get(result) {
-        // What was found stays true. Keeping it stops the PHIs of a cycle from taking turns to forget.
-        entry.holds = earlier.holds;
+
+    fn may_stand_in_for_phi(&self, editor: &Editor, input: VReg, phi: &Entry) -> bool {
+        let Some(input) = self.map.get(input) else { return false };
+        // Within a loop that lanes leave at different times, a vector PHI also remembers when each lane passed.
+        input.banks == phi.banks
+            && editor.cfg().rank(input.site.block) < editor.cfg().rank(phi.site.block)
+            && (phi.banks == Banks::SCALAR || !self.exec().may_be_stale(input.site.block))
     }
-    values.map.set(editor, result, entry);
 }

@@ -2,56 +2,48 @@
 
 use hashbrown::HashMap;
 
-use super::facts::{Facts, Lanes};
-use super::map::Slice;
+use super::{Facts, Lanes, News, Slice, Values};
 use crate::analysis::{Access, Flags};
-use crate::edit::{Editor, Stage};
+use crate::edit::Editor;
 use crate::mir::Inst;
 use crate::target::OpcodeFlags;
 
 /// A value by which two writes of the index register can be told to be the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum IndexValue {
+pub(crate) enum IndexValue {
     Number(u64),
     Register(Slice),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Contents {
+pub(crate) struct Contents {
     pub condition: Option<bool>,
     pub carry: Option<Facts>,
     pub index: Option<IndexValue>,
 }
 
+impl Contents {
+    fn is_empty(&self) -> bool {
+        self.condition.is_none() && self.carry.is_none() && self.index.is_none()
+    }
+
+    fn keep_flags(&mut self, flags: Flags) {
+        if !flags.contains(Flags::CONDITION) {
+            self.condition = None;
+        }
+        if !flags.contains(Flags::CARRY) {
+            self.carry = None;
+        }
+    }
+}
+
 /// What is known just before each reader of a flag, and before each writer of the index register.
 #[derive(Default)]
-pub(super) struct SpecialRegisters(HashMap<Inst, Contents>);
+pub(crate) struct SpecialRegisters(HashMap<Inst, Contents>);
 
 impl SpecialRegisters {
     pub fn before(&self, inst: Inst) -> Contents {
         self.0.get(&inst).copied().unwrap_or_default()
-    }
-
-    /// Passes on what the registers hold after the writer, as far as they keep it.
-    pub fn publish(&mut self, editor: &mut Editor, writer: Inst, mut contents: Contents) {
-        let (function, mut inst) = (&*editor.function, writer);
-        loop {
-            contents.keep_flags(editor.flags.after(inst));
-            let Some(next) = function.next(inst).filter(|_| contents != Contents::default()) else { return };
-            inst = next;
-            let (access, writes_index) =
-                (Access::of(function, inst), function.writes(inst, function.target().roles().index));
-            let mut seen = Contents { index: contents.index.filter(|_| writes_index), ..contents };
-            seen.keep_flags(access.reads);
-            if seen != Contents::default() && self.add(inst, seen) {
-                editor.worklist.push(Stage::Values, inst);
-            }
-            contents.keep_flags(!access.changes);
-            contents.index.take_if(|_| writes_index || function.is(inst, OpcodeFlags::CALL));
-            if function.writes_exec(inst) {
-                contents.carry = contents.carry.map(|carry| Facts { lanes: Lanes::UNKNOWN, ..carry });
-            }
-        }
     }
 
     /// Returns whether any of it is new.
@@ -66,9 +58,36 @@ impl SpecialRegisters {
     }
 }
 
-impl Contents {
-    fn keep_flags(&mut self, flags: Flags) {
-        self.condition.take_if(|_| !flags.contains(Flags::CONDITION));
-        self.carry.take_if(|_| !flags.contains(Flags::CARRY));
+impl Values<'_> {
+    /// Passes on what the registers hold after the writer, as far as they keep it.
+    pub(super) fn publish_special(&mut self, editor: &Editor, writer: Inst, mut contents: Contents) {
+        let function = editor.function();
+        let mut previous = writer;
+        while !contents.is_empty() {
+            contents.keep_flags(editor.flags().after(previous));
+            let Some(inst) = function.next(previous) else { return };
+            let access = Access::of(function, inst);
+            let writes_index = contents.index.is_some() && function.writes(inst, function.target().roles().index);
+
+            let mut seen = contents;
+            seen.keep_flags(access.reads);
+            if !writes_index {
+                seen.index = None;
+            }
+            if !seen.is_empty() && self.special.add(inst, seen) {
+                self.news.push(News::Inst(inst));
+            }
+
+            contents.keep_flags(!access.changes);
+            if writes_index || function.is(inst, OpcodeFlags::CALL) {
+                contents.index = None;
+            }
+            if let Some(carry) = &mut contents.carry
+                && function.writes_exec(inst)
+            {
+                carry.lanes = Lanes::UNKNOWN;
+            }
+            previous = inst;
+        }
     }
 }

@@ -159,7 +159,7 @@ fn load_file(loader: &mut OpcodeLoader, origin: Origin, name: &str, text: &str) 
     if origin == Origin::Borrowed {
         amdgpu::adapt(&mut file, loader);
     }
-    let mut rule_file = RuleFile { name, is_built_in: origin == Origin::Generic, rules: Vec::new() };
+    let mut rule_file = RuleFile { name, rules: Vec::new() };
     let add_rule = |loader: &mut OpcodeLoader, file: &mut RuleFile, rule: &schema::Rule| {
         let line = line_of(&rule.name, Some(("rules", file.rules.len())), text);
         rules::add(&mut loader.tables, file, rule, line)

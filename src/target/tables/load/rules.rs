@@ -12,14 +12,13 @@ const MAX_SEARCHED: usize = 48;
 /// The file that a rule is in.
 pub(super) struct RuleFile<'a> {
     pub name: &'a str,
-    pub is_built_in: bool,
     /// Its rules so far, by their numbers in the tables.
     pub rules: Vec<u16>,
 }
 
 /// A rule takes the place of an earlier file's rule of the same name, and is tried before all of those.
 pub(super) fn add(tables: &mut Tables, file: &mut RuleFile, entry: &schema::Rule, line: usize) -> Loaded {
-    let (rule, op) = parse(entry, format!("{}:{line}", file.name), file.is_built_in)?;
+    let (rule, op) = parse(entry, format!("{}:{line}", file.name))?;
     let number = tables.rules.iter().position(|earlier| earlier.name == rule.name).unwrap_or(tables.rules.len());
     if number == MAX_RULES {
         return Err(mistake(&entry.name, format!("more than {MAX_RULES} rules")));
@@ -48,7 +47,7 @@ fn endless(entry: &schema::Rule, cause: String) -> super::Mistake {
 }
 
 /// Also gives the outermost operation of `from`.
-fn parse(entry: &schema::Rule, place: String, is_built_in: bool) -> Loaded<(RewriteRule, Op)> {
+fn parse(entry: &schema::Rule, place: String) -> Loaded<(RewriteRule, Op)> {
     let name = &entry.name;
     if name.is_empty() || !name.bytes().all(|byte| is_name_byte(byte) || byte == b'-') {
         return Err(mistake(name, format!("rule name `{name}` needs letters, digits, `-` and `_` only")));
@@ -79,8 +78,7 @@ fn parse(entry: &schema::Rule, place: String, is_built_in: bool) -> Loaded<(Rewr
     }
     let uses_demanded_bits = formula.has(Symbol::Demanded);
     let conjuncts = when.map_or(Vec::new(), |when| conjuncts(&formula, when));
-    // `--explain` tells of a user's rule that matches, even if it wants a constant and finds none.
-    let is_constant = |variable| is_built_in && conjuncts.contains(&Node::Apply(Op::IsConstant, [variable; 3]));
+    let is_constant = |variable| conjuncts.contains(&Node::Apply(Op::IsConstant, [variable; 3]));
     let shape = Shape::of_pattern(&formula, from, is_constant);
     let symbol = |node: &Node| if let Node::Symbol(symbol) = *node { Some(symbol) } else { None };
     let required = conjuncts.iter().filter_map(symbol).collect();
@@ -88,7 +86,8 @@ fn parse(entry: &schema::Rule, place: String, is_built_in: bool) -> Loaded<(Rewr
         RewriteRule {
             name: name.clone(),
             place,
-            is_built_in,
+            may_break_even: entry.break_even,
+            is_quiet: entry.quiet,
             formula,
             from,
             shape,

@@ -200,6 +200,10 @@ pub(super) struct Rule {
     pub to: String,
     pub when: Option<String>,
     pub bits: Option<Vec<u16>>,
+    #[serde(default)]
+    pub break_even: bool,
+    #[serde(default)]
+    pub quiet: bool,
 }
 
 #[derive(Deserialize)]

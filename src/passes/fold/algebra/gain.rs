@@ -1,0 +1,119 @@
+//! Weighs a selection against the instructions that it replaces.
+
+use super::selection::{Selection, without_signs};
+use super::{ExprBuilder, Expression};
+use crate::expr::{BitVectors, Op, Term, TermSet};
+use crate::passes::fold::cost::{HOISTED_MOVE, LITERAL, MOVE_OF_LITERAL};
+use crate::passes::fold::immediate::encode_immediate;
+use crate::passes::fold::outcome::{Code, Reason};
+use crate::target::{Cost, Desc, Element, OpcodeFlags, Role};
+
+pub(super) struct Gain {
+    pub saved: Cost,
+    /// A definition goes with the root.
+    pub is_fusion: bool,
+}
+
+/// What the selection saves, or why it is not worth making.
+pub(super) fn weigh(
+    builder: &ExprBuilder,
+    root: &Expression,
+    selection: &Selection,
+    may_break_even: bool,
+) -> Result<Gain, Reason> {
+    let refuse = |text| Err(Reason::new(Code::Cost, text));
+    let freed = cost_of_freed_definitions(builder, root, selection.operands());
+    let saved = cost_of(builder, root) + freed - selection.cost;
+    let is_fusion = freed != Cost::default();
+    if saved < Cost::default() || (saved == Cost::default() && !may_break_even) {
+        return refuse("the result would be slower or longer");
+    }
+    if is_fusion && selection.operands().any(|term| is_shuffled(builder, term)) {
+        return refuse("a later pass merges a lane shuffle only into an instruction with two sources");
+    }
+    if is_fusion && masks_for_free(builder, root) {
+        return refuse("a later pass merges the mask into the instruction, and needs no constant for it");
+    }
+    Ok(Gain { saved, is_fusion })
+}
+
+fn cost_of(builder: &ExprBuilder, expression: &Expression) -> Cost {
+    let desc = builder.editor.function().desc(expression.inst);
+    builder.editor.target().cost(desc) + cost_of_constants(builder, desc, expression.sources)
+}
+
+/// What the constants among an instruction's sources will add, once its operands have been chosen.
+pub(super) fn cost_of_constants(builder: &ExprBuilder, desc: Desc, sources: [Option<Term>; 3]) -> Cost {
+    let target = builder.editor.target();
+    let terms = &*builder.terms;
+    let mut cost = Cost::default();
+    for (index, &source) in sources.iter().enumerate() {
+        let Some(term) = source else { continue };
+        let Some(value) = terms.as_constant(term) else { continue };
+        if sources[..index].contains(&source) {
+            continue;
+        }
+        let position = desc.position(Role::SOURCES[index]).or(desc.position(Role::Src0));
+        let element = position.and_then(|position| desc.slots()[position].element);
+        let element = element.unwrap_or(Element::integer(terms.width.bits()));
+        if encode_immediate(target, desc, element, value, None).is_some_and(|immediate| immediate.is_inline) {
+            continue;
+        }
+        let has_room = cost == Cost::default() && (target.limits().long_literal || may_be_short(builder, desc));
+        // The move of a shared constant may have to stay anyway.
+        let register = terms[term].operand.and_then(|operand| operand.vreg());
+        let is_shared = register.is_some_and(|vreg| builder.editor.uses().count(vreg) > 1);
+        if has_room || is_shared {
+            cost = cost + LITERAL;
+        } else if builder.values.exec().loops.innermost(builder.site.block).is_some() {
+            cost = cost + HOISTED_MOVE;
+        } else {
+            cost = cost + MOVE_OF_LITERAL;
+        }
+    }
+    cost
+}
+
+/// Of the definitions that only this instruction uses, beside it and under its exec, unless their values are `kept`.
+fn cost_of_freed_definitions(builder: &ExprBuilder, user: &Expression, kept: TermSet) -> Cost {
+    let editor = builder.editor;
+    let terms = &*builder.terms;
+    let mut cost = Cost::default();
+    let sources: TermSet = user.sources.iter().flatten().map(|&source| without_signs(terms, source).0).collect();
+    for term in sources.filter(|&term| !kept.contains(term)) {
+        if let Some(definition) = terms.definition(term)
+            && let Some((vreg, _)) = terms.defining_op(term)
+            && terms[term].operand.is_some_and(|operand| operand.vreg() == Some(vreg))
+            && editor.has_only_uses(vreg, 1)
+            && builder.values.map.get(vreg).is_some_and(|entry| entry.site == builder.site)
+            && !editor.needs_other_results(definition.inst)
+        {
+            cost = cost + cost_of(builder, definition) + cost_of_freed_definitions(builder, definition, kept);
+        }
+    }
+    cost
+}
+
+fn may_be_short(builder: &ExprBuilder, desc: Desc) -> bool {
+    !desc.is(OpcodeFlags::LONG) || builder.editor.target().family(desc, desc).has_short_twin
+}
+
+fn is_shuffled(builder: &ExprBuilder, term: Term) -> bool {
+    let def = builder.terms[term].operand.and_then(|operand| builder.editor.uses().def(operand.vreg()?));
+    def.is_some_and(|def| builder.editor.function().is(def, OpcodeFlags::DPP))
+}
+
+/// Whether a source is the low byte or half of a value, which the instruction can come to read in place.
+fn masks_for_free(builder: &ExprBuilder, root: &Expression) -> bool {
+    let terms = &*builder.terms;
+    let desc = builder.editor.function().desc(root.inst);
+    let is_mask = |&operand: &Term| matches!(terms.as_constant(operand), Some(0xFF | 0xFFFF));
+    let is_masked = |&source: &Term| {
+        let operation = terms.definition(source).and_then(|definition| terms.operation(definition.value?));
+        matches!(operation, Some((Op::And, operands)) if operands.iter().any(is_mask))
+    };
+    builder.editor.target().limits().selects_bytes
+        && desc.is(OpcodeFlags::VECTOR)
+        && may_be_short(builder, desc)
+        && root.sources.iter().flatten().any(is_masked)
+}

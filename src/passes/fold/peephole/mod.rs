@@ -1,0 +1,143 @@
+//! The table of rewrites. Each looks at one instruction and a few around it.
+//!
+//! To add one, write its file after the pattern of `lane_read.rs`, and list it here. The driver tries it on the opcodes
+//! that it `applies_to`, and the schedule tries it again whenever something that it looks at has changed.
+
+mod address_offset;
+mod branch;
+mod cheaper_constant;
+mod constant_phi;
+mod copies;
+mod lane_read;
+mod mask_logic;
+mod multiply_add;
+mod narrow;
+mod negate;
+mod output_modifiers;
+mod pack;
+mod repeated_index;
+mod scratch;
+mod wide_product;
+mod wide_sum;
+
+use super::algebra;
+use super::context::Context;
+use super::outcome::Attempt;
+use super::worklist::Stage;
+use crate::edit::Rule;
+use crate::mir::Inst;
+use crate::target::Desc;
+
+/// Within a stage, the first that applies is made.
+const TABLE: &[Rewrite] = &[
+    branch::REWRITE,
+    ALGEBRA,
+    narrow::REWRITE,
+    mask_logic::REWRITE,
+    wide_sum::REWRITE,
+    wide_product::REWRITE,
+    lane_read::REWRITE,
+    address_offset::REWRITE,
+    pack::REWRITE,
+    output_modifiers::REWRITE,
+    repeated_index::REWRITE,
+    negate::REWRITE,
+    scratch::REWRITE,
+    copies::REWRITE,
+    constant_phi::REWRITE,
+    cheaper_constant::REWRITE,
+];
+
+const ALGEBRA: Rewrite = Rewrite {
+    rules: algebra::RULES,
+    stage: Stage::Combine,
+    applies_to: |desc| desc.has_formula && !desc.is_branch(),
+    looks_through: algebra::LOOK_THROUGH,
+    looks_at_users: false,
+    run: algebra::simplify,
+};
+
+/// The most that `looks_through` may be.
+pub(super) const MAX_LOOK_THROUGH: u8 = 2;
+/// A rewrite that `looks_at_users` leaves a result alone that has more uses than this.
+pub(super) const FEW_USES: u32 = 8;
+
+pub(super) struct Rewrite {
+    /// The names under which it commits. The manual needs a row for each.
+    rules: &'static [Rule],
+    stage: Stage,
+    /// It is asked once for each opcode.
+    applies_to: fn(Desc) -> bool,
+    /// How many definitions deep it reads instructions, or counts their uses. What the map says of its own operands
+    /// does not count, nor do the copies that the map sees through.
+    looks_through: u8,
+    /// Whether it depends on how the instruction's result is read.
+    looks_at_users: bool,
+    /// It makes one rewrite at most, which has to lower a cost so that the fold ends.
+    pub run: fn(&mut Context) -> Attempt,
+}
+
+/// What rewrites remember from one instruction to the next. It only saves searches.
+#[derive(Default)]
+pub(super) struct Memo {
+    products: wide_product::Products,
+    last_phi_move: Option<Inst>,
+}
+
+pub(crate) fn rules_of_table() -> impl Iterator<Item = Rule> {
+    TABLE.iter().flat_map(|rewrite| rewrite.rules).copied()
+}
+
+/// A set of the table's rows, with one bit for each.
+#[derive(Clone, Copy)]
+pub(super) struct Rows(u64);
+
+const _: () = assert!(TABLE.len() <= u64::BITS as usize);
+
+impl Rows {
+    /// Those that apply to an opcode.
+    pub fn of(desc: Desc) -> Self {
+        Self(
+            *desc
+                .rewrites
+                .get_or_init(|| Self(u64::MAX >> (64 - TABLE.len())).such_that(|row| (row.applies_to)(desc)).0),
+        )
+    }
+
+    pub fn in_stage(self, stage: Stage) -> Self {
+        self.such_that(|row| row.stage == stage)
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn look_through(self, depth: u8) -> bool {
+        self.iter().any(|row| row.looks_through >= depth)
+    }
+
+    pub fn look_at_users(self) -> bool {
+        self.iter().any(|row| row.looks_at_users)
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = &'static Rewrite> {
+        self.indexes().map(|index| &TABLE[index])
+    }
+
+    fn such_that(self, test: impl Fn(&Rewrite) -> bool) -> Self {
+        Self(self.indexes().filter(|&index| test(&TABLE[index])).map(|index| 1 << index).sum())
+    }
+
+    fn indexes(mut self) -> impl Iterator<Item = usize> {
+        std::iter::from_fn(move || {
+            let index = self.0.trailing_zeros() as usize;
+            self.0 &= self.0.checked_sub(1)?;
+            Some(index)
+        })
+    }
+}
+
+#[test]
+fn no_rewrite_looks_further_than_the_schedule_follows() {
+    assert!(TABLE.iter().all(|row| row.looks_through <= MAX_LOOK_THROUGH));
+}
