@@ -8,6 +8,7 @@ mod branch;
 mod cheaper_constant;
 mod constant_phi;
 mod copies;
+mod half_field;
 mod lane_read;
 mod mask_logic;
 mod multiply_add;
@@ -33,6 +34,7 @@ const TABLE: &[Rewrite] = &[
     branch::REWRITE,
     ALGEBRA,
     narrow::REWRITE,
+    half_field::REWRITE,
     mask_logic::REWRITE,
     wide_sum::REWRITE,
     wide_product::REWRITE,
