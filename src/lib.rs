@@ -27,7 +27,7 @@
 )]
 
 #[cfg(doctest)]
-#[doc = include_str!("../docs/library.md")]
+#[doc = include_str!("../docs/guide/library.md")]
 mod manual {}
 
 #[macro_use]

@@ -1,4 +1,4 @@
-# Pebble, a made-up SIMT machine that shows how a target is written. docs/targets.md goes through it.
+# Pebble, a made-up SIMT machine that shows how a target is written. docs/reference/targets.md goes through it.
 format: 1
 name: pebble
 

@@ -1,4 +1,4 @@
-# Rules of algebra, for every target. docs/expressions.md gives the language, and `mirfold prove` proves them.
+# Rules of algebra, for every target. docs/reference/expressions.md gives the language, and `mirfold prove` proves them.
 # The matcher tries both orders of an operation that commutes. Results that known bits decide, such as that of
 # and(a, 0), need no rule. A rule is `quiet` if nearly every instruction with its operation matches it.
 format: 1

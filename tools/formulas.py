@@ -1,4 +1,4 @@
-"""Evaluates the formulas of `meanings.yaml`, as docs/targets.md defines them."""
+"""Evaluates the formulas of `meanings.yaml`, as docs/reference/targets.md defines them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-//! The expression language of meanings, rules and proofs. `docs/expressions.md` describes it.
+//! The expression language of meanings, rules and proofs. `docs/reference/expressions.md` describes it.
 //!
 //! The build script shares this module, so it imports nothing from the rest of the crate.
 

@@ -1,4 +1,4 @@
-//! Where a frame index may stand. `docs/frame-indexes.md` gives the facts behind these rules.
+//! Where a frame index may stand. `docs/internals/frame-indexes.md` gives the facts behind these rules.
 
 use super::{Encoded, Fault, Illegal, canonical, encode_constant};
 use crate::mir::{Function, Operand, RegFlags, has_blank_fields};

@@ -1,4 +1,4 @@
-# The opcodes in which LLVM 22's frame lowering was seen to keep a frame index. docs/frame-indexes.md has the facts,
+# The opcodes in which LLVM 22's frame lowering was seen to keep a frame index. docs/internals/frame-indexes.md has the facts,
 # and tools/frame_sweep.py repeats the experiment. On another LLVM, only moves and accesses are trusted with one.
 format: 1
 limits:

@@ -1,5 +1,5 @@
 # Valid machine IR that the passes of LLVM after the fold mishandle, and what the fold does about it.
-# docs/later-passes.md gives the keys. Each `test` is in crates/llvm/tests/later-passes/, and compiles to the end.
+# docs/internals/later-passes.md gives the keys. Each `test` is in crates/llvm/tests/later-passes/, and compiles to the end.
 format: 1
 later_passes:
   - name: sdwa-result-in-or-or-shift

@@ -68,7 +68,8 @@ fn the_outputs_of_the_prepass_verify() {
 /// Runs its pass on each input in the sections of the list of LLVM's faults, and hands over the flags of the CPU and the
 /// pass, and llc's input and output.
 fn for_each_listed_fault(heading: &str, count: usize, check: impl Fn([&str; 2], &Path, &Path)) {
-    let sections = include_str!("../../docs/llvm-faults.md").split("\n## ").filter(|it| it.starts_with(heading));
+    let sections =
+        include_str!("../../docs/reference/llvm-faults.md").split("\n## ").filter(|it| it.starts_with(heading));
     let blocks = sections.flat_map(|section| section.split("```mir\n").skip(1));
     let texts: Vec<&str> = blocks.map(|block| block.split("```").next().unwrap()).collect();
     assert_eq!(texts.len(), count);

@@ -1,4 +1,4 @@
-// The C API of mirfold; docs/c-api.md is its manual. Made by cbindgen from ../src, so edit that:
+// The C API of mirfold; docs/guide/c-api.md is its manual. Made by cbindgen from ../src, so edit that:
 //
 //     cbindgen --config crates/capi/cbindgen.toml --output crates/capi/include/mirfold.h crates/capi/src/lib.rs
 //

@@ -1,4 +1,4 @@
-//! The C API of mirfold. `include/mirfold.h` is made from these files, and `docs/c-api.md` is its manual.
+//! The C API of mirfold. `include/mirfold.h` is made from these files, and `docs/guide/c-api.md` is its manual.
 //!
 //! Handles come in as `Option<&T>` and go out as `Box<T>`, which C sees as pointers that may be null.
 

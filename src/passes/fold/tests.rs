@@ -101,7 +101,8 @@ fn every_opcode_with_two_sources_takes_both_from_one_constant() {
 
 #[test]
 fn the_manual_has_every_rule() {
-    let manual = [include_str!("../../../docs/rules.md"), include_str!("../../../docs/prepass.md")].concat();
+    let manual =
+        [include_str!("../../../docs/reference/rules.md"), include_str!("../../../docs/reference/prepass.md")].concat();
     let target = Architecture::amdgpu().target("", "").unwrap();
     for rule in Rule::built_in() {
         let name = rule.name(&target);

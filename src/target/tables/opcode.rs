@@ -41,7 +41,7 @@ impl Opcode {
 }
 
 bitflags::bitflags! {
-    /// Tables write these in lower case; `docs/targets.md` says what each means.
+    /// Tables write these in lower case; `docs/reference/targets.md` says what each means.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
     pub(crate) struct OpcodeFlags: u64 {
         const VARIADIC = 1 << 0;

@@ -1,4 +1,4 @@
-//! The YAML form of a table file. `docs/targets.md` describes it.
+//! The YAML form of a table file. `docs/reference/targets.md` describes it.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU8;
