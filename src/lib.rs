@@ -34,36 +34,23 @@ mod manual {}
 mod example;
 
 mod analysis;
-#[cfg(feature = "cli")]
-mod audit;
 mod build;
 #[cfg(feature = "check")]
 mod check;
-#[cfg(feature = "cli")]
-mod cleanup;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod cli;
 mod edit;
-#[cfg(feature = "cli")]
-mod encodings;
 mod expr;
-#[cfg(feature = "cli")]
 #[doc(hidden)]
-pub mod filetest;
-#[cfg(feature = "cli")]
-mod fuzz;
-
+pub mod internals;
 #[cfg(feature = "check")]
 mod interp;
 mod legality;
 mod message;
 mod mir;
 mod passes;
-#[cfg(feature = "cli")]
-mod prove;
 mod target;
 mod text;
+#[cfg(feature = "cli")]
+mod tools;
 mod yaml;
 
 pub use analysis::{Liveness, Pressure};

@@ -3,7 +3,7 @@
 #![no_main]
 
 #[allow(dead_code, unused_imports, reason = "the rest of the test runner is not compiled in")]
-#[path = "../../src/filetest/filecheck/mod.rs"]
+#[path = "../../src/bin/mirfold/filetest/filecheck/mod.rs"]
 mod filecheck;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -1,5 +1,7 @@
 //! Runs two functions on the same inputs, steering towards blocks that no run has reached.
 
+#![allow(missing_docs, reason = "these items are public only to the command")]
+
 use std::collections::BTreeSet;
 use std::marker::PhantomData;
 
@@ -50,7 +52,7 @@ const OVERLAP: &str = "they differ only where accesses to different IR values ov
 
 /// What to make of a value that only the second function computes, and that changes no side effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum NewValues {
+pub enum NewValues {
     Ignore,
     /// Try more inputs, and stay undecided if none shows a difference.
     Search,
@@ -58,7 +60,7 @@ pub(crate) enum NewValues {
 
 /// What to make of a difference that may not be real, as it rests on an opcode that is not modelled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Guesses {
+pub enum Guesses {
     /// Stay undecided, and name the opcode.
     Doubt,
     /// Report it. That suits a pass that knows no more of such an opcode than the interpreter does.
@@ -66,7 +68,7 @@ pub(crate) enum Guesses {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct CompareOptions {
+pub struct CompareOptions {
     pub seed: u64,
     /// How many inputs to try, besides those that are found to reach more blocks.
     pub runs: u32,
@@ -104,7 +106,7 @@ impl Default for CompareOptions {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Comparison {
+pub struct Comparison {
     pub verdict: Verdict,
     /// Of the first function.
     pub blocks_reached: usize,
@@ -114,11 +116,30 @@ pub(crate) struct Comparison {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Verdict {
+pub enum Verdict {
     /// No run showed a difference, and at least one got to the end.
     Equal,
-    Different(Difference),
+    Different(Box<Difference>),
     Undecided(String),
+}
+
+impl Verdict {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Equal => "equal",
+            Self::Different(_) => "different",
+            Self::Undecided(_) => "undecided",
+        }
+    }
+
+    /// The difference or the reason, for people.
+    pub fn detail(&self) -> Option<String> {
+        match self {
+            Self::Equal => None,
+            Self::Different(difference) => Some(difference.to_string()),
+            Self::Undecided(reason) => Some(reason.clone()),
+        }
+    }
 }
 
 struct Search<'a, 's: 'a> {
@@ -155,7 +176,7 @@ struct Search<'a, 's: 'a> {
 }
 
 /// Whether `after` does what `before` does, wherever that is defined.
-pub(crate) fn compare(before: &Function, after: &Function, options: &CompareOptions) -> Comparison {
+pub fn compare(before: &Function, after: &Function, options: &CompareOptions) -> Comparison {
     with_search(before, after, options, |search| search.run_all())
 }
 
@@ -182,7 +203,7 @@ fn with_search<'s>(
     before: &Function,
     after: &Function,
     options: &CompareOptions,
-    run: impl for<'a> FnOnce(&mut Search<'a, 's>) -> Result<(), Difference>,
+    run: impl for<'a> FnOnce(&mut Search<'a, 's>) -> Result<(), Box<Difference>>,
 ) -> Comparison {
     let blocks = before.blocks().count();
     if before.target().wave_size() != after.target().wave_size() {
@@ -287,7 +308,7 @@ impl<'a, 's> Search<'a, 's> {
         self.latest.insert(inputs).clone()
     }
 
-    fn run_suite(&mut self, saved: &[(Inputs<'s>, u64)]) -> Result<(), Difference> {
+    fn run_suite(&mut self, saved: &[(Inputs<'s>, u64)]) -> Result<(), Box<Difference>> {
         for (inputs, steps) in saved {
             self.run_both(inputs, self.budget() + 4 * steps)?;
         }
@@ -301,7 +322,7 @@ impl<'a, 's> Search<'a, 's> {
         Ok(())
     }
 
-    fn run_all(&mut self) -> Result<(), Difference> {
+    fn run_all(&mut self) -> Result<(), Box<Difference>> {
         let CompareOptions { seed, runs, fuel, .. } = *self.options;
         let budget = self.budget();
         let unsteered = if self.before.function.blocks().nth(1).is_some() { runs - runs / 3 } else { runs };
@@ -324,7 +345,7 @@ impl<'a, 's> Search<'a, 's> {
     }
 
     /// Code behind a loop with a fixed, large trip count is out of reach on the usual budget.
-    fn resume(&mut self, seed: u64, budget: u64) -> Result<(), Difference> {
+    fn resume(&mut self, seed: u64, budget: u64) -> Result<(), Box<Difference>> {
         let (blocks, fuel) = (self.before.function.blocks().count(), self.options.fuel);
         for inputs in std::mem::take(&mut self.unfinished) {
             let reached = self.steering.blocks_reached();
@@ -339,7 +360,7 @@ impl<'a, 's> Search<'a, 's> {
     }
 
     /// Looks for inputs on which a new value or a suspect operation makes a difference.
-    fn mutate_inputs(&mut self, seed: u64, budget: u64) -> Result<(), Difference> {
+    fn mutate_inputs(&mut self, seed: u64, budget: u64) -> Result<(), Box<Difference>> {
         if self.seed_inputs.is_empty() {
             return Ok(());
         }
@@ -368,7 +389,7 @@ impl<'a, 's> Search<'a, 's> {
     }
 
     /// Runs the first function alone, and the second too where that reaches a rare block.
-    fn explore(&mut self, seed: u64, budget: u64, mut total_budget: u64) -> Result<(), Difference> {
+    fn explore(&mut self, seed: u64, budget: u64, mut total_budget: u64) -> Result<(), Box<Difference>> {
         let runs = u64::from(self.options.runs);
         for attempt in 0..(runs * runs / 4).min(16 * runs) {
             let Some(inputs) = self.steering.explore(combine(seed, attempt)).filter(|_| total_budget > 0) else {
@@ -388,7 +409,7 @@ impl<'a, 's> Search<'a, 's> {
     }
 
     /// Returns how the first function ended.
-    fn run_both(&mut self, inputs: &Inputs<'a>, fuel: u64) -> Result<End, Difference> {
+    fn run_both(&mut self, inputs: &Inputs<'a>, fuel: u64) -> Result<End, Box<Difference>> {
         let has_enough = self.runs >= OPERAND_LOGGING_RUNS
             && self.steering.blocks_reached() == self.before.function.blocks().count();
         self.monitor.logs_operands = !has_enough;
@@ -407,13 +428,13 @@ impl<'a, 's> Search<'a, 's> {
         Ok(end)
     }
 
-    fn read_log(&mut self, inputs: &Inputs<'a>, end: End) -> Result<(), Difference> {
+    fn read_log(&mut self, inputs: &Inputs<'a>, end: End) -> Result<(), Box<Difference>> {
         let Some(log) = &self.monitor.log else { return Ok(()) };
         if let Some(load) = log.extra_load.filter(|_| end == End::Returned) {
             let machines = [&self.before, &self.after];
             match mismatch::guessed_opcodes(machines).filter(|_| self.options.guesses == Guesses::Doubt) {
                 Some(opcodes) => _ = self.doubt.get_or_insert(unmodelled(&opcodes)),
-                None => return Err(Difference::extra_load(machines, load, inputs, self.runs)),
+                None => return Err(Box::new(Difference::extra_load(machines, load, inputs, self.runs))),
             }
         }
         // Progress counts blocks, so a function with fewer gets ahead of a run that was cut short.
@@ -436,7 +457,7 @@ impl<'a, 's> Search<'a, 's> {
 
     /// Follows a run of the first function, which ended in this way. Says whether the two agree, where they may
     /// otherwise have a difference that is in doubt.
-    fn run_after(&mut self, inputs: &Inputs<'a>, end: End) -> Result<bool, Difference> {
+    fn run_after(&mut self, inputs: &Inputs<'a>, end: End) -> Result<bool, Box<Difference>> {
         let budget = self.budget();
         let Self { before, after, options, steering, .. } = self;
         if end == End::Returned || steering.is_rare(&before.coverage) {
@@ -472,7 +493,7 @@ impl<'a, 's> Search<'a, 's> {
                 None if options.watched.is_empty() && agree_without_overlap(before, after, inputs) => {
                     OVERLAP.to_owned()
                 }
-                None => return Err(difference),
+                None => return Err(Box::new(difference)),
             };
             self.doubt.get_or_insert(doubt);
             return Ok(false);

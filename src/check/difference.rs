@@ -1,6 +1,8 @@
 //! Describes how two runs differ.
 
-use std::fmt::{self, Write};
+use std::fmt;
+
+use serde::Serialize;
 
 use super::blame::blame;
 use super::mismatch::{Kind, Mismatch};
@@ -15,92 +17,187 @@ use crate::mir::Reg;
 
 const SHOWN_INPUTS: usize = 24;
 
-/// How a function differs from the one that it should equal, on one input.
-#[derive(Clone, Debug)]
-pub(crate) struct Difference {
-    text: String,
+/// How a function differs from the one that it should equal, on one input. `Display` alone puts it into words.
+#[derive(Clone, Debug, Serialize)]
+pub struct Difference {
+    #[serde(flatten)]
+    symptom: Symptom,
+    /// `None` for what only the second function does.
+    before: Option<Observation>,
+    after: Observation,
+    inputs: Witness,
+    /// The instruction of the first function that a wrong value seems to go back to.
+    likely_cause: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+enum Symptom {
+    SideEffects,
+    Endless,
+    ActiveLanes,
+    /// `seen_by` is the side effect that shows the memory to others, if the function has not ended by then.
+    Memory {
+        space: &'static str,
+        address: String,
+        seen_by: Option<String>,
+    },
+    Value {
+        operand: String,
+        per_lane: bool,
+    },
+    ExtraLoad,
+}
+
+/// What one of the functions did. Numbers are hexadecimal text, since some of their digits may be undefined.
+#[derive(Clone, Debug, Default, Serialize)]
+struct Observation {
+    value: Option<String>,
+    /// `None` if it did nothing.
+    instruction: Option<String>,
+}
+
+/// The inputs that show the difference.
+#[derive(Clone, Debug, Serialize)]
+struct Witness {
+    run: u32,
+    exec: String,
+    lane: usize,
+    /// Each live-in's name, and its value in that lane.
+    registers: Vec<(String, String)>,
 }
 
 impl Difference {
     pub(super) fn new(machines: [&Machine; 2], mismatch: &Mismatch, inputs: &Inputs, run: u32) -> Self {
-        let [before, _] = machines;
         let events = machines.map(|machine| machine.trace.events.get(mismatch.event));
-        let [mut first, mut second] = [0, 1].map(|side| {
-            events[side].map_or("nothing more".to_owned(), |event| quote(machines[side].function, event.inst))
+        let mut sides = [0, 1].map(|side| Observation {
+            value: None,
+            instruction: events[side].map(|event| quote(machines[side].function, event.inst)),
         });
-        let (mut lane, mut blamed) = (inputs.exec.trailing_zeros() as usize, None);
-        let (summary, values) = match mismatch.kind {
-            Kind::Operation => ("the side effects differ".to_owned(), None),
-            Kind::Endless => ("the second function doesn't end".to_owned(), None),
+        let mut lane = inputs.exec.trailing_zeros() as usize;
+        let mut blamed = None;
+        let symptom = match mismatch.kind {
+            Kind::Operation => Symptom::SideEffects,
+            Kind::Endless => Symptom::Endless,
             Kind::Exec => {
-                let masks = events.map(|event| format!("{:#x}", event.map_or(0, |event| event.exec)));
-                ("the active lanes differ".to_owned(), Some(masks))
+                for (side, event) in sides.iter_mut().zip(events) {
+                    side.value = Some(format!("{:#x}", event.map_or(0, |event| event.exec)));
+                }
+                Symptom::ActiveLanes
             }
             Kind::Memory { cell, stored } => {
                 lane = cell.lane.into();
-                blamed = stored[0].and_then(|it| blame(machines, it.writer.inst?, Some(it.writer.operand), lane));
-                [first, second] = [0, 1].map(|side| store(machines[side], stored[side]));
+                blamed = stored[0]
+                    .and_then(|Stored { writer, .. }| blame(machines, writer.inst?, Some(writer.operand), lane));
+                let seen_by = sides[0].instruction.take();
+                sides = [0, 1].map(|side| Observation::of_store(machines[side], stored[side]));
                 let space = match cell.space {
                     Space::Local => "local",
                     Space::Private | Space::Spill => "private",
                     Space::Global | Space::Constant => "global",
                 };
-                let when =
-                    events[0].map_or(String::new(), |event| format!(" by {}", quote(before.function, event.inst)));
-                (format!("{space} memory at {:#x} differs in lane {lane}{when}", cell.address), None)
+                Symptom::Memory { space, address: format!("{:#x}", cell.address), seen_by }
             }
             Kind::Value { shown, lane: own_lane, values, .. } => {
                 lane = own_lane.unwrap_or(lane);
                 blamed = events[0].and_then(|event| blame(machines, event.inst?, shown.operand, lane));
-                let place = own_lane.map_or(String::new(), |lane| format!(" in lane {lane}"));
-                let what = label(before, events[0], shown);
-                (format!("{what} differs{place}"), Some(values.map(|value| hexadecimal(value, shown.source.bits))))
+                for (side, value) in sides.iter_mut().zip(values) {
+                    side.value = Some(hexadecimal(value, shown.source.bits));
+                }
+                Symptom::Value { operand: label(machines[0], events[0], shown), per_lane: own_lane.is_some() }
             }
         };
-        let [first_value, second_value] =
-            values.map_or_else(Default::default, |values| values.map(|value| value + " at "));
-        let mut text = format!("{summary}\n  before: {first_value}{first}\n  after:  {second_value}{second}\n");
-        text += &describe(before, inputs, run, lane);
-        if blamed.is_some() {
-            _ = write!(text, "\n  likely cause: {}", quote(before.function, blamed));
+        let [before, after] = sides;
+        Self {
+            symptom,
+            before: Some(before),
+            after,
+            inputs: Witness::new(machines[0], inputs, run, lane),
+            likely_cause: blamed.map(|inst| quote(machines[0].function, Some(inst))),
         }
-        Self { text }
     }
 
     pub(super) fn extra_load([before, after]: [&Machine; 2], load: ExtraLoad, inputs: &Inputs, run: u32) -> Self {
-        let (inst, inputs) = (quote(after.function, load.inst), describe(before, inputs, run, load.lane));
-        let summary = "the second function reads memory that the first doesn't";
-        Self { text: format!("{summary}\n  after:  address {:#x} at {inst}\n{inputs}", load.address) }
+        Self {
+            symptom: Symptom::ExtraLoad,
+            before: None,
+            after: Observation {
+                value: Some(format!("{:#x}", load.address)),
+                instruction: Some(quote(after.function, load.inst)),
+            },
+            inputs: Witness::new(before, inputs, run, load.lane),
+            likely_cause: None,
+        }
     }
-}
 
-/// Bytes that were not stored show as undefined.
-fn store(machine: &Machine, stored: Option<Stored>) -> String {
-    let Some(Stored { bits, undefined, written, writer, .. }) = stored else { return "nothing is stored".to_owned() };
-    let value = hexadecimal(Partial { bits: bits.into(), undefined: (undefined | !written).into() }, 32);
-    format!("{value} at {}", quote(machine.function, writer.inst))
-}
+    fn write_summary(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lane = self.inputs.lane;
+        match &self.symptom {
+            Symptom::SideEffects => write!(f, "the side effects differ"),
+            Symptom::Endless => write!(f, "the second function doesn't end"),
+            Symptom::ActiveLanes => write!(f, "the active lanes differ"),
+            Symptom::Memory { space, address, seen_by } => {
+                let when = seen_by.as_ref().map_or(String::new(), |instruction| format!(" by {instruction}"));
+                write!(f, "{space} memory at {address} differs in lane {lane}{when}")
+            }
+            Symptom::Value { operand, per_lane: true } => write!(f, "{operand} differs in lane {lane}"),
+            Symptom::Value { operand, per_lane: false } => write!(f, "{operand} differs"),
+            Symptom::ExtraLoad => write!(f, "the second function reads memory that the first doesn't"),
+        }
+    }
 
-fn describe(machine: &Machine, inputs: &Inputs, run: u32, lane: usize) -> String {
-    format!("  inputs: run {run}, exec={:#x}; in lane {lane}:{}", inputs.exec, live_ins(machine, inputs, lane))
+    fn write_side(&self, f: &mut fmt::Formatter<'_>, title: &str, side: &Observation) -> fmt::Result {
+        write!(f, "\n  {title:8}")?;
+        if matches!(self.symptom, Symptom::ExtraLoad) {
+            write!(f, "address ")?;
+        }
+        if let Some(value) = &side.value {
+            write!(f, "{value} at ")?;
+        }
+        let nothing = if matches!(self.symptom, Symptom::Memory { .. }) { "nothing is stored" } else { "nothing more" };
+        f.write_str(side.instruction.as_deref().unwrap_or(nothing))
+    }
 }
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
+        self.write_summary(f)?;
+        if let Some(before) = &self.before {
+            self.write_side(f, "before:", before)?;
+        }
+        self.write_side(f, "after:", &self.after)?;
+        let Witness { run, exec, lane, registers } = &self.inputs;
+        write!(f, "\n  inputs: run {run}, exec={exec}; in lane {lane}:")?;
+        for (name, value) in registers {
+            write!(f, " {name}={value}")?;
+        }
+        if let Some(cause) = &self.likely_cause {
+            write!(f, "\n  likely cause: {cause}")?;
+        }
+        Ok(())
     }
 }
 
-fn live_ins(machine: &Machine, inputs: &Inputs, lane: usize) -> String {
-    let function = machine.function;
-    let registers = machine.program.arguments.iter();
-    let mut text = String::new();
-    for &(register, place) in
-        registers.filter(|entry| !function.target().registers().is_special(entry.0)).take(SHOWN_INPUTS)
-    {
-        let name = function.describe(Reg::Physical(register));
-        let value = value_on_entry(function, inputs, register, machine.program.usages.of(place), lane);
-        _ = write!(text, " {}={value:#x}", &name[1..]);
+impl Observation {
+    /// Bytes that were not stored show as undefined.
+    fn of_store(machine: &Machine, stored: Option<Stored>) -> Self {
+        let Some(Stored { bits, undefined, written, writer, .. }) = stored else { return Self::default() };
+        let value = hexadecimal(Partial { bits: bits.into(), undefined: (undefined | !written).into() }, 32);
+        Self { value: Some(value), instruction: Some(quote(machine.function, writer.inst)) }
     }
-    text
+}
+
+impl Witness {
+    fn new(machine: &Machine, inputs: &Inputs, run: u32, lane: usize) -> Self {
+        let function = machine.function;
+        let arguments = machine.program.arguments.iter();
+        let shown = arguments.filter(|entry| !function.target().registers().is_special(entry.0)).take(SHOWN_INPUTS);
+        let mut registers = Vec::new();
+        for &(register, place) in shown {
+            let name = function.describe(Reg::Physical(register));
+            let value = value_on_entry(function, inputs, register, machine.program.usages.of(place), lane);
+            registers.push((name[1..].to_owned(), format!("{value:#x}")));
+        }
+        Self { run, exec: format!("{:#x}", inputs.exec), lane, registers }
+    }
 }

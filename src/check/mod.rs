@@ -15,5 +15,6 @@ mod steering;
 mod suite;
 mod value_log;
 
-pub(crate) use compare::{CompareOptions, Comparison, Guesses, NewValues, Verdict, compare, compare_on, find_suite};
+pub use compare::{CompareOptions, Comparison, NewValues, Verdict, compare};
+pub(crate) use compare::{Guesses, compare_on, find_suite};
 pub use outcome::{CheckOptions, Outcome, check, check_with};

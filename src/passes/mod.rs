@@ -4,6 +4,7 @@ mod banks;
 mod dead_code;
 mod fold;
 mod legalize;
+mod pipeline;
 mod prepass;
 mod reorder;
 mod rules;
@@ -15,6 +16,7 @@ use crate::edit::Log;
 pub use crate::edit::{Leftover, Options, Report, Rewrite};
 use crate::legality::check_ssa;
 use crate::mir::{Error, Function};
+pub use pipeline::Pipeline;
 pub use prepass::{Prepass, regalloc_prepass};
 pub use tracking::{Fate, Fates};
 

@@ -3,6 +3,8 @@
 //! Such a dump lacks what `machineFunctionInfo` says, the kinds of stack objects, and most of each register mask. The
 //! `.mir` text of the finished function has those.
 
+#![allow(missing_docs, reason = "these items are public only to the command")]
+
 use std::borrow::Cow;
 use std::fmt::Write;
 
@@ -21,7 +23,7 @@ const ASM_PROPERTIES: [(&str, u32); 6] =
 const ASM_KINDS: [&str; 6] = ["reguse", "regdef", "regdef-ec", "clobber", "imm", "mem"];
 
 /// What the end of a compilation says about a function.
-pub(crate) struct Finished {
+pub struct Finished {
     /// It has no body.
     pub function: Function,
 
@@ -30,7 +32,7 @@ pub(crate) struct Finished {
 }
 
 /// A function after some pass.
-pub(crate) struct Stage {
+pub struct Stage {
     pub document: String,
     /// Its instructions and labels, without what only tells of liveness.
     pub code: String,

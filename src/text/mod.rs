@@ -28,7 +28,7 @@ use std::sync::{Mutex, PoisonError};
 use crate::mir::{Error, Function};
 use crate::target::Target;
 #[cfg(feature = "cli")]
-pub(crate) use dump::{Finished, Stage};
+pub use dump::{Finished, Stage};
 
 use module::IrModule;
 pub(crate) use module::{cpu_of_triple, global_name};

@@ -3,7 +3,8 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use mirfold::{Function, Options, Outcome, Pass, Report};
+use mirfold::internals::Pipeline;
+use mirfold::{Options, Outcome, Pass};
 
 use crate::boundary::{answer, given, guard, words, Result};
 use crate::error::{MirfoldError, MirfoldErrorKind};
@@ -55,7 +56,8 @@ pub unsafe extern "C" fn mirfold_function_run(
         }
 
         let mut changed = function.clone();
-        let mut report = MirfoldReport::new(&run(&mut changed, &passes, own)?, flags & MIRFOLD_RUN_COUNT != 0);
+        let whole = Pipeline::new(&passes, own).run(&mut changed)?;
+        let mut report = MirfoldReport::new(&whole, flags & MIRFOLD_RUN_COUNT != 0);
         report.list_edits(changed.edits_since(function))?;
         if flags & MIRFOLD_RUN_CHECK != 0 {
             match mirfold::check(function, &changed)? {
@@ -88,14 +90,4 @@ unsafe fn find_passes(names: *const c_char) -> Result<Vec<Pass>> {
     let find =
         |name: &String| Pass::from_name(name).ok_or_else(|| MirfoldError::invalid(format!("unknown pass `{name}`")));
     words(names).iter().map(find).collect()
-}
-
-fn run(function: &mut Function, passes: &[Pass], mut options: Options) -> Result<Report> {
-    let mut whole = Report::default();
-    for pass in passes {
-        let report = pass.run_with(function, &options)?;
-        options.max_rewrites = options.max_rewrites.map(|most| most.saturating_sub(report.rewrites()));
-        whole.merge(report);
-    }
-    Ok(whole)
 }

@@ -1,0 +1,173 @@
+//! Finds and runs llc.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use mirfold::Target;
+use mirfold::internals::{MAIN_LLVM_VERSION, Program, TargetInternals, Version};
+
+use crate::commands::args::TargetOptions;
+use crate::io::diagnostics::failure_at;
+use crate::io::{Failure, Streams, files};
+
+/// How long llc may take over a question, however long it may take to compile.
+const PATIENCE: Duration = Duration::from_secs(60);
+/// llc prints a whole function when it rejects one, and the cause after that.
+const SHOWN_LINES: usize = 20;
+
+/// The end of what llc said, without its stack trace.
+pub(crate) fn last_lines(said: &str) -> Vec<&str> {
+    let mut lines: Vec<&str> =
+        said.lines().take_while(|line| !line.starts_with("PLEASE submit a bug report")).collect();
+    lines.split_off(lines.len().saturating_sub(SHOWN_LINES))
+}
+
+#[derive(Clone)]
+pub(crate) struct Llc {
+    program: Program,
+    version: Version,
+    /// For every run.
+    pub arguments: Vec<OsString>,
+    environment: Vec<(&'static str, OsString)>,
+}
+
+impl Llc {
+    pub fn find(program: Program) -> Result<Self, Failure> {
+        let name = program.path.display();
+        let unfit = |cause: String| {
+            Failure::new(format!("{cause}; install LLVM {MAIN_LLVM_VERSION} or name its llc with --llc"))
+        };
+        let version = for_a_question(&program).version().map_err(|error| unfit(error.to_string()))?;
+        if !version.mentions("LLVM version ") {
+            Err(unfit(format!("`{name}` does not say that it is part of LLVM")))
+        } else if !version.mentions("amdgcn") {
+            Err(unfit(format!("`{name}` has no amdgcn target")))
+        } else {
+            Ok(Self { program, version, arguments: Vec::new(), environment: Vec::new() })
+        }
+    }
+
+    /// The options with the tables of this llc's version, unless they name others.
+    pub fn tables(&self, options: &TargetOptions) -> Result<TargetOptions, Failure> {
+        options.for_version(&self.program, &self.version)
+    }
+
+    pub fn target(&self, options: &TargetOptions) -> Result<Target, Failure> {
+        let target = self.tables(options)?.target()?;
+        // llc would only warn, and compile for another CPU. One that a user's table adds may be unknown to it.
+        if let Some(cpu) = &options.mcpu
+            && !options.extend_target.is_empty()
+        {
+            let mut command = self.program.command();
+            command.args(["-mtriple=amdgcn", &format!("-mcpu={cpu}"), "-filetype=null"]);
+            let answer = for_a_question(&self.program).output(&mut command, "").map_err(Failure::new)?;
+            if String::from_utf8_lossy(&answer.stderr).contains("not a recognized processor") {
+                return Err(Failure::new(format!("`{}` does not know the CPU {cpu}", self.program.path.display())));
+            }
+        }
+        Ok(target)
+    }
+
+    /// The same llc with one more argument, and these variables set.
+    pub fn with(&self, argument: OsString, environment: Vec<(&'static str, OsString)>) -> Self {
+        Self { arguments: [&[argument], &self.arguments[..]].concat(), environment, ..self.clone() }
+    }
+
+    /// Gives the file for llc to read, and gives llc a triple if neither that nor the options have one.
+    pub fn prepare_input(
+        &mut self,
+        path: &Path,
+        options: &TargetOptions,
+        scratch: &Path,
+        streams: &mut Streams,
+    ) -> Result<PathBuf, Failure> {
+        let source = readable_twice(path, scratch, streams)?;
+        if options.mtriple.is_none() {
+            self.default_to_amdhsa(&source)?;
+        }
+        Ok(source)
+    }
+
+    /// Without a triple, llc would take the host's system, for which it writes no kernel descriptor.
+    fn default_to_amdhsa(&mut self, input: &Path) -> Result<(), Failure> {
+        let module = self.run(input, &["-stop-before=pre-isel-intrinsic-lowering"], &mut io::sink())?;
+        let module = String::from_utf8_lossy(&module);
+        let triple = module.lines().find_map(|line| line.strip_prefix("  target triple = \"")?.strip_suffix('"'));
+        let system = triple.map(|triple| triple.split('-').nth(2).unwrap_or_default());
+        if !matches!(system, Some("amdhsa" | "amdpal" | "mesa3d" | "unknown" | "")) {
+            self.arguments.insert(0, "-mtriple=amdgcn-amd-amdhsa".into());
+        }
+        Ok(())
+    }
+
+    /// How often the pipeline has the pass, which depends on the optimization level.
+    pub fn count_runs(&self, pass: &str) -> Result<usize, Failure> {
+        let mut pipeline = Vec::new();
+        self.run(Path::new("-"), &["-debug-pass=Arguments", "-filetype=null"], &mut pipeline)?;
+        Ok(String::from_utf8_lossy(&pipeline)
+            .split_whitespace()
+            .filter(|it| it.strip_prefix('-') == Some(pass))
+            .count())
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = self.program.command();
+        command.envs(self.environment.iter().cloned()).args(&self.arguments);
+        command
+    }
+
+    /// Gives what llc makes of the input, and passes its warnings on.
+    pub fn run(&self, input: &Path, arguments: &[&str], warnings: &mut dyn Write) -> Result<Vec<u8>, Failure> {
+        let name = self.program.path.display();
+        let mut command = self.command();
+        command.args(arguments).args(["-o", "-", "--"]).arg(input);
+        let done = self.program.output(&mut command, "").map_err(Failure::new)?;
+        if done.status.success() {
+            warnings.write_all(&done.stderr)?;
+            return Ok(done.stdout);
+        }
+        let said = String::from_utf8_lossy(&done.stderr);
+        let shown = last_lines(&said).join("\n");
+        Err(Failure::new(format!("`{name} {}` failed ({}):\n{shown}", arguments.join(" "), done.status)))
+    }
+}
+
+fn for_a_question(program: &Program) -> Program {
+    Program { time_limit: PATIENCE, ..program.clone() }
+}
+
+pub(crate) fn target_arguments(options: &TargetOptions, target: &Target) -> impl Iterator<Item = OsString> {
+    // LLVM 22 doesn't know the triples that name a CPU.
+    let system = options.mtriple.as_deref().map(|triple| triple.split_once('-').map_or("", |parts| parts.1));
+    let mut own = vec![system.map_or("-march=amdgcn".to_owned(), |system| format!("-mtriple=amdgcn-{system}"))];
+    own.extend((!target.is_default_cpu()).then(|| format!("-mcpu={}", target.cpu())));
+    own.extend((!target.attributes().is_empty()).then(|| format!("-mattr={}", target.attributes())));
+    own.into_iter().map(OsString::from)
+}
+
+/// Unlike `-load`, this fails if the file is no plug-in. A bare name would be looked for among the system's libraries.
+pub(crate) fn plugin_argument(plugin: &Path) -> Result<OsString, Failure> {
+    let mut load = OsString::from("--load-pass-plugin=");
+    load.push(fs::canonicalize(plugin).map_err(failure_at(plugin))?);
+    Ok(load)
+}
+
+/// The input as a regular file, which a stream is copied to.
+fn readable_twice(path: &Path, scratch: &Path, streams: &mut Streams) -> Result<PathBuf, Failure> {
+    let bytes = if files::is_dash(path) {
+        files::read_bytes("<stdin>", streams.input, 0)?
+    } else {
+        let mut opened = File::open(path).map_err(failure_at(path))?;
+        if path.is_file() {
+            return Ok(path.to_owned());
+        }
+        files::read_bytes(&path.display().to_string(), &mut opened, 0)?
+    };
+    let copy = scratch.join("input");
+    fs::write(&copy, bytes).map_err(failure_at(&copy))?;
+    Ok(copy)
+}

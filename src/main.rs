@@ -1,5 +1,0 @@
-//! The `mirfold` command.
-
-fn main() -> std::process::ExitCode {
-    mirfold::cli::main()
-}
