@@ -14,7 +14,8 @@ const MAX_VISITS: usize = 200;
 /// Walks back from an event through the values that `after` no longer computes. Registers don't
 /// correspond between the two, so a value counts as computed if any register of `after` holds it.
 pub(super) fn blame([before, after]: [&Machine; 2], event: Inst, operand: Option<u16>, lane: usize) -> Option<Inst> {
-    let (function, uses) = (before.function, check_ssa(before.function, &Cfg::new(before.function)).ok()?);
+    let function = before.function;
+    let uses = check_ssa(before.function, &Cfg::new(before.function)).ok()?;
     let held = (0..after.program.words).filter_map(|word| after.registers.peek(word, lane));
     let held: HashSet<u64> = held.map(|value| value.bits).collect();
     let is_lost = |vreg: VReg| {

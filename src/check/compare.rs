@@ -3,7 +3,6 @@
 #![allow(missing_docs, reason = "these items are public only to the command")]
 
 use std::collections::BTreeSet;
-use std::marker::PhantomData;
 
 use super::difference::Difference;
 use super::features::FeatureMap;
@@ -142,7 +141,16 @@ impl Verdict {
     }
 }
 
-struct Search<'a, 's: 'a> {
+/// Where a search gets its inputs, and what it does with them.
+enum Plan<'a> {
+    Compare,
+    /// Runs only the first function, and keeps the inputs that cover it.
+    FindSuite,
+    /// Compares on these inputs, each with the steps that it took, and on a few new ones.
+    Replay(&'a [(Inputs<'a>, u64)]),
+}
+
+struct Search<'a> {
     options: &'a CompareOptions,
     hints: &'a Hints,
     before: Machine<'a>,
@@ -153,66 +161,59 @@ struct Search<'a, 's: 'a> {
     /// How many steps the first function has taken in all.
     steps: u64,
     monitor: Monitor,
-    /// Where the second function first computed a new value.
+    leads: Leads<'a>,
+    /// Inputs that used up their budget.
+    unfinished: Vec<Inputs<'a>>,
+    /// The last that were drawn.
+    latest: Option<Inputs<'a>>,
+    evidence: Evidence,
+    /// Only for `Plan::FindSuite`.
+    suite: Option<Suite>,
+}
+
+/// Signs that the second function computes something else, though no side effect has shown it yet.
+#[derive(Default)]
+struct Leads<'a> {
+    /// Where it first computed a new value.
     first_new_value: Option<Location>,
     /// Its operations with operands that the first function didn't have.
     suspects: Vec<Option<Inst>>,
     /// Inputs that showed one or the other, and the steps that they took.
     seed_inputs: Vec<(Inputs<'a>, u64)>,
-    /// Inputs that used up their budget.
-    unfinished: Vec<Inputs<'a>>,
-    /// The last that were drawn.
-    latest: Option<Inputs<'a>>,
+}
+
+/// What decides between equal and undecided, if no run shows a difference.
+struct Evidence {
     any_ended: bool,
     obstacle: End,
     /// What the interpreter can't run, in either function.
     unsupported: Option<String>,
     /// Why a difference that was seen may not be real.
     doubt: Option<String>,
-    /// Gathers the inputs that cover the first function. The second is then not run.
-    suite: Option<Suite>,
-    /// Inputs that live for `'s` may be run.
-    outlived: PhantomData<&'a &'s ()>,
 }
 
 /// Whether `after` does what `before` does, wherever that is defined.
 pub fn compare(before: &Function, after: &Function, options: &CompareOptions) -> Comparison {
-    with_search(before, after, options, |search| search.run_all())
+    search(before, after, options, Plan::Compare).0
 }
 
 /// Searches for inputs as a comparison does, and keeps those that cover the function.
 pub(crate) fn find_suite(function: &Function, options: &CompareOptions) -> Option<Suite> {
-    let mut suite = None;
-    with_search(function, function, options, |search| {
-        search.suite = Some(Suite::new(function, search.hints));
-        let outcome = search.run_all();
-        suite = search.suite.take();
-        outcome
-    });
-    suite
+    search(function, function, options, Plan::FindSuite).1
 }
 
 /// The same as `compare`, but with the suite of an earlier stage of the function in place of a search.
 pub(crate) fn compare_on(suite: &Suite, before: &Function, after: &Function, options: &CompareOptions) -> Comparison {
     let hints = suite.hints();
     let saved: Vec<_> = suite.inputs.iter().map(|(saved, steps)| (saved.restore(&hints), *steps)).collect();
-    with_search(before, after, options, |search| search.run_suite(&saved))
+    search(before, after, options, Plan::Replay(&saved)).0
 }
 
-fn with_search<'s>(
-    before: &Function,
-    after: &Function,
-    options: &CompareOptions,
-    run: impl for<'a> FnOnce(&mut Search<'a, 's>) -> Result<(), Box<Difference>>,
-) -> Comparison {
+fn search(before: &Function, after: &Function, options: &CompareOptions, plan: Plan) -> (Comparison, Option<Suite>) {
     let blocks = before.blocks().count();
     if before.target().wave_size() != after.target().wave_size() {
-        return Comparison {
-            verdict: Verdict::Undecided("the wave sizes differ".to_owned()),
-            blocks_reached: 0,
-            blocks,
-            notes: Vec::new(),
-        };
+        let verdict = Verdict::Undecided("the wave sizes differ".to_owned());
+        return (Comparison { verdict, blocks_reached: 0, blocks, notes: Vec::new() }, None);
     }
     let results = match options.new_values {
         NewValues::Search => Results::Observed { first_temporary: before.regs.len() },
@@ -229,19 +230,21 @@ fn with_search<'s>(
         runs: 0,
         steps: 0,
         monitor: Monitor::new(options.new_values),
-        first_new_value: None,
-        suspects: Vec::new(),
-        seed_inputs: Vec::new(),
+        leads: Leads::default(),
         unfinished: Vec::new(),
         latest: None,
-        any_ended: false,
-        obstacle: End::OutOfFuel,
-        unsupported: None,
-        doubt: None,
+        evidence: Evidence { any_ended: false, obstacle: End::OutOfFuel, unsupported: None, doubt: None },
         suite: None,
-        outlived: PhantomData,
     };
-    let verdict = match run(&mut search) {
+    let outcome = match plan {
+        Plan::Compare => search.run_all(),
+        Plan::FindSuite => {
+            search.suite = Some(Suite::new(before, search.hints));
+            search.run_all()
+        }
+        Plan::Replay(saved) => search.run_suite(saved),
+    };
+    let verdict = match outcome {
         Ok(()) => search.verdict(),
         // Objects that share a slot share their address and their first contents too.
         Err(_)
@@ -265,12 +268,10 @@ fn with_search<'s>(
         .iter()
         .map(|name| format!("{name} was run by the meaning in its table"))
         .collect();
-    notes.extend(
-        setting
-            .ignores_fences
-            .then(|| "fences were left out, since the second function has none, as after they are lowered".to_owned()),
-    );
-    Comparison { verdict, blocks_reached: search.steering.blocks_reached(), blocks, notes }
+    if setting.ignores_fences {
+        notes.push("fences were left out, since the second function has none, as after they are lowered".to_owned());
+    }
+    (Comparison { verdict, blocks_reached: search.steering.blocks_reached(), blocks, notes }, search.suite)
 }
 
 fn shares_slots(before: &Function, after: &Function) -> bool {
@@ -279,7 +280,8 @@ fn shares_slots(before: &Function, after: &Function) -> bool {
 
 /// Never empty. Few lanes make a run quick; many try more values.
 fn exec_mask(run: u32, random: u64, wave_size: u32) -> u64 {
-    let (one_lane, wave) = (1 << (mix(random) % u64::from(wave_size)), ones(wave_size));
+    let one_lane = 1 << (mix(random) % u64::from(wave_size));
+    let wave = ones(wave_size);
     match run % 4 {
         _ if run % 16 == 6 => 1,
         0 => wave,
@@ -289,7 +291,7 @@ fn exec_mask(run: u32, random: u64, wave_size: u32) -> u64 {
     }
 }
 
-impl<'a, 's> Search<'a, 's> {
+impl<'a> Search<'a> {
     /// The steps that a run usually gets: about eight passes over its function's code.
     fn budget(&self) -> u64 {
         self.options.fuel.min(8 * self.before.program.step_count as u64 + 2000)
@@ -308,7 +310,7 @@ impl<'a, 's> Search<'a, 's> {
         self.latest.insert(inputs).clone()
     }
 
-    fn run_suite(&mut self, saved: &[(Inputs<'s>, u64)]) -> Result<(), Box<Difference>> {
+    fn run_suite(&mut self, saved: &[(Inputs<'a>, u64)]) -> Result<(), Box<Difference>> {
         for (inputs, steps) in saved {
             self.run_both(inputs, self.budget() + 4 * steps)?;
         }
@@ -336,7 +338,7 @@ impl<'a, 's> Search<'a, 's> {
             self.run_both(&inputs, budget)?;
         }
         for run in 0..LONG_RUNS {
-            if !self.any_ended && self.unsupported.is_none() {
+            if !self.evidence.any_ended && self.evidence.unsupported.is_none() {
                 self.run_both(&Inputs::small(self.hints, combine(!seed, run.into()), 0b11), fuel)?;
             }
         }
@@ -346,7 +348,8 @@ impl<'a, 's> Search<'a, 's> {
 
     /// Code behind a loop with a fixed, large trip count is out of reach on the usual budget.
     fn resume(&mut self, seed: u64, budget: u64) -> Result<(), Box<Difference>> {
-        let (blocks, fuel) = (self.before.function.blocks().count(), self.options.fuel);
+        let blocks = self.before.function.blocks().count();
+        let fuel = self.options.fuel;
         for inputs in std::mem::take(&mut self.unfinished) {
             let reached = self.steering.blocks_reached();
             if 10 * reached < 9 * blocks
@@ -361,18 +364,20 @@ impl<'a, 's> Search<'a, 's> {
 
     /// Looks for inputs on which a new value or a suspect operation makes a difference.
     fn mutate_inputs(&mut self, seed: u64, budget: u64) -> Result<(), Box<Difference>> {
-        if self.seed_inputs.is_empty() {
+        if self.leads.seed_inputs.is_empty() {
             return Ok(());
         }
-        let (mut mutator, start) = (Mutator::new(&self.before), self.steps);
+        let mut mutator = Mutator::new(&self.before);
+        let start = self.steps;
         let wave = ones(self.before.function.target().wave_size());
-        self.monitor.feature_map = Some(FeatureMap::new(self.before.program.words, self.suspects.clone()));
+        self.monitor.feature_map = Some(FeatureMap::new(self.before.program.words, self.leads.suspects.clone()));
         for attempt in 0..self.options.runs.saturating_mul(MUTATED_RUNS) {
-            let discount = if self.first_new_value.is_some() { 1 } else { CHANGED_OPERANDS_DISCOUNT };
+            let discount = if self.leads.first_new_value.is_some() { 1 } else { CHANGED_OPERANDS_DISCOUNT };
             if self.steps - start >= u64::from(self.options.runs) * MUTATION_STEPS / discount {
                 break;
             }
-            let (seed, seed_input) = (combine(seed, attempt.into()), self.seed_inputs.pop());
+            let seed = combine(seed, attempt.into());
+            let seed_input = self.leads.seed_inputs.pop();
             let is_seed = seed_input.is_some();
             let chosen = seed_input.or_else(|| match attempt % 16 {
                 0 => self.steering.explore(seed).map(|inputs| (inputs, 0)),
@@ -381,7 +386,9 @@ impl<'a, 's> Search<'a, 's> {
             });
             let (inputs, steps) = chosen.unwrap_or_else(|| (Inputs::new(self.hints, seed, wave), 0));
             let end = self.run_both(&inputs, budget.max(steps).min(self.options.fuel))?;
-            if let Some(feature_map) = self.monitor.feature_map.as_ref().filter(|_| is_seed || end == End::Returned) {
+            if let Some(feature_map) = &self.monitor.feature_map
+                && (is_seed || end == End::Returned)
+            {
                 mutator.learn(&inputs, &self.before, &feature_map.features);
             }
         }
@@ -420,58 +427,72 @@ impl<'a, 's> Search<'a, 's> {
         if end == End::OutOfFuel && self.unfinished.len() < RESUMED_RUNS && self.runs >= RUNS_BEFORE_RESUMING {
             // Few lanes make a long run quick.
             let exec = lanes_of(self.before.exec & inputs.exec).take(2).fold(0, |exec, lane| exec | 1 << lane);
-            self.unfinished.extend((exec != 0).then(|| inputs.with_exec(exec)));
+            if exec != 0 {
+                self.unfinished.push(inputs.with_exec(exec));
+            }
         }
-        if self.run_after(inputs, end)? {
-            self.read_log(inputs, end)?;
+        let coverage = &self.before.coverage;
+        if end == End::Returned || self.steering.is_rare(coverage) {
+            self.steering.learn(inputs, coverage);
         }
+        self.steering.count(coverage);
+        self.runs += 1;
+        if self.suite.is_some() {
+            self.offer_to_suite(inputs, end);
+        } else if !self.run_after(inputs, end)? {
+            return Ok(end);
+        }
+        self.read_log(inputs, end)?;
         Ok(end)
+    }
+
+    fn offer_to_suite(&mut self, inputs: &Inputs<'a>, end: End) {
+        let budget = self.budget();
+        if let Some(suite) = &mut self.suite
+            && end == End::Returned
+        {
+            self.evidence.any_ended = true;
+            suite.offer(inputs, &self.before.coverage, self.before.steps, budget);
+        }
     }
 
     fn read_log(&mut self, inputs: &Inputs<'a>, end: End) -> Result<(), Box<Difference>> {
         let Some(log) = &self.monitor.log else { return Ok(()) };
-        if let Some(load) = log.extra_load.filter(|_| end == End::Returned) {
+        if let Some(load) = log.extra_load
+            && end == End::Returned
+        {
             let machines = [&self.before, &self.after];
-            match mismatch::guessed_opcodes(machines).filter(|_| self.options.guesses == Guesses::Doubt) {
-                Some(opcodes) => _ = self.doubt.get_or_insert(unmodelled(&opcodes)),
-                None => return Err(Box::new(Difference::extra_load(machines, load, inputs, self.runs))),
+            match mismatch::guessed_opcodes(machines) {
+                Some(opcodes) if self.options.guesses == Guesses::Doubt => {
+                    self.evidence.doubt.get_or_insert(unmodelled(&opcodes));
+                }
+                _ => return Err(Box::new(Difference::extra_load(machines, load, inputs, self.runs))),
             }
         }
         // Progress counts blocks, so a function with fewer gets ahead of a run that was cut short.
         let keeps_pace = self.before.function.blocks().count() == self.after.function.blocks().count();
-        let counts = |it: &&Location| end == End::Returned || (keeps_pace && it.progress < self.before.progress);
-        let (new, known) = (log.first_new.as_ref().filter(counts), self.suspects.len());
+        let counts =
+            |location: &&Location| end == End::Returned || (keeps_pace && location.progress < self.before.progress);
+        let new = log.first_new.as_ref().filter(counts);
+        let known = self.leads.suspects.len();
         for suspect in log.suspects.iter().filter(counts) {
-            if !self.suspects.contains(&suspect.inst) && self.suspects.len() < MAX_SEEDS {
-                self.suspects.push(suspect.inst);
+            if !self.leads.suspects.contains(&suspect.inst) && self.leads.suspects.len() < MAX_SEEDS {
+                self.leads.suspects.push(suspect.inst);
             }
         }
-        let is_first = new.is_some() && self.first_new_value.is_none();
-        let has_room = self.monitor.feature_map.is_none() && self.seed_inputs.len() < MAX_SEEDS;
-        if is_first || self.suspects.len() > known || (new.is_some() && has_room) {
-            self.seed_inputs.push((inputs.clone(), self.before.steps));
+        let is_first = new.is_some() && self.leads.first_new_value.is_none();
+        let has_room = self.monitor.feature_map.is_none() && self.leads.seed_inputs.len() < MAX_SEEDS;
+        if is_first || self.leads.suspects.len() > known || (new.is_some() && has_room) {
+            self.leads.seed_inputs.push((inputs.clone(), self.before.steps));
         }
-        self.first_new_value = self.first_new_value.or(new.copied());
+        self.leads.first_new_value = self.leads.first_new_value.or(new.copied());
         Ok(())
     }
 
     /// Follows a run of the first function, which ended in this way. Says whether the two agree, where they may
     /// otherwise have a difference that is in doubt.
     fn run_after(&mut self, inputs: &Inputs<'a>, end: End) -> Result<bool, Box<Difference>> {
-        let budget = self.budget();
-        let Self { before, after, options, steering, .. } = self;
-        if end == End::Returned || steering.is_rare(&before.coverage) {
-            steering.learn(inputs, &before.coverage);
-        }
-        steering.count(&before.coverage);
-        self.runs += 1;
-        if let Some(suite) = &mut self.suite {
-            if end == End::Returned {
-                self.any_ended = true;
-                suite.offer(inputs, &before.coverage, before.steps, budget);
-            }
-            return Ok(true);
-        }
+        let Self { before, after, options, .. } = self;
         self.monitor.begin(Side::After);
         let other_end = follow(before, end, after, inputs, &mut self.monitor);
         if [end, other_end] == [End::Returned; 2] {
@@ -482,40 +503,38 @@ impl<'a, 's> Search<'a, 's> {
         }
         for (machine, end) in [(&*before, end), (&*after, other_end)] {
             if let End::Unsupported(inst) = end {
-                self.unsupported = Some(cannot_run(machine, inst));
+                self.evidence.unsupported = Some(cannot_run(machine, inst));
             }
         }
         if let Some(mismatch) = mismatch::find([before, after], [end, other_end], inputs) {
             let difference = Difference::new([before, after], &mismatch, inputs, self.runs);
-            let doubt = match mismatch.unmodelled([before, after]).filter(|_| options.guesses == Guesses::Doubt) {
-                Some(opcodes) => unmodelled(&opcodes),
-                None if mismatch.is_moved_export([before, after]) => MOVED_EXPORT.to_owned(),
-                None if options.watched.is_empty() && agree_without_overlap(before, after, inputs) => {
-                    OVERLAP.to_owned()
-                }
-                None => return Err(Box::new(difference)),
+            let doubt = match mismatch.unmodelled([before, after]) {
+                Some(opcodes) if options.guesses == Guesses::Doubt => unmodelled(&opcodes),
+                _ if mismatch.is_moved_export([before, after]) => MOVED_EXPORT.to_owned(),
+                _ if options.watched.is_empty() && agree_without_overlap(before, after, inputs) => OVERLAP.to_owned(),
+                _ => return Err(Box::new(difference)),
             };
-            self.doubt.get_or_insert(doubt);
+            self.evidence.doubt.get_or_insert(doubt);
             return Ok(false);
         }
-        self.any_ended |= [end, other_end] == [End::Returned; 2];
+        self.evidence.any_ended |= [end, other_end] == [End::Returned; 2];
         if matches!(end, End::Undefined(_)) {
-            self.obstacle = end;
+            self.evidence.obstacle = end;
         }
         Ok(true)
     }
 
     fn verdict(&self) -> Verdict {
-        if let Some(doubt) = &self.doubt {
+        if let Some(doubt) = &self.evidence.doubt {
             return Verdict::Undecided(doubt.clone());
         }
-        if let Some(Location { inst, .. }) = self.first_new_value {
+        if let Some(Location { inst, .. }) = self.leads.first_new_value {
             let inst = quote(self.after.function, inst);
             return Verdict::Undecided(format!("{inst} computes a new value, but no input made that matter"));
         }
-        match (&self.unsupported, self.obstacle) {
+        match (&self.evidence.unsupported, self.evidence.obstacle) {
             (Some(reason), _) => Verdict::Undecided(reason.clone()),
-            _ if self.any_ended => Verdict::Equal,
+            _ if self.evidence.any_ended => Verdict::Equal,
             (_, End::Undefined(inst)) => Verdict::Undecided(format!(
                 "no run got to the end: {} depends on an undefined value",
                 quote(self.before.function, inst)

@@ -89,7 +89,9 @@ impl FeatureMap {
         if value.is_uniform() || !word.place.per_lane {
             *self.holders(word, value.bits.get(0)) |= exec;
         } else {
-            lanes_of(exec).for_each(|lane| *self.holders(word, value.bits.get(lane)) |= 1 << lane);
+            for lane in lanes_of(exec) {
+                *self.holders(word, value.bits.get(lane)) |= 1 << lane;
+            }
         }
     }
 

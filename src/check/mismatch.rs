@@ -61,7 +61,8 @@ pub(super) fn find(machines: [&Machine; 2], ends: [End; 2], inputs: &Inputs) -> 
 }
 
 fn compare_events([before, after]: [&Machine; 2], [first, second]: [&Event; 2]) -> Option<Kind> {
-    let (columns, others) = (before.trace.columns(first), after.trace.columns(second));
+    let columns = before.trace.columns(first);
+    let others = after.trace.columns(second);
     if first.key != second.key || columns.len() != others.len() {
         return Some(Kind::Operation);
     }
@@ -92,7 +93,8 @@ fn compare_memory(machines: [&Machine; 2], publications: [&Publication; 2], inpu
             (None, _) => Ordering::Greater,
         };
         let pair = [first.next_if(|_| order.is_le()), second.next_if(|_| order.is_ge())];
-        let (cell, stored) = (pair[0].or(pair[1])?.0, pair.map(|entry| entry.map(|entry| entry.1)));
+        let cell = pair[0].or(pair[1])?.0;
+        let stored = pair.map(|entry| entry.map(|entry| entry.1));
         if publications[0].poisoned >> cell.lane & 1 == 0 && cell_differs(cell, stored, inputs) {
             return Some(Kind::Memory { cell, stored });
         }
@@ -100,11 +102,13 @@ fn compare_memory(machines: [&Machine; 2], publications: [&Publication; 2], inpu
 }
 
 fn cell_differs(cell: Cell, stored: [Option<Stored>; 2], inputs: &Inputs) -> bool {
-    let [(bits, written), (other_bits, other_written)] = stored.map(|it| it.map_or((0, 0), |it| (it.bits, it.written)));
-    let former = || stored.iter().flatten().max_by_key(|it| it.written).map_or(0, |it| it.former(inputs, cell));
+    let [(bits, written), (other_bits, other_written)] =
+        stored.map(|store| store.map_or((0, 0), |store| (store.bits, store.written)));
+    let former =
+        || stored.iter().flatten().max_by_key(|store| store.written).map_or(0, |store| store.former(inputs, cell));
     let former = if written == other_written { 0 } else { former() };
     let changes = (bits | former & !written) ^ (other_bits | former & !other_written);
-    let undefined = stored[0].map_or(0, |it| it.undefined);
+    let undefined = stored[0].map_or(0, |store| store.undefined);
     changes & !undefined != 0
         || matches!(stored, [Some(one), Some(other)] if one.policy != other.policy && undefined == 0)
 }
@@ -150,7 +154,8 @@ impl Mismatch {
             Kind::Memory { stored, .. } => stored.iter().flatten().any(|stored| stored.writer.is_guess),
             Kind::Operation => {
                 let opcode = |side: usize| {
-                    let (function, event) = (machines[side].function, events[side].filter(|event| !event.is_modelled)?);
+                    let function = machines[side].function;
+                    let event = events[side].filter(|event| !event.is_modelled)?;
                     Some(function.target().opcode_name(function.opcode(event.inst?)).to_owned())
                 };
                 if let Some(opcode) = opcode(0).or_else(|| opcode(1)) {
@@ -160,6 +165,6 @@ impl Mismatch {
             }
             Kind::Exec | Kind::Endless => false,
         };
-        guessed_opcodes(machines).filter(|_| is_guess || is_steered(0) || is_steered(1))
+        if is_guess || is_steered(0) || is_steered(1) { guessed_opcodes(machines) } else { None }
     }
 }

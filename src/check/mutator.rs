@@ -45,7 +45,8 @@ pub(super) struct Mutator<'a> {
 
 impl<'a> Mutator<'a> {
     pub fn new(before: &Machine) -> Self {
-        let (program, wave) = (before.program, ones(before.function.target().wave_size()));
+        let program = before.program;
+        let wave = ones(before.function.target().wave_size());
         let vectors = program.arguments.iter().filter(|entry| entry.1.per_lane).take(MAX_ARGUMENTS);
         let arguments =
             vectors.map(|&(register, place)| register_input(register, Role::Argument(0), program.usages.of(place)));
@@ -74,7 +75,8 @@ impl<'a> Mutator<'a> {
         // Of equally rare features, the last lies deepest.
         let entry = self.corpus.iter_mut().rev().min_by_key(|entry| (entry.group != group, entry.count))?;
         entry.count += ATTEMPT_WEIGHT;
-        let (parent, lanes) = (entry.parent.clone(), entry.lanes);
+        let parent = entry.parent.clone();
+        let lanes = entry.lanes;
         let mut inputs = parent.saved_run.inputs.clone();
         // A function that reads little but its arguments gains nothing from other shared inputs.
         let shared = parent.saved_run.read.len().saturating_sub(self.arguments.len());
@@ -94,14 +96,16 @@ impl<'a> Mutator<'a> {
 
     /// Fills the wave with variants of some of the parent's lanes.
     fn vary_lanes(&self, inputs: &mut Inputs, parent: &Parent, lanes: u64, seed: u64) {
-        let (models, count): (Vec<usize>, _) = (lanes_of(lanes).collect(), self.arguments.len());
+        let models: Vec<usize> = lanes_of(lanes).collect();
+        let count = self.arguments.len();
         inputs.exec = self.wave;
         for lane in lanes_of(self.wave) {
             let seed = combine(seed, lane as u64);
             let mut values = parent.arguments[pick(&models, seed) * count..][..count].to_vec();
             for change in 0..=seed % (count as u64).min(3) {
                 let random = combine(seed, change);
-                let (index, other) = ((random >> 8) as usize % count, (random >> 24) as usize % count);
+                let index = (random >> 8) as usize % count;
+                let other = (random >> 24) as usize % count;
                 values[index] = match random & 7 {
                     0 | 1 => inputs.fresh(self.arguments[index], mix(random)),
                     2 => values[index] ^ 1 << (mix(random) % 32),
@@ -110,7 +114,9 @@ impl<'a> Mutator<'a> {
                     _ => nudge(values[index], 28, mix(random)),
                 };
             }
-            self.arguments.iter().zip(values).for_each(|(input, value)| inputs.give(input.in_lane(lane), value));
+            for (input, value) in self.arguments.iter().zip(values) {
+                inputs.give(input.in_lane(lane), value);
+            }
         }
     }
 }

@@ -69,7 +69,8 @@ pub fn check(before: &Function, after: &Function) -> Result<Outcome, Error> {
     "assert!(matches!(mirfold::check_with(&function, &wrong, &options)?, mirfold::Outcome::Different(_)));"
 )]
 pub fn check_with(before: &Function, after: &Function, options: &CheckOptions) -> Result<Outcome, Error> {
-    [before, after].into_iter().try_for_each(check_runnable)?;
+    check_runnable(before)?;
+    check_runnable(after)?;
     Ok(match compare(before, after, &options.0).verdict {
         Verdict::Equal => Outcome::Equal,
         Verdict::Different(difference) => Outcome::Different(difference.to_string()),

@@ -56,9 +56,9 @@ impl<'a> Steering<'a> {
     }
 
     pub fn count(&mut self, coverage: &Coverage) {
-        self.function
-            .blocks()
-            .for_each(|block| self.blocks[block].visits += u32::from(coverage.blocks[block].is_some()));
+        for block in self.function.blocks() {
+            self.blocks[block].visits += u32::from(coverage.blocks[block].is_some());
+        }
     }
 
     fn saved_run_of(&mut self, block: Block) -> Option<(Rc<SavedRun<'a>>, Taint)> {
@@ -74,10 +74,15 @@ impl<'a> Steering<'a> {
         let block = open.min_by_key(|&block| self.blocks[block].attempts)?;
         let (saved_run, own) = self.saved_run_of(block)?;
         let mut inputs = saved_run.inputs.clone();
-        let suggestions: Vec<_> = saved_run.suggestions.iter().filter(|it| it.block == Some(block)).collect();
+        let suggestions: Vec<_> =
+            saved_run.suggestions.iter().filter(|suggestion| suggestion.block == Some(block)).collect();
         if !suggestions.is_empty() && seed >> 16 & 1 == 0 {
             match seed >> 17 & 1 {
-                0 => suggestions.iter().for_each(|it| inputs.give(it.input, it.value)),
+                0 => {
+                    for suggestion in suggestions.iter() {
+                        inputs.give(suggestion.input, suggestion.value);
+                    }
+                }
                 _ => pick(&suggestions, seed).follow(&mut inputs, mix(seed)),
             }
             return Some(inputs);
@@ -97,9 +102,9 @@ impl<'a> Steering<'a> {
         let (saved_run, _) = self.saved_run_of(known.min_by_key(|&block| self.blocks[block].visits)?)?;
         let mut inputs = saved_run.inputs.clone();
         let free = !saved_run.deciding | if seed & 1 == 0 { Coverage::DATA } else { 0 };
-        (0..)
-            .zip(saved_run.among(free))
-            .for_each(|(number, input)| inputs.redraw(input, Purpose::Vary, combine(seed, number)));
+        for (number, input) in (0..).zip(saved_run.among(free)) {
+            inputs.redraw(input, Purpose::Vary, combine(seed, number));
+        }
         Some(inputs)
     }
 }

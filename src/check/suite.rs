@@ -34,7 +34,9 @@ impl Suite {
         let wanted = if steps > budget { 1 } else { WANTED_VISITS };
         let reached: Vec<Block> = self.visits.ids().filter(|&block| coverage.blocks[block].is_some()).collect();
         if reached.iter().any(|&block| self.visits[block] < wanted) {
-            reached.into_iter().for_each(|block| self.visits[block] += 1);
+            for block in reached {
+                self.visits[block] += 1;
+            }
             self.inputs.push((inputs.save(), steps));
         }
     }

@@ -107,8 +107,12 @@ impl Monitor {
     pub fn begin(&mut self, side: Side) {
         (self.side, self.progress) = (side, 0);
         if side == Side::Before {
-            self.log.iter_mut().for_each(ValueLog::reset);
-            self.feature_map.iter_mut().for_each(FeatureMap::reset);
+            if let Some(log) = &mut self.log {
+                log.reset();
+            }
+            if let Some(feature_map) = &mut self.feature_map {
+                feature_map.reset();
+            }
         }
     }
 }
@@ -119,10 +123,11 @@ impl Observer for Monitor {
     }
 
     fn comparison(&mut self, inst: Option<Inst>, holds: u64, exec: u64) {
-        self.feature_map
-            .iter_mut()
-            .filter(|_| self.side == Side::After)
-            .for_each(|feature_map| feature_map.compared(inst, holds, exec));
+        if let Some(feature_map) = &mut self.feature_map
+            && self.side == Side::After
+        {
+            feature_map.compared(inst, holds, exec);
+        }
     }
 
     fn result(&mut self, word: &ResultWord, inst: Option<Inst>, value: &Value, exec: u64) {
@@ -130,13 +135,17 @@ impl Observer for Monitor {
         let mask = if word.place.per_lane { exec } else { 1 };
         if self.side == Side::Before {
             log.record(word, value, mask);
-            self.feature_map.iter_mut().for_each(|feature_map| feature_map.record(word, value, exec));
+            if let Some(feature_map) = &mut self.feature_map {
+                feature_map.record(word, value, exec);
+            }
         } else if (log.first_new.is_none() || self.feature_map.is_some()) && log.is_new(word, value, mask) {
             log.has_diverged = true;
             if !word.is_modified {
                 log.first_new.get_or_insert(Location { inst, progress: self.progress });
             }
-            self.feature_map.iter_mut().for_each(|feature_map| feature_map.new_value(word, value, exec));
+            if let Some(feature_map) = &mut self.feature_map {
+                feature_map.new_value(word, value, exec);
+            }
         }
     }
 

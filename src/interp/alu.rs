@@ -36,7 +36,8 @@ impl Machine<'_> {
 
     /// Inactive lanes get 0.
     fn write_flag(&mut self, flag: Option<Flag<Place>>, value: Partial, mask: u64) {
-        let (bits, undefined) = (value.bits & mask, value.undefined & mask);
+        let bits = value.bits & mask;
+        let undefined = value.undefined & mask;
         match flag {
             None => {}
             Some(Flag::PerLane(place)) => self.registers.write_scalar(place, Partial { bits, undefined }),
@@ -62,8 +63,8 @@ impl Machine<'_> {
         let flag_out = evaluate(step, self.mode, &self.operands, flag_in, mask, &mut self.result);
         if step.operation.is_some() && mask != 0 {
             let operands = &self.operands[..step.sources.len()];
-            let (setting, outcome) =
-                (u64::from(step.saturate), step.operation.map(|operation| (operation, &self.result)));
+            let setting = u64::from(step.saturate);
+            let outcome = step.operation.map(|operation| (operation, &self.result));
             observer.computation(Computation { inst, operands, setting, flags: flag_in.bits & mask, mask, outcome });
         }
         if step.is_comparison() && mask != 0 {
@@ -138,7 +139,9 @@ impl Machine<'_> {
         }
         if flag_in.bits & mask != 0 {
             let each = hash.bits.spread();
-            lanes_of(flag_in.bits & mask).for_each(|lane| each[lane] = !each[lane]);
+            for lane in lanes_of(flag_in.bits & mask) {
+                each[lane] = !each[lane];
+            }
         }
         if matches!(step.shape, Shape::Data | Shape::Returned) {
             self.registers.taint = self.registers.taint & GUESS | Coverage::DATA;
@@ -201,7 +204,8 @@ fn evaluate(
         && agrees(flag_in.bits, mask)
         && agrees(flag_in.undefined, mask)
         && !kernel.reads_lane_number;
-    let (first, mut flags) = (mask.trailing_zeros() as usize % 64, Partial::default());
+    let first = mask.trailing_zeros() as usize % 64;
+    let mut flags = Partial::default();
     if uniform {
         load(&mut lane, first);
         out.bits.fill(run(&mut lane));
@@ -215,7 +219,8 @@ fn evaluate(
         }
     }
 
-    let (mut poisoned, mut touched) = (flag_in.undefined & mask, 0);
+    let mut poisoned = flag_in.undefined & mask;
+    let mut touched = 0;
     let followed = if saturate { 0 } else { kernel.routed | kernel.carried };
     for (index, value) in [a, b, c].iter().enumerate() {
         *(if followed >> index & 1 == 1 { &mut touched } else { &mut poisoned }) |= value.undefined.nonzero(mask);
@@ -231,7 +236,9 @@ fn evaluate(
         _ if uniform => out.undefined.fill(reach_in(first)),
         lanes => {
             let each = out.undefined.spread();
-            lanes_of(lanes).for_each(|number| each[number] = reach_in(number));
+            for number in lanes_of(lanes) {
+                each[number] = reach_in(number);
+            }
         }
     }
     flags
@@ -254,7 +261,8 @@ fn reach(kernel: Kernel, lane: Lane, undefined: [u64; 3]) -> u64 {
         return any | any.wrapping_neg();
     }
     let present = (0..3).fold(0, |present, index| present | usize::from(undefined[index] != 0) << index);
-    let (mut always, mut ever) = (u64::MAX, 0);
+    let mut always = u64::MAX;
+    let mut ever = 0;
     for choice in (0..8).filter(|choice| choice & !present == 0) {
         let force = |index: usize, bits: u64| {
             if choice >> index & 1 == 1 { bits | undefined[index] } else { bits & !undefined[index] }

@@ -80,7 +80,9 @@ impl Coverage {
 
     pub fn decide(&mut self, taint: Taint) {
         self.deciding |= taint;
-        if let Some(block) = self.block.filter(|_| taint & !GUESS != 0) {
+        if let Some(block) = self.block
+            && taint & !GUESS != 0
+        {
             self.blocks[block] = Some(taint);
         }
         if let Some(input) =
@@ -110,7 +112,8 @@ impl Coverage {
     }
 
     pub fn save<'a>(&self, inputs: &Inputs<'a>) -> SavedRun<'a> {
-        let (read, suggestions) = (self.inputs.clone(), self.suggestions.clone());
+        let read = self.inputs.clone();
+        let suggestions = self.suggestions.clone();
         SavedRun { inputs: inputs.clone(), read, deciding: self.deciding, suggestions }
     }
 

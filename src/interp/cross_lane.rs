@@ -7,7 +7,9 @@ use super::semantics::{Format, source_lane};
 
 impl Machine<'_> {
     pub(super) fn shuffle(&mut self, shuffle: &Shuffle) {
-        let (exec, size, mut enabled) = (self.exec, self.wave.count_ones(), 0);
+        let exec = self.exec;
+        let size = self.wave.count_ones();
+        let mut enabled = 0;
         let [from, ..] = &mut self.operands;
         let readable = if shuffle.fetches_inactive { self.wave } else { exec };
         self.registers.read(&shuffle.from, readable, from);
@@ -22,7 +24,8 @@ impl Machine<'_> {
     }
 
     pub(super) fn permute(&mut self, permute: &Permute) {
-        let (exec, last) = (self.exec, u64::from(self.wave.count_ones() - 1));
+        let exec = self.exec;
+        let last = u64::from(self.wave.count_ones() - 1);
         let readable = if permute.inactive.is_some() { exec } else { self.wave };
         let [from, lanes, inactive] = &mut self.operands;
         self.registers.read(&permute.from, readable, from);
@@ -39,7 +42,8 @@ impl Machine<'_> {
 
     /// The lane that a scalar names, and whether that is defined.
     fn lane_number(&mut self, source: &Source) -> (usize, bool) {
-        let (number, last) = (self.registers.read_scalar(source), u64::from(self.wave.count_ones() - 1));
+        let number = self.registers.read_scalar(source);
+        let last = u64::from(self.wave.count_ones() - 1);
         ((number.bits & last) as usize, number.undefined & last == 0)
     }
 
@@ -63,7 +67,8 @@ impl Machine<'_> {
     /// Each lane's elements in a row, with 0 for the lanes outside the mask, and the lanes that have an undefined one.
     fn elements(&mut self, words: &[Source], format: Format, mask: u64) -> (Vec<f32>, u64) {
         let per_word = 32 / format.bits() as usize;
-        let (count, mut undefined) = (words.len() * per_word, 0);
+        let count = words.len() * per_word;
+        let mut undefined = 0;
         let mut elements = vec![0.0; 64 * count];
         for (index, word) in words.iter().enumerate() {
             self.registers.read(word, mask, &mut self.result);
@@ -79,16 +84,21 @@ impl Machine<'_> {
     /// Products are added in f32, in the order of their index. The manuals leave the order and the rounding open.
     pub(super) fn matrix_product(&mut self, matrix: &Matrix, seen: u64) {
         let Matrix { size, blocks, format, .. } = *matrix;
-        let [(a, a_undefined), (b, b_undefined)] = [&matrix.a, &matrix.b].map(|it| self.elements(it, format, seen));
+        let [(a, a_undefined), (b, b_undefined)] =
+            [&matrix.a, &matrix.b].map(|factor| self.elements(factor, format, seen));
         let (addends, c_undefined) = self.elements(&matrix.c, Format::F32, self.exec);
-        let (per_lane, registers, exec) = (a.len() / 64, matrix.c.len(), self.exec);
+        let per_lane = a.len() / 64;
+        let registers = matrix.c.len();
+        let exec = self.exec;
         let undefined = if a_undefined | b_undefined == 0 { c_undefined } else { exec };
         let mut value = Value::default();
         for (register, place) in matrix.result.words().enumerate() {
             value.set_each(exec, |lane| {
                 // Rows come in groups of four, which go round the lanes before they take the next four registers.
                 let group = register / 4 * (64 / size) + lane / size;
-                let (block, row, column) = (4 * group / size, 4 * group % size + register % 4, lane % size);
+                let block = 4 * group / size;
+                let row = 4 * group % size + register % 4;
+                let column = lane % size;
                 let mut sum = addends[lane * registers + register];
                 for start in (block * size..64).step_by(blocks * size) {
                     let [x, y] = [(&a, row), (&b, column)].map(|(all, at)| &all[(start + at) * per_lane..][..per_lane]);

@@ -28,7 +28,7 @@ pub(crate) fn cannot_run(machine: &Machine, inst: Option<Inst>) -> String {
 pub(crate) fn hexadecimal(value: Partial, bits: u32) -> String {
     let digit = |index: u32| {
         let [bits, undefined] = [value.bits, value.undefined].map(|whole| (whole >> (4 * index) & ones(4)) as u32);
-        char::from_digit(bits, 16).filter(|_| undefined == 0).unwrap_or('?')
+        if undefined == 0 { char::from_digit(bits, 16).unwrap_or('?') } else { '?' }
     };
     "0x".chars().chain((0..bits.div_ceil(4)).rev().map(digit)).collect()
 }

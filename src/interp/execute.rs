@@ -73,7 +73,8 @@ impl<'a> Run<'a> {
 
     /// Gives a physical register of up to 64 bits its values on entry, which repeat across the lanes.
     pub fn set(mut self, name: &str, values: &[u64]) -> Result<Self, Error> {
-        let (target, (register, bits)) = (self.function.target(), self.register(name)?);
+        let target = self.function.target();
+        let (register, bits) = self.register(name)?;
         let room = if target.registers().bank(register) == Bank::Scalar { 1 } else { target.wave_size() as usize };
         if !(1..=room).contains(&values.len()) {
             return Err(Error::invalid_argument(format!("there are {} values, and room for {room}", values.len())));
@@ -87,7 +88,8 @@ impl<'a> Run<'a> {
 
     /// A register that can be set, and its width.
     pub(crate) fn register(&self, name: &str) -> Result<(PhysReg, u32), Error> {
-        let (target, name) = (self.function.target(), name.trim().trim_start_matches('$'));
+        let target = self.function.target();
+        let name = name.trim().trim_start_matches('$');
         let fault = match target.registers().find(name) {
             None => format!("unknown register `{name}`"),
             Some(register) if register.bits() > 64 => "set a wide register in parts of up to 64 bits".to_owned(),
@@ -108,7 +110,9 @@ impl<'a> Run<'a> {
         let inputs = Inputs::small(&hints, super::hash::mix(seed), exec & ones(function.target().wave_size()));
         let mut machine = Machine::new(function, &program, Side::Before);
         machine.reset(&inputs);
-        self.assignments.iter().for_each(|(register, values)| assign(&mut machine, *register, values));
+        for (register, values) in &self.assignments {
+            assign(&mut machine, *register, values);
+        }
         let obstacle = match machine.run(&inputs, fuel, &mut ()) {
             End::Returned => None,
             End::OutOfFuel => Some(format!("it didn't end within {fuel} steps")),

@@ -59,14 +59,15 @@ impl Frame {
         let addresses: HashMap<_, _> = open.chain(placed).collect();
 
         let objects = infos.iter().take(1).flat_map(|info| &info.objects).filter(|object| object.1.holds_data());
-        let ranges = objects.filter_map(|(index, it)| addresses.get(index).map(|&at| at..at.saturating_add(it.size)));
+        let ranges =
+            objects.filter_map(|(index, object)| addresses.get(index).map(|&at| at..at.saturating_add(object.size)));
         let data = ranges.chain(std::iter::once(0..base)).collect();
         let size = match lowered {
             Some(info) if base != 0 && info.max_alignment > STACK_ALIGNMENT => {
                 Some(info.stack_size.wrapping_add(info.max_alignment))
             }
             Some(info) => Some(info.stack_size),
-            None => (addresses.keys().any(|index| index.fixed) || functions.iter().any(|it| has_calls(it)))
+            None => (addresses.keys().any(|index| index.fixed) || functions.iter().any(|function| has_calls(function)))
                 .then_some(OPEN_FRAME_BYTES),
         };
         Self { addresses, data, base, size }
@@ -85,7 +86,8 @@ impl Frame {
     /// The registers that point to the stack when a function starts. Until frame lowering adds the prologue, a function
     /// with calls starts as if that had run.
     pub fn pointers(&self, function: &Function) -> Vec<(PhysReg, u64)> {
-        let (Some(size), target) = (self.size, function.target()) else { return Vec::new() };
+        let Some(size) = self.size else { return Vec::new() };
+        let target = function.target();
         let scale = if uses_flat_scratch(target) { 1 } else { u64::from(target.wave_size()) };
         let is_past_prologue = !is_lowered(function) && has_calls(function);
         let top = self.base.wrapping_add(if is_past_prologue { size } else { 0 });

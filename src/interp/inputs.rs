@@ -114,7 +114,8 @@ pub(crate) struct SavedInputs {
 impl SavedInputs {
     /// The hints have the constants that the run had.
     pub fn restore<'a>(&'a self, hints: &'a Hints) -> Inputs<'a> {
-        let (redrawn, given) = (self.redrawn.clone(), self.given.clone());
+        let redrawn = self.redrawn.clone();
+        let given = self.given.clone();
         Inputs { hints, seed: self.seed, redrawn, given, usages: Some(&self.usages), exec: self.exec }
     }
 }

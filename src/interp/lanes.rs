@@ -77,7 +77,11 @@ impl Lanes {
     pub fn map(&mut self, mask: u64, change: impl Fn(u64) -> u64) {
         match &mut self.same {
             Some(value) => *value = change(*value),
-            None => self.each[span(mask)].iter_mut().for_each(|value| *value = change(*value)),
+            None => {
+                for value in self.each[span(mask)].iter_mut() {
+                    *value = change(*value);
+                }
+            }
         }
     }
 
@@ -86,7 +90,9 @@ impl Lanes {
             Some(value) => self.fill(change(value)),
             None => {
                 let pairs = self.overwrite()[span(mask)].iter_mut().zip(&from.each[span(mask)]);
-                pairs.for_each(|(to, &from)| *to = change(from));
+                for (to, &from) in pairs {
+                    *to = change(from);
+                }
             }
         }
     }
@@ -99,7 +105,9 @@ impl Lanes {
             return self.fill(joined);
         }
         let each = self.spread();
-        lanes_of(mask).for_each(|lane| each[lane] = join(each[lane], other.get(lane)));
+        for lane in lanes_of(mask) {
+            each[lane] = join(each[lane], other.get(lane));
+        }
     }
 
     pub fn zip(&mut self, other: &Self, mask: u64, join: impl Fn(u64, u64) -> u64) {
@@ -107,7 +115,9 @@ impl Lanes {
             Some(other) => self.map(mask, |own| join(own, other)),
             None => {
                 let pairs = self.spread()[span(mask)].iter_mut().zip(&other.each[span(mask)]);
-                pairs.for_each(|(own, &other)| *own = join(*own, other));
+                for (own, &other) in pairs {
+                    *own = join(*own, other);
+                }
             }
         }
     }
@@ -144,7 +154,9 @@ impl Value {
     }
 
     pub fn set_each(&mut self, mask: u64, mut value_of: impl FnMut(usize) -> Partial) {
-        let (bits, undefined, mut any_undefined) = (self.bits.overwrite(), self.undefined.overwrite(), 0);
+        let bits = self.bits.overwrite();
+        let undefined = self.undefined.overwrite();
+        let mut any_undefined = 0;
         for lane in lanes_of(mask) {
             Partial { bits: bits[lane], undefined: undefined[lane] } = value_of(lane);
             any_undefined |= undefined[lane];
@@ -160,7 +172,9 @@ impl Value {
             self.undefined.fill(if undefined == 0 { 0 } else { u64::MAX });
         } else {
             let each = self.undefined.overwrite();
-            lanes_of(mask).for_each(|lane| each[lane] = (undefined >> lane & 1).wrapping_neg());
+            for lane in lanes_of(mask) {
+                each[lane] = (undefined >> lane & 1).wrapping_neg();
+            }
         }
     }
 }

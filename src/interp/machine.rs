@@ -95,23 +95,27 @@ impl<'a> Machine<'a> {
         (self.steps, self.progress, self.exec) = (0, 0, inputs.exec);
         self.mode = Mode::on_entry(self.function);
         for &(register, place) in &self.program.arguments {
-            let (role, usage) =
-                (if place.per_lane { Role::Argument(0) } else { Role::Uniform }, self.program.usages.of(place));
+            let role = if place.per_lane { Role::Argument(0) } else { Role::Uniform };
+            let usage = self.program.usages.of(place);
             let input = register_input(register, role, usage);
             self.held_inputs[place.word()] = Some(input);
             self.registers.taint = self.coverage.read(input.id());
             if place.per_lane {
                 self.result.undefined.fill(0);
-                let (each, function) = (self.result.bits.overwrite(), self.function);
-                lanes_of(self.wave)
-                    .for_each(|lane| each[lane] = value_on_entry(function, inputs, register, usage, lane));
+                let each = self.result.bits.overwrite();
+                let function = self.function;
+                for lane in lanes_of(self.wave) {
+                    each[lane] = value_on_entry(function, inputs, register, usage, lane);
+                }
                 self.registers.write(place, &self.result, self.wave);
             } else {
                 self.registers.write_scalar(place, value_on_entry(self.function, inputs, register, usage, 0).into());
             }
         }
         self.registers.taint = 0;
-        self.program.pointers.iter().for_each(|&(place, value)| self.registers.write_scalar(place, value.into()));
+        for &(place, value) in &self.program.pointers {
+            self.registers.write_scalar(place, value.into());
+        }
         self.registers.write_scalar(self.program.exec, inputs.exec.into());
     }
 
@@ -174,11 +178,12 @@ impl<'a> Machine<'a> {
             MicroOp::Compute(compute) => self.compute(compute, inst, inputs, observer),
             MicroOp::Unknown(unknown) => self.unknown(unknown, inst, inputs),
             MicroOp::Finish(place, how) => {
-                let (mask, mode) = (if place.per_lane { self.exec } else { 1 }, self.mode);
+                let mask = if place.per_lane { self.exec } else { 1 };
+                let mode = self.mode;
                 self.registers.read(&(*place).into(), mask, &mut self.result);
                 if mask != 0 && (how.clamp || how.omod != 0) {
-                    let (operands, setting) =
-                        (std::slice::from_ref(&self.result), u64::from(how.omod) << 1 | u64::from(how.clamp));
+                    let operands = std::slice::from_ref(&self.result);
+                    let setting = u64::from(how.omod) << 1 | u64::from(how.clamp);
                     observer.computation(Computation { inst, operands, setting, flags: 0, mask, outcome: None });
                 }
                 self.result.bits.map(mask, |bits| finish(*how, mode, bits));
@@ -237,10 +242,12 @@ impl<'a> Machine<'a> {
 
     /// Notes that a register now holds the input that another did.
     pub(super) fn pass_input_on(&mut self, to: Place, from: &Source) {
-        if let Some(from) = place_of(from).filter(|_| self.side == Side::Before) {
-            to.words()
-                .zip(from.words())
-                .for_each(|(to, from)| self.held_inputs[to.word()] = self.held_inputs[from.word()]);
+        if let Some(from) = place_of(from)
+            && self.side == Side::Before
+        {
+            for (to, from) in to.words().zip(from.words()) {
+                self.held_inputs[to.word()] = self.held_inputs[from.word()];
+            }
         }
     }
 
@@ -292,7 +299,8 @@ impl<'a> Machine<'a> {
         if access.space == Space::Constant {
             self.coverage.pin(self.registers.taint);
         }
-        let (first, usage) = (mask.trailing_zeros() as usize % 64, self.program.usages.of_load(access));
+        let first = mask.trailing_zeros() as usize % 64;
+        let usage = self.program.usages.of_load(access);
         let (input, _) = self.memory.input_at(access, first, address.bits.get(first), usage);
         if let Some(held) = self.held_inputs.get_mut(place.word()) {
             *held = Some(input);
@@ -323,7 +331,9 @@ impl<'a> Machine<'a> {
         let has_guessed_address = self.registers.taint & GUESS != 0;
         self.registers.read(source, self.exec, data);
         let writer = Writer { inst, operand, is_guess: self.registers.taint & GUESS != 0 };
-        lanes_of(self.exec).for_each(|lane| self.memory.store(access, lane, address.get(lane), data.get(lane), writer));
+        for lane in lanes_of(self.exec) {
+            self.memory.store(access, lane, address.get(lane), data.get(lane), writer);
+        }
         if has_guessed_address {
             self.coverage.decide(GUESS);
         }
@@ -343,7 +353,8 @@ pub(crate) fn value_on_entry(
     lane: usize,
 ) -> u64 {
     let target = function.target();
-    let (roles, word) = (target.roles(), u64::from(register.first / 2));
+    let roles = target.roles();
+    let word = u64::from(register.first / 2);
     let is = |role: Option<PhysReg>| role.is_some_and(|role| role.overlaps(register));
     match target.registers().bank(register) {
         Bank::Vector | Bank::Accumulator => inputs.value(register_input(register, Role::Argument(lane), usage)),

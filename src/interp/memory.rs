@@ -150,8 +150,11 @@ impl Memory {
         address: Partial,
         usage: Usage,
     ) -> (Partial, bool) {
-        let (place, field) = (self.locate(access, lane, address.bits), ones(8 * access.bytes));
-        let (mut found, mut written, mut is_guess) = (Partial::default(), 0, false);
+        let place = self.locate(access, lane, address.bits);
+        let field = ones(8 * access.bytes);
+        let mut found = Partial::default();
+        let mut written = 0;
+        let mut is_guess = false;
         for (cell, align) in words(place, access.bytes).filter(|_| self.spaces >> place.space as u8 & 1 == 1) {
             if let Some(stored) = self.cells.get(&cell).filter(|stored| !self.are_apart(access, stored)) {
                 let [bits, undefined, mask] =
@@ -171,8 +174,10 @@ impl Memory {
     }
 
     pub fn store(&mut self, access: &Access, lane: usize, address: Partial, data: Partial, writer: Writer) {
-        let (place, field) = (self.locate(access, lane, address.bits), ones(8 * access.bytes));
-        let (epoch, Access { policy, object, .. }) = (self.epoch(place.space), *access);
+        let place = self.locate(access, lane, address.bits);
+        let field = ones(8 * access.bytes);
+        let epoch = self.epoch(place.space);
+        let Access { policy, object, .. } = *access;
         let skew = if access.bytes == 4 { place.address as u8 & 3 } else { 0 };
         for (cell, align) in words(place, access.bytes) {
             let [bits, undefined, written] =

@@ -30,7 +30,9 @@ pub(crate) struct Registers {
 impl Registers {
     pub fn reset(&mut self, words: usize, wave: u64, seed: u64) {
         self.words.resize_with(words, Word::default);
-        self.words.iter_mut().for_each(|word| (word.written, word.taint) = (0, 0));
+        for word in &mut self.words {
+            (word.written, word.taint) = (0, 0);
+        }
         (self.wave, self.noise) = (wave, seed);
     }
 
@@ -61,13 +63,17 @@ impl Registers {
         if missing == u64::MAX {
             return word.value.fill(Partial { bits: noise, undefined: WORD });
         }
-        let (bits, undefined) = (word.value.bits.spread(), word.value.undefined.spread());
-        lanes_of(missing).for_each(|lane| (bits[lane], undefined[lane]) = (noise, WORD));
+        let bits = word.value.bits.spread();
+        let undefined = word.value.undefined.spread();
+        for lane in lanes_of(missing) {
+            (bits[lane], undefined[lane]) = (noise, WORD);
+        }
     }
 
     /// Reads a source in the lanes of the mask.
     pub fn read(&mut self, source: &Source, mask: u64, out: &mut Value) {
-        let (shift, field) = (source.shift, ones(source.bits));
+        let shift = source.shift;
+        let field = ones(source.bits);
         match source.storage {
             Storage::Constant(value) => out.fill((value >> shift & field).into()),
             Storage::Undefined => out.fill(Partial { bits: self.arbitrary() & field, undefined: field }),
@@ -91,11 +97,13 @@ impl Registers {
     }
 
     fn read_field(&mut self, place: Place, shift: u32, field: u64, mask: u64, out: &mut Value) {
-        let (start, field) = (place.start + shift as usize, field & ones(place.bits.saturating_sub(shift)));
+        let start = place.start + shift as usize;
+        let field = field & ones(place.bits.saturating_sub(shift));
         if field == 0 {
             return out.fill(0.into());
         }
-        let (index, shift) = (start / 32, start % 32);
+        let index = start / 32;
+        let shift = start % 32;
         let low = self.initialized(index, mask);
         out.bits.assign(&low.bits, mask, |value| value >> shift & field);
         out.undefined.assign(&low.undefined, mask, |value| value >> shift & field);
@@ -140,7 +148,8 @@ impl Registers {
         let mut done = 0;
         while mask != 0 && done < place.bits.min(64) {
             let start = place.start + done as usize;
-            let (index, shift) = (start / 32, start as u32 % 32);
+            let index = start / 32;
+            let shift = start as u32 % 32;
             let bits = (32 - shift).min(place.bits - done);
             // What stays of the word may still be a guess.
             let word = &self.words[index];
@@ -181,7 +190,9 @@ impl Registers {
     }
 
     pub fn clear_taint(&mut self, place: Place) {
-        place.words().for_each(|word| self.words[word.word()].taint = 0);
+        for word in place.words() {
+            self.words[word.word()].taint = 0;
+        }
     }
 
     /// A lane of a word, if it was written.

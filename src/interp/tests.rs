@@ -19,8 +19,10 @@ fn available(target: &Target) -> impl Iterator<Item = Opcode> {
 
 /// A function that shows the first result of one instruction.
 fn with_one(target: &Target, opcode: Opcode, sources: [i64; 3]) -> Function {
-    let (mut function, desc) = (Function::new("one", target), target.desc(opcode));
-    let (end, carry) = (Place::End(function.new_block()), target.roles().carry.unwrap());
+    let mut function = Function::new("one", target);
+    let desc = target.desc(opcode);
+    let end = Place::End(function.new_block());
+    let carry = target.roles().carry.unwrap();
     let any_class = target.registers().find_class("vreg_64").unwrap();
     function.insert(end, Opcode::COPY, &[Operand::physical(carry, RegFlags::DEF), Operand::Imm(sources[2])]);
     let mut operands = Vec::new();
@@ -75,7 +77,8 @@ fn every_arithmetic_and_memory_opcode_runs() {
         for opcode in
             available(&target).filter(|opcode| !target.desc(*opcode).is(OpcodeFlags::IMAGE) || opcode.0 % 64 == 0)
         {
-            let (function, desc) = (with_one(&target, opcode, SOURCES), target.desc(opcode));
+            let function = with_one(&target, opcode, SOURCES);
+            let desc = target.desc(opcode);
             match verdict(&function, &function) {
                 Verdict::Equal => {}
                 Verdict::Undecided(_) if !desc.is(runs) || desc.is(OpcodeFlags::TERMINATOR) => {}
@@ -87,7 +90,8 @@ fn every_arithmetic_and_memory_opcode_runs() {
 
 #[test]
 fn twins_and_commuted_sources_give_the_same_value() {
-    let (swapped, mut faults) = ([SOURCES[1], SOURCES[0], SOURCES[2]], Vec::new());
+    let swapped = [SOURCES[1], SOURCES[0], SOURCES[2]];
+    let mut faults = Vec::new();
     for target in targets() {
         // What the other half of a 16-bit result holds does depend on the encoding, so only what both define counts.
         let same = |pair: [(Opcode, [i64; 3]); 2]| {

@@ -73,7 +73,8 @@ impl Trace {
     }
 
     pub fn begin(&mut self, effect: &Effect, inst: Option<Inst>, exec: u64, is_guess: bool, publication: Publication) {
-        let (&Effect { key, has_lanes, is_modelled, .. }, columns) = (effect, self.columns.len()..self.columns.len());
+        let &Effect { key, has_lanes, is_modelled, .. } = effect;
+        let columns = self.columns.len()..self.columns.len();
         self.events.push(Event { key, inst, exec, has_lanes, is_modelled, is_guess, publication, columns });
     }
 

@@ -45,8 +45,12 @@ impl Usages {
                 MicroOp::Compute(compute) => this.compute(compute),
                 MicroOp::Unknown(unknown) => {
                     let usage = unknown.source_format.map_or(Usage::Unknown, Usage::Float);
-                    unknown.sources.iter().for_each(|(_, source)| this.mark(source, usage));
-                    unknown.results.iter().for_each(|&(_, result)| this.set(result, None));
+                    for (_, source) in &unknown.sources {
+                        this.mark(source, usage);
+                    }
+                    for &(_, result) in &unknown.results {
+                        this.set(result, None);
+                    }
                 }
                 _ => {}
             }
@@ -64,7 +68,9 @@ impl Usages {
     }
 
     fn set(&mut self, place: Place, origin: Option<usize>) {
-        place.words().for_each(|word| self.origins[word.word()] = origin);
+        for word in place.words() {
+            self.origins[word.word()] = origin;
+        }
     }
 
     fn copy(&mut self, to: Place, from: &Source) {
@@ -75,7 +81,10 @@ impl Usages {
     }
 
     fn compute(&mut self, compute: &Compute) {
-        if let (true, Some(to), [from]) = (compute.operation.is_none(), compute.result, &compute.sources[..]) {
+        if compute.operation.is_none()
+            && let Some(to) = compute.result
+            && let [from] = &compute.sources[..]
+        {
             return self.copy(to, from);
         }
         let is_bound = compute.is_comparison() && compute.sources.iter().all(|source| place_of(source).is_some());
@@ -84,8 +93,12 @@ impl Usages {
             None if is_bound && compute.sources.iter().any(Source::is_per_lane) => Usage::Bound,
             None => Usage::Unknown,
         };
-        compute.sources.iter().for_each(|source| self.mark(source, usage));
-        compute.result.into_iter().for_each(|result| self.set(result, None));
+        for source in &compute.sources {
+            self.mark(source, usage);
+        }
+        if let Some(result) = compute.result {
+            self.set(result, None);
+        }
     }
 
     /// The first use decides. Of a 64-bit bound, only the low word is large.

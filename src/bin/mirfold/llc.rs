@@ -110,7 +110,7 @@ impl Llc {
         self.run(Path::new("-"), &["-debug-pass=Arguments", "-filetype=null"], &mut pipeline)?;
         Ok(String::from_utf8_lossy(&pipeline)
             .split_whitespace()
-            .filter(|it| it.strip_prefix('-') == Some(pass))
+            .filter(|flag| flag.strip_prefix('-') == Some(pass))
             .count())
     }
 

@@ -106,10 +106,12 @@ impl Decoder<'_> {
         let name = if inst.name.operation.contains("SUB") { "S_SUBB_U32" } else { "S_ADDC_U32" };
         let Some(kernel) = semantics::kernel(&semantics::Name::parse(name)) else { return };
         let [result, mask] = [0, 1].map(|position| self.place(&inst.operands[position]));
-        let (sources, carry) = ([2, 3].map(|position| self.source(inst, position)), self.layout.condition);
+        let sources = [2, 3].map(|position| self.source(inst, position));
+        let carry = self.layout.condition;
         let carry_in = if inst.desc.slots().len() > 4 { self.source(inst, 4) } else { Source::constant(0) };
         self.apply(Kernel::IS_NONZERO, carry, &[carry_in]);
-        let (flag_in, flag_out) = (Some(Flag::Scalar(carry.into())), Some(Flag::Scalar(carry)));
+        let flag_in = Some(Flag::Scalar(carry.into()));
+        let flag_out = Some(Flag::Scalar(carry));
         self.emit(MicroOp::Compute(Box::new(Compute { flag_in, flag_out, ..plain(kernel, result, &sources) })));
         let spread = plain(Kernel::SELECT, mask, &[Source::constant(0), Source::constant(u64::MAX)]);
         self.emit(MicroOp::Compute(Box::new(Compute { flag_in, ..spread })));
@@ -137,7 +139,7 @@ impl Decoder<'_> {
         } else {
             self.with_results(inst, &operation, &results);
         }
-        if let (true, Some(Flag::PerLane(mask))) = (sets_exec, operation.flag_out) {
+        if sets_exec && let Some(Flag::PerLane(mask)) = operation.flag_out {
             self.emit(MicroOp::Move(self.layout.exec, mask.into()));
         }
     }
@@ -152,11 +154,13 @@ impl Decoder<'_> {
     }
 
     fn operation(&mut self, inst: Instruction) -> Operation {
-        let (desc, roles) = (inst.desc, self.target.roles());
+        let desc = inst.desc;
+        let roles = self.target.roles();
         let mut sources: SmallVec<[usize; 4]> = Role::SOURCES.iter().filter_map(|&role| desc.position(role)).collect();
         let mut unexplained = u64::from(self.is_lost(inst));
         for position in desc.def_count()..desc.slots().len() {
-            let (name, value) = (desc.slot_name(position), inst.immediate(Some(position)));
+            let name = desc.slot_name(position);
+            let value = inst.immediate(Some(position));
             if sources.contains(&position) || name == "old" {
             } else if !is_field(inst, position) || name == "simm16" {
                 sources.push(position);
@@ -195,7 +199,8 @@ impl Decoder<'_> {
     fn with_shuffle(&mut self, inst: Instruction, operation: &mut Operation, results: &[Place]) {
         let Some(first) = inst.desc.position(Role::Src0) else { return self.emit(MicroOp::Unsupported) };
         let from = self.source(inst, first);
-        let (to, enabled) = (self.layout.allocate(from.bits, Bank::Vector), self.layout.like(self.layout.exec));
+        let to = self.layout.allocate(from.bits, Bank::Vector);
+        let enabled = self.layout.like(self.layout.exec);
         let [control, row_mask, bank_mask] = ["dpp_ctrl", "row_mask", "bank_mask"].map(|name| inst.field(name) as u32);
         let [zero_fill, fetches_inactive] = ["bound_ctrl", "fi"].map(|name| inst.field(name) != 0);
         self.emit(MicroOp::Shuffle(Box::new(Shuffle {
@@ -223,7 +228,8 @@ impl Decoder<'_> {
 
     /// Computes the value, and puts it where it belongs in the result's register.
     fn with_results(&mut self, inst: Instruction, operation: &Operation, results: &[Place]) {
-        let (&[result], bits) = (results, inst.name.result_type().bits()) else {
+        let bits = inst.name.result_type().bits();
+        let &[result] = results else {
             return self.element(inst, operation, None, results);
         };
         if inst.name.packed && inst.desc.is(OpcodeFlags::PACKED_MODIFIERS) {
@@ -273,7 +279,8 @@ impl Decoder<'_> {
 
     /// Computes the whole value, or one element of a packed one.
     fn element(&mut self, inst: Instruction, operation: &Operation, half: Option<Half>, results: &[Place]) {
-        let (name, Operation { flag_in, flag_out, mut unexplained, .. }) = (inst.name, operation.clone());
+        let name = inst.name;
+        let Operation { flag_in, flag_out, mut unexplained, .. } = operation.clone();
         let mut arguments: SmallVec<[Argument; 3]> =
             operation.sources.iter().map(|&position| self.argument(inst, operation, position, half)).collect();
         if let (Some(half), "MOV", 2) = (half, name.operation.as_str(), arguments.len()) {
@@ -293,7 +300,8 @@ impl Decoder<'_> {
         let fills_result = |format: &Format| matches!(results, [result] if result.bits <= format.bits().max(32));
         let is_whole = (half.is_some() || !name.packed) && inst.position("vdst_in").is_none();
         let format = result_type.format().filter(|format| is_whole && fills_result(format));
-        let (clamp, omod) = (inst.role(Role::Clamp) != 0, inst.role(Role::Omod) as u8);
+        let clamp = inst.role(Role::Clamp) != 0;
+        let omod = inst.role(Role::Omod) as u8;
         // The manuals say that an integer result ignores omod.
         let omod = if kernel.is_some() && result_type.format().is_none() { 0 } else { omod };
         // On a comparison these only concern exceptions.
@@ -313,9 +321,11 @@ impl Decoder<'_> {
         let is_plain = |argument: &Argument| argument.unexplained == 0 && argument.parts.len() == 1;
         let is_explained =
             unexplained == 0 && arguments.len() <= 3 && results.len() <= 1 && arguments.iter().all(is_plain);
-        if let Some(kernel) = kernel.filter(|_| is_explained) {
-            let (sources, result) =
-                (arguments.iter().map(|argument| argument.parts[0]).collect(), results.first().copied());
+        if let Some(kernel) = kernel
+            && is_explained
+        {
+            let sources = arguments.iter().map(|argument| argument.parts[0]).collect();
+            let result = results.first().copied();
             let compute = Compute {
                 kernel,
                 result_type,
@@ -353,13 +363,16 @@ impl Decoder<'_> {
         }
         let scales = matches!(name.operation.as_str(), "ADD" | "MUL");
         let positive_zero = scales && self.function.inst(inst.id).flags.contains(InstFlags::NO_SIGNED_ZEROS);
-        if let Some(format) = format.filter(|_| clamp || omod != 0 || positive_zero) {
+        if let Some(format) = format
+            && (clamp || omod != 0 || positive_zero)
+        {
             self.emit(MicroOp::Finish(results[0], Finish { format, omod, clamp, positive_zero }));
         }
     }
 
     fn argument(&mut self, inst: Instruction, operation: &Operation, position: usize, half: Option<Half>) -> Argument {
-        let (desc, name) = (inst.desc, inst.name);
+        let desc = inst.desc;
+        let name = inst.name;
         let modifiers = inst.immediate(desc.modifiers_of(position));
         let element = desc.slots().get(position).and_then(|slot| slot.element);
         let one = |source, unexplained| Argument { parts: [source].into_iter().collect(), unexplained };
@@ -431,7 +444,8 @@ fn reads_other_lanes(inst: Instruction, position: usize) -> bool {
 
 /// The sources of the unknown function that stands for an operation, from the arguments with a wanted index.
 fn unknown_sources(inst: Instruction, arguments: &[Argument], wanted: impl Fn(usize) -> bool) -> Vec<(u64, Source)> {
-    let (mut sources, symmetric) = (Vec::new(), inst.name.is_symmetric());
+    let mut sources = Vec::new();
+    let symmetric = inst.name.is_symmetric();
     for (index, argument) in (0..).zip(arguments).filter(|entry| wanted(entry.0 as usize)) {
         let role = combine(if symmetric && index == 1 { 0 } else { index }, argument.unexplained as u64);
         sources.extend((0..).zip(&argument.parts).map(|(part, &source)| (combine(role, part), source)));

@@ -48,7 +48,7 @@ impl Decoder<'_> {
             }
             ("SETPC", _) => {
                 let successors =
-                    self.function.block_of(inst.id).into_iter().flat_map(|it| self.function.successors(it));
+                    self.function.block_of(inst.id).into_iter().flat_map(|block| self.function.successors(block));
                 self.emit(if let [target] = successors.collect::<Vec<_>>()[..] {
                     MicroOp::Jump(target)
                 } else {
@@ -82,7 +82,9 @@ impl Decoder<'_> {
         let shown: Vec<EventWord> = positions.flat_map(|position| self.shown(inst, position)).collect();
         let key = of_text(if inst.desc.is(OpcodeFlags::RETURN) { "tail call" } else { "call" });
         self.emit(MicroOp::Effect(Box::new(Effect { synchronizes: Some(Scope::All), ..Effect::new(key, shown) })));
-        self.clobbered(inst).into_iter().for_each(|place| self.undefine(place));
+        for place in self.clobbered(inst) {
+            self.undefine(place);
+        }
         let returned = inst.defs().filter(|def| def.is(RegFlags::IMPLICIT));
         let words = returned.flat_map(|def| {
             let first = def.physical().map_or(0, |register| register.first / 2);
@@ -102,8 +104,10 @@ impl Decoder<'_> {
 
     /// The registers that the call's mask does not preserve. Of the masks with a name, only the C convention's is known.
     fn clobbered(&self, inst: Instruction) -> Vec<Place> {
-        let texts =
-            inst.operands.iter().filter_map(|it| if let Operand::Other(text) = it { Some(*text) } else { None });
+        let texts = inst
+            .operands
+            .iter()
+            .filter_map(|operand| if let Operand::Other(text) = operand { Some(*text) } else { None });
         let mask = texts.map(|text| self.function.text(text)).next_back().unwrap_or_default();
         let listed: Option<hashbrown::HashSet<&str>> =
             mask.strip_prefix("CustomRegMask(").map(|list| list.split([',', ')', '$', ' ']).collect());
@@ -121,7 +125,7 @@ impl Decoder<'_> {
                 .iter()
                 .map(|pointer| pointer.0)
                 .chain(self.function.scratch_resource)
-                .any(|it| it.overlaps(register))
+                .any(|other| other.overlaps(register))
         };
         let lost = self.layout.physicals.iter().filter(|entry| is_clobbered(entry.0) && !is_reserved(entry.0));
         lost.map(|entry| entry.1).collect()
@@ -138,7 +142,8 @@ impl Decoder<'_> {
             if self.target.opcode_name(function.opcode(inst)).starts_with("S_GETPC") {
                 return bytes;
             }
-            bytes += if function.operands(inst).iter().any(|it| matches!(it, Operand::Global(_))) { 8 } else { 4 };
+            bytes +=
+                if function.operands(inst).iter().any(|operand| matches!(operand, Operand::Global(_))) { 8 } else { 4 };
         }
         0
     }

@@ -82,7 +82,8 @@ impl Decoder<'_> {
         let is_loop_header =
             cfg.predecessors(block).iter().any(|&from| cfg.is_reachable(from) && cfg.rank(from) >= cfg.rank(block));
         for phi in function.phis(block) {
-            let (result, incoming) = (self.phi_result(phi), self.incoming(phi));
+            let result = self.phi_result(phi);
+            let incoming = self.incoming(phi);
             self.in_mode_of(phi, |this| {
                 if is_loop_header && this.layout.lane_bits.contains(&result.word()) {
                     return this.write_active_bits(result, incoming.into());
@@ -130,8 +131,10 @@ impl Decoder<'_> {
     fn restore_exec_on_entry(&mut self, body: &[Inst]) -> Option<Inst> {
         let function = self.function;
         let index = body.iter().position(|&inst| function.writes_exec(inst))?;
-        let (inst, operands) = (body[index], function.operands(body[index]));
-        let (name, exec) = (self.target.opcode_name(function.opcode(inst)), self.layout.exec);
+        let inst = body[index];
+        let operands = function.operands(body[index]);
+        let name = self.target.opcode_name(function.opcode(inst));
+        let exec = self.layout.exec;
         let mask = operands.get(["SI_END_CF", "SI_ELSE"].iter().position(|&known| known == name)?)?;
         let defines_mask = |&inst: &Inst| {
             function
@@ -163,7 +166,8 @@ impl Decoder<'_> {
         for (phi, successor, input) in inputs {
             self.in_mode_of(*phi, |this| {
                 if this.layout.lane_bits.contains(&this.phi_result(*phi).word()) {
-                    let (to, source) = (this.incoming(*phi), this.part(input, 0, 64));
+                    let to = this.incoming(*phi);
+                    let source = this.part(input, 0, 64);
                     return this.write_active_bits(to, source);
                 }
                 for (offset, to) in (0..).step_by(32).zip(this.incoming(*phi).words()) {
@@ -186,8 +190,8 @@ impl Decoder<'_> {
     /// What a narrower source leaves of the result is undefined.
     fn copy(&mut self, to: Place, from: &Operand) {
         let source = self.place(from);
-        let (copied, first) =
-            (if from.as_reg().is_some() { source.bits.min(to.bits) } else { to.bits }, self.code.steps.len());
+        let copied = if from.as_reg().is_some() { source.bits.min(to.bits) } else { to.bits };
+        let first = self.code.steps.len();
         for offset in (0..copied).step_by(32) {
             let part = to.part(offset, 32.min(copied - offset));
             let source = self.part(from, offset, part.bits);
@@ -201,7 +205,9 @@ impl Decoder<'_> {
     }
 
     pub(super) fn undefine(&mut self, place: Place) {
-        place.words().for_each(|word| self.emit(MicroOp::Move(word, Source::UNDEFINED)));
+        for word in place.words() {
+            self.emit(MicroOp::Move(word, Source::UNDEFINED));
+        }
     }
 
     fn indexed(whole: Place, index: Option<&Operand>) -> Place {
@@ -212,11 +218,16 @@ impl Decoder<'_> {
     }
 
     pub(super) fn control(&mut self, inst: Instruction) {
-        let (operands, result) = (inst.operands, self.place(&inst.operands[0]));
+        let operands = inst.operands;
+        let result = self.place(&inst.operands[0]);
         match inst.name.operation.as_str() {
             "IMPLICIT_DEF" | "INIT_UNDEF" => self.undefine(result),
             "GET_GROUPSTATICSIZE" => self.emit(MicroOp::Move(result, Source::constant(self.lds_size))),
-            "SI_INIT_M0" => inst.defs().for_each(|index| self.copy(self.layout.place(index), &operands[0])),
+            "SI_INIT_M0" => {
+                for index in inst.defs() {
+                    self.copy(self.layout.place(index), &operands[0]);
+                }
+            }
             "WWM_COPY" => self.in_whole_wave(|this| this.copy(result, &operands[1])),
             "REG_SEQUENCE" => self.sequence(result, &operands[1..]),
             "INSERT_SUBREG" => {
@@ -233,8 +244,8 @@ impl Decoder<'_> {
             "COPY" | "WQM" | "SOFT_WQM" | "STRICT_WQM" | "STRICT_WWM" => self.copy(result, &operands[1]),
             "EXIT_STRICT_WWM" | "EXIT_STRICT_WQM" => self.copy(result, &operands[1]),
             operation @ ("ENTER_STRICT_WWM" | "ENTER_STRICT_WQM") => {
-                let (exec, kernel) =
-                    (self.layout.exec, if operation.ends_with("WWM") { Kernel::OR } else { WHOLE_QUADS });
+                let exec = self.layout.exec;
+                let kernel = if operation.ends_with("WWM") { Kernel::OR } else { WHOLE_QUADS };
                 self.emit(MicroOp::Move(result, exec.into()));
                 self.apply(kernel, exec, &[exec.into(), Source::constant(u64::MAX)]);
             }
@@ -258,7 +269,8 @@ impl Decoder<'_> {
     fn save_exec(&mut self, inst: Instruction, saved: Place) {
         let name = Name { operation: inst.name.first_word().to_owned(), ..inst.name.clone() };
         let Some(kernel) = semantics::kernel(&name) else { return self.emit(MicroOp::Unsupported) };
-        let (exec, source) = (self.layout.exec, self.source(inst, 1));
+        let exec = self.layout.exec;
+        let source = self.source(inst, 1);
         let old = self.layout.like(exec);
         self.emit(MicroOp::Move(old, exec.into()));
         let flag_out = Some(Flag::Scalar(self.layout.condition));
@@ -267,7 +279,9 @@ impl Decoder<'_> {
     }
 
     fn branch(&mut self, inst: Instruction, result: Place) {
-        let (exec, carry, condition) = (self.layout.exec, self.layout.carry, self.layout.condition);
+        let exec = self.layout.exec;
+        let carry = self.layout.carry;
+        let condition = self.layout.condition;
         let operation = inst.name.operation.as_str();
         if operation.starts_with("SI_") && operation != "SI_WATERFALL_LOOP" {
             self.structured(inst, result);
@@ -311,8 +325,10 @@ impl Decoder<'_> {
         };
         let positions = Role::SOURCES.iter().filter_map(|&role| inst.desc.position(role));
         let sources: Vec<Source> = positions.map(|position| self.source(inst, position)).collect();
-        let (condition, taken) = (self.layout.condition, self.layout.like(self.layout.condition));
-        let (flag_in, flag_out) = (Some(Flag::Scalar(condition.into())), Some(Flag::Scalar(taken)));
+        let condition = self.layout.condition;
+        let taken = self.layout.like(self.layout.condition);
+        let flag_in = Some(Flag::Scalar(condition.into()));
+        let flag_out = Some(Flag::Scalar(taken));
         let step = Compute {
             meaning: Some(meaning),
             flag_in,
@@ -326,7 +342,8 @@ impl Decoder<'_> {
 
     /// The pseudo-instructions of divergent control flow, without their jumps.
     fn structured(&mut self, inst: Instruction, result: Place) {
-        let (exec, mask) = (self.layout.exec, self.source(inst, inst.desc.def_count()));
+        let exec = self.layout.exec;
+        let mask = self.source(inst, inst.desc.def_count());
         match inst.name.operation.as_str() {
             "SI_IF" => {
                 self.apply(Kernel::AND_NOT, result, &[exec.into(), mask]);

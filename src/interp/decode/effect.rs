@@ -95,7 +95,8 @@ impl Decoder<'_> {
 
     pub(super) fn effect(&mut self, inst: Instruction) {
         let facts = self.function.inst(inst.id).memory;
-        let (transfer, memory) = (Transfer::of(inst.name), self.address(inst));
+        let transfer = Transfer::of(inst.name);
+        let memory = self.address(inst);
         let is_plain = transfer.is_some() && memory.is_some() && !self.setting.lists_stores;
         let is_event = facts.intersects(MemoryFacts::VOLATILE | MemoryFacts::ORDERED)
             || (has_effects(self.target, inst.desc) && !is_plain && !is_pure_asm(self, inst));
@@ -117,21 +118,20 @@ impl Decoder<'_> {
     }
 
     fn event(&self, inst: Instruction, key: u64, shown: Vec<EventWord>) -> Effect {
-        let (desc, opcode, facts) =
-            (inst.desc, self.target.opcode_name(inst.opcode), self.function.inst(inst.id).memory);
+        let desc = inst.desc;
+        let opcode = self.target.opcode_name(inst.opcode);
+        let facts = self.function.inst(inst.id).memory;
         let is_memory =
             desc.is(OpcodeFlags::BUFFER | OpcodeFlags::IMAGE | OpcodeFlags::FLAT | OpcodeFlags::LOCAL_MEMORY);
         let is_atomic = is_memory && desc.is(OpcodeFlags::MAY_LOAD) && desc.is(OpcodeFlags::MAY_STORE);
-        let synchronizes = match () {
-            () if inst.opcode.is_inline_asm() => (asm_flags(self, inst) & ASM_MAY_STORE != 0).then_some(Scope::Shared),
-            () if facts.contains(MemoryFacts::ORDERED)
-                || opcode.starts_with("S_BARRIER")
-                || opcode == "ATOMIC_FENCE" =>
-            {
-                Some(Scope::Shared)
-            }
-            () if is_atomic && facts.are_plain() => Some(Scope::Aliased),
-            () => is_atomic.then_some(Scope::Shared),
+        let synchronizes = if inst.opcode.is_inline_asm() {
+            (asm_flags(self, inst) & ASM_MAY_STORE != 0).then_some(Scope::Shared)
+        } else if facts.contains(MemoryFacts::ORDERED) || opcode.starts_with("S_BARRIER") || opcode == "ATOMIC_FENCE" {
+            Some(Scope::Shared)
+        } else if is_atomic && facts.are_plain() {
+            Some(Scope::Aliased)
+        } else {
+            is_atomic.then_some(Scope::Shared)
         };
         // Two stores with a format or an index may be merged into one, which only a model of their memory would show.
         let is_known = is_atomic
@@ -146,11 +146,12 @@ impl Decoder<'_> {
 
     /// Whether an implicit operand says more than that a register is live, or where the stack and the lanes are.
     fn is_shown(&self, inst: Instruction, reg: &RegOperand) -> bool {
-        let (Some(register), roles) = (reg.physical(), self.target.roles()) else { return true };
+        let Some(register) = reg.physical() else { return true };
+        let roles = self.target.roles();
         let ambient = [roles.exec, roles.float_mode, self.target.registers().find("flat_scr")];
         let is_listed = inst.desc.reads().iter().any(|listed| listed.overlaps(register));
         let takes_any = !inst.desc.is(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE) || inst.opcode.is_inline_asm();
-        (is_listed || takes_any) && !ambient.iter().flatten().any(|it: &PhysReg| it.overlaps(register))
+        (is_listed || takes_any) && !ambient.iter().flatten().any(|other: &PhysReg| other.overlaps(register))
     }
 
     /// A key for the operation with its fields, and the values that it is given.
@@ -189,7 +190,9 @@ impl Decoder<'_> {
         let data = inst.position("vdata").or(inst.position("data0")).map(|position| position as u16);
         if let Some(transfer) = Transfer::of(inst.name) {
             let stored = shown.iter_mut().filter(|shown| data.is_some() && shown.operand == data);
-            stored.for_each(|shown| shown.source = transfer.stored(shown.source));
+            for shown in stored {
+                shown.source = transfer.stored(shown.source);
+            }
         }
         (key, shown)
     }
@@ -200,7 +203,8 @@ impl Decoder<'_> {
     }
 
     fn unknown_results(&mut self, inst: Instruction, key: u64, sources: Vec<(u64, Source)>, is_event: bool) {
-        let (exec, condition) = (self.layout.exec, self.layout.condition);
+        let exec = self.layout.exec;
+        let condition = self.layout.condition;
         // Any other implicit definition is that of a tuple around the result.
         let is_result = |(position, def): &(usize, &RegOperand)| {
             *position < inst.desc.def_count()
@@ -269,7 +273,7 @@ fn channels(inst: Instruction) -> Option<i64> {
 fn asm_flags(decoder: &Decoder, inst: Instruction) -> i64 {
     let flags = match inst.operands.get(1) {
         Some(&Operand::Other(text)) => {
-            decoder.function.text(text).split([' ', '/']).next().and_then(|it| it.parse().ok())
+            decoder.function.text(text).split([' ', '/']).next().and_then(|word| word.parse().ok())
         }
         other => other.and_then(Operand::as_imm),
     };

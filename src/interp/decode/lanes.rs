@@ -66,7 +66,7 @@ fn matrix_shape(opcode: &str) -> Option<(usize, usize, Format)> {
     let [rows, columns, rest] = opcode.strip_prefix("V_MFMA_F32_")?.splitn(3, 'X').collect::<Vec<_>>()[..] else {
         return None;
     };
-    let (depth, rest) = rest.split_at(rest.find(|it: char| !it.is_ascii_digit())?);
+    let (depth, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
     let format = match rest.trim_start_matches('_').split('_').next()? {
         "F32" => Format::F32,
         "F16" => Format::F16,
@@ -107,7 +107,8 @@ impl Decoder<'_> {
     /// LLVM 19's has no modifiers and no such operand, and runs with those lanes on.
     fn set_inactive(&mut self, inst: Instruction, to: Place) {
         let [active, inactive] = set_inactive_values(inst.desc).map(|position| self.source(inst, position));
-        let (value, lanes) = (self.layout.like(to), self.layout.like(self.layout.exec));
+        let value = self.layout.like(to);
+        let lanes = self.layout.like(self.layout.exec);
         if self.modes.are_explicit && inst.desc.slots().len() > 5 {
             let mask = self.source(inst, 5);
             self.emit(MicroOp::Move(lanes, mask));
@@ -126,7 +127,8 @@ impl Decoder<'_> {
     }
 
     fn permute(&mut self, inst: Instruction, to: Place) {
-        let (zero, offset) = (Source::constant(0), Source::constant(inst.field("offset") as u64));
+        let zero = Source::constant(0);
+        let offset = Source::constant(inst.field("offset") as u64);
         let (from, lanes, inactive) = match &*inst.name.operation {
             "DS_BPERMUTE" => {
                 // From gfx10 on, a wide wave permutes each half on its own.
@@ -156,8 +158,8 @@ impl Decoder<'_> {
 
     /// `V_SWAP` trades two registers. The others trade the first one's odd rows or half for the second one's even ones.
     fn swap(&mut self, inst: Instruction) {
-        let (results, sources) =
-            ([0, 1].map(|it| self.place(&inst.operands[it])), [2, 3].map(|it| self.source(inst, it)));
+        let results = [0, 1].map(|position| self.place(&inst.operands[position]));
+        let sources = [2, 3].map(|position| self.source(inst, position));
         let values = results.map(|result| self.layout.like(result));
         for (side, value) in values.into_iter().enumerate() {
             let (distance, odd) = match &*inst.name.operation {
@@ -175,7 +177,9 @@ impl Decoder<'_> {
             self.emit(MicroOp::Move(traded, Source::constant(if side == 0 { odd } else { !odd })));
             self.select(value, traded, value.into(), sources[side]);
         }
-        results.into_iter().zip(values).for_each(|(result, value)| self.emit(MicroOp::Move(result, value.into())));
+        for (result, value) in results.into_iter().zip(values) {
+            self.emit(MicroOp::Move(result, value.into()));
+        }
     }
 
     /// In each row of 16 lanes, four neighbours have loaded one row of a 4 by 16 matrix of halves. A lane gets a column.
@@ -200,7 +204,8 @@ impl Decoder<'_> {
         let (size, depth, format) = matrix_shape(self.target.opcode_name(inst.opcode))?;
         let is_plain = inst.desc.slots().len() == 7 && (4..7).all(|position| inst.operands[position].is_zero());
         let [a, b, c] = is_plain.then(|| [1, 2, 3].map(|position| self.words(inst, position).to_vec()))?;
-        let (result, per_lane) = (self.place(&inst.operands[0]), a.len() * 32 / format.bits() as usize);
+        let result = self.place(&inst.operands[0]);
+        let per_lane = a.len() * 32 / format.bits() as usize;
         let blocks = (64 * per_lane).checked_div(size * depth)?;
         let fits = a.len() == b.len() && 64 * c.len() == blocks * size * size && result.words().count() == c.len();
         (fits && self.target.wave_size() == 64).then_some(Matrix { size, blocks, format, a, b, c, result })

@@ -23,7 +23,8 @@ pub(super) struct Layout {
 
 impl Layout {
     pub fn new(function: &Function) -> Self {
-        let (target, nowhere) = (function.target(), Place { start: 0, bits: 0, per_lane: false });
+        let target = function.target();
+        let nowhere = Place { start: 0, bits: 0, per_lane: false };
         let mut layout = Self {
             words: 0,
             virtuals: IdVec::default(),
@@ -69,9 +70,12 @@ impl Layout {
         let operands = function.all_insts().flat_map(|inst| function.operands(inst)).filter_map(Operand::as_reg);
         let defs = operands.filter(|reg| tracks_liveness && reg.is_def()).filter_map(RegOperand::physical);
         let mut scratch: HashSet<u16> = defs.flat_map(PhysReg::units).map(|unit| unit / 2).collect();
-        let of_entry = function.blocks().take(1).flat_map(|entry| &function.block(entry).live_ins).map(|it| it.0);
-        let listed = of_entry.chain(function.live_ins.iter().map(|it| it.0)).chain(function.scratch_resource);
-        listed.flat_map(PhysReg::units).for_each(|unit| _ = scratch.remove(&(unit / 2)));
+        let of_entry =
+            function.blocks().take(1).flat_map(|entry| &function.block(entry).live_ins).map(|live_in| live_in.0);
+        let listed = of_entry.chain(function.live_ins.iter().map(|live_in| live_in.0)).chain(function.scratch_resource);
+        for unit in listed.flat_map(PhysReg::units) {
+            scratch.remove(&(unit / 2));
+        }
         let is_input =
             |reg: PhysReg| !scratch.contains(&(reg.first / 2)) || function.target().registers().is_special(reg);
         self.physicals.iter().copied().filter(|entry| is_input(entry.0)).collect()

@@ -131,7 +131,9 @@ impl<'f> Decoder<'f> {
         let sum = self.layout.allocate(if matches!(space, Space::Private | Space::Local) { 32 } else { 64 }, bank);
         let (first, rest) = parts.split_at(parts.len().min(3));
         self.apply(Kernel::ADD3, sum, first);
-        rest.iter().for_each(|&part| self.apply(Kernel::ADD3, sum, &[sum.into(), part]));
+        for &part in rest.iter() {
+            self.apply(Kernel::ADD3, sum, &[sum.into(), part]);
+        }
         Some((space, sum.into()))
     }
 
@@ -174,7 +176,9 @@ impl<'f> Decoder<'f> {
         if inst.desc.def_count() > 0 {
             let whole = self.place(&inst.operands[0]);
             let mut result = if transfer.transposes { self.layout.like(whole) } else { whole };
-            if let Some(half) = transfer.half.filter(|_| result.bits > 16) {
+            if let Some(half) = transfer.half
+                && result.bits > 16
+            {
                 let tied = inst.desc.slots().iter().position(|slot| slot.tied.is_some());
                 let old = tied.map_or(Source::UNDEFINED, |position| self.source(inst, position));
                 self.emit(MicroOp::Move(result, old));
@@ -218,12 +222,15 @@ impl<'f> Decoder<'f> {
                 );
             }
         }
-        result.words().zip(found.words()).for_each(|(to, from)| self.emit(MicroOp::Move(to, from.into())));
+        for (to, from) in result.words().zip(found.words()) {
+            self.emit(MicroOp::Move(to, from.into()));
+        }
     }
 
     /// A scalar is saved whatever exec is, and so is each lane of a whole-wave register.
     pub(super) fn spill(&mut self, inst: Instruction) {
-        let (register, slot) = (self.place(&inst.operands[0]), self.source(inst, 1));
+        let register = self.place(&inst.operands[0]);
+        let slot = self.source(inst, 1);
         let start = inst.field("offset") as u64;
         let first = Access { policy: 0, ..self.access(inst, (Space::Spill, slot)) };
         let decode = |this: &mut Self| {

@@ -176,8 +176,10 @@ pub(super) fn has_semantics(target: &Target, opcode: Opcode) -> bool {
 
 impl Decoder<'_> {
     fn with_instruction(&mut self, inst: Inst, decode: impl FnOnce(&mut Self, Instruction)) {
-        let (function, target) = (self.function, self.target);
-        let (opcode, operands) = (function.opcode(inst), function.operands(inst));
+        let function = self.function;
+        let target = self.target;
+        let opcode = function.opcode(inst);
+        let operands = function.operands(inst);
         self.inst = Some(inst);
         let is_placed = |operand: &Operand| operand.vreg().is_none_or(|vreg| self.layout.virtuals[vreg].is_some());
         if check_shape(target, opcode, operands).is_err() || !operands.iter().all(is_placed) {
@@ -192,18 +194,28 @@ impl Decoder<'_> {
         let is_alu = (is_named || inst.desc.meaning().is_some_and(meaning::can_run))
             && !effect::has_effects(self.target, inst.desc)
             && !inst.desc.is(OpcodeFlags::MAY_LOAD);
-        match () {
-            () if control::is_modelled(inst.name) => self.control(inst),
-            () if lanes::is_modelled(inst.name) => self.cross_lanes(inst),
-            () if calls::is_modelled(inst.name) => self.call_or_return(inst),
-            () if memory::is_spill(inst.name) => self.spill(inst),
-            () if inst.is_scalar_carry() => self.scalar_carry(inst),
-            () if kills::is_modelled(self.target.opcode_name(inst.opcode)) => self.kill(inst),
-            () if inst.opcode == Opcode::INLINEASM_BR => self.asm_goto(inst),
-            () if inst.desc.is(OpcodeFlags::BRANCH) => self.branch_by_meaning(inst),
-            () if is_alu => self.alu(inst),
-            () if self.does_nothing(inst) => return,
-            () => self.effect(inst),
+        if control::is_modelled(inst.name) {
+            self.control(inst)
+        } else if lanes::is_modelled(inst.name) {
+            self.cross_lanes(inst)
+        } else if calls::is_modelled(inst.name) {
+            self.call_or_return(inst)
+        } else if memory::is_spill(inst.name) {
+            self.spill(inst)
+        } else if inst.is_scalar_carry() {
+            self.scalar_carry(inst)
+        } else if kills::is_modelled(self.target.opcode_name(inst.opcode)) {
+            self.kill(inst)
+        } else if inst.opcode == Opcode::INLINEASM_BR {
+            self.asm_goto(inst)
+        } else if inst.desc.is(OpcodeFlags::BRANCH) {
+            self.branch_by_meaning(inst)
+        } else if is_alu {
+            self.alu(inst)
+        } else if self.does_nothing(inst) {
+            return;
+        } else {
+            self.effect(inst)
         }
         self.report_results(inst);
         if self.function.writes_exec(inst.id) {
@@ -223,7 +235,8 @@ impl Decoder<'_> {
             let is_temporary = def.vreg().is_some_and(|vreg| vreg.index() >= *first_temporary);
             for (word, place) in (0..).zip(self.layout.place(def).words()) {
                 let operation = combine(inst.name.key, 2 * word + u64::from(place.per_lane));
-                let (is_computed, is_low_word) = (is_used && !moves && !is_temporary, number == 0 && word == 0);
+                let is_computed = is_used && !moves && !is_temporary;
+                let is_low_word = number == 0 && word == 0;
                 let result = ResultWord { place, operation, is_computed, is_low_word, is_modified };
                 self.code.steps.push((MicroOp::ReportResult(result), self.inst));
             }

@@ -90,7 +90,8 @@ struct DataFlow(IdVec<Inst, SmallVec<[Inst; 4]>>);
 impl DataFlow {
     /// A physical register is taken to come from its latest write in `order`.
     fn new(function: &Function, uses: &Uses, order: &[Inst]) -> Self {
-        let (mut sources, mut writers) = (IdVec::filled(function.inst_capacity(), SmallVec::new()), HashMap::new());
+        let mut sources = IdVec::filled(function.inst_capacity(), SmallVec::new());
+        let mut writers = HashMap::new();
         let exec = function.target().roles().exec;
         for &inst in order {
             let operands = function.operands(inst);
@@ -108,7 +109,8 @@ impl DataFlow {
 
     /// The seeds and all that feeds them, up to the instructions that `stops`.
     fn feeders(&self, seeds: impl Iterator<Item = Inst>, stops: impl Fn(Inst) -> bool) -> IdVec<Inst, bool> {
-        let (mut found, mut work) = (IdVec::filled(self.0.len(), false), seeds.collect::<Vec<_>>());
+        let mut found = IdVec::filled(self.0.len(), false);
+        let mut work = seeds.collect::<Vec<_>>();
         while let Some(inst) = work.pop() {
             if !stops(inst) && !std::mem::replace(&mut found[inst], true) {
                 work.extend(&self.0[inst]);
@@ -156,7 +158,9 @@ impl ExecModes {
         });
         let whole_wave = flow.feeders(sources_of(Root::StrictWave).chain(inactive_values), is_never_strict);
         let mut strict_quads = flow.feeders(sources_of(Root::StrictQuads), is_never_strict);
-        of_kind(Root::ParameterLoad).for_each(|load| strict_quads[load] = true);
+        for load in of_kind(Root::ParameterLoad) {
+            strict_quads[load] = true;
+        }
 
         let soft = of_kind(Root::SoftQuads).chain(of_kind(Root::SetInactive));
         let quad_roots: Vec<Inst> =
@@ -167,13 +171,17 @@ impl ExecModes {
         let masks = flow.feeders(exec_writes, |inst| function.is(inst, OpcodeFlags::VECTOR));
         let keeps_helpers = |inst| quads[inst] || masks[inst] || is_control(inst);
 
-        let mode = |inst| match () {
-            () if whole_wave[inst] => Some(ExecMode::WholeWave),
-            () if strict_quads[inst] => Some(ExecMode::StrictQuads),
-            () => (needs_helpers[inst]
-                && !keeps_helpers(inst)
-                && (is_effect(inst) || reads_exec_as_value(function, inst)))
-            .then_some(ExecMode::Exact),
+        let mode = |inst| {
+            if whole_wave[inst] {
+                Some(ExecMode::WholeWave)
+            } else if strict_quads[inst] {
+                Some(ExecMode::StrictQuads)
+            } else {
+                (needs_helpers[inst]
+                    && !keeps_helpers(inst)
+                    && (is_effect(inst) || reads_exec_as_value(function, inst)))
+                .then_some(ExecMode::Exact)
+            }
         };
         let modes = order.iter().filter_map(|&inst| Some((inst, mode(inst)?))).collect();
         Self { modes, needs_helpers: (!quad_roots.is_empty()).then_some(needs_helpers), ..Self::default() }
@@ -188,8 +196,10 @@ fn reads_exec_as_value(function: &Function, inst: Inst) -> bool {
 
 /// The instructions from which a path leads to one of the goals, and the goals themselves.
 fn leading_to(function: &Function, cfg: &Cfg, goals: &[Inst]) -> IdVec<Inst, bool> {
-    let (mut found, mut work) = (IdVec::filled(function.inst_capacity(), false), goals.to_vec());
-    let (mut entered, mut blocks) = (IdVec::filled(function.block_capacity(), false), Vec::new());
+    let mut found = IdVec::filled(function.inst_capacity(), false);
+    let mut work = goals.to_vec();
+    let mut entered = IdVec::filled(function.block_capacity(), false);
+    let mut blocks = Vec::new();
     loop {
         if let Some(inst) = work.pop() {
             if !std::mem::replace(&mut found[inst], true) {
@@ -253,7 +263,8 @@ impl Decoder<'_> {
     }
 
     fn with_exec(&mut self, kernel: Kernel, operand: Source, decode: impl FnOnce(&mut Self)) {
-        let (exec, saved): (_, Place) = (self.layout.exec, self.layout.like(self.layout.exec));
+        let exec = self.layout.exec;
+        let saved: Place = self.layout.like(exec);
         self.emit(MicroOp::Move(saved, exec.into()));
         self.set_exec(kernel, &[exec.into(), operand]);
         decode(self);

@@ -24,9 +24,10 @@ impl WideConstants {
     /// A function that has such a constant is not legalized yet.
     pub fn meant_by(function: &Function) -> Self {
         let has_one = |inst| {
-            let (desc, operands) = (function.desc(inst), function.operands(inst));
+            let desc = function.desc(inst);
+            let operands = function.operands(inst);
             let mut constants =
-                desc.slots().iter().zip(operands).filter_map(|(slot, it)| slot.element.zip(it.as_imm()));
+                desc.slots().iter().zip(operands).filter_map(|(slot, operand)| slot.element.zip(operand.as_imm()));
             constants.any(|(element, value)| is_wide(function.target(), element, value))
                 && check(function, function.opcode(inst), operands).is_err()
         };
@@ -128,13 +129,14 @@ impl Decoder<'_> {
 
     /// An operand of any width, in words. A constant repeats to fill it.
     pub(super) fn words(&mut self, inst: Instruction, position: usize) -> SmallVec<[Source; 4]> {
-        let (operand, width) = (&inst.operands[position], self.width(inst, position));
+        let operand = &inst.operands[position];
+        let width = self.width(inst, position);
         let offsets = (0..width).step_by(32);
         if operand.as_reg().is_some() {
             return offsets.map(|offset| self.part(operand, offset, 32.min(width - offset))).collect();
         }
-        let (source, element) =
-            (self.source(inst, position), inst.desc.slots().get(position).and_then(|slot| slot.element));
+        let source = self.source(inst, position);
+        let element = inst.desc.slots().get(position).and_then(|slot| slot.element);
         match element.map_or(64, Element::bits) {
             _ if width <= 32 => smallvec![source],
             64 => offsets.map(|offset| source.field(offset % 64, 32)).collect(),

@@ -30,7 +30,8 @@ impl Lane {
 
     /// `a` is the denominator `b` or the numerator `c`. The flag says that the quotient has to be scaled back.
     fn scale_for_division(&mut self) -> u64 {
-        let (format, scale) = (self.format(), self.division_scale());
+        let format = self.format();
+        let scale = self.division_scale();
         let [own, denominator, numerator] = [self.a, self.b, self.c].map(|bits| format.value(bits));
         let is_denormal = |value: f64| self.exponent(format.round(value)) == 0 && value != 0.0;
         let (far_apart, tiny) = if format == Format::F64 { (768, 53) } else { (96, 23) };
@@ -52,7 +53,8 @@ impl Lane {
     }
 
     fn scaled_fused(&self) -> u64 {
-        let (format, scale) = (self.format(), self.division_scale());
+        let format = self.format();
+        let scale = self.division_scale();
         let power = if format.value(self.c).abs() >= 2.0 { scale } else { -scale };
         let sum = format.value(format.fused([self.a, self.b, self.c]));
         format.round(sum * power_of_two(if self.flag { power } else { 0 }))
@@ -67,11 +69,15 @@ impl Lane {
             Format::F64 => -1075,
             _ => -150,
         };
-        let magnitude = match () {
-            () if is_special(denominator) || is_special(numerator) => return self.rounded(numerator / denominator),
-            () if self.exponent(self.c) - self.exponent(self.b) < underflow => 0.0,
-            () if quotient.is_nan() => f64::INFINITY,
-            () => quotient.abs(),
+        if is_special(denominator) || is_special(numerator) {
+            return self.rounded(numerator / denominator);
+        }
+        let magnitude = if self.exponent(self.c) - self.exponent(self.b) < underflow {
+            0.0
+        } else if quotient.is_nan() {
+            f64::INFINITY
+        } else {
+            quotient.abs()
         };
         self.rounded(magnitude) | (self.b ^ self.c) & format.sign()
     }

@@ -23,7 +23,8 @@ fn inline_float(format: Format, bits: u64) -> Option<f64> {
 
 /// The contents of a register that would give the operand the same value. Selectors apply to it.
 pub(crate) fn expand(target: &Target, opcode: Opcode, name: &Name, element: Element, immediate: i64) -> u64 {
-    let (bits, low) = (immediate as u64, immediate as u64 & ones(32));
+    let bits = immediate as u64;
+    let low = immediate as u64 & ones(32);
     let is_integer = INLINE_INTEGERS.contains(&immediate);
     match element {
         Element::I64 | Element::F64 if is_integer || inline_float(Format::F64, bits).is_some() => bits,

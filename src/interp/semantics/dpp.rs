@@ -2,7 +2,9 @@
 
 /// `None` where the lane has no source.
 pub(crate) fn source_lane(control: u32, lane: u32, wave_size: u32) -> Option<u32> {
-    let (row, column, amount) = (lane & !15, lane & 15, control & 15);
+    let row = lane & !15;
+    let column = lane & 15;
+    let amount = control & 15;
     let source = match control {
         0..=0xFF => lane & !3 | control >> (2 * (lane & 3)) & 3,
         0x101..=0x10F => row + Some(column + amount).filter(|&column| column < 16)?,

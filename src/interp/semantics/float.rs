@@ -133,7 +133,9 @@ impl Lane {
     fn extreme(&self, side: Ordering, a: u64, b: u64) -> u64 {
         let mode = if self.mode.flushes_min_max { self.mode } else { self.mode.with_denormals() };
         let lane = Self { mode, ..*self };
-        let (format, x, y) = (lane.format(), lane.float(a), lane.float(b));
+        let format = lane.format();
+        let x = lane.float(a);
+        let y = lane.float(b);
         let signals = self.mode.is_ieee() && (format.is_signaling(a) || format.is_signaling(b));
         let first = y.is_nan() || (!x.is_nan() && x.total_cmp(&y) == side);
         lane.rounded(if signals { f64::NAN } else { [y, x][usize::from(first)] })
@@ -206,7 +208,8 @@ impl Lane {
     }
 
     fn fraction(&self) -> u64 {
-        let (format, value) = (self.format(), self.float(self.a));
+        let format = self.format();
+        let value = self.float(self.a);
         let bits = self.rounded(value - value.floor());
         if bits == format.round(1.0) { bits - 1 } else { bits }
     }

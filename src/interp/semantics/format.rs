@@ -71,7 +71,8 @@ impl Format {
             Self::F32 => f32::from_bits(bits as u32).into(),
             Self::Bf16 => f32::from_bits((bits as u32) << 16).into(),
             Self::F16 => {
-                let (exponent, fraction) = ((bits >> 10 & 31) as i32, (bits & 1023) as u32);
+                let exponent = (bits >> 10 & 31) as i32;
+                let fraction = (bits & 1023) as u32;
                 let magnitude = match (exponent, fraction) {
                     (31, 0) => f64::INFINITY,
                     (31, _) => f64::NAN,
@@ -95,7 +96,8 @@ impl Format {
 
     /// Many times quicker than a software float, against which the tests check it.
     fn round_to_16_bits(self, value: f64) -> u64 {
-        let (bias, fraction_bits) = (self.bias(), self.fraction_bits());
+        let bias = self.bias();
+        let fraction_bits = self.fraction_bits();
         let exponent = ((value.to_bits() >> 52 & 0x7FF) as i32 - 1023).clamp(1 - bias, bias + 1);
         let units = (value.abs() * power_of_two(fraction_bits as i32 - exponent)).round_ties_even() as u32;
         let magnitude = (((exponent + bias - 1) as u64) << fraction_bits) + u64::from(units);
@@ -108,7 +110,9 @@ impl Format {
             let [a, b, c] = operands.map(|bits| F::from_bits((bits & ones(16)).into()));
             a.mul_add(b, c).value.to_bits() as u64
         }
-        let (x, y, z) = (self.value(a), self.value(b), self.value(c));
+        let x = self.value(a);
+        let y = self.value(b);
+        let z = self.value(c);
         let sum = x * y + z;
         match self {
             Self::F64 => self.round(x.mul_add(y, z)),

@@ -14,7 +14,8 @@ pub(crate) fn can_run(meaning: &Meaning) -> bool {
 }
 
 pub(crate) fn run(meaning: &Meaning, lane: &mut Lane) -> u64 {
-    let (width, mut values) = (Width::new(meaning.bits), Vec::new());
+    let width = Width::new(meaning.bits);
+    let mut values = Vec::new();
     for &node in meaning.formula.nodes() {
         let value = match node {
             Node::Variable(index) => [lane.a, lane.b, lane.c].get(usize::from(index)).copied(),

@@ -154,7 +154,10 @@ impl Name {
     pub fn result_type(&self) -> Type {
         // These name the type of their sources only, or that of each half of their result.
         let whole_word = matches!(self.first_word(), "SAD" | "PACK" | "SAT") || self.operation.contains("PK");
-        self.types.first().copied().filter(|_| !whole_word).unwrap_or(Type::Unsigned(32))
+        match self.types.first() {
+            Some(&first) if !whole_word => first,
+            _ => Type::Unsigned(32),
+        }
     }
 
     pub fn source_type(&self) -> Type {

@@ -57,7 +57,8 @@ pub struct Compilation {
 impl Compilation {
     /// The command has llc's other arguments. The files go into the directory.
     pub fn run(llc: &Program, mut command: Command, dumps: Dumps, source: &Path, directory: &Path) -> io::Result<Self> {
-        let (finished, log) = (directory.join("finished.mir"), directory.join("log"));
+        let finished = directory.join("finished.mir");
+        let log = directory.join("log");
         match dumps {
             Dumps::Changed => command.arg("-print-changed"),
             Dumps::After(passes) => command.arg(format!("-print-after={}", passes.join(","))),
@@ -127,7 +128,8 @@ impl Compilation {
     }
 
     pub fn read(&self, dump: &Dump) -> io::Result<String> {
-        let (mut file, mut bytes) = (File::open(&self.log)?, Vec::new());
+        let mut file = File::open(&self.log)?;
+        let mut bytes = Vec::new();
         file.seek(SeekFrom::Start(dump.range.start))?;
         file.take(dump.range.end - dump.range.start).read_to_end(&mut bytes)?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())

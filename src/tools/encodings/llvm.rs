@@ -55,20 +55,27 @@ impl Tools {
     }
 
     pub(super) fn read_back(&self, target: &Target, emitted: Vec<Emitted>) -> Result<Vec<RoundTrip>, String> {
-        let spell = |it: &Emitted| {
-            format!("[{}]", it.bytes.iter().map(|byte| format!("{byte:#x}")).collect::<Vec<_>>().join(","))
+        let spell = |emitted: &Emitted| {
+            format!("[{}]", emitted.bytes.iter().map(|byte| format!("{byte:#x}")).collect::<Vec<_>>().join(","))
         };
         let disassembled = target
             .has_feature("gfx8-insts")
             .then(|| self.ask_mc(target, "-disassemble", emitted.iter().map(spell).collect(), SEPARATOR.1));
         let mut disassembled = disassembled.transpose()?.into_iter().flatten();
-        let texts = emitted.iter().map(|it| it.text.clone()).collect();
+        let texts = emitted.iter().map(|emitted| emitted.text.clone()).collect();
         let assembled = self.ask_mc(target, "-show-encoding", texts, SEPARATOR.0)?;
         let trip = |(emitted, answer): (Emitted, Answer)| RoundTrip {
             emitted,
-            disassembled: disassembled.next().map(|it| it.complaint.unwrap_or_else(|| it.lines.join("; "))),
+            disassembled: disassembled.next().map(|answer| answer.complaint.unwrap_or_else(|| answer.lines.join("; "))),
             assembled: answer.complaint.map_or_else(
-                || Ok(answer.lines.iter().filter_map(|line| parse_emitted(line)).flat_map(|it| it.bytes).collect()),
+                || {
+                    Ok(answer
+                        .lines
+                        .iter()
+                        .filter_map(|line| parse_emitted(line))
+                        .flat_map(|emitted| emitted.bytes)
+                        .collect())
+                },
                 Err,
             ),
         };
@@ -88,13 +95,17 @@ impl Tools {
         for line in String::from_utf8_lossy(&done.stdout).lines().map(str::trim) {
             if line.starts_with(SEPARATOR.0) {
                 answers.push(Answer::default());
-            } else if let Some(answer) = answers.last_mut().filter(|_| !line.is_empty() && !line.starts_with('.')) {
+            } else if let Some(answer) = answers.last_mut()
+                && !line.is_empty()
+                && !line.starts_with('.')
+            {
                 answer.lines.push(line.to_owned());
             }
         }
         answers.pop();
         if answers.len() != questions.len() {
-            let (name, said) = (self.llvm_mc.display(), first_line(&done.stderr));
+            let name = self.llvm_mc.display();
+            let said = first_line(&done.stderr);
             return Err(format!("`{name} {action}` answers {} lines of {}: {said}", answers.len(), questions.len()));
         }
         for (number, complaint) in String::from_utf8_lossy(&done.stderr).lines().filter_map(parse_complaint) {

@@ -30,7 +30,9 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn merged(mut self, other: Self) -> Self {
-        other.counts.into_iter().for_each(|(kind, count)| *self.counts.entry(kind).or_default() += count);
+        for (kind, count) in other.counts {
+            *self.counts.entry(kind).or_default() += count;
+        }
         self.findings.extend(other.findings);
         self
     }
@@ -78,7 +80,7 @@ fn try_opcodes(tools: &Tools, target: &Target, opcodes: &[Opcode]) -> Result<Out
         }
         let groups: Vec<&[Probe]> = legal.chunk_by(|left, right| left.opcode == right.opcode).collect();
         let lacks_plain =
-            |opcode: &&Opcode| !groups.iter().any(|it| (it[0].opcode, it[0].kind) == (**opcode, Kind::Plain));
+            |opcode: &&Opcode| !groups.iter().any(|group| (group[0].opcode, group[0].kind) == (**opcode, Kind::Plain));
         let unjudged = opcodes.iter().filter(lacks_plain).map(|&opcode| target.opcode_name(opcode).to_owned());
         outcome.findings.extend(unjudged.map(|name| (name, "its plain form is not legal".to_owned())));
         outcome.findings.extend(judge(tools, target, &groups)?);
@@ -90,7 +92,9 @@ fn try_opcodes(tools: &Tools, target: &Target, opcodes: &[Opcode]) -> Result<Out
 fn function_of<'p>(probes: impl Iterator<Item = &'p Probe>) -> String {
     // A function that failed selection is not verified: only the encoder is asked here.
     let mut text = "---\nname: probes\nfailedISel: true\nbody: |\n  bb.0:\n".to_owned();
-    probes.for_each(|probe| text.extend(["    ", &probe.line, "\n"]));
+    for probe in probes {
+        text.extend(["    ", &probe.line, "\n"]);
+    }
     text + "...\n"
 }
 
@@ -100,8 +104,8 @@ fn only_legal(target: &Target, probes: Vec<Probe>) -> Result<Vec<Probe>, String>
         let line = error.line().and_then(|line| text.lines().nth(line - 1)).unwrap_or_default();
         format!("cannot read `{}`: {}", line.trim(), error.message())
     })?;
-    let legal = probes.into_iter().zip(function.all_insts()).filter(|it| check_as_it_is(&function, it.1).is_ok());
-    Ok(legal.map(|it| it.0).collect())
+    let legal = probes.into_iter().zip(function.all_insts()).filter(|pair| check_as_it_is(&function, pair.1).is_ok());
+    Ok(legal.map(|pair| pair.0).collect())
 }
 
 /// Each group has the probes of one opcode. Where llc gives up, halves the groups until one is left to blame.

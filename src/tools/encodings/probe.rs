@@ -125,7 +125,8 @@ pub(super) fn probes(target: &Target, opcode: Opcode) -> Vec<Probe> {
 
 impl Prober<'_> {
     fn plain_value(&self, slot: &Slot) -> Value {
-        let (desc, position) = (self.desc, usize::from(slot.position));
+        let desc = self.desc;
+        let position = usize::from(slot.position);
         if let Some(result) = slot.tied {
             return self.plain[usize::from(result)];
         }
@@ -159,7 +160,9 @@ impl Prober<'_> {
 
     /// The special register that some CPUs insist on in a slot.
     fn only_register(&self, slot: &Slot) -> Option<PhysReg> {
-        let (desc, roles, name) = (self.desc, self.target.roles(), self.target.opcode_name(self.desc.opcode));
+        let desc = self.desc;
+        let roles = self.target.roles();
+        let name = self.target.opcode_name(self.desc.opcode);
         let is_lane = desc.is(OpcodeFlags::FREE_INDEX) && slot.source == Some(1);
         let is_offset = desc.position(Role::ScalarOffset) == Some(slot.position.into());
         if is_lane || (is_offset && name.starts_with("S_") && desc.is(OpcodeFlags::MAY_STORE)) {
@@ -174,7 +177,7 @@ impl Prober<'_> {
     fn free_register(&self, class: ClassId, bank: Bank, taken: &[Value]) -> Option<Value> {
         let registers = self.target.registers();
         let is_free =
-            |reg: &PhysReg| !taken.iter().any(|it| matches!(it, Value::Register(other) if other.overlaps(*reg)));
+            |reg: &PhysReg| !taken.iter().any(|value| matches!(value, Value::Register(other) if other.overlaps(*reg)));
         let is_aligned =
             |reg: &PhysReg| reg.first.is_multiple_of(if reg.bits() > 32 && bank != Bank::Scalar { 4 } else { 2 });
         let runs = self.target.class(class).runs.iter().filter(|run| registers.bank(run.first) == bank);
@@ -197,14 +200,17 @@ impl Prober<'_> {
         }
         for (kind, role, most) in [(Kind::Clamp, Role::Clamp, 1), (Kind::Omod, Role::Omod, 3)] {
             let Some(position) = desc.position(role) else { continue };
-            (1..=most).for_each(|value| self.add(kind, &[(position, Value::Number(value))], None));
+            for value in 1..=most {
+                self.add(kind, &[(position, Value::Number(value))], None);
+            }
         }
     }
 
     fn sources(&mut self) {
         let desc = self.desc;
         // Each source that could be a scalar register, with one that nothing else uses.
-        let (mut scalars, mut taken) = (Vec::new(), self.plain.clone());
+        let mut scalars = Vec::new();
+        let mut taken = self.plain.clone();
         let sources = || desc.values()[desc.def_count()..].iter().filter(|slot| slot.tied.is_none());
         for slot in sources().filter(|slot| slot.banks != Bank::Scalar.into()) {
             let register = slot.class.and_then(|class| self.free_register(class, Bank::Scalar, &taken));
@@ -217,10 +223,13 @@ impl Prober<'_> {
         }
         for (index, &scalar) in scalars.iter().enumerate() {
             self.add(Kind::Scalars, &[scalar], None);
-            scalars[..index].iter().for_each(|&other| self.add(Kind::Scalars, &[other, scalar], None));
+            for &other in scalars[..index].iter() {
+                self.add(Kind::Scalars, &[other, scalar], None);
+            }
         }
         for slot in sources() {
-            let (Some(element), position) = (slot.element, usize::from(slot.position)) else { continue };
+            let Some(element) = slot.element else { continue };
+            let position = usize::from(slot.position);
             if slot.takes == Takes::Embedded {
                 continue;
             }
@@ -238,7 +247,8 @@ impl Prober<'_> {
     }
 
     fn add(&mut self, kind: Kind, changes: &[(usize, Value)], constant: Option<(i64, Encoded)>) {
-        let (target, desc) = (self.target, self.desc);
+        let target = self.target;
+        let desc = self.desc;
         let spelt = self.plain.iter().enumerate().map(|(position, plain)| {
             match changes.iter().find(|change| change.0 == position).map_or(*plain, |change| change.1) {
                 Value::Number(number) => number.to_string(),
@@ -249,8 +259,10 @@ impl Prober<'_> {
                 }
             }
         });
-        let implied =
-            desc.implied().iter().map(|it| format!("implicit{} ${}", if it.is_def { "-def" } else { "" }, it.name));
+        let implied = desc
+            .implied()
+            .iter()
+            .map(|implied| format!("implicit{} ${}", if implied.is_def { "-def" } else { "" }, implied.name));
         let operands: Vec<String> = spelt.chain(implied).collect();
         let (results, sources) = operands.split_at(desc.def_count());
         let equals = if results.is_empty() { "" } else { " = " };
@@ -269,8 +281,10 @@ fn numbers(element: Element, [f16, bf16, f32, f64]: [u64; 4]) -> Vec<i64> {
         Element::Bf16 => numbers.push(bf16 as i64),
         Element::I32 | Element::F32 => numbers.extend([canonical(f32, 32), -17]),
         // 10.0 has no bits in its low half, and 0.1 has.
-        Element::I64 | Element::F64 => numbers.extend([f64, 10_f64.to_bits(), 0.1_f64.to_bits()].map(|it| it as i64)),
-        _ => numbers.extend([f16, bf16, f32, f16 << 16 | f16].map(|it| canonical(it, 32))),
+        Element::I64 | Element::F64 => {
+            numbers.extend([f64, 10_f64.to_bits(), 0.1_f64.to_bits()].map(|bits| bits as i64))
+        }
+        _ => numbers.extend([f16, bf16, f32, f16 << 16 | f16].map(|bits| canonical(bits, 32))),
     }
     numbers.sort_unstable();
     numbers.dedup();

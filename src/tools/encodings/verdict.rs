@@ -10,7 +10,8 @@ use crate::legality::Encoded;
 pub(super) fn first_fault<'p>(probes: &'p [Probe], trips: &[RoundTrip]) -> Option<(&'p Probe, String)> {
     let mut owners = HashMap::new();
     probes.iter().zip(trips).find_map(|(probe, trip)| {
-        let (text, bytes) = (&trip.emitted.text, &trip.emitted.bytes);
+        let text = &trip.emitted.text;
+        let bytes = &trip.emitted.bytes;
         // The assembler may choose another encoding for the same text, and always does if there are no operands.
         let assembler_decides = trip.disassembled.is_none() && text.contains(' ');
         let cause = if let Some(other) = owners.insert(bytes, &probe.line) {

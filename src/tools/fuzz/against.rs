@@ -167,7 +167,9 @@ fn judge_output(inputs: &[&Function], text: &str) -> Vec<Outcome> {
         let output = file.as_ref().map_err(Clone::clone).and_then(|file| file.function(index, input.target()));
         let mut output = output.map_err(|error| invalid(error.message()))?;
         // Nobody sees the batch whose lines these are.
-        output.all_insts().collect::<Vec<_>>().into_iter().for_each(|inst| output.inst_mut(inst).line = 0);
+        for inst in output.all_insts().collect::<Vec<_>>() {
+            output.inst_mut(inst).line = 0;
+        }
         if output.name() != input.name() {
             return Err(invalid("the function is missing from its place in the output"));
         }

@@ -1,7 +1,5 @@
 //! What can be wrong with a folder's output, and the test that shows it.
 
-use std::fmt::Write;
-
 use super::against::shell_words;
 use super::file;
 use super::finish::LLC_FLAGS;
@@ -122,28 +120,35 @@ impl Finding {
 
     /// A `.mir` test that fails as long as mirfold's passes have this fault. `tables` are the flags that choose those.
     pub fn as_test(&self, passes: &[Pass], tables: &[String], provenance: &str) -> String {
-        let (target, failure) = (self.input.target(), &self.failure);
+        let target = self.input.target();
+        let failure = &self.failure;
         let mut flags = format!("-mcpu={}", target.cpu());
-        flags.extend((!target.attributes().is_empty()).then(|| format!(" -mattr={}", target.attributes())));
-        flags.extend((!tables.is_empty()).then(|| format!(" {}", shell_words(tables.iter()))));
+        if !target.attributes().is_empty() {
+            flags += &format!(" -mattr={}", target.attributes());
+        }
+        if !tables.is_empty() {
+            flags += &format!(" {}", shell_words(tables.iter()));
+        }
         let names = passes.iter().map(|pass| pass.name()).collect::<Vec<_>>().join(",");
         // The input of the legalizer need not verify.
         let verifies = if crate::verify(&self.input).is_ok() { " -verify-machineinstrs" } else { "" };
         let mut text = format!("# RUN: mirfold {flags} -run-pass={names}{verifies} --check -o - %s | FileCheck %s\n");
         if verifies.is_empty() {
-            _ = writeln!(
-                text,
-                "# RUN: mirfold {flags} -run-pass={names} -o - %s | mirfold {flags} -run-pass=none -verify-machineinstrs"
+            text += &format!(
+                "# RUN: mirfold {flags} -run-pass={names} -o - %s | mirfold {flags} -run-pass=none -verify-machineinstrs\n"
             );
         }
-        _ = write!(text, "\n{}", failure.as_comment(provenance));
+        text += &format!("\n{}", failure.as_comment(provenance));
         if failure.kind == Kind::Unfinished {
             let llc = format!("llc -mtriple=amdgcn-amd-amdhsa {flags} {}", LLC_FLAGS.join(" "));
-            _ = writeln!(text, "#\n# To see it, give the output to: {llc}");
+            text += &format!("#\n# To see it, give the output to: {llc}\n");
         }
-        _ = writeln!(text, "\n# CHECK-LABEL: name: {}", self.input.name());
-        let expected = failure.expected.iter().flat_map(|it| it.all_insts().map(|inst| it.inst_text(inst)));
-        expected.for_each(|line| _ = writeln!(text, "# CHECK: {line}"));
+        text += &format!("\n# CHECK-LABEL: name: {}\n", self.input.name());
+        let expected =
+            failure.expected.iter().flat_map(|function| function.all_insts().map(|inst| function.inst_text(inst)));
+        for line in expected {
+            text += &format!("# CHECK: {line}\n");
+        }
         text + "\n" + &file::write(&[&with_tracking_spelt_out(&self.input)])
     }
 }

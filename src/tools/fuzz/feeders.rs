@@ -24,7 +24,8 @@ pub(super) fn add(function: &mut Function, seed: u64, crosses_banks: bool) {
     let mut rng = Rng::with_seed(seed);
     for inst in function.all_insts().collect::<Vec<_>>() {
         let desc = function.desc(inst);
-        let (is_vector, sources) = (desc.is(OpcodeFlags::VECTOR), Role::SOURCES.map(|role| desc.position(role)));
+        let is_vector = desc.is(OpcodeFlags::VECTOR);
+        let sources = Role::SOURCES.map(|role| desc.position(role));
         if sources[0].is_none()
             || desc.is(OpcodeFlags::TERMINATOR | OpcodeFlags::CROSS_LANE | OpcodeFlags::FIXED_OPERANDS)
         {
@@ -35,7 +36,8 @@ pub(super) fn add(function: &mut Function, seed: u64, crosses_banks: bool) {
             let Some(reg) = operand.as_reg().filter(|reg| reg.vreg().is_some() && rng.u32(..RARITY) == 0) else {
                 continue;
             };
-            let (kind, next) = ((function.banks(reg.reg), function.bits(reg), reg.is_def()), function.next(inst));
+            let kind = (function.banks(reg.reg), function.bits(reg), reg.is_def());
+            let next = function.next(inst);
             let mut feeder = Feeder { function, rng: rng.fork(), next: inst };
             let source = match kind {
                 (Banks::VECTOR, 32, false) if is_vector && rng.bool() => feeder.part_of(operand),
@@ -65,8 +67,9 @@ impl Feeder<'_> {
     /// `None` if the CPU lacks the opcode.
     fn define(&mut self, result: VReg, name: &str, sources: &[Operand]) -> Option<Operand> {
         let target = self.function.target().clone();
-        let opcode =
-            target.find_opcode(name).filter(|&it| it.is_generic() || target.desc(it).is(OpcodeFlags::AVAILABLE))?;
+        let opcode = target
+            .find_opcode(name)
+            .filter(|&opcode| opcode.is_generic() || target.desc(opcode).is(OpcodeFlags::AVAILABLE))?;
         let explicit = [Operand::def(result)].into_iter().chain(sources.iter().copied());
         let operands: Vec<Operand> = explicit.chain(implicit_operands(&target, opcode)).collect();
         self.function.insert(Place::Before(self.next), opcode, &operands);
@@ -81,7 +84,8 @@ impl Feeder<'_> {
     /// For `si-peephole-sdwa`: a byte or a half of a source.
     fn part_of(&mut self, whole: Operand) -> Option<Operand> {
         let (offset, bits) = self.pick(&[(0, 8), (8, 8), (16, 8), (24, 8), (0, 16), (16, 16)]);
-        let (shift, mask) = (Operand::Imm(self.pick(&[16, 24])), Operand::Imm((1 << bits) - 1));
+        let shift = Operand::Imm(self.pick(&[16, 24]));
+        let mask = Operand::Imm((1 << bits) - 1);
         match self.pick(&["V_BFE_U32_e64", "V_BFE_I32_e64", "V_AND_B32_e32", "V_LSHRREV_B32_e64", "V_ASHRREV_I32_e32"])
         {
             name @ ("V_BFE_U32_e64" | "V_BFE_I32_e64") => {
@@ -119,7 +123,8 @@ impl Feeder<'_> {
             32 => ("vgpr_32", "sreg_32"),
             _ => (if is_aligned { "vreg_64_align2" } else { "vreg_64" }, "sreg_64"),
         };
-        let (vector, scalar) = (self.new_vreg(vector)?, self.new_vreg(scalar)?);
+        let vector = self.new_vreg(vector)?;
+        let scalar = self.new_vreg(scalar)?;
         let copy = self.define(vector, "COPY", &[source])?;
         self.define(scalar, "COPY", &[copy])
     }

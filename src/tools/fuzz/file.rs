@@ -42,13 +42,16 @@ pub(super) fn debug_value(function: &mut Function, value: Operand) -> ([Operand;
 /// The text of a file. Its IR module names the functions' CPUs.
 pub fn write(functions: &[&Function]) -> String {
     let has = |wanted: &dyn Fn(Opcode, &[Operand]) -> bool| {
-        functions.iter().any(|it| it.all_insts().any(|inst| wanted(it.opcode(inst), it.operands(inst))))
+        functions
+            .iter()
+            .any(|function| function.all_insts().any(|inst| wanted(function.opcode(inst), function.operands(inst))))
     };
     let has_globals = has(&|_, operands| operands.iter().any(|operand| matches!(operand, Operand::Global(_))));
     let has_debug_values = has(&|opcode, _| opcode.is_debug());
     let mut text = format!("--- |\n{}", if has_globals { GLOBALS } else { "" });
     for function in functions {
-        let (name, target) = (function.name(), function.target());
+        let name = function.name();
+        let target = function.target();
         let convention = if is_kernel(function) { "amdgpu_kernel " } else { "" };
         let attributes = format!(r#""target-cpu"="{}" "target-features"="{}""#, target.cpu(), target.attributes());
         text += &format!("  define {convention}void @{name}() nounwind {attributes} {{ ret void }}\n");

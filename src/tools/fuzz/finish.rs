@@ -33,7 +33,8 @@ impl BackEnd {
     /// finish the input, which is not tried otherwise.
     pub(super) fn judge(&self, inputs: &[&Function], outcomes: &mut [Outcome]) -> io::Result<()> {
         let mut folded = self.finish(outcomes.iter().filter_map(Outcome::output).collect())?;
-        let unfolded = self.finish(inputs.iter().copied().filter(|it| folded.contains_key(it.name())).collect())?;
+        let unfolded =
+            self.finish(inputs.iter().copied().filter(|input| folded.contains_key(input.name())).collect())?;
         for (input, outcome) in inputs.iter().zip(outcomes) {
             let Some((objection, output)) = folded.remove(input.name()).zip(outcome.output()) else { continue };
             *outcome = match unfolded.get(input.name()) {
@@ -47,36 +48,45 @@ impl BackEnd {
     /// The functions are for one CPU, and have different names.
     fn finish(&self, functions: Vec<&Function>) -> io::Result<Objections> {
         let Some(target) = functions.first().map(|function| function.target()) else { return Ok(Objections::new()) };
-        let (mut objections, mut listings, mut batches) = (Objections::new(), Vec::new(), vec![functions]);
-        while let Some(mut batch) = batches.pop() {
+        let mut objections = Objections::new();
+        let mut listings = Vec::new();
+        let mut batches = vec![functions];
+        while let Some(batch) = batches.pop() {
             let mut command = self.llc.command_for("-mtriple", target);
             let exit =
                 self.llc.run(command.args(LLC_FLAGS).args(["-x", "mir", "-o", "-", "-"]), &file::write(&batch))?;
-            let (size, mut printed) = (batch.len(), split_assembly(&exit.output));
+            let size = batch.len();
+            let mut printed = split_assembly(&exit.output);
             // A crash ends the run, but what llc has printed by then need not be compiled again.
-            batch.retain(|function| {
+            let mut unprinted = Vec::new();
+            for function in batch {
                 let name = function.name().to_owned();
-                match (objection(&exit, &name, size == 1), printed.remove(name.as_str())) {
-                    (Some(reason), _) => drop(objections.insert(name, reason)),
-                    (None, Some(listing)) => listings.push((name, listing)),
-                    (None, None) if size == 1 => drop(objections.insert(name, "llc prints no code for it".to_owned())),
-                    (None, None) => return true,
+                if let Some(reason) = objection(&exit, &name, size == 1) {
+                    objections.insert(name, reason);
+                } else if let Some(listing) = printed.remove(name.as_str()) {
+                    listings.push((name, listing));
+                } else if size == 1 {
+                    objections.insert(name, "llc prints no code for it".to_owned());
+                } else {
+                    unprinted.push(function);
                 }
-                false
-            });
-            if batch.len() == size {
-                batches.push(batch.split_off(size / 2));
             }
-            batches.extend((!batch.is_empty()).then_some(batch));
+            if unprinted.len() == size {
+                batches.push(unprinted.split_off(size / 2));
+            }
+            if !unprinted.is_empty() {
+                batches.push(unprinted);
+            }
         }
         while !listings.is_empty() {
-            let text: String = listings.iter().flat_map(|listing| &listing.1).flat_map(|it| [it, "\n"]).collect();
+            let text: String = listings.iter().flat_map(|listing| &listing.1).flat_map(|line| [line, "\n"]).collect();
             let mut command = self.assembler.command_for("-triple", target);
             let exit = self.assembler.run(command.args(["-filetype=obj", "-o", "-"]), &text)?;
             if exit.is_success() {
                 break;
             }
-            let lines: Vec<_> = listings.iter().flat_map(|it| it.1.iter().map(|line| (&it.0, line))).collect();
+            let lines: Vec<_> =
+                listings.iter().flat_map(|listing| listing.1.iter().map(|line| (&listing.0, line))).collect();
             let errors: Vec<_> = exit.messages.lines().filter_map(assembler_error).collect();
             for &(number, cause) in errors.iter().rev() {
                 if let Some(&(name, line)) = lines.get(number.wrapping_sub(1)) {
@@ -87,7 +97,8 @@ impl BackEnd {
             let count = listings.len();
             listings.retain(|listing| !objections.contains_key(&listing.0));
             if listings.len() == count {
-                let (path, first) = (self.assembler.path.display(), exit.messages.lines().next().unwrap_or_default());
+                let path = self.assembler.path.display();
+                let first = exit.messages.lines().next().unwrap_or_default();
                 return Err(io::Error::other(format!("{path} fails without naming a line: {first}")));
             }
         }
@@ -105,7 +116,7 @@ fn objection(exit: &Exit, name: &str, is_alone: bool) -> Option<String> {
     let pass = lines().filter(names_it).find_map(|line| line.split_once("Running pass ")?.1.split(" on ").next());
     let own_error = lines().filter(|line| line.contains("error")).find(names_it);
     let verifier = exit.messages.find("*** Bad machine code").map(|start| &exit.messages[start..]);
-    let cause = match (own_error, pass, verifier.filter(|report| report.lines().take(2).any(|it| names_it(&it)))) {
+    let cause = match (own_error, pass, verifier.filter(|report| report.lines().take(2).any(|line| names_it(&line)))) {
         (_, _, Some(report)) => report.lines().take(5).take_while(|line| line.starts_with(['*', '-'])).collect(),
         (Some(error), ..) => vec![error],
         (None, Some(pass), _) => vec![lines().find(|line| line.contains("ERROR")).unwrap_or("a crash"), pass],
@@ -121,16 +132,20 @@ fn objection(exit: &Exit, name: &str, is_alone: bool) -> Option<String> {
 /// The instructions of each function that was printed to its end, by its name. Directives describe a kernel that
 /// was never lowered from IR, and branch targets are numbered anew in each run, so both are left out.
 fn split_assembly(text: &str) -> HashMap<&str, Vec<String>> {
-    let (mut functions, mut current) = (HashMap::new(), None::<(&str, Vec<String>)>);
+    let mut functions = HashMap::new();
+    let mut current = None::<(&str, Vec<String>)>;
     for line in text.lines() {
         // llc prints some DPP compares without their mnemonic.
         let mnemonic = line.strip_prefix('\t').and_then(|rest| rest.split(' ').next());
-        let is_instruction = mnemonic.is_some_and(|it| it.contains('_') && !it.contains(['.', ';', '\t', ',']));
+        let is_instruction = mnemonic.is_some_and(|word| word.contains('_') && !word.contains(['.', ';', '\t', ',']));
         if let Some((_, name)) = line.split_once("-- Begin function ") {
             current = Some((name.trim(), Vec::new()));
         } else if line.contains("-- End function") {
             functions.extend(current.take());
-        } else if let Some((_, lines)) = current.as_mut().filter(|_| is_instruction && !line.contains(".LBB")) {
+        } else if let Some((_, lines)) = &mut current
+            && is_instruction
+            && !line.contains(".LBB")
+        {
             lines.push(without_symbols(line));
         }
     }
@@ -139,10 +154,15 @@ fn split_assembly(text: &str) -> HashMap<&str, Vec<String>> {
 
 /// An address is encoded as a literal, but the assembler reads a symbol only in some of the operands that take one.
 fn without_symbols(line: &str) -> String {
-    let replace = |word: &str| match word.contains("@abs32@") {
-        true => if word.ends_with(',') { "0x1234," } else { "0x1234" }.to_owned(),
-        false => word.to_owned(),
-    };
+    fn replace(word: &str) -> &str {
+        if !word.contains("@abs32@") {
+            word
+        } else if word.ends_with(',') {
+            "0x1234,"
+        } else {
+            "0x1234"
+        }
+    }
     line.split(' ').map(replace).collect::<Vec<_>>().join(" ")
 }
 

@@ -14,17 +14,22 @@ pub(super) fn unused_input(function: &Function, bank: Bank, bits: u16) -> Option
         Bank::Vector => ("vgpr0", 64),
         Bank::Accumulator => ("agpr0", 64),
     };
-    let (first, len) = (function.target().registers().find(first)?.first, bits / 16);
+    let first = function.target().registers().find(first)?.first;
+    let len = bits / 16;
     let taken = &function.block(function.blocks().next()?).live_ins;
     let fits = |&unit: &u16| (32..=WIDEST_INPUT).contains(&bits) && unit + len <= 2 * count;
     let candidates = (0..2 * count).step_by(len.next_power_of_two().into()).filter(fits);
-    candidates.map(|unit| PhysReg { first: first + unit, len }).find(|reg| !taken.iter().any(|it| it.0.overlaps(*reg)))
+    candidates
+        .map(|unit| PhysReg { first: first + unit, len })
+        .find(|reg| !taken.iter().any(|live_in| live_in.0.overlaps(*reg)))
 }
 
 /// Lists each block's live-ins. `marks_dead` says, for each unread write of a flag, whether it gets `dead`.
 pub(super) fn update_physical(function: &mut Function, mut marks_dead: impl FnMut() -> bool) {
     let blocks: Vec<Block> = function.blocks().rev().collect();
-    blocks.iter().for_each(|&block| function.block_mut(block).live_ins.clear());
+    for &block in blocks.iter() {
+        function.block_mut(block).live_ins.clear();
+    }
     let mut writes = Vec::new();
     let mut changed = true;
     while changed {
@@ -45,13 +50,15 @@ pub(super) fn update_physical(function: &mut Function, mut marks_dead: impl FnMu
 
 /// Adds the writes of flags to `writes`, each with whether it is read.
 fn live_in(function: &Function, block: Block, writes: &mut Vec<(Inst, usize, bool)>) -> Vec<PhysReg> {
-    let (registers, roles) = (function.target().registers(), function.target().roles());
+    let registers = function.target().registers();
+    let roles = function.target().roles();
     let is_flag = |reg| [roles.condition, roles.carry].contains(&Some(reg));
     let mut live: Vec<PhysReg> =
         function.successors(block).flat_map(|next| &function.block(next).live_ins).map(|entry| entry.0).collect();
     for inst in function.insts_backwards(block) {
         let physical = || {
-            let regs = function.operands(inst).iter().enumerate().filter_map(|(at, it)| Some((at, it.as_reg()?)));
+            let regs =
+                function.operands(inst).iter().enumerate().filter_map(|(at, operand)| Some((at, operand.as_reg()?)));
             let regs = regs.filter_map(|(position, reg)| Some((position, reg.physical()?, reg.is_def())));
             // The other special registers are reserved, and so always live.
             regs.filter(|&(_, reg, _)| is_flag(reg) || !registers.is_special(reg))
@@ -70,7 +77,8 @@ fn live_in(function: &Function, block: Block, writes: &mut Vec<(Inst, usize, boo
 /// Offers `marks` each register's last use for `killed`, or its definition for `dead`.
 /// The layout has to have each block after those that lead to it, but for back edges.
 pub(super) fn mark_last_uses(function: &mut Function, mut marks: impl FnMut() -> bool) {
-    let (uses, loops) = (Uses::new(function), Loops::new(function, &Cfg::new(function)));
+    let uses = Uses::new(function);
+    let loops = Loops::new(function, &Cfg::new(function));
     let mut last: IdVec<VReg, Option<(Inst, usize)>> = IdVec::filled(function.regs.len(), None);
     let mut feeds_phi = IdVec::filled(function.regs.len(), false);
     for inst in function.all_insts().filter(|&inst| !function.opcode(inst).is_debug()) {
@@ -85,7 +93,9 @@ pub(super) fn mark_last_uses(function: &mut Function, mut marks: impl FnMut() ->
         let [Some(block), Some(def_block)] = [inst, def].map(|inst| function.block_of(inst)) else { continue };
         let comes_again = loops.innermost(block).is_some_and(|header| !loops.contains(header, def_block));
         let is_marked = !comes_again && !function.regs[vreg].tracked && marks();
-        if let Some(reg) = function.operands_mut(inst)[position].as_reg_mut().filter(|_| is_marked) {
+        if let Some(reg) = function.operands_mut(inst)[position].as_reg_mut()
+            && is_marked
+        {
             reg.flags |= if inst == def { RegFlags::DEAD } else { RegFlags::KILLED };
         }
     }

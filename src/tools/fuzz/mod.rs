@@ -105,7 +105,10 @@ impl Fuzzer {
         let sets = &self.opcode_sets[(number % self.opcode_sets.len() as u64) as usize];
         let seed = fastrand::Rng::with_seed(self.seed).u64(..) ^ fastrand::Rng::with_seed(!number).u64(..);
         let mut function = generate::function(sets, &format!("fuzz_{}_{number}", self.seed), seed, self.extras);
-        if let Some(peer) = self.peer.as_ref().filter(|_| self.passes.is_empty() && !seed.is_multiple_of(4)) {
+        if let Some(peer) = &self.peer
+            && self.passes.is_empty()
+            && !seed.is_multiple_of(4)
+        {
             let mut fed = function.clone();
             feeders::add(&mut fed, seed, peer.starts_with("si-fix-sgpr-copies"));
             if self.validate(&fed).is_ok() {
@@ -139,22 +142,25 @@ impl Fuzzer {
             return Ok(finding);
         }
         let needs_back_end = finding.failure.kind == Kind::Unfinished;
-        let back_end = self.back_end.as_ref().filter(|_| needs_back_end);
+        let back_end = if needs_back_end { self.back_end.as_ref() } else { None };
         let batch = if self.peer.is_some() || needs_back_end { 24 } else { 1 };
         reduce::reduce(finding, |candidates| self.judge(candidates, back_end), batch)
     }
 
     fn judge(&self, inputs: &[Function], back_end: Option<&BackEnd>) -> io::Result<Vec<Outcome>> {
         let faults: Vec<Option<String>> = inputs.iter().map(|input| self.validate(input).err()).collect();
-        let valid: Vec<&Function> = inputs.iter().zip(&faults).filter(|it| it.1.is_none()).map(|it| it.0).collect();
+        let valid: Vec<&Function> =
+            inputs.iter().zip(&faults).filter(|pair| pair.1.is_none()).map(|pair| pair.0).collect();
         let mut outcomes: Vec<Outcome> = match &self.peer {
             Some(peer) => peer.judge(&valid)?,
             None => valid
                 .iter()
-                .map(|it| self.watchdog.watch(it, || properties::judge(it, &self.passes, self.runner)))
+                .map(|input| self.watchdog.watch(input, || properties::judge(input, &self.passes, self.runner)))
                 .collect(),
         };
-        back_end.map(|back_end| back_end.judge(&valid, &mut outcomes)).transpose()?;
+        if let Some(back_end) = back_end {
+            back_end.judge(&valid, &mut outcomes)?;
+        }
         let mut outcomes = outcomes.into_iter();
         Ok(faults.into_iter().filter_map(|fault| fault.map(Outcome::Discarded).or_else(|| outcomes.next())).collect())
     }
@@ -163,7 +169,9 @@ impl Fuzzer {
         if !self.extras.illegal_operands {
             return properties::verify(input).map_err(|error| error.to_string());
         }
-        input.all_insts().try_for_each(|inst| check_shape(input.target(), input.opcode(inst), input.operands(inst)))?;
+        for inst in input.all_insts() {
+            check_shape(input.target(), input.opcode(inst), input.operands(inst))?;
+        }
         if input.all_insts().any(|inst| has_lanes_in_scalar_operand(input, inst)) {
             return Err("a scalar operand has a value per lane".to_owned());
         }
@@ -177,7 +185,8 @@ fn tracked(function: &Function) -> Vec<VReg> {
 
 /// No legalizer can repair this.
 fn has_lanes_in_scalar_operand(function: &Function, inst: Inst) -> bool {
-    let (desc, operands) = (function.desc(inst), function.operands(inst));
+    let desc = function.desc(inst);
+    let operands = function.operands(inst);
     let banks = |operand: &Operand| operand.as_reg().map(|reg| function.banks(reg.reg));
     let is_generic = !desc.is(OpcodeFlags::SCALAR | OpcodeFlags::VECTOR);
     operands.iter().enumerate().any(|(position, operand)| {
@@ -201,9 +210,14 @@ impl Tally {
             Outcome::Discarded(reason) => self.discarded.add(input.name(), &reason),
             Outcome::Failed(failure) => {
                 *self.failures.entry(failure.kind).or_default() += 1;
-                let count = failure.cause().map(|cause| self.causes.entry((failure.kind, cause)).or_default());
-                let is_known = count.is_some_and(|count| std::mem::replace(count, *count + 1) >= REDUCTIONS_PER_CAUSE);
-                return (!is_known).then_some(Finding { input, failure });
+                if let Some(cause) = failure.cause() {
+                    let count = self.causes.entry((failure.kind, cause)).or_default();
+                    *count += 1;
+                    if *count > REDUCTIONS_PER_CAUSE {
+                        return None;
+                    }
+                }
+                return Some(Finding { input, failure });
             }
         }
         None

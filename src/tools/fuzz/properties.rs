@@ -146,7 +146,9 @@ fn check_round_trip(function: &Function) -> Result<(), Failure> {
 
 pub(super) fn without_debug_values(function: &Function) -> Function {
     let mut bare = function.clone();
-    function.all_insts().filter(|&inst| function.opcode(inst).is_debug()).for_each(|inst| bare.remove(inst));
+    for inst in function.all_insts().filter(|&inst| function.opcode(inst).is_debug()) {
+        bare.remove(inst);
+    }
     bare
 }
 
@@ -168,7 +170,8 @@ fn check_code_without_debug_values(
 /// Turns each debug value that still names a register into a use, in both functions, and compares those.
 fn check_debug_values(input: &Function, output: &Function) -> Result<(), Failure> {
     let Some(reader) = input.target().find_opcode("S_NOP") else { return Ok(()) };
-    let (mut before, mut after) = (input.clone(), output.clone());
+    let mut before = input.clone();
+    let mut after = output.clone();
     let uses = Uses::new(output);
     let is_debug_value = |&inst: &Inst| output.opcode(inst) == Opcode::DBG_VALUE;
     for inst in output.all_insts().filter(is_debug_value).filter(|&inst| inst.index() < input.inst_capacity()) {
@@ -200,9 +203,8 @@ pub(super) fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let usual = panic::take_hook();
-        panic::set_hook(Box::new(move |info| match IS_CATCHING.get() {
-            true => LAST_PANIC.set(info.to_string().replace('\n', " ")),
-            false => usual(info),
+        panic::set_hook(Box::new(move |info| {
+            if IS_CATCHING.get() { LAST_PANIC.set(info.to_string().replace('\n', " ")) } else { usual(info) }
         }));
     });
     let before = IS_CATCHING.replace(true);

@@ -22,7 +22,7 @@ pub(super) fn suspects(input: &Function, output: Option<&Function>) -> String {
         let positions = |inst| roles.iter().filter_map(move |&role| input.desc(inst).position(role));
         changed.iter().any(|&inst| positions(inst).any(|at| input.operands(inst)[at].as_imm() != Some(0)))
     };
-    let result_type = |&inst: &Inst| input.desc(inst).meaning().and_then(|it| it.float);
+    let result_type = |&inst: &Inst| input.desc(inst).meaning().and_then(|meaning| meaning.float);
     let traits = [
         (has(&[Role::Clamp]), "clamp"),
         (has(&[Role::Omod]), "omod"),
@@ -30,7 +30,7 @@ pub(super) fn suspects(input: &Function, output: Option<&Function>) -> String {
         (changed.windows(2).any(|pair| result_type(&pair[0]) != result_type(&pair[1])), "two types"),
         (input.all_insts().any(|inst| input.writes_exec(inst)), "an exec write"),
     ];
-    match traits.iter().filter(|it| it.0).map(|it| it.1).collect::<Vec<_>>().join(", ") {
+    match traits.iter().filter(|entry| entry.0).map(|entry| entry.1).collect::<Vec<_>>().join(", ") {
         traits if traits.is_empty() => operation.to_owned(),
         traits => format!("{operation} with {traits}"),
     }
@@ -42,7 +42,8 @@ fn changed_operations(input: &Function, output: Option<&Function>) -> Vec<Inst> 
         let text = function.inst_text(inst).replace("killed ", "");
         text.split_once(" = ").map_or(text.clone(), |(_, rest)| rest.to_owned())
     };
-    let kept: BTreeSet<String> = output.iter().flat_map(|it| it.all_insts().map(|inst| essence(it, inst))).collect();
+    let kept: BTreeSet<String> =
+        output.iter().flat_map(|function| function.all_insts().map(|inst| essence(function, inst))).collect();
     let is_arithmetic = |&inst: &Inst| {
         let desc = input.desc(inst);
         desc.position(Role::Src0).is_some() && !desc.is_move

@@ -11,7 +11,8 @@ fn targets(cpus: &str, features: &str) -> Vec<Target> {
 }
 
 fn passing_run(targets: &[Target], pass: Pass, count: u64) -> Report {
-    let (fuzzer, mut tally) = (Fuzzer::new(targets, &[pass], None, 1).unwrap(), Tally::default());
+    let fuzzer = Fuzzer::new(targets, &[pass], None, 1).unwrap();
+    let mut tally = Tally::default();
     if let Some(finding) = fuzzer.test(0..count, &mut tally).unwrap().into_iter().next() {
         panic!("{}", fuzzer.reduce(finding).unwrap().as_test(&[pass], &[], "The seeded run found this."));
     }
@@ -106,7 +107,9 @@ fn finds_a_refusal() {
 #[test]
 fn finds_invalid_output() {
     let runner: Runner = |_, function| {
-        named(function, "V_AND_B32_e32").into_iter().for_each(|inst| function.operands_mut(inst)[2] = Operand::Imm(1));
+        for inst in named(function, "V_AND_B32_e32") {
+            function.operands_mut(inst)[2] = Operand::Imm(1);
+        }
         done()
     };
     assert_found(runner, Kind::InvalidOutput, 4);
@@ -127,7 +130,9 @@ fn finds_a_lost_clamp() {
 #[test]
 fn finds_a_pass_that_never_settles() {
     let runner: Runner = |_, function| {
-        named(function, "S_AND_B32").into_iter().for_each(|inst| function.operands_mut(inst).swap(1, 2));
+        for inst in named(function, "S_AND_B32") {
+            function.operands_mut(inst).swap(1, 2);
+        }
         done()
     };
     assert_found(runner, Kind::SecondRun, 4);
@@ -140,7 +145,9 @@ fn finds_a_lost_tracked_register() {
         let unread: Vec<_> = super::tracked(function).into_iter().filter(|&vreg| uses.count(vreg) == 0).collect();
         let copies =
             unread.iter().filter_map(|&vreg| uses.def(vreg)).filter(|&def| function.opcode(def) == Opcode::COPY);
-        copies.collect::<Vec<_>>().into_iter().for_each(|def| function.remove(def));
+        for def in copies.collect::<Vec<_>>() {
+            function.remove(def);
+        }
         done()
     };
     assert_found(runner, Kind::TrackedRegister, 3);
@@ -149,7 +156,8 @@ fn finds_a_lost_tracked_register() {
 #[test]
 fn finds_code_that_depends_on_debug_values() {
     let runner: Runner = |_, function| {
-        for inst in named(function, "DBG_VALUE").into_iter().filter_map(|it| function.previous(it)).collect::<Vec<_>>()
+        for inst in
+            named(function, "DBG_VALUE").into_iter().filter_map(|inst| function.previous(inst)).collect::<Vec<_>>()
         {
             function.inst_mut(inst).flags = Default::default();
         }
@@ -162,7 +170,9 @@ fn finds_code_that_depends_on_debug_values() {
 fn finds_a_debug_value_that_names_another_value() {
     let runner: Runner = |_, function| {
         let first = function.regs.ids().next().map(|vreg| Operand::read(vreg, Default::default()));
-        named(function, "DBG_VALUE").into_iter().for_each(|inst| function.operands_mut(inst)[0] = first.unwrap());
+        for inst in named(function, "DBG_VALUE") {
+            function.operands_mut(inst)[0] = first.unwrap();
+        }
         done()
     };
     assert!(assert_found(runner, Kind::DebugValues, 8).failure.detail.contains("wrong value"));

@@ -13,7 +13,8 @@ pub struct Watchdog {
 
 impl Watchdog {
     pub(super) fn watch<T>(&self, input: &Function, work: impl FnOnce() -> T) -> T {
-        let (thread, input) = (thread::current().id(), input.clone());
+        let thread = thread::current().id();
+        let input = input.clone();
         self.running().push((thread, Instant::now(), input));
         let result = work();
         self.running().retain(|entry| entry.0 != thread);

@@ -21,7 +21,7 @@ pub(super) fn values<'s>(
     for &node in formula.nodes() {
         let factors = |term| match formula[term] {
             Node::Apply(Op::FMul, [a, b, _]) if products == Products::Fused => {
-                Some([a, b].map(|it| values[it.index()]))
+                Some([a, b].map(|term| values[term.index()]))
             }
             _ => None,
         };
@@ -65,7 +65,7 @@ pub(super) fn apply<'s>(script: &'s Script, op: Op, operands @ [a, b, c]: [Word<
             script,
             name,
             operands,
-            [Symbol::InputDenormals, Symbol::OutputDenormals].map(|it| setting(script, it)),
+            [Symbol::InputDenormals, Symbol::OutputDenormals].map(|symbol| setting(script, symbol)),
         )
     };
     match op {

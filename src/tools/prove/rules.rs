@@ -15,10 +15,13 @@ pub(super) fn claim(rule: &RewriteRule) -> Claim {
 fn counterexample<'s>(script: &'s Script, rule: &RewriteRule) -> Bool<'s> {
     let evaluate = |products| values(script, &rule.formula, |index| script.variable(&variable_name(index)), products);
     let words = evaluate(Products::Rounded);
-    let (from, to) = (words[rule.from.index()], words[rule.to.index()]);
+    let from = words[rule.from.index()];
+    let to = words[rule.to.index()];
     script.show("from", from);
     script.show("to", to);
-    rule.when.into_iter().for_each(|when| script.assume(!script.is_zero(words[when.index()])));
+    if let Some(when) = rule.when {
+        script.assume(!script.is_zero(words[when.index()]));
+    }
     let flag =
         |symbol| if rule.formula.has(symbol) { setting(script, symbol) } else { script.boolean("false".to_owned()) };
     let demanded = if rule.uses_demanded_bits { script.variable(Symbol::Demanded.name()) } else { script.all_ones() };
@@ -30,7 +33,7 @@ fn counterexample<'s>(script: &'s Script, rule: &RewriteRule) -> Bool<'s> {
     for term in subterms(&rule.formula, [rule.from]) {
         let Node::Apply(op, [a, b, c]) = rule.formula[term] else { continue };
         for word in
-            [a, b, c, term].map(|it| words[it.index()]).into_iter().filter(|_| !matches!(op, Op::FNeg | Op::FAbs))
+            [a, b, c, term].map(|term| words[term.index()]).into_iter().filter(|_| !matches!(op, Op::FNeg | Op::FAbs))
         {
             script.assume(!(flag(Symbol::NoNans) & is_nan(script, word)));
             script.assume(!(flag(Symbol::NoInfinities) & script.equal(magnitude(script, word), infinity(script))));

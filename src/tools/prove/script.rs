@@ -1,7 +1,7 @@
 //! Writes SMT-LIB. Arithmetic on its words adds terms to the script in place of computing.
 
 use std::cell::RefCell;
-use std::fmt::{self, Write};
+use std::fmt;
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
 use hashbrown::HashMap;
@@ -43,7 +43,8 @@ impl Script {
         let script = Self { bits, body: RefCell::default() };
         script.assume(counterexample(&script));
         let Body { text, shown, has_floats, .. } = script.body.into_inner();
-        let (logic, shown) = (if has_floats { "QF_BVFP" } else { "QF_BV" }, shown.join(" "));
+        let logic = if has_floats { "QF_BVFP" } else { "QF_BV" };
+        let shown = shown.join(" ");
         let head = format!("(set-option :produce-models true)\n(set-logic {logic})\n");
         Query { bits, text: format!("{head}{text}(check-sat)\n(get-value ({shown}))\n") }
     }
@@ -122,13 +123,13 @@ impl Script {
         let body = &mut *self.body.borrow_mut();
         let number = body.terms.len() as u32;
         *body.terms.entry(text).or_insert_with_key(|text| {
-            _ = writeln!(body.text, "(define-fun t{number} () {sort} {text})");
+            body.text += &format!("(define-fun t{number} () {sort} {text})\n");
             number
         })
     }
 
     fn line(&self, line: fmt::Arguments) {
-        _ = writeln!(self.body.borrow_mut().text, "{line}");
+        self.body.borrow_mut().text += &format!("{line}\n");
     }
 }
 
@@ -157,7 +158,8 @@ impl<'s> BitVectors for &'s Script {
     }
 
     fn mul_high(&self, a: Word, b: Word) -> Word<'s> {
-        let (bits, wide) = (self.bits, |word| format!("((_ zero_extend {}) {word})", self.bits));
+        let bits = self.bits;
+        let wide = |word| format!("((_ zero_extend {}) {word})", self.bits);
         self.word(format!(
             "((_ extract {} {bits}) (bvmul {} {}))",
             2 * bits - 1,

@@ -59,7 +59,7 @@ fn read_answer(answer: &str) -> Result<Verdict, SolverError> {
         "unknown" | "timeout" => Ok(Verdict::Undecided),
         "sat" => {
             let words: Vec<&str> =
-                values.split(|it: char| it.is_whitespace() || "()".contains(it)).filter(|it| !it.is_empty()).collect();
+                values.split(|c: char| c.is_whitespace() || "()".contains(c)).filter(|word| !word.is_empty()).collect();
             Ok(Verdict::Refuted(
                 words.chunks_exact(2).map(|pair| (pair[0].to_owned(), as_hexadecimal(pair[1]))).collect(),
             ))

@@ -21,12 +21,14 @@ pub(super) fn claims(target: &Target) -> Vec<Claim> {
     for first in target.opcodes().map(|opcode| target.desc(opcode)).filter(has_formula) {
         let twins = target
             .twins(first.opcode)
-            .map(|it| (it.opcode, if it.swapped { Relation::Swapped } else { Relation::Same }));
+            .map(|twin| (twin.opcode, if twin.swapped { Relation::Swapped } else { Relation::Same }));
         let twins =
-            twins.chain(first.negated_twin.map(|twin| (twin, Relation::Negated))).filter(|it| it.0 > first.opcode);
+            twins.chain(first.negated_twin.map(|twin| (twin, Relation::Negated))).filter(|twin| twin.0 > first.opcode);
         let itself = first.is(OpcodeFlags::SYMMETRIC).then_some((first.opcode, Relation::Swapped));
-        for (second, relation) in
-            twins.chain(itself).map(|(opcode, it)| (target.desc(opcode), it)).filter(|it| has_formula(&it.0))
+        for (second, relation) in twins
+            .chain(itself)
+            .map(|(opcode, relation)| (target.desc(opcode), relation))
+            .filter(|twin| has_formula(&twin.0))
         {
             let queries = Vec::from_iter(query(target, first, second, relation));
             if let Some((_, more)) = claims.iter_mut().find(|(claim, _)| claim.queries == queries) {
@@ -55,14 +57,16 @@ fn query(target: &Target, first: Desc, second: Desc, relation: Relation) -> Opti
             Relation::Swapped => [b, a, c],
             Relation::Negated => [a, script.sub(script.zero(), b), c],
         };
-        let (left, right) =
-            (words(target, script, first, one, [a, b, c]), words(target, script, second, other, sources));
+        let left = words(target, script, first, one, [a, b, c]);
+        let right = words(target, script, second, other, sources);
         let mut differ: Bool = script.boolean((element_bits(one) != element_bits(other)).to_string());
         if let Some((x, y)) = one.value.zip(other.value) {
             differ = differ | !script.equal(left[x.index()], right[y.index()]);
         }
         // The fold negates a source only where nothing reads the flag.
-        if let Some((x, y)) = one.flag.zip(other.flag).filter(|_| !matches!(relation, Relation::Negated)) {
+        if let Some((x, y)) = one.flag.zip(other.flag)
+            && !matches!(relation, Relation::Negated)
+        {
             let [x, y] = [left[x.index()], right[y.index()]].map(|flag| script.zero_or_one(script.is_zero(flag)));
             differ = differ | !script.equal(x, y);
         }

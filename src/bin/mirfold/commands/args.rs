@@ -41,8 +41,11 @@ pub(crate) struct TargetOptions {
 impl TargetOptions {
     pub fn architecture(&self) -> Result<Architecture, Failure> {
         let read = |paths: &[PathBuf]| paths.iter().map(|path| files::read(path)).collect::<Result<Vec<_>, _>>();
-        let dumped: Vec<_> = self.llvm_tables.iter().flat_map(|it| DUMPED_FILES.map(|name| it.join(name))).collect();
-        let (own, dumped, extensions) = (read(&self.target_file)?, read(&dumped)?, read(&self.extend_target)?);
+        let dumped: Vec<_> =
+            self.llvm_tables.iter().flat_map(|directory| DUMPED_FILES.map(|name| directory.join(name))).collect();
+        let own = read(&self.target_file)?;
+        let dumped = read(&dumped)?;
+        let extensions = read(&self.extend_target)?;
         let [own, dumped, extensions] = [&own, &dumped, &extensions]
             .map(|files| files.iter().map(|file| (&*file.name, &*file.text)).collect::<Vec<_>>());
         if let Some(triple) = &self.mtriple
@@ -92,7 +95,10 @@ impl TargetOptions {
 
     /// The flags that give another run of mirfold the same tables.
     pub fn table_flags(&self) -> Vec<String> {
-        let version = self.llvm_version.filter(|&it| it != MAIN_LLVM_VERSION).map(|it| format!("--llvm-version={it}"));
+        let version = self
+            .llvm_version
+            .filter(|&version| version != MAIN_LLVM_VERSION)
+            .map(|version| format!("--llvm-version={version}"));
         let dump = self.llvm_tables.iter().map(|path| format!("--llvm-tables={}", path.display()));
         let extensions = self.extend_target.iter().map(|path| format!("--extend-target={}", path.display()));
         version.into_iter().chain(dump).chain(extensions).collect()

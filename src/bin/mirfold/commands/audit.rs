@@ -74,7 +74,7 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
         let file = options.file.display();
         return Err(Failure::new(format!("{file}: this is machine IR, and audit takes LLVM IR; try `mirfold check`")));
     }
-    if options.llc_arguments.iter().any(|it| it.to_string_lossy().ends_with("-enable-new-pm")) {
+    if options.llc_arguments.iter().any(|flag| flag.to_string_lossy().ends_with("-enable-new-pm")) {
         return Err(Failure::new("audit cannot follow llc's new pass manager; leave out -enable-new-pm"));
     }
     let program = Program { path: options.llc.clone(), time_limit: Duration::from_secs(options.timeout.into()) };
@@ -122,7 +122,8 @@ fn style(template: &str) -> ProgressStyle {
 impl Options {
     /// A crash or a hang of llc is a finding. Where it has only refused its input, that is the user's error.
     fn failure(&self, compilation: &Compilation) -> Result<Option<String>, Failure> {
-        let (llc, said) = (self.llc.display(), &compilation.messages);
+        let llc = self.llc.display();
+        let said = &compilation.messages;
         let place = said.rsplit_once("Running pass ").and_then(|(_, rest)| rest.lines().next());
         let place = place.map_or(String::new(), |place| format!(" in the pass {place}"));
         let place = place + &compilation.last_pass.as_ref().map_or(String::new(), |pass| format!(", after {pass}"));
@@ -144,8 +145,9 @@ impl Options {
         target: &Target,
         progress: &ProgressBar,
     ) -> Result<Vec<Audited>, Failure> {
-        let is_wanted =
-            |it: &&History| !it.dumps.is_empty() && self.function.as_ref().is_none_or(|name| *name == it.function);
+        let is_wanted = |history: &&History| {
+            !history.dumps.is_empty() && self.function.as_ref().is_none_or(|name| *name == history.function)
+        };
         let histories: Vec<&History> = compilation.histories.iter().filter(is_wanted).collect();
         if histories.is_empty() {
             let name = self.function.as_ref().map_or(String::new(), |name| format!(" `{name}`"));
@@ -155,7 +157,8 @@ impl Options {
         let file = input.parse()?;
         let finished = (0..file.function_count()).map(|index| file.finished(index, target));
         let finished = finished.collect::<Result<Vec<_>, _>>().map_err(|error| Failure::at(&input, &error))?;
-        let by_name: HashMap<&str, &Finished> = finished.iter().map(|it| (it.function.name(), it)).collect();
+        let by_name: HashMap<&str, &Finished> =
+            finished.iter().map(|finished| (finished.function.name(), finished)).collect();
 
         progress.set_length(histories.iter().map(|history| history.dumps.len() as u64 - 1).sum());
         progress.set_style(style("{elapsed} {wide_bar} {human_pos}/{human_len} stages"));
@@ -198,8 +201,8 @@ impl Options {
     fn save(&self, function: &str, stage: &str, document: &str) -> Result<(), Failure> {
         let Some(directory) = &self.save_temps else { return Ok(()) };
         let plain = |text: &str| -> String {
-            let is_plain = |it: char| it.is_ascii_alphanumeric() || "_-,".contains(it);
-            text.chars().take(NAME_CHARACTERS).map(|it| if is_plain(it) { it } else { '_' }).collect()
+            let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-,".contains(c);
+            text.chars().take(NAME_CHARACTERS).map(|c| if is_plain(c) { c } else { '_' }).collect()
         };
         write_file(&directory.join(format!("{}.{}.mir", plain(function), plain(stage))), document)
     }

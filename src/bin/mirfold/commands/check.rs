@@ -69,7 +69,8 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     let target = options.target.target()?;
     let inputs = [files::read_input(&options.before, streams)?, files::read_input(&options.after, streams)?];
     let read = |input| functions(input, &target, options.function.as_deref());
-    let (before, after) = (read(&inputs[0])?, read(&inputs[1])?);
+    let before = read(&inputs[0])?;
+    let after = read(&inputs[1])?;
     let others = by_name(&inputs[1], &after)?;
     for (functions, names, other) in
         [(&before, &others, &inputs[1]), (&after, &by_name(&inputs[0], &before)?, &inputs[0])]

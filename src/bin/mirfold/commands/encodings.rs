@@ -67,7 +67,8 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
         return Err(Failure::new("no opcode of these CPUs is left to try"));
     }
     let counts: Vec<String> = counts.iter().map(|(kind, count)| format!("{count} {}", kind.label())).collect();
-    let (cpus, wrong) = (cpus.len(), findings.len());
+    let cpus = cpus.len();
+    let wrong = findings.len();
     writeln!(streams.out, "{wrong} findings in {total} instructions on {cpus} CPUs: {}", counts.join(", "))?;
     Ok(if findings.is_empty() { Status::Fine } else { Status::Finding })
 }

@@ -154,7 +154,8 @@ impl Job<'_> {
         if !self.keeps_comments {
             tasks.extend(self.file.module_pieces(BATCH_BYTES).into_iter().map(Task::Module));
         }
-        let (mut start, mut bytes) = (0, 0);
+        let mut start = 0;
+        let mut bytes = 0;
         for index in 0..self.file.function_count() {
             bytes += self.file.function_size(index);
             if bytes >= BATCH_BYTES || index + 1 == self.file.function_count() {
@@ -208,10 +209,11 @@ impl Job<'_> {
                 self.file.write_module_piece(piece, &mut module);
                 *text = module.into_bytes();
             }
-            Task::Functions(mut indexes) => {
+            Task::Functions(indexes) => {
                 text.reserve(indexes.clone().map(|index| self.file.function_size(index)).sum());
-                let result = indexes.try_for_each(|index| self.run_function(index, text, &mut findings));
-                result.map_err(|error| Failure::at(self.input, &error))?;
+                for index in indexes {
+                    self.run_function(index, text, &mut findings).map_err(|error| Failure::at(self.input, &error))?;
+                }
             }
         }
         Ok(findings)
@@ -242,10 +244,14 @@ impl Job<'_> {
         if let Some(before) = count {
             findings.count(before, &function);
         }
-        if let Some(original) = original.as_ref().filter(|_| reports.diff) {
+        if let Some(original) = &original
+            && reports.diff
+        {
             findings.add_diff(original, &function);
         }
-        if let Some(original) = original.as_ref().filter(|_| self.options.check) {
+        if let Some(original) = &original
+            && self.options.check
+        {
             let comparison = compare(original, &function, CompareOptions::THOROUGH);
             findings.comparisons.push((original.name().to_owned(), comparison));
         }

@@ -98,7 +98,8 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     if let Some(path) = options.against.as_ref().or(options.finish.then_some(&options.llc)) {
         options.target = options.target.for_program(&options.program(path))?;
     }
-    let (options, fuzzer) = (&options, options.fuzzer()?);
+    let options = &options;
+    let fuzzer = options.fuzzer()?;
     let count = options.count();
     if let Some(path) = &options.write_inputs {
         return write_inputs(&fuzzer, count, path, streams);
@@ -177,13 +178,15 @@ impl Options {
 
     /// Writes a finding as a test, and returns the line that announces it.
     fn save(&self, fuzzer: &Fuzzer, finding: &Finding) -> Result<String, Failure> {
-        let (kind, name) = (finding.failure.kind.name(), finding.input.name());
+        let kind = finding.failure.kind.name();
+        let name = finding.input.name();
         let folder = self.against.as_deref().and_then(Path::file_name).map(|name| name.to_string_lossy());
         let first_pass = self.pipeline.first_pass();
         let cpu = finding.input.target().cpu();
         let stem = format!("{}-{kind}-{cpu}-{name}.mir", folder.as_deref().unwrap_or(first_pass));
         let provenance = format!("`mirfold fuzz` found this in {}.", folder.as_deref().unwrap_or("mirfold"));
-        let (Finding { input, failure }, tables) = (finding, self.target.table_flags());
+        let Finding { input, failure } = finding;
+        let tables = self.target.table_flags();
         let test = match (self.pipeline.own_passes(), &fuzzer.peer) {
             (Err(_), Some(peer)) => {
                 let run_line = peer.run_line(input.target(), failure.kind, &tables);
@@ -245,7 +248,8 @@ impl Campaign<'_> {
     }
 
     fn run(&mut self, count: u64, streams: &mut Streams) -> Result<(), Failure> {
-        let (fuzzer, threads) = (self.fuzzer, self.pool.current_num_threads());
+        let fuzzer = self.fuzzer;
+        let threads = self.pool.current_num_threads();
         let round = fuzzer.round() * threads.div_ceil(2) as u64;
         loop {
             let numbers = self.tally.functions..count.min(self.tally.functions + round);
@@ -255,8 +259,9 @@ impl Campaign<'_> {
             // The first failure is reduced however late it is, so that there is always a test to look at.
             while failures.len() > 0 && (self.findings == 0 || !self.is_over()) {
                 let some: Vec<Finding> = failures.by_ref().take(threads).collect();
-                let reduced =
-                    self.pool.install(|| some.into_par_iter().map(|it| fuzzer.reduce(it)).collect::<Vec<_>>());
+                let reduced = self
+                    .pool
+                    .install(|| some.into_par_iter().map(|finding| fuzzer.reduce(finding)).collect::<Vec<_>>());
                 for finding in reduced {
                     self.record(&finding.map_err(Failure::new)?, streams)?;
                 }
@@ -278,7 +283,8 @@ impl Campaign<'_> {
     }
 
     fn summarize(&self, out: &mut dyn Write) -> io::Result<()> {
-        let (tally, seconds) = (&self.tally, self.start.elapsed().as_secs_f64());
+        let tally = &self.tally;
+        let seconds = self.start.elapsed().as_secs_f64();
         let rate = tally.functions as f64 / seconds;
         writeln!(out, "{:9}  functions in {seconds:.1} s, {rate:.0} a second", tally.functions)?;
         writeln!(out, "{:9}  instructions", tally.instructions)?;
@@ -287,8 +293,10 @@ impl Campaign<'_> {
         writeln!(out, "{:9}  failed", tally.failures.values().sum::<u64>())?;
         for (kind, count) in &tally.failures {
             writeln!(out, "{count:13}  {}", kind.name())?;
-            let mut causes = tally.causes.iter().filter(|((of, _), _)| of == kind);
-            causes.try_for_each(|((_, cause), count)| writeln!(out, "{count:17}  {cause}"))?;
+            let causes = tally.causes.iter().filter(|((of, _), _)| of == kind);
+            for ((_, cause), count) in causes {
+                writeln!(out, "{count:17}  {cause}")?;
+            }
         }
         if self.options.against.is_none() {
             let target = Architecture::amdgpu().target("", "").map_err(io::Error::other)?;

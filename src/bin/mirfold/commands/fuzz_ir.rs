@@ -78,8 +78,9 @@ impl Campaign<'_> {
                 if self.is_over() && !self.written.is_empty() {
                     break;
                 }
-                let reduce =
-                    || some.par_iter().map(|it| self.fuzzer.reduce(it.clone())).collect::<io::Result<Vec<_>>>();
+                let reduce = || {
+                    some.par_iter().map(|finding| self.fuzzer.reduce(finding.clone())).collect::<io::Result<Vec<_>>>()
+                };
                 for finding in self.pool.install(reduce).map_err(Failure::new)? {
                     self.record(&finding, streams)?;
                 }

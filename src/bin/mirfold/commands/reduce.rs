@@ -73,8 +73,8 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
             Screening::Fails(case) => {
                 let reduced = reducer.reduce(*case).map_err(Failure::new)?;
                 progress.finish_and_clear();
-                let (kind, [before, after]) =
-                    (reduced.failure.kind, [function, &reduced.function].map(Function::instruction_count));
+                let kind = reduced.failure.kind;
+                let [before, after] = [function, &reduced.function].map(Function::instruction_count);
                 let run_line = peer.run_line(&target, kind, &tables.table_flags());
                 let comment = reduced.failure.as_comment("`mirfold reduce` made this.");
                 output.write([run_line, comment, reduced.text].join("\n").as_bytes())?;
@@ -90,16 +90,20 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
         }
     }
     progress.finish_and_clear();
-    undecided.iter().try_for_each(|line| writeln!(streams.err, "{line}"))?;
+    for line in undecided.iter() {
+        writeln!(streams.err, "{line}")?;
+    }
     writeln!(streams.err, "nothing to reduce: no crash, and no difference was found")?;
     Ok(if undecided.is_empty() { Status::Fine } else { Status::Undecided })
 }
 
 /// The document with the IR, and the functions to try.
 fn read(input: &Input, target: &Target, name: Option<&str>) -> Result<(String, Vec<Function>), Failure> {
-    let (file, mut module) = (input.parse()?, String::new());
+    let file = input.parse()?;
+    let mut module = String::new();
     file.write_module(&mut module);
-    let mut functions = file.functions(target).collect::<Result<Vec<_>, _>>().map_err(|it| Failure::at(input, &it))?;
+    let mut functions =
+        file.functions(target).collect::<Result<Vec<_>, _>>().map_err(|error| Failure::at(input, &error))?;
     functions.retain(|function| name.is_none_or(|name| function.name() == name));
     if functions.is_empty() {
         let named = name.map(|name| format!(" `{name}`")).unwrap_or_default();

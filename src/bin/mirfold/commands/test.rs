@@ -139,14 +139,16 @@ fn check_access(arguments: &Arguments, access: &Access) -> Result<(), Problem> {
 
 /// Runs a command within this process, and gives what it printed without colours.
 fn run_captured(arguments: Arguments, mut input: &[u8]) -> filetest::Output {
-    let (mut out, mut err) = (anstream::StripStream::new(Vec::new()), anstream::StripStream::new(Vec::new()));
+    let mut out = anstream::StripStream::new(Vec::new());
+    let mut err = anstream::StripStream::new(Vec::new());
     let status = super::run(arguments, &mut Streams { input: &mut input, out: &mut out, err: &mut err, raw_out: None });
     filetest::Output { status: status.into(), stdout: out.into_inner(), stderr: err.into_inner() }
 }
 
 /// mirfold stands in for llc only where that runs chosen passes for AMDGPU.
 fn from_llc(args: &[String]) -> Result<Vec<String>, String> {
-    let (mut names_passes, mut translated) = (false, args.to_vec());
+    let mut names_passes = false;
+    let mut translated = args.to_vec();
     for (index, arg) in args.iter().enumerate().filter(|(_, arg)| arg.starts_with('-')) {
         let flag = arg.trim_start_matches('-');
         let (name, value) = flag.split_once('=').unwrap_or((flag, args.get(index + 1).map_or("", String::as_str)));

@@ -12,7 +12,8 @@ pub(super) struct Function<'a> {
 
 pub(super) fn functions<'a>(lines: &'a [&'a str]) -> Vec<Function<'a>> {
     let mut functions = Vec::new();
-    let (mut name, mut body_start) = (None, None);
+    let mut name = None;
+    let mut body_start = None;
     for (index, line) in lines.iter().chain(&["..."]).enumerate() {
         if line.starts_with("---") || line.starts_with("...") {
             if let (Some(name), Some(body_start)) = (name.take(), body_start.take()) {

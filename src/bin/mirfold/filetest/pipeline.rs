@@ -46,7 +46,10 @@ pub(super) fn parse(line: &str, paths: &Paths) -> Result<Vec<Command>, Problem> 
 }
 
 fn command(tokens: &[Token]) -> Result<Command, Problem> {
-    let (mut words, mut stdin, mut stdout, mut stderr) = (Vec::new(), None, Sink::Pipe, Sink::Log);
+    let mut words = Vec::new();
+    let mut stdin = None;
+    let mut stdout = Sink::Pipe;
+    let mut stderr = Sink::Log;
     let mut tokens = tokens.iter();
     while let Some(token) = tokens.next() {
         let mut file = || match tokens.next() {

@@ -133,7 +133,9 @@ fn choose_prefixes<'a>(
         let users: Vec<usize> = (0..runs.len()).filter(|&index| runs[index].prefixes.contains(prefix)).collect();
         let Some(checks) = users.first().and_then(|&first| runs[first].functions.get(function)) else { continue };
         if users.iter().all(|&user| waiting[user] && runs[user].functions.get(function) == Some(checks)) {
-            users.iter().for_each(|&user| waiting[user] = false);
+            for &user in users.iter() {
+                waiting[user] = false;
+            }
             chosen.push((*prefix, checks.as_slice()));
         }
     }

@@ -28,7 +28,8 @@ impl Destination {
         if is_dash(path) {
             return Ok(Self::StandardOutput);
         }
-        let (descriptors, mut path) = (fs::canonicalize("/dev/fd").ok(), std::path::absolute(path)?);
+        let descriptors = fs::canonicalize("/dev/fd").ok();
+        let mut path = std::path::absolute(path)?;
         for _ in 0..MAX_LINKS {
             let directory = fs::canonicalize(path.parent().unwrap_or(&path))?;
             if Some(&directory) == descriptors.as_ref() {
@@ -91,7 +92,7 @@ impl Output {
                 return Ok(out.write_all(&self.held).and_then(|()| out.flush())?);
             }
             (Destination::StandardError, _) => streams.err.write_all(&self.held),
-            _ => File::options().append(true).open(&self.path).and_then(|it| Pipe(it).write_all(&self.held)),
+            _ => File::options().append(true).open(&self.path).and_then(|stream| Pipe(stream).write_all(&self.held)),
         };
         written.map_err(unwritable(&self.path))
     }

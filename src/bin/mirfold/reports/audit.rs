@@ -41,16 +41,14 @@ impl Report {
             return writeln!(out, "{failure}");
         }
         for audited in &self.functions {
-            let (function, mut is_first) = (&audited.function, true);
+            let function = &audited.function;
+            let mut is_first = true;
             for Step { pass, comparison } in &audited.steps {
                 match &comparison.verdict {
                     Verdict::Equal => {}
                     Verdict::Different(difference) => {
-                        let lead = if std::mem::take(&mut is_first) {
-                            "is the first pass that changes"
-                        } else {
-                            "also changes"
-                        };
+                        let lead = if is_first { "is the first pass that changes" } else { "also changes" };
+                        is_first = false;
                         writeln!(out, "{function}: {pass} {lead} what it does: {difference}")?;
                     }
                     Verdict::Undecided(reason) => writeln!(out, "{function}: {pass} is undecided: {reason}")?,

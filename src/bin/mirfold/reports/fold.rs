@@ -89,7 +89,8 @@ impl Findings {
     }
 
     pub fn add_diff(&mut self, before: &Function, after: &Function) {
-        let (old, new) = (before.body_text(), after.body_text());
+        let old = before.body_text();
+        let new = after.body_text();
         let lines = InternedInput::new(old.as_str(), new.as_str());
         let mut changes = Diff::compute(Algorithm::Myers, &lines);
         changes.postprocess_lines(&lines);
@@ -128,23 +129,32 @@ pub(crate) fn print(
     let bold = Style::new().bold();
     for (name, diff) in &findings.diffs {
         writeln!(out, "{bold}--- {name}\n+++ {name}{bold:#}")?;
-        diff.lines().try_for_each(|line| write_diff_line(&mut out, line))?;
+        for line in diff.lines() {
+            write_diff_line(&mut out, line)?;
+        }
     }
     for ((function, Rewrite { rules, line, before, after, .. }), number) in findings.trace().zip(1..) {
         writeln!(out, "{bold}{}:{line}:{bold:#} rewrite {number} in {function}: {}", input.name, rules.join(", "))?;
         let lines = before.iter().map(|text| format!("- {text}")).chain(after.iter().map(|text| format!("+ {text}")));
-        lines.into_iter().try_for_each(|line| write_diff_line(&mut out, &line))?;
+        for line in lines {
+            write_diff_line(&mut out, &line)?;
+        }
     }
-    findings.graphs.iter().try_for_each(|(_, graph)| out.write_all(graph.as_bytes()))?;
+    for (_, graph) in findings.graphs.iter() {
+        out.write_all(graph.as_bytes())?;
+    }
     for leftover in findings.report.leftovers() {
         let [definition, user] = [leftover.definition_line(), leftover.use_line()].map(Option::unwrap_or_default);
-        let (register, reason) = (leftover.register(), leftover.reason());
+        let register = leftover.register();
+        let reason = leftover.reason();
         writeln!(out, "{bold}{}:{definition}:{bold:#} {register} stays for line {user}: {reason}", input.name)?;
     }
     if options.stats {
         let Findings { functions, instructions_before: before, instructions_after: after, .. } = findings;
         writeln!(out, "{functions:9}  functions\n{before:9}  instructions before\n{after:9}  instructions after")?;
-        findings.report.rules().try_for_each(|(name, count)| writeln!(out, "{count:9}  {name}"))?;
+        for (name, count) in findings.report.rules() {
+            writeln!(out, "{count:9}  {name}")?;
+        }
     }
     if options.time_passes {
         writeln!(out, "{:9.6}  seconds in passes, summed over threads", findings.pass_time.as_secs_f64())?;

@@ -62,7 +62,9 @@ struct Field<'a> {
 }
 
 fn fields<'a>(lines: &[&'a str]) -> Vec<Field<'a>> {
-    let (mut fields, mut is_in_table, mut previous) = (Vec::new(), false, "");
+    let mut fields = Vec::new();
+    let mut is_in_table = false;
+    let mut previous = "";
     for (line, text) in lines.iter().map(|text| text.trim()).enumerate() {
         is_in_table = match text {
             ".amdgpu_metadata" | ".amdgpu_pal_metadata" | ".amd_kernel_code_t" => true,
@@ -70,7 +72,7 @@ fn fields<'a>(lines: &[&'a str]) -> Vec<Field<'a>> {
         };
         let parts = match text.trim_start_matches("- ") {
             _ if std::mem::replace(&mut previous, text) == RSRC2_ADDRESS => {
-                text.strip_prefix(".long").map(|it| (RSRC2, it))
+                text.strip_prefix(".long").map(|value| (RSRC2, value))
             }
             entry if is_in_table => entry.split_once([':', '=']).or(Some(("", entry))),
             _ if text.starts_with(".amdhsa_") => text.split_once(' '),
@@ -80,7 +82,8 @@ fn fields<'a>(lines: &[&'a str]) -> Vec<Field<'a>> {
             }
         };
         let Some((name, value)) = parts else { continue };
-        let (name, value) = (name.trim(), value.trim());
+        let name = name.trim();
+        let value = value.trim();
         let is_packed_counts = name.contains("RSRC") && !name.contains(RSRC2) || name.contains("TMPRING");
         if !FROM_CODE.contains(&name.trim_start_matches(".amdhsa_").trim_start_matches('.')) && !is_packed_counts {
             fields.push(Field { line, name, value });
@@ -94,7 +97,8 @@ fn is_lost(name: &str) -> bool {
 }
 
 fn agree(plain: &Field, spliced: &Field) -> bool {
-    let number = |text: &str| text.strip_prefix("0x").map_or(text.parse(), |it| u32::from_str_radix(it, 16)).ok();
+    let number =
+        |text: &str| text.strip_prefix("0x").map_or(text.parse(), |digits| u32::from_str_radix(digits, 16)).ok();
     match (number(plain.value), number(spliced.value)) {
         (Some(plain_bits), Some(bits)) if plain.name.contains(RSRC2) => plain_bits | 1 == bits | 1,
         // A formula over the callees' resources spells out all of the word that the field is cut from.
@@ -105,7 +109,8 @@ fn agree(plain: &Field, spliced: &Field) -> bool {
 /// The spliced assembly with plain llc's lost fields. Any other difference is an error.
 pub(super) fn restore_assembly(plain: &str, spliced: &str) -> Result<String, Failure> {
     let [plain_lines, mut lines] = [plain, spliced].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let (expected, found) = (fields(&plain_lines), fields(&lines));
+    let expected = fields(&plain_lines);
+    let found = fields(&lines);
     // These hold only together with the header, which `module::with_preload_headers` has put back.
     let has_headers = plain.contains(PRELOAD_HEADER);
     let is_lost = |name: &str| is_lost(name) || (has_headers && name.starts_with(".amdhsa_user_sgpr_kernarg_preload_"));
@@ -116,7 +121,9 @@ pub(super) fn restore_assembly(plain: &str, spliced: &str) -> Result<String, Fai
             }
             (Some(plain), Some(own)) if plain.name == own.name && agree(plain, own) => {}
             pair => {
-                let show = |it: Option<&Field>| it.map_or("nothing".into(), |it| format!("`{} {}`", it.name, it.value));
+                let show = |field: Option<&Field>| {
+                    field.map_or("nothing".into(), |field| format!("`{} {}`", field.name, field.value))
+                };
                 return Err(Failure::new(format!(
                     "a descriptor or the metadata would be wrong, since machine IR as text loses a fact of this input: \
                      plain llc writes {} where the result has {}",
@@ -134,7 +141,8 @@ pub(super) fn restore_object(plain: &[u8], spliced: &mut [u8]) -> Result<(), Fai
     let unreadable = || Failure::new("cannot find the kernel descriptors in llc's object file");
     let sources = descriptors(plain).ok_or_else(unreadable)?;
     for (name, place) in descriptors(spliced).ok_or_else(unreadable)? {
-        let (source, descriptor) = (&plain[sources.get(&name).ok_or_else(unreadable)?.clone()], &mut spliced[place]);
+        let source = &plain[sources.get(&name).ok_or_else(unreadable)?.clone()];
+        let descriptor = &mut spliced[place];
         for (start, bits) in LOST_BITS {
             for (at, mask) in (start..).zip(bits.to_le_bytes()) {
                 descriptor[at] = descriptor[at] & !mask | source[at] & mask;
@@ -193,8 +201,9 @@ struct Argument {
 /// The kernels that are told the size of their dynamic LDS.
 pub(super) fn users_of_dynamic_lds(assembly: &str) -> Vec<String> {
     let text = assembly.rsplit_once("\t.amdgpu_metadata\n").and_then(|(_, rest)| rest.split_once("\n...\n"));
-    let kernels = text.and_then(|(text, _)| parse_yaml::<Metadata>(text)).map_or(Vec::new(), |it| it.kernels);
-    let is_user = |kernel: &Kernel| kernel.arguments.iter().any(|it| it.kind == "hidden_dynamic_lds_size");
+    let kernels =
+        text.and_then(|(text, _)| parse_yaml::<Metadata>(text)).map_or(Vec::new(), |metadata| metadata.kernels);
+    let is_user = |kernel: &Kernel| kernel.arguments.iter().any(|argument| argument.kind == "hidden_dynamic_lds_size");
     kernels.into_iter().filter(is_user).map(|kernel| kernel.name).collect()
 }
 

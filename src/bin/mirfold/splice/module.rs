@@ -1,7 +1,6 @@
 //! Edits the IR module of a `.mir` file, so that llc goes on from it as it would have without stopping.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 use hashbrown::{HashMap, HashSet};
 use mirfold::internals::global_name;
@@ -12,7 +11,9 @@ use mirfold::internals::global_name;
 /// It never compiles an internal function that nothing calls, and would then miss its machine IR.
 pub(super) fn in_order(module: &str, compiled: &[String]) -> String {
     let ranks: HashMap<&str, usize> = compiled.iter().map(String::as_str).zip(0..).collect();
-    let (mut before, mut definitions, mut after) = (String::new(), Vec::new(), String::new());
+    let mut before = String::new();
+    let mut definitions = Vec::new();
+    let mut after = String::new();
     let mut lines = module.split_inclusive('\n');
     while let Some(line) = lines.next() {
         let Some(head) = line.strip_prefix("  define ") else {
@@ -39,13 +40,14 @@ pub(super) fn with_dynamic_lds(mir: &str, kernels: &[String]) -> String {
     let globals = module.lines().filter_map(|line| global_name(line.strip_prefix("  @")?));
     let declared: HashSet<String> = globals.map(|(name, _)| name).collect();
     let mut text = module.to_owned();
-    for name in kernels.iter().map(|it| format!("llvm.amdgcn.{it}.dynlds")).filter(|it| !declared.contains(it)) {
+    for name in
+        kernels.iter().map(|kernel| format!("llvm.amdgcn.{kernel}.dynlds")).filter(|name| !declared.contains(name))
+    {
         let spell = |byte: u8| match byte {
             b' '..=b'~' if !b"\"\\".contains(&byte) => char::from(byte).to_string(),
             _ => format!("\\{byte:02X}"),
         };
-        _ = write!(
-            text,
+        text += &format!(
             "\n  @\"{}\" = external addrspace(3) global [0 x i8]",
             name.bytes().map(spell).collect::<String>()
         );

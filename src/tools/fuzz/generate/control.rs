@@ -48,7 +48,9 @@ pub(super) enum Exit {
 }
 
 pub(super) fn open(generator: &mut Generator) -> Option<()> {
-    (generator.regions.len() < MAX_REGIONS).then_some(())?;
+    if generator.regions.len() >= MAX_REGIONS {
+        return None;
+    }
     let may_diverge = generator.may_diverge();
     let region = match generator.rng.u8(..20) {
         0..6 => generator.open_uniform_if(),
@@ -56,7 +58,8 @@ pub(super) fn open(generator: &mut Generator) -> Option<()> {
         8..12 => generator.narrow(),
         12..16 if may_diverge => generator.open_divergent_if(),
         16.. if may_diverge => {
-            let (bound, trips) = (generator.input(Bank::Vector, 32), generator.register(Bank::Vector, 32));
+            let bound = generator.input(Bank::Vector, 32);
+            let trips = generator.register(Bank::Vector, 32);
             let trips = generator.define(generator.opcode("V_AND_B32_e32"), trips, &[Operand::Imm(3), bound]);
             generator.open_loop(Some(trips))
         }
@@ -89,15 +92,19 @@ pub(super) fn close(generator: &mut Generator) -> Option<()> {
 
 /// A uniform if and else as structurizing leaves it: the block between the two arms branches on a PHI of flags.
 pub(super) fn flow_block(generator: &mut Generator) -> Option<()> {
-    let (bits, exec, carry) = (generator.mask_bits(), read_physical(generator.sets.exec), generator.sets.carry);
+    let bits = generator.mask_bits();
+    let exec = read_physical(generator.sets.exec);
+    let carry = generator.sets.carry;
     let flag_and_value = |this: &mut Generator| {
-        let (flag, number) = (this.register(Bank::Scalar, bits), Operand::Imm(this.pick([0, 0, -1, -1, 1])));
+        let flag = this.register(Bank::Scalar, bits);
+        let number = Operand::Imm(this.pick([0, 0, -1, -1, 1]));
         let source = if this.percent(20) { this.input(Bank::Scalar, bits) } else { number };
         [this.define(this.mask_opcode("S_MOV_B"), flag, &[source]), this.input(Bank::Vector, 32)]
     };
     let early = flag_and_value(generator);
     let Region::If { head, test: Test::Uniform(branch), .. } = generator.open_uniform_if() else { return None };
-    let (late, then) = (flag_and_value(generator), generator.block);
+    let late = flag_and_value(generator);
+    let then = generator.block;
     generator.push(generator.opcode("S_NOP"), &[Operand::Imm(1)]);
     generator.written.clear();
     generator.start_block();
@@ -119,7 +126,8 @@ pub(super) fn flow_block(generator: &mut Generator) -> Option<()> {
         ["S_CBRANCH_VCCZ", "S_CBRANCH_VCCNZ"]
     };
     generator.start_block();
-    let (other, otherwise) = (generator.input(Bank::Vector, 32), generator.block);
+    let other = generator.input(Bank::Vector, 32);
+    let otherwise = generator.block;
     generator.push(generator.opcode("S_NOP"), &[Operand::Imm(2)]);
     generator.written.clear();
     generator.start_block();
@@ -138,7 +146,8 @@ pub(super) fn flow_block(generator: &mut Generator) -> Option<()> {
 impl Generator<'_> {
     /// As instruction selection negates a lane mask for a branch.
     fn negated_by_lanes(&mut self, mask: Operand) -> Operand {
-        let (bit, negated) = (self.register(Bank::Vector, 32), self.register(Bank::Scalar, self.mask_bits()));
+        let bit = self.register(Bank::Vector, 32);
+        let negated = self.register(Bank::Scalar, self.mask_bits());
         let [zero, one] = [0, 1].map(Operand::Imm);
         let bit = self.define(self.opcode("V_CNDMASK_B32_e64"), bit, &[zero, zero, zero, one, mask]);
         self.define(self.opcode("V_CMP_NE_U32_e64"), negated, &[bit, one])
@@ -171,9 +180,11 @@ impl Generator<'_> {
 
     fn open_divergent_if(&mut self) -> Region {
         // llc crashes when it merges a comparison into VCC with the exec write that follows.
-        let compares = self.sets.vector_compares.iter().copied().filter(|&it| self.target.desc(it).def_count() > 0);
+        let compares =
+            self.sets.vector_compares.iter().copied().filter(|&opcode| self.target.desc(opcode).def_count() > 0);
         let compare = self.choose(&compares.collect::<Vec<_>>());
-        let mask = self.defined(|this| compare.and_then(|it| this.compare_with(it)).unwrap_or_else(|| this.mask()));
+        let mask =
+            self.defined(|this| compare.and_then(|opcode| this.compare_with(opcode)).unwrap_or_else(|| this.mask()));
         self.open_if(Test::Divergent(mask))
     }
 
@@ -223,7 +234,9 @@ impl Generator<'_> {
         self.join(&head, [first, &last], Banks::all());
         let skipped_to = then.as_ref().map_or(self.block, |then| Block::new(then.block.index() + 1));
         self.branch(head.block, branch, &[], skipped_to);
-        then.into_iter().for_each(|then| self.jump(then.block, self.block));
+        if let Some(then) = then {
+            self.jump(then.block, self.block);
+        }
     }
 
     fn close_divergent_if(&mut self, head: Arm, test: Test) {
@@ -254,7 +267,8 @@ impl Generator<'_> {
         let zero = |this: &mut Self, (bits, vreg): (u16, VReg)| {
             this.define(this.opcode(&format!("S_MOV_B{bits}")), vreg, &[Operand::Imm(0)])
         };
-        let (start, no_lanes) = (zero(self, zeros[0]), trips.map(|_| zero(self, zeros[1])));
+        let start = zero(self, zeros[0]);
+        let no_lanes = trips.map(|_| zero(self, zeros[1]));
         let initial = self.initial_values();
         let before = std::mem::replace(&mut self.block, self.function.new_block());
         self.written.clear();
@@ -286,7 +300,9 @@ impl Generator<'_> {
     }
 
     fn close_loop(&mut self, header: Block, carried: &[Carried], counter: Carried, exit: Exit) {
-        carried.iter().for_each(|&phi| self.set_next_value(phi));
+        for &phi in carried.iter() {
+            self.set_next_value(phi);
+        }
         let next = self.register(Bank::Scalar, 32);
         let next = self.define(self.opcode("S_ADD_I32"), next, &[counter.value(), Operand::Imm(1)]);
         self.add_back_edge(counter, next);
@@ -307,8 +323,10 @@ impl Generator<'_> {
     }
 
     fn narrow(&mut self) -> Region {
-        let (exec, bits) = (self.sets.exec, self.mask_bits());
-        let (mask, saved) = (self.input(Bank::Scalar, bits), self.register(Bank::Scalar, bits));
+        let exec = self.sets.exec;
+        let bits = self.mask_bits();
+        let mask = self.input(Bank::Scalar, bits);
+        let saved = self.register(Bank::Scalar, bits);
         let saved = if self.rng.bool() {
             self.define(self.mask_opcode("S_AND_SAVEEXEC_B"), saved, &[mask])
         } else {

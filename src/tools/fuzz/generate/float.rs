@@ -12,15 +12,17 @@ pub(super) fn any(generator: &mut Generator) -> Option<()> {
 }
 
 pub(super) fn packed(generator: &mut Generator) -> Option<()> {
-    let opcode = match generator.percent(40) {
-        true => generator.one_of(&["V_PK_ADD_F16", "V_PK_ADD_U16", "V_PK_SUB_U16", "V_PK_FMA_F16", "V_PK_MUL_F32"]),
-        false => generator.choose(&generator.sets.packed),
+    let opcode = if generator.percent(40) {
+        generator.one_of(&["V_PK_ADD_F16", "V_PK_ADD_U16", "V_PK_SUB_U16", "V_PK_FMA_F16", "V_PK_MUL_F32"])
+    } else {
+        generator.choose(&generator.sets.packed)
     };
     with_constant_source(generator, opcode?)
 }
 
 pub(super) fn packed_conversions(generator: &mut Generator) -> Option<()> {
-    let (pack, convert) = (generator.one_of(&["V_PACK_B32_F16_e64"])?, generator.one_of(&["V_CVT_F16_F32_e64"])?);
+    let pack = generator.one_of(&["V_PACK_B32_F16_e64"])?;
+    let convert = generator.one_of(&["V_CVT_F16_F32_e64"])?;
     let request = |this: &mut Generator| if this.percent(80) { Request::plain() } else { Request::default() };
     let requests = [(); 3].map(|()| request(generator));
     let halves = [generator.compute(convert, &requests[0])?, generator.compute(convert, &requests[1])?];
@@ -37,7 +39,8 @@ pub(super) fn multiply_add(generator: &mut Generator) -> Option<()> {
 }
 
 fn with_constant_source(generator: &mut Generator, opcode: Opcode) -> Option<()> {
-    let (desc, role) = (generator.target.desc(opcode), generator.pick(Role::SOURCES));
+    let desc = generator.target.desc(opcode);
+    let role = generator.pick(Role::SOURCES);
     let mut request = if generator.rng.bool() { Request::plain() } else { Request::default() };
     if let Some(class) = desc.position(role).and_then(|position| desc.class(position)) {
         let element = desc.slots()[desc.position(Role::Src0)?].element?;
@@ -149,8 +152,8 @@ impl Generator<'_> {
             1 => self.opcode("V_CNDMASK_B32_e64"),
             _ => self.float_opcode(|_, result| result == element)?.0,
         };
-        let (role, nan) =
-            (self.pick([Role::Src0, Role::Src1]), self.constant(Bank::Vector, bits, signalling_nan(element)));
+        let role = self.pick([Role::Src0, Role::Src1]);
+        let nan = self.constant(Bank::Vector, bits, signalling_nan(element));
         self.compute(opcode, &Request::plain().with(role, nan))
     }
 

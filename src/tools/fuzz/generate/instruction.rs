@@ -155,7 +155,8 @@ impl Generator<'_> {
     }
 
     fn source(&mut self, desc: Desc, position: usize, earlier: &[Operand], request: &Request) -> Option<Operand> {
-        let (slot, banks) = (desc.slots()[position], self.slot_banks(desc, position));
+        let slot = desc.slots()[position];
+        let banks = self.slot_banks(desc, position);
         let own_type = desc.meaning().and_then(|meaning| meaning.float);
         let bank = self.choose_bank(banks);
         let bits = self.slot_bits(desc, position, bank);
@@ -259,7 +260,8 @@ impl Generator<'_> {
         if bank == Bank::Scalar && self.bank(operand) != bank {
             return None;
         }
-        let (value, result) = (self.fit(operand, bits), self.register(bank, bits));
+        let value = self.fit(operand, bits);
+        let result = self.register(bank, bits);
         Some(self.define(Opcode::COPY, result, &[value]))
     }
 
@@ -278,7 +280,8 @@ impl Generator<'_> {
             let value = self.value(Bank::Scalar, 32, Element::I32);
             self.push(Opcode::COPY, &[write_physical(reg), value]);
         } else {
-            let compare = self.choose(&sets.vector_compares).filter(|&it| self.target.desc(it).def_count() == 0);
+            let compare =
+                self.choose(&sets.vector_compares).filter(|&opcode| self.target.desc(opcode).def_count() == 0);
             if compare.and_then(|opcode| self.emit(opcode, &request)).is_none() {
                 let mask = self.mask();
                 self.push(Opcode::COPY, &[write_physical(reg), mask]);

@@ -53,9 +53,10 @@ pub(super) fn of_one_wide_constant(generator: &mut Generator) -> Option<()> {
 
 /// One operation that feeds another, as one opcode with three sources may do.
 pub(super) fn pair(generator: &mut Generator) -> Option<()> {
-    let names: &[_] = match generator.percent(30) {
-        true => &["S_LSHL_B32", "S_ADD_I32", "S_ADD_U32", "S_NOT_B32", "S_AND_B32", "S_OR_B32", "S_XOR_B32"],
-        false => &[
+    let names: &[_] = if generator.percent(30) {
+        &["S_LSHL_B32", "S_ADD_I32", "S_ADD_U32", "S_NOT_B32", "S_AND_B32", "S_OR_B32", "S_XOR_B32"]
+    } else {
+        &[
             "V_LSHLREV_B32_e32",
             "V_LSHLREV_B32_e64",
             "V_LSHRREV_B32_e64",
@@ -69,7 +70,7 @@ pub(super) fn pair(generator: &mut Generator) -> Option<()> {
             "V_MUL_U32_U24_e64",
             "V_MIN_U32_e64",
             "V_MAX_I32_e32",
-        ],
+        ]
     };
     let first = generator.one_of(names)?;
     let second = if generator.percent(25) { first } else { generator.one_of(names)? };
@@ -89,7 +90,8 @@ pub(super) fn carry_chain(generator: &mut Generator) -> Option<()> {
         (Bank::Vector, ["V_ADD_CO_U32_e32", "V_ADDC_U32_e32"]),
         (Bank::Vector, ["V_SUBREV_CO_U32_e32", "V_SUBBREV_U32_e32"]),
     ]);
-    let (low, high) = (generator.sets.find(names[0])?, generator.sets.find(names[1])?);
+    let low = generator.sets.find(names[0])?;
+    let high = generator.sets.find(names[1])?;
     let mut requests = [Request::plain(), Request::plain()];
     for request in &mut requests {
         if generator.percent(60) {
@@ -186,10 +188,14 @@ pub(super) fn lane_read(generator: &mut Generator) -> Option<()> {
 
 /// Writes of the index register, most of them of one value, with readers in between.
 pub(super) fn index_writes(generator: &mut Generator) -> Option<()> {
-    let (index, moves) = (generator.sets.index, generator.opcode("S_MOV_B32"));
-    let values = [(); 2].map(|()| match generator.rng.bool() {
-        true => Operand::Imm(generator.pick([-1, 0, 0x1_0000])),
-        false => generator.value(Bank::Scalar, 32, Element::I32),
+    let index = generator.sets.index;
+    let moves = generator.opcode("S_MOV_B32");
+    let values = [(); 2].map(|()| {
+        if generator.rng.bool() {
+            Operand::Imm(generator.pick([-1, 0, 0x1_0000]))
+        } else {
+            generator.value(Bank::Scalar, 32, Element::I32)
+        }
     });
     for remaining in (0..generator.rng.u8(2..5)).rev() {
         let value = generator.pick([values[0], values[0], values[0], values[1]]);
@@ -207,7 +213,9 @@ pub(super) fn index_writes(generator: &mut Generator) -> Option<()> {
             let reader = generator.push(generator.opcode("S_SENDMSG"), &[Operand::Imm(1)]);
             if remaining > 0 && generator.rng.bool() {
                 let regs = generator.function.operands_mut(reader).iter_mut().filter_map(Operand::as_reg_mut);
-                regs.filter(|reg| reg.physical() == Some(index)).for_each(|reg| reg.flags |= RegFlags::KILLED);
+                for reg in regs.filter(|reg| reg.physical() == Some(index)) {
+                    reg.flags |= RegFlags::KILLED;
+                }
             }
         }
     }
@@ -224,7 +232,8 @@ pub(super) fn set_register(generator: &mut Generator) -> Option<()> {
 
 /// A chain of copies that is a result in itself.
 pub(super) fn copies(generator: &mut Generator) -> Option<()> {
-    let (mut bank, bits) = (generator.any_bank(), generator.pick([32, 32, 32, 64, 64, 96, 128]));
+    let mut bank = generator.any_bank();
+    let bits = generator.pick([32, 32, 32, 64, 64, 96, 128]);
     let element = generator.pick([Element::I32, Element::I64, Element::F32]);
     let value = generator.value(bank, bits, element);
     generator.interleave();
@@ -236,7 +245,9 @@ pub(super) fn copies(generator: &mut Generator) -> Option<()> {
 
 /// Halves of two words, joined again or read by a 16-bit operation.
 pub(super) fn halves(generator: &mut Generator) -> Option<()> {
-    generator.sets.has_true16.then_some(())?;
+    if !generator.sets.has_true16 {
+        return None;
+    }
     let halves = [(); 2].map(|()| {
         let word = generator.value(Bank::Vector, 32, Element::V2f16);
         let half = generator.fit(word, 16);
@@ -246,15 +257,16 @@ pub(super) fn halves(generator: &mut Generator) -> Option<()> {
     if generator.rng.bool() {
         return generator.finish_with_any(&generator.sets.narrow, &Request::default().with_sources(&halves));
     }
-    let (word, opcodes) =
-        (generator.tuple(Bank::Vector, &halves), generator.pick([&generator.sets.packed, &generator.sets.integer]));
-    let opcode = generator.choose(opcodes).filter(|&it| generator.target.desc(it).is(OpcodeFlags::VECTOR))?;
+    let word = generator.tuple(Bank::Vector, &halves);
+    let opcodes = generator.pick([&generator.sets.packed, &generator.sets.integer]);
+    let opcode = generator.choose(opcodes).filter(|&opcode| generator.target.desc(opcode).is(OpcodeFlags::VECTOR))?;
     generator.finish_with(opcode, &Request::default().with(Role::Src0, word))
 }
 
 /// One constant with several users, in one register or in several.
 pub(super) fn repeated_constant(generator: &mut Generator) -> Option<()> {
-    let (bank, bits) = (generator.pick([Bank::Scalar, Bank::Vector]), generator.pick([32, 32, 64]));
+    let bank = generator.pick([Bank::Scalar, Bank::Vector]);
+    let bits = generator.pick([32, 32, 64]);
     let number = generator.number(if bits == 64 { Element::F64 } else { Element::F32 }, bits);
     let mut value = generator.constant(bank, bits, number);
     for _ in 0..generator.rng.u8(2..5) {
@@ -284,7 +296,8 @@ pub(super) fn physical_copy(generator: &mut Generator) -> Option<()> {
 impl Generator<'_> {
     /// A scalar register with a bit for each lane.
     pub(super) fn mask(&mut self) -> Operand {
-        let (bits, exec) = (self.mask_bits(), read_physical(self.sets.exec));
+        let bits = self.mask_bits();
+        let exec = read_physical(self.sets.exec);
         let made = match self.rng.u8(..20) {
             0..5 => {
                 let number = self.pick([0, 0, u64::MAX, u64::MAX, 1, 0xFFFF_FFFF]);

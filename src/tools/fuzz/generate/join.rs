@@ -61,7 +61,8 @@ impl Generator<'_> {
     pub(super) fn join(&mut self, head: &Arm, arms: [&Arm; 2], banks: Banks) {
         let mut phis = Vec::new();
         let mut inputs = Inputs::Nothing;
-        let (mut bank, mut bits) = (Bank::Vector, 32);
+        let mut bank = Bank::Vector;
+        let mut bits = 32;
         let shares_accumulator = self.sets.has_accumulators && self.percent(25);
         if shares_accumulator {
             bank = Bank::Accumulator;
@@ -100,7 +101,9 @@ impl Generator<'_> {
     /// Debug values have to wait until a block's PHIs are complete.
     pub(super) fn describe_phis(&mut self) {
         for phi in self.function.phis(self.block).collect::<Vec<_>>() {
-            self.result(phi, 0).into_iter().for_each(|value| self.describe(value));
+            if let Some(value) = self.result(phi, 0) {
+                self.describe(value);
+            }
         }
     }
 
@@ -139,11 +142,13 @@ impl Generator<'_> {
     pub(super) fn initial_values(&mut self) -> Vec<Operand> {
         let mut values = Vec::new();
         for _ in 0..self.rng.u8(..3) {
-            let (bank, bits) = (self.any_bank(), self.pick([32, 32, 64, 128]));
+            let bank = self.any_bank();
+            let bits = self.pick([32, 32, 64, 128]);
             let through_accumulators = self.sets.has_accumulators && bank != Bank::Scalar && self.rng.bool();
-            let value = match through_accumulators {
-                true => self.phi_input(Inputs::Accumulators, bank, bits),
-                false => self.value(bank, bits, Element::I32),
+            let value = if through_accumulators {
+                self.phi_input(Inputs::Accumulators, bank, bits)
+            } else {
+                self.value(bank, bits, Element::I32)
             };
             values.push(value);
         }
@@ -158,8 +163,10 @@ impl Generator<'_> {
 
     /// Gives a PHI its value for the next trip, which may be the one that it has.
     pub(super) fn set_next_value(&mut self, phi: Carried) {
-        let (own, initial) = (phi.value(), self.function.operands(phi.inst)[1]);
-        let (bank, bits) = (self.bank(own), self.bits(own));
+        let own = phi.value();
+        let initial = self.function.operands(phi.inst)[1];
+        let bank = self.bank(own);
+        let bits = self.bits(own);
         let mut next = match self.rng.u8(..10) {
             0 | 1 => self.through_copies(own, bank),
             2 | 3 => self.through_copies(initial, bank),
@@ -172,8 +179,11 @@ impl Generator<'_> {
 
     /// Takes a value to accumulator registers and back, by way of a matrix instruction if one fits.
     fn accumulate(&mut self, value: Operand) -> Operand {
-        let (bits, mut sum) = (self.bits(value), self.copy(value, Bank::Accumulator));
-        if let Some(opcode) = self.sets.find("V_MFMA_F32_4X4X1F32_e64").filter(|_| bits == 128) {
+        let bits = self.bits(value);
+        let mut sum = self.copy(value, Bank::Accumulator);
+        if let Some(opcode) = self.sets.find("V_MFMA_F32_4X4X1F32_e64")
+            && bits == 128
+        {
             let request = Request::plain().with(Role::Src2, sum);
             sum = self.compute(opcode, &request).unwrap_or(sum);
         }

@@ -20,9 +20,10 @@ const FEEDERS: &[(u32, Shape)] = &[
 /// A value that `si-wqm` computes with more lanes on, and a lane mask from within that is then anded with exec.
 pub(super) fn widened(generator: &mut Generator) -> Option<()> {
     // A fold may rightly remove an arm, and the helper lanes of all earlier code would go with a `WQM` in it.
-    let name = match generator.has_helper_lanes && !generator.is_in_uniform_if() {
-        true => generator.pick(["WQM", "WQM", "WQM", "SOFT_WQM", "STRICT_WWM"]),
-        false => generator.pick(["STRICT_WWM", "STRICT_WWM", "STRICT_WQM"]),
+    let name = if generator.has_helper_lanes && !generator.is_in_uniform_if() {
+        generator.pick(["WQM", "WQM", "WQM", "SOFT_WQM", "STRICT_WWM"])
+    } else {
+        generator.pick(["STRICT_WWM", "STRICT_WWM", "STRICT_WQM"])
     };
     let (mask, value) = generator.isolated(|this| {
         let sources = [Operand::Imm(this.pick([0, 1, 31])), this.input(Bank::Vector, 32)];
@@ -43,12 +44,14 @@ pub(super) fn widened(generator: &mut Generator) -> Option<()> {
         }
         Some((mask, value))
     })?;
-    let (opcode, result) = (generator.opcode(name), generator.register(Bank::Vector, 32));
+    let opcode = generator.opcode(name);
+    let result = generator.register(Bank::Vector, 32);
     let is_early = generator.target.desc(opcode).slots()[0].early_clobber;
     let flags = if is_early { RegFlags::EARLY_CLOBBER } else { RegFlags::empty() };
     generator.push(opcode, &[with_flags(Operand::def(result), flags), value]);
     // Were it to die, the lanes of all that feeds it would change.
-    let (start, result) = (generator.scope.len(), Operand::read(result, SubReg::WHOLE));
+    let start = generator.scope.len();
+    let result = Operand::read(result, SubReg::WHOLE);
     generator.publish(result);
     generator.facts[result.vreg()?].unread = true;
     generator.observe("S_NOP", start);
@@ -71,18 +74,23 @@ fn set_inactive(generator: &mut Generator) -> Option<()> {
 /// Matrices that all lanes make, multiplied where only some are active.
 pub(super) fn divergent_matrix(generator: &mut Generator) -> Option<()> {
     let opcode = generator.choose(&generator.sets.matrix)?;
-    let (desc, mut request) = (generator.target.desc(opcode), Request::plain());
+    let desc = generator.target.desc(opcode);
+    let mut request = Request::plain();
     let constant = generator.pick([Role::Src0, Role::Src1]);
     for role in Role::SOURCES {
         let bits = generator.target.class(desc.class(desc.position(role)?)?).bits;
-        let matrix = generator.defined(|this| match role == constant {
-            true => this.any_constant(Bank::Vector, bits, Element::V2f16),
-            false => this.variable(Bank::Vector, bits),
+        let matrix = generator.defined(|this| {
+            if role == constant {
+                this.any_constant(Bank::Vector, bits, Element::V2f16)
+            } else {
+                this.variable(Bank::Vector, bits)
+            }
         });
         request = request.with(role, matrix);
     }
     // The peak of register pressure then lies before the branch, where sinking the constant lowers it.
-    let (start, wide) = (generator.scope.len(), generator.input(Bank::Vector, 128));
+    let start = generator.scope.len();
+    let wide = generator.input(Bank::Vector, 128);
     let ballast = generator.tuple(Bank::Vector, &[wide; 8]);
     generator.publish(ballast);
     generator.observe("S_NOP", start);
@@ -95,7 +103,8 @@ impl Generator<'_> {
     /// Builds straight-line code that shares only the function's inputs with the rest. A fold may rightly cut a value
     /// off from a `STRICT_WWM`, and any other reader of that value would then see other lanes.
     fn isolated<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
-        let (scope, first_vreg) = (std::mem::take(&mut self.scope), self.function.regs.len());
+        let scope = std::mem::take(&mut self.scope);
+        let first_vreg = self.function.regs.len();
         let has_debug_values = std::mem::take(&mut self.has_debug_values);
         self.written.clear();
         self.is_isolated = true;

@@ -86,17 +86,17 @@ pub(super) fn frame_access(generator: &mut Generator) -> Option<()> {
 
 /// Arithmetic on a frame address. A scalar result is then copied to a vector register.
 pub(super) fn frame_arithmetic(generator: &mut Generator) -> Option<()> {
-    let (bank, names): (_, &[_]) = match generator.percent(60) {
-        true => (Bank::Scalar, &["S_ADD_I32", "S_ADD_I32", "S_ADD_U32", "S_OR_B32", "S_AND_B32", "S_MUL_I32"]),
-        false => {
-            (Bank::Vector, &["V_ADD_U32_e32", "V_ADD_U32_e64", "V_ADD_CO_U32_e32", "V_ADD_CO_U32_e64", "V_OR_B32_e32"])
-        }
+    let (bank, names): (_, &[_]) = if generator.percent(60) {
+        (Bank::Scalar, &["S_ADD_I32", "S_ADD_I32", "S_ADD_U32", "S_OR_B32", "S_AND_B32", "S_MUL_I32"])
+    } else {
+        (Bank::Vector, &["V_ADD_U32_e32", "V_ADD_U32_e64", "V_ADD_CO_U32_e32", "V_ADD_CO_U32_e64", "V_OR_B32_e32"])
     };
     let opcode = generator.one_of(names)?;
     let address = if generator.rng.bool() { generator.frame_index() } else { generator.frame_address(bank) };
-    let other = match generator.percent(65) {
-        true => Operand::Imm(generator.pick([4, 64, 128, -16, 4096])),
-        false => generator.value(bank, 32, Element::I32),
+    let other = if generator.percent(65) {
+        Operand::Imm(generator.pick([4, 64, 128, -16, 4096]))
+    } else {
+        generator.value(bank, 32, Element::I32)
     };
     let mut sources = [address, other];
     generator.rng.shuffle(&mut sources);
@@ -126,7 +126,9 @@ pub(super) fn frame_operand(generator: &mut Generator) -> Option<()> {
     let is_scalar = desc.is(OpcodeFlags::SCALAR) || generator.percent(40);
     let address = generator.frame_address(if is_scalar { Bank::Scalar } else { Bank::Vector });
     let mut request = Request::plain().with(*roles.first()?, address);
-    if let Some(&other) = roles.get(1).filter(|_| generator.rng.bool()) {
+    if let Some(&other) = roles.get(1)
+        && generator.rng.bool()
+    {
         let number = generator.pick([4, 64, 300, 0x1_0000]);
         request = request.with(other, generator.constant(Bank::Scalar, 32, number));
     }
@@ -138,7 +140,8 @@ pub(super) fn matrix(generator: &mut Generator) -> Option<()> {
     let opcode = generator.choose(&generator.sets.matrix)?;
     let desc = generator.target.desc(opcode);
     let position = desc.position(Role::Src2)?;
-    let (bits, element) = (generator.target.class(desc.class(position)?).bits, desc.slots()[position].element?);
+    let bits = generator.target.class(desc.class(position)?).bits;
+    let element = desc.slots()[position].element?;
     let mut request = Request::plain();
     if generator.percent(75) {
         let bank = generator.pick([Bank::Vector, Bank::Accumulator]);
@@ -149,7 +152,9 @@ pub(super) fn matrix(generator: &mut Generator) -> Option<()> {
 
 /// Values that pass through vector registers on their way to or from accumulators.
 pub(super) fn accumulator_traffic(generator: &mut Generator) -> Option<()> {
-    generator.sets.has_accumulators.then_some(())?;
+    if !generator.sets.has_accumulators {
+        return None;
+    }
     let count = generator.pick([2, 2, 4]);
     if generator.percent(35) {
         let whole = generator.variable(Bank::Accumulator, 32 * count);
@@ -187,7 +192,8 @@ pub(super) fn accumulator_traffic(generator: &mut Generator) -> Option<()> {
 
 impl Generator<'_> {
     fn frame_address(&mut self, bank: Bank) -> Operand {
-        let (index, source_bank) = (self.frame_index(), self.pick([Bank::Scalar, bank]));
+        let index = self.frame_index();
+        let source_bank = self.pick([Bank::Scalar, bank]);
         let moved = self.materialize(index, source_bank, 32);
         self.share(moved);
         self.defined(|this| this.through_copies(moved, bank))

@@ -232,7 +232,9 @@ impl<'m> Generator<'m> {
     /// Judges an instruction, and narrows the classes of a legal one's registers as it needs them.
     fn admit(&mut self, opcode: Opcode, operands: &[Operand]) -> Result<(), Illegal> {
         let encoding = legality::check(&self.function, opcode, &self.with_implicit(opcode, operands))?;
-        encoding.narrowings.iter().for_each(|&(vreg, class, _)| self.function.set_class(vreg, class));
+        for &(vreg, class, _) in &encoding.narrowings {
+            self.function.set_class(vreg, class);
+        }
         Ok(())
     }
 
@@ -279,8 +281,10 @@ impl<'m> Generator<'m> {
 
     fn insert(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
         // A block may have its branch already when a later PHI asks for a value from it.
-        let ends =
-            self.function.insts_backwards(self.block).take_while(|&it| self.function.is(it, OpcodeFlags::TERMINATOR));
+        let ends = self
+            .function
+            .insts_backwards(self.block)
+            .take_while(|&inst| self.function.is(inst, OpcodeFlags::TERMINATOR));
         let branch = ends.last().filter(|_| !self.target.desc(opcode).is(OpcodeFlags::TERMINATOR));
         self.function.insert(branch.map_or(Place::End(self.block), Place::Before), opcode, operands)
     }
@@ -297,8 +301,10 @@ impl<'m> Generator<'m> {
 
     fn publish_results(&mut self, inst: Inst) {
         for position in 0..self.function.desc(inst).def_count() {
-            if position == 0 || self.percent(50) {
-                self.result(inst, position).into_iter().for_each(|value| self.publish(value));
+            if (position == 0 || self.percent(50))
+                && let Some(value) = self.result(inst, position)
+            {
+                self.publish(value);
             }
         }
     }
@@ -371,7 +377,9 @@ impl<'m> Generator<'m> {
 }
 
 fn with_flags(mut operand: Operand, flags: RegFlags) -> Operand {
-    operand.as_reg_mut().into_iter().for_each(|reg| reg.flags |= flags);
+    if let Some(reg) = operand.as_reg_mut() {
+        reg.flags |= flags;
+    }
     operand
 }
 

@@ -90,8 +90,11 @@ impl Generator<'_> {
             Element::V2f32 => Element::F32,
             _ => Element::F16,
         };
-        let (bits, one, other) = (half.bits(), self.single(half), self.single(half));
-        let (negated, sign) = (one ^ 1 << (bits - 1), low_bits((canonical(one, bits) >> bits) as u64, bits));
+        let bits = half.bits();
+        let one = self.single(half);
+        let other = self.single(half);
+        let negated = one ^ 1 << (bits - 1);
+        let sign = low_bits((canonical(one, bits) >> bits) as u64, bits);
         let (low, high) = self.pick([
             (one, one),
             (one, one),

@@ -59,7 +59,10 @@ impl OpcodeSets {
     /// `None` for a target without the special registers of AMDGPU.
     pub fn new(target: &Target) -> Option<Self> {
         let roles = target.roles();
-        let (exec, condition, carry, index) = (roles.exec?, roles.condition?, roles.carry?, roles.index?);
+        let exec = roles.exec?;
+        let condition = roles.condition?;
+        let carry = roles.carry?;
+        let index = roles.index?;
         let has_true16 = target.has_feature("real-true16");
         let usable: Vec<Opcode> = target.opcodes().filter(|&opcode| is_usable(target, opcode)).collect();
         let all = |wanted: &dyn Fn(Desc, &str) -> bool| -> Vec<Opcode> {
@@ -70,7 +73,9 @@ impl OpcodeSets {
             all(&|desc, name| !is_extended(desc) && !desc.is(OpcodeFlags::MATRIX) && wanted(desc, name))
         };
         let compares = |unit| {
-            plain(&|desc, _| desc.is(unit) && desc.meaning().is_some_and(|it| it.value.is_none() && it.flag.is_some()))
+            plain(&|desc, _| {
+                desc.is(unit) && desc.meaning().is_some_and(|meaning| meaning.value.is_none() && meaning.flag.is_some())
+            })
         };
         Some(Self {
             target: target.clone(),
@@ -83,16 +88,18 @@ impl OpcodeSets {
             has_true16,
             moves: plain(&|desc, _| desc.is_move),
             integer: plain(&|desc, _| {
-                desc.meaning().is_some_and(|it| it.value.is_some() && it.is_integer()) && !desc.is_move
+                desc.meaning().is_some_and(|meaning| meaning.value.is_some() && meaning.is_integer()) && !desc.is_move
             }),
             scalar_compares: compares(OpcodeFlags::SCALAR),
             vector_compares: compares(OpcodeFlags::VECTOR),
-            float: plain(&|desc, _| desc.meaning().is_some_and(|it| it.float.is_some())),
-            packed: plain(&|desc, _| desc.slots().iter().any(|slot| slot.element.is_some_and(|it| it.is_packed()))),
+            float: plain(&|desc, _| desc.meaning().is_some_and(|meaning| meaning.float.is_some())),
+            packed: plain(&|desc, _| {
+                desc.slots().iter().any(|slot| slot.element.is_some_and(|element| element.is_packed()))
+            }),
             multiply_add: plain(&|_, name| {
                 ["FMA_F", "FMAC_", "FMAAK", "FMAMK", "MAD_F", "MAC_", "MADAK", "MADMK"]
                     .iter()
-                    .any(|it| name[2..].starts_with(it))
+                    .any(|prefix| name[2..].starts_with(prefix))
             }),
             matrix: all(&|desc, name| {
                 ["V_MFMA", "V_WMMA"].iter().any(|family| name.starts_with(family))
@@ -148,7 +155,9 @@ fn is_on_cpu(target: &Target, opcode: Opcode) -> bool {
 
 /// Whether it is arithmetic whose operands can all be made from its table entry.
 fn is_usable(target: &Target, opcode: Opcode) -> bool {
-    let (desc, name, roles) = (target.desc(opcode), target.opcode_name(opcode), target.roles());
+    let desc = target.desc(opcode);
+    let name = target.opcode_name(opcode);
+    let roles = target.roles();
     let effects = OpcodeFlags::MAY_LOAD
         | OpcodeFlags::MAY_STORE
         | OpcodeFlags::SIDE_EFFECTS

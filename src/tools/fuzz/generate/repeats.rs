@@ -12,7 +12,9 @@ pub(super) fn instruction(generator: &mut Generator) -> Option<()> {
     let defines = |&inst: &_| function.operands(inst).first().and_then(Operand::defined_vreg) == Some(earlier);
     let inst = function.all_insts().find(defines).filter(|&inst| Access::of(function, inst).reads.is_empty())?;
     let (data, desc, operands) = function.contents(inst);
-    let (opcode, flags, class) = (desc.opcode, data.flags, function.class(earlier)?);
+    let opcode = desc.opcode;
+    let flags = data.flags;
+    let class = function.class(earlier)?;
     let sources = operands.get(1..desc.slots().len()).filter(|_| desc.meaning().is_some() && desc.def_count() == 1)?;
     let sources = Operands::from_slice(sources);
     let result = generator.register_of(class);
@@ -25,9 +27,8 @@ pub(super) fn instruction(generator: &mut Generator) -> Option<()> {
 }
 
 pub(super) fn compare_of_select(generator: &mut Generator) -> Option<()> {
-    let arm = |this: &mut Generator| match this.percent(90) {
-        true => Operand::Imm(this.rng.i64(-1..3)),
-        false => this.value(Bank::Vector, WORD, Element::I32),
+    let arm = |this: &mut Generator| {
+        if this.percent(90) { Operand::Imm(this.rng.i64(-1..3)) } else { this.value(Bank::Vector, WORD, Element::I32) }
     };
     let [first, second, third] = [(); 3].map(|()| arm(generator));
     let select = generator.one_of(&["V_CNDMASK_B32_e64"])?;

@@ -21,7 +21,8 @@ struct Pattern<'a> {
 
 pub(super) fn pattern(generator: &mut Generator) -> Option<()> {
     let rule = generator.rng.choice(generator.target.rules()).filter(|rule| rule.applies_at(WORD))?;
-    let (bank, numbers) = (if generator.percent(20) { Bank::Scalar } else { Bank::Vector }, numbers(generator, rule));
+    let bank = if generator.percent(20) { Bank::Scalar } else { Bank::Vector };
+    let numbers = numbers(generator, rule);
     let operands = vec![None; rule.formula.nodes().len()];
     let result = Pattern { formula: &rule.formula, bank, numbers, operands }.build(generator, rule.from)?;
     generator.publish(result);
@@ -78,18 +79,19 @@ impl Pattern<'_> {
     }
 
     fn constant(&self, generator: &mut Generator, number: u64) -> Operand {
-        match generator.rng.bool() {
-            true => Operand::Imm((number as i32).into()),
-            false => generator.constant(self.bank, WORD, number & ones(WORD)),
+        if generator.rng.bool() {
+            Operand::Imm((number as i32).into())
+        } else {
+            generator.constant(self.bank, WORD, number & ones(WORD))
         }
     }
 
     fn operation(&self, generator: &mut Generator, op: Op, sources: &[Operand]) -> Option<Operand> {
-        let (target, unit) =
-            (generator.target, if self.bank == Bank::Scalar { OpcodeFlags::SCALAR } else { OpcodeFlags::VECTOR });
-        let fitting = target.selectable(op).iter().filter(|it| (it.unit, it.bits) == (unit, WORD));
+        let target = generator.target;
+        let unit = if self.bank == Bank::Scalar { OpcodeFlags::SCALAR } else { OpcodeFlags::VECTOR };
+        let fitting = target.selectable(op).iter().filter(|choice| (choice.unit, choice.bits) == (unit, WORD));
         let requests =
-            fitting.map(|it| target.desc(it.opcode)).filter(|desc| desc.def_count() > 0).filter_map(|desc| {
+            fitting.map(|choice| target.desc(choice.opcode)).filter(|desc| desc.def_count() > 0).filter_map(|desc| {
                 let meaning = desc.meaning()?;
                 let Node::Apply(_, operands) = meaning.formula[meaning.result()?] else { return None };
                 let with_source = |request: Request, (operand, &source)| match meaning.formula[operand] {

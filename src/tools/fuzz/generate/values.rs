@@ -140,7 +140,8 @@ impl Generator<'_> {
     pub(super) fn frame_index(&mut self) -> Operand {
         let id = self.rng.u32(..3);
         while self.function.frame.objects.len() <= id as usize {
-            let (size, alignment) = (self.pick([4, 4, 32, 64, 4096, 16384]), self.pick([4, 4, 16, 16, 512]));
+            let size = self.pick([4, 4, 32, 64, 4096, 16384]);
+            let alignment = self.pick([4, 4, 16, 16, 512]);
             self.function.frame.add(false, FrameObject::local(size, alignment));
         }
         Operand::FrameIndex(FrameIndex { id, fixed: false })
@@ -195,14 +196,16 @@ impl Generator<'_> {
     }
 
     fn half_of_constant(&mut self, bank: Bank, bits: u16, number: u64) -> Option<Operand> {
-        let (other, offset) = (self.number(Element::I32, bits), self.pick([0, bits]));
+        let other = self.number(Element::I32, bits);
+        let offset = self.pick([0, bits]);
         let bank = if bits == 16 { Bank::Vector } else { bank };
         let whole = self.constant(bank, 2 * bits, low_bits(number, bits) << offset | other << (bits - offset));
         self.part(whole, offset, bits)
     }
 
     fn joined_constant(&mut self, bank: Bank, bits: u16, number: u64) -> Operand {
-        let (half, source_bank) = (bits / 2, if self.percent(30) { Bank::Scalar } else { bank });
+        let half = bits / 2;
+        let source_bank = if self.percent(30) { Bank::Scalar } else { bank };
         let [low, high] = [number, number >> half].map(|number| low_bits(number, half));
         let first = self.constant(source_bank, half, low);
         let second = if low == high { first } else { self.constant(source_bank, half, high) };
@@ -229,11 +232,13 @@ impl Generator<'_> {
 
     /// Uses any move that can take the source to the bank.
     fn try_move(&mut self, source: Operand, bank: Bank, bits: u16) -> Option<Operand> {
-        let (moves, result) = (&self.sets.moves, self.register(bank, bits));
+        let moves = &self.sets.moves;
+        let result = self.register(bank, bits);
         let start = self.rng.usize(..moves.len());
         for &opcode in moves[start..].iter().chain(&moves[..start]) {
             let desc = self.target.desc(opcode);
-            let (class, position) = (self.target.class(desc.class(0)?), desc.position(Role::Src0)?);
+            let class = self.target.class(desc.class(0)?);
+            let position = desc.position(Role::Src0)?;
             let is_pseudo = self.target.opcode_name(opcode).ends_with("IMM_PSEUDO");
             if class.bits != bits || !class.banks.contains(bank.into()) || (is_pseudo && source.as_imm().is_none()) {
                 continue;
@@ -266,7 +271,9 @@ impl Generator<'_> {
         if self.percent(15) {
             self.rng.shuffle(&mut pairs);
         }
-        pairs.iter_mut().for_each(|pair| self.make_transfer_illegal(&mut pair[0]));
+        for pair in pairs.iter_mut() {
+            self.make_transfer_illegal(&mut pair[0]);
+        }
         self.define(Opcode::REG_SEQUENCE, result, pairs.as_flattened())
     }
 
@@ -281,7 +288,8 @@ impl Generator<'_> {
 
     /// Some part of a wider register, or a tuple of a narrower one.
     pub(super) fn fit(&mut self, value: Operand, bits: u16) -> Operand {
-        let (own, bank) = (self.bits(value), self.bank(value));
+        let own = self.bits(value);
+        let bank = self.bank(value);
         if own == bits {
             return value;
         }
@@ -340,7 +348,8 @@ impl Generator<'_> {
             let other = self.value(bank, bits, Element::I32);
             self.tuple(bank, &if offset == 0 { [value, other] } else { [other, value] })
         } else {
-            let (base, result) = (self.value(bank, 2 * bits, Element::I32), self.register(bank, 2 * bits));
+            let base = self.value(bank, 2 * bits, Element::I32);
+            let result = self.register(bank, 2 * bits);
             self.define(Opcode::INSERT_SUBREG, result, &[base, value, Operand::SubRegIndex(SubReg::new(offset, bits)?)])
         };
         if self.percent(30) {

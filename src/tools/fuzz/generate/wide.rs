@@ -18,12 +18,14 @@ pub(super) fn address(generator: &mut Generator) -> Option<()> {
     let addend = match generator.rng.u8(..10) {
         0..2 => extended_word(generator)?,
         2..4 => {
-            let (opcode, addend) = (generator.one_of(&MULTIPLY_ADDS)?, Operand::Imm(generator.pick([0, 0, 0, 1])));
+            let opcode = generator.one_of(&MULTIPLY_ADDS)?;
+            let addend = Operand::Imm(generator.pick([0, 0, 0, 1]));
             generator.compute(opcode, &Request::plain().with(Role::Src2, addend))?
         }
         _ => {
             let count = Operand::Imm(generator.pick([1, 2, 2, 3, 4, 6, 7, 30, 31, 34]));
-            let (index, opcode) = (extended_word(generator)?, generator.one_of(&SHIFTS[..2])?);
+            let index = extended_word(generator)?;
+            let opcode = generator.one_of(&SHIFTS[..2])?;
             generator.compute(opcode, &Request::plain().with_sources(&[count, index]))?
         }
     };
@@ -78,7 +80,8 @@ pub(super) fn product(generator: &mut Generator) -> Option<()> {
 /// A shift by a constant whose halves are read apart, at times to be joined with the bits that it shifted out.
 pub(super) fn shift(generator: &mut Generator) -> Option<()> {
     let source = if generator.rng.bool() { extended_word(generator)? } else { generator.variable(Bank::Vector, 64) };
-    let (opcode, count) = (generator.one_of(&SHIFTS)?, generator.rng.i64(0..=64));
+    let opcode = generator.one_of(&SHIFTS)?;
+    let count = generator.rng.i64(0..=64);
     let shifted = generator.compute(opcode, &Request::plain().with_sources(&[Operand::Imm(count), source]))?;
     for _ in 0..generator.rng.u8(1..3) {
         generator.interleave();
@@ -120,7 +123,8 @@ pub(super) fn constant_on_paths(generator: &mut Generator) -> Option<()> {
     let number = generator.pick([0x4009_21FB_5444_2D18, 0x7FF0 << 48, 0x4058 << 48, 0x000F_FFFF_FFFF_FFFF]);
     let opcode = generator.one_of(&["V_FMA_F64_e64"])?;
     for _ in 0..generator.rng.u8(2..5) {
-        _ = generator.pick([control::open, control::close, |_: &mut Generator| None])(generator);
+        let change_region = generator.pick([control::open, control::close, |_: &mut Generator| None]);
+        change_region(generator);
         let constant = generator.constant(Bank::Scalar, 64, number);
         generator.finish_with(opcode, &Request::plain().with(Role::Src1, constant));
     }

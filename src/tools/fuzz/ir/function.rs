@@ -129,17 +129,19 @@ impl Statement {
     pub fn regions(&mut self) -> &mut [Vec<Statement>] {
         match self {
             Self::Operation(_) => &mut [],
-            Self::If(it) => &mut it.arms,
-            Self::Loop(it) => &mut it.parts,
+            Self::If(branch) => &mut branch.arms,
+            Self::Loop(repeated) => &mut repeated.parts,
         }
     }
 
     /// Without those of the statements within it.
     pub fn operands(&mut self) -> Vec<&mut Value> {
         let (mut operands, phis): (Vec<&mut Value>, _) = match self {
-            Self::Operation(it) => return it.operands.iter_mut().collect(),
-            Self::If(it) => (vec![&mut it.condition], &mut it.phis),
-            Self::Loop(it) => (it.break_condition.iter_mut().chain(&mut it.latch.operands).collect(), &mut it.phis),
+            Self::Operation(operation) => return operation.operands.iter_mut().collect(),
+            Self::If(branch) => (vec![&mut branch.condition], &mut branch.phis),
+            Self::Loop(repeated) => {
+                (repeated.break_condition.iter_mut().chain(&mut repeated.latch.operands).collect(), &mut repeated.phis)
+            }
         };
         operands.extend(phis.iter_mut().flat_map(|phi| &mut phi.inputs));
         operands

@@ -229,8 +229,9 @@ impl<'a> Output<'a> {
 
     /// The function's history, and its index in the file.
     fn find(&self, name: &str) -> Option<(&'a History, usize)> {
-        let history = self.compilation.histories.iter().find(|it| it.function == name && !it.dumps.is_empty())?;
-        Some((history, self.finished.iter().position(|it| it.function.name() == name)?))
+        let history =
+            self.compilation.histories.iter().find(|history| history.function == name && !history.dumps.is_empty())?;
+        Some((history, self.finished.iter().position(|finished| finished.function.name() == name)?))
     }
 
     /// Compares the function's first stage with the finished function.

@@ -113,7 +113,8 @@ impl Fuzzer {
                 Outcome::Failed(fault) => failed.push((function, fault)),
             }
         }
-        let stock_faults = self.stock_faults(&configuration, &failed.iter().map(|it| &it.0).collect::<Vec<_>>())?;
+        let stock_faults =
+            self.stock_faults(&configuration, &failed.iter().map(|failure| &failure.0).collect::<Vec<_>>())?;
         for ((function, fault), stock_fault) in failed.into_iter().zip(stock_faults) {
             match stock_fault {
                 Some(of_stock) if excuses(&of_stock, &fault) => {

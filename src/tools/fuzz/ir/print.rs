@@ -1,7 +1,5 @@
 //! Writes generated functions as a module of LLVM IR.
 
-use std::fmt::Write;
-
 use super::configuration::Configuration;
 use super::function::{Convention, Function, If, Loop, Operation, Phi, Statement, Value};
 
@@ -40,17 +38,17 @@ pub(crate) fn module(configuration: &Configuration, functions: &[&Function]) -> 
         let printer = Printer { text: String::new(), block: "entry".to_owned(), subprogram, line: 0 };
         definitions += &printer.function(function, configuration.target.wave_size());
         let fields = format!("name: \"{}\", file: !1, type: !3, spFlags: DISPFlagDefinition, unit: !0", function.name);
-        _ = writeln!(debug_info, "!{number} = distinct !DISubprogram({fields})");
+        debug_info += &format!("!{number} = distinct !DISubprogram({fields})\n");
     }
     let mut text = format!("target triple = \"{}\"\n", configuration.triple());
     for (name, declaration) in GLOBALS {
         if definitions.contains(name) {
-            _ = writeln!(text, "{declaration}");
+            text += &format!("{declaration}\n");
         }
     }
     text += &definitions;
     if configuration.has_debug_info {
-        _ = write!(text, "\n{debug_info}");
+        text += &format!("\n{debug_info}");
     }
     text
 }
@@ -129,10 +127,10 @@ impl Printer {
         let result = function.returned.as_ref().map_or("void", |value| value.ty.name());
         let mut head = format!("define {convention}{result} @{}({})", function.name, parameters(function.convention));
         for attribute in &function.attributes {
-            _ = write!(head, " {attribute}");
+            head += &format!(" {attribute}");
         }
         if let Some(subprogram) = self.subprogram {
-            _ = write!(head, " !dbg !{subprogram}");
+            head += &format!(" !dbg !{subprogram}");
         }
         format!("\n{head} {{\nentry:\n{body}}}\n")
     }
@@ -149,9 +147,9 @@ impl Printer {
 
     fn instruction(&mut self, text: &str) {
         self.line += 1;
-        _ = match self.subprogram {
-            Some(scope) => writeln!(self.text, "  {text}, !dbg !DILocation(line: {}, scope: !{scope})", self.line),
-            None => writeln!(self.text, "  {text}"),
+        self.text += &match self.subprogram {
+            Some(scope) => format!("  {text}, !dbg !DILocation(line: {}, scope: !{scope})\n", self.line),
+            None => format!("  {text}\n"),
         };
     }
 
@@ -160,16 +158,12 @@ impl Printer {
         let ty = format!("!DIBasicType(name: \"bits\", size: {}, encoding: DW_ATE_unsigned)", 8 * value.ty.bytes());
         let variable = format!("!DILocalVariable(name: \"{}\", scope: !{scope}, type: {ty})", &value.text[1..]);
         let location = format!("!DILocation(line: {}, scope: !{scope})", self.line);
-        _ = writeln!(
-            self.text,
-            "    #dbg_value({} {}, {variable}, !DIExpression(), {location})",
-            value.ty.name(),
-            value.text
-        );
+        self.text +=
+            &format!("    #dbg_value({} {}, {variable}, !DIExpression(), {location})\n", value.ty.name(), value.text);
     }
 
     fn start_block(&mut self, label: &str) {
-        _ = writeln!(self.text, "{label}:");
+        self.text += &format!("{label}:\n");
         label.clone_into(&mut self.block);
     }
 

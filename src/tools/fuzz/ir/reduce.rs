@@ -82,10 +82,10 @@ fn list(function: &mut Function, mut edits_of: impl FnMut(&Statement) -> Vec<Edi
 
 fn removals(function: &mut Function) -> Vec<Edit> {
     let mut edits = list(function, |statement| match statement {
-        Statement::Operation(it) if it.result.is_none() => vec![Edit::Remove(it.id)],
+        Statement::Operation(operation) if operation.result.is_none() => vec![Edit::Remove(operation.id)],
         Statement::Operation(_) => Vec::new(),
-        Statement::If(it) => vec![Edit::Flatten(it.id, 1), Edit::Flatten(it.id, 0)],
-        Statement::Loop(it) => vec![Edit::Flatten(it.id, 0), Edit::DropBreak(it.id)],
+        Statement::If(branch) => vec![Edit::Flatten(branch.id, 1), Edit::Flatten(branch.id, 0)],
+        Statement::Loop(repeated) => vec![Edit::Flatten(repeated.id, 0), Edit::DropBreak(repeated.id)],
     });
     edits.extend([Edit::DropReturn, Edit::DropAttributes]);
     edits
@@ -93,26 +93,29 @@ fn removals(function: &mut Function) -> Vec<Edit> {
 
 fn inputs(function: &mut Function) -> Vec<Edit> {
     list(function, |statement| match statement {
-        Statement::Operation(it) if it.result.is_some() && !it.operands.is_empty() => vec![Edit::MakeInput(it.id)],
+        Statement::Operation(operation) if operation.result.is_some() && !operation.operands.is_empty() => {
+            vec![Edit::MakeInput(operation.id)]
+        }
         _ => Vec::new(),
     })
 }
 
 fn bypasses(function: &mut Function) -> Vec<Edit> {
     list(function, |statement| match statement {
-        Statement::Operation(it) => {
-            let positions = (0..it.operands.len()).filter(|&at| Some(it.operands[at].ty) == it.result);
-            positions.map(|position| Edit::Bypass(it.id, position)).collect()
+        Statement::Operation(operation) => {
+            let positions =
+                (0..operation.operands.len()).filter(|&at| Some(operation.operands[at].ty) == operation.result);
+            positions.map(|position| Edit::Bypass(operation.id, position)).collect()
         }
         Statement::If(_) => Vec::new(),
-        Statement::Loop(it) => it.phis.iter().map(|phi| Edit::Bypass(phi.id, 0)).collect(),
+        Statement::Loop(repeated) => repeated.phis.iter().map(|phi| Edit::Bypass(phi.id, 0)).collect(),
     })
 }
 
 fn zeros(function: &mut Function) -> Vec<Edit> {
     list(function, |statement| match statement {
-        Statement::Operation(it) => vec![Edit::MakeZero(it.id)],
-        Statement::If(it) => it.phis.iter().map(|phi| Edit::MakeZero(phi.id)).collect(),
+        Statement::Operation(operation) => vec![Edit::MakeZero(operation.id)],
+        Statement::If(branch) => branch.phis.iter().map(|phi| Edit::MakeZero(phi.id)).collect(),
         Statement::Loop(_) => Vec::new(),
     })
 }
@@ -150,31 +153,33 @@ fn edited(function: &Function, edit: Edit) -> Function {
 /// Returns what takes the statement's place.
 fn edit_statement(statement: Statement, edit: Edit, replacements: &mut Vec<(u32, Value)>) -> Vec<Statement> {
     match (statement, edit) {
-        (Statement::Operation(it), Edit::Remove(id)) if it.id == id => Vec::new(),
-        (Statement::Operation(it), Edit::Bypass(id, position)) if it.id == id && position < it.operands.len() => {
-            replacements.push((id, it.operands[position].clone()));
+        (Statement::Operation(operation), Edit::Remove(id)) if operation.id == id => Vec::new(),
+        (Statement::Operation(operation), Edit::Bypass(id, position))
+            if operation.id == id && position < operation.operands.len() =>
+        {
+            replacements.push((id, operation.operands[position].clone()));
             Vec::new()
         }
         (Statement::Operation(Operation { id, result: Some(ty), .. }), Edit::MakeInput(edited)) if id == edited => {
             vec![Statement::Operation(Operation::input(id, ty, 8 * id, false))]
         }
-        (Statement::If(mut it), Edit::Flatten(id, arm)) if it.id == id => {
-            replacements.extend(it.phis.iter().map(|phi| (phi.id, phi.inputs[arm].clone())));
-            std::mem::take(&mut it.arms[arm])
+        (Statement::If(mut branch), Edit::Flatten(id, arm)) if branch.id == id => {
+            replacements.extend(branch.phis.iter().map(|phi| (phi.id, phi.inputs[arm].clone())));
+            std::mem::take(&mut branch.arms[arm])
         }
-        (Statement::Loop(it), Edit::Flatten(id, _)) if it.id == id => {
+        (Statement::Loop(repeated), Edit::Flatten(id, _)) if repeated.id == id => {
             replacements.push((id, Value::zero(Type::I32)));
-            replacements.extend(it.phis.iter().map(|phi| (phi.id, phi.inputs[0].clone())));
-            it.parts.concat()
+            replacements.extend(repeated.phis.iter().map(|phi| (phi.id, phi.inputs[0].clone())));
+            repeated.parts.concat()
         }
-        (Statement::Loop(mut it), Edit::DropBreak(id)) if it.id == id => {
-            it.break_condition = None;
-            vec![Statement::Loop(it)]
+        (Statement::Loop(mut repeated), Edit::DropBreak(id)) if repeated.id == id => {
+            repeated.break_condition = None;
+            vec![Statement::Loop(repeated)]
         }
-        (Statement::Loop(it), Edit::Bypass(id, _)) => {
-            let bypassed = it.phis.iter().filter(|phi| phi.id == id);
+        (Statement::Loop(repeated), Edit::Bypass(id, _)) => {
+            let bypassed = repeated.phis.iter().filter(|phi| phi.id == id);
             replacements.extend(bypassed.map(|phi| (id, phi.inputs[0].clone())));
-            vec![Statement::Loop(it)]
+            vec![Statement::Loop(repeated)]
         }
         (statement, _) => vec![statement],
     }
@@ -183,7 +188,9 @@ fn edit_statement(statement: Statement, edit: Edit, replacements: &mut Vec<(u32,
 /// Says whether there was a value without a use.
 fn remove_unused(function: &mut Function) -> bool {
     let mut used = HashSet::new();
-    function.visit_operands(|operand| _ = used.insert(operand.text.clone()));
+    function.visit_operands(|operand| {
+        used.insert(operand.text.clone());
+    });
     let mut has_removed = false;
     let mut keeps = |value: Option<Value>| {
         let is_needed = value.is_none_or(|value| used.contains(&value.text));
@@ -193,9 +200,9 @@ fn remove_unused(function: &mut Function) -> bool {
     function.visit_regions(&mut |region| {
         region.retain_mut(|statement| {
             match statement {
-                Statement::Operation(it) => return keeps(it.value()),
-                Statement::If(it) => it.phis.retain(|phi| keeps(Some(phi.value()))),
-                Statement::Loop(it) => it.phis.retain(|phi| keeps(Some(phi.value()))),
+                Statement::Operation(operation) => return keeps(operation.value()),
+                Statement::If(branch) => branch.phis.retain(|phi| keeps(Some(phi.value()))),
+                Statement::Loop(repeated) => repeated.phis.retain(|phi| keeps(Some(phi.value()))),
             }
             true
         });

@@ -48,7 +48,9 @@ fn a_seed_stands_for_its_functions() {
 #[test]
 fn functions_have_every_kind_of_code() {
     let texts = texts(0, 1000);
-    texts.iter().for_each(|text| assert_defines_its_values(text));
+    for text in texts.iter() {
+        assert_defines_its_values(text);
+    }
     let kinds = [
         "amdgpu_kernel",
         "amdgpu_ps",
@@ -82,7 +84,9 @@ fn the_reducer_keeps_little_more_than_what_fails() {
             continue;
         }
         let judge = |candidates: &[&Function]| {
-            candidates.iter().for_each(|candidate| assert_defines_its_values(&text(&configuration, candidate)));
+            for candidate in candidates.iter() {
+                assert_defines_its_values(&text(&configuration, candidate));
+            }
             Ok(candidates.iter().map(|candidate| fails(candidate)).collect())
         };
         let reduced = text(&configuration, &reduce::reduce(function, judge).unwrap());

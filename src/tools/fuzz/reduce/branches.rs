@@ -28,7 +28,8 @@ fn keep_edge(function: &mut Function, block: Block, kept: Block) {
         if !function.is(inst, OpcodeFlags::STRUCTURED_EXEC) {
             continue;
         }
-        let (saved, source) = (function.operands(inst)[0].vreg(), function.operands(inst)[1]);
+        let saved = function.operands(inst)[0].vreg();
+        let source = function.operands(inst)[1];
         for closer in function.all_insts().filter(|&inst| function.opcode(inst) == end).collect::<Vec<_>>() {
             if function.operands(closer)[0].vreg() == saved {
                 function.remove(closer);
@@ -52,13 +53,15 @@ fn terminators(function: &Function, block: Block) -> Vec<Inst> {
 fn simplify_cfg(function: &mut Function) -> Option<()> {
     let cfg = Cfg::new(function);
     let blocks: Vec<Block> = function.blocks().collect();
-    blocks.iter().filter(|&&block| !cfg.is_reachable(block)).for_each(|&block| function.remove_block(block));
+    for &block in blocks.iter().filter(|&&block| !cfg.is_reachable(block)) {
+        function.remove_block(block);
+    }
     let cfg = Cfg::new(function);
     for &block in cfg.order() {
         for phi in function.phis(block).collect::<Vec<_>>() {
             let (result, entries) = function.operands(phi).split_first()?;
             let is_edge =
-                |entry: &&[Operand]| entry[1].as_block().is_some_and(|it| cfg.predecessors(block).contains(&it));
+                |entry: &&[Operand]| entry[1].as_block().is_some_and(|from| cfg.predecessors(block).contains(&from));
             let operands: Vec<Operand> =
                 [result].into_iter().chain(entries.chunks(2).filter(is_edge).flatten()).copied().collect();
             match cfg.predecessors(block).len() {
@@ -88,7 +91,9 @@ fn merge(function: &mut Function, block: Block, next: Block) -> Option<()> {
     function.remove_block(next);
     for inst in function.all_insts().collect::<Vec<_>>() {
         let named = function.operands_mut(inst).iter_mut().filter(|operand| operand.as_block() == Some(next));
-        named.for_each(|operand| *operand = Operand::Block(block));
+        for operand in named {
+            *operand = Operand::Block(block);
+        }
     }
     Some(())
 }

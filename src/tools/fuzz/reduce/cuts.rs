@@ -16,37 +16,47 @@ const INPUTS_OF_A_KIND: usize = 4;
 pub(super) fn around(function: &Function, positions: Range<usize>) -> impl Iterator<Item = Function> {
     [(false, true), (true, false), (true, true)].into_iter().filter_map(move |(cuts_inside, observes)| {
         let chosen = function.all_insts().enumerate().filter(|(at, _)| positions.contains(at) == cuts_inside);
-        cut(function, chosen.map(|it| it.1), observes).map(without_dead_code).map(tidied)
+        cut(function, chosen.map(|entry| entry.1), observes).map(without_dead_code).map(tidied)
     })
 }
 
 /// Inputs stand in for the results that are still read. With `observes`, an `S_NOP` reads what the instructions read.
 fn cut(original: &Function, chosen: impl Iterator<Item = Inst>, observes: bool) -> Option<Function> {
-    let (mut function, uses) = (original.clone(), Uses::new(original));
+    let mut function = original.clone();
+    let uses = Uses::new(original);
     let fixed = exec_control(original, &uses);
     let stays = |inst| {
         let is_input = original.opcode(inst) == Opcode::COPY && original.operands(inst)[1].vreg().is_none();
         fixed[inst] || is_input || original.is(inst, OpcodeFlags::TERMINATOR) || original.writes_exec(inst)
     };
     let mut goes = IdVec::filled(original.inst_capacity(), false);
-    chosen.filter(|&inst| !stays(inst)).for_each(|inst| goes[inst] = true);
-    let (reader, mut inputs) = (original.target().find_opcode("S_NOP")?, Inputs::default());
+    for inst in chosen.filter(|&inst| !stays(inst)) {
+        goes[inst] = true;
+    }
+    let reader = original.target().find_opcode("S_NOP")?;
+    let mut inputs = Inputs::default();
     for block in original.blocks() {
-        let (mut read, mut last) = (Vec::new(), None);
+        let mut read = Vec::new();
+        let mut last = None;
         for inst in original.insts(block).filter(|&inst| goes[inst]) {
             let operands = original.operands(inst);
             let is_read = |&vreg: &VReg| uses.users(original, vreg).any(|user| !goes[user]);
             let results: Vec<VReg> = operands.iter().filter_map(Operand::defined_vreg).filter(is_read).collect();
-            let Some(copies) = results.iter().map(|&it| inputs.copy_to(&mut function, it)).collect::<Option<Vec<_>>>()
+            let Some(copies) =
+                results.iter().map(|&vreg| inputs.copy_to(&mut function, vreg)).collect::<Option<Vec<_>>>()
             else {
                 continue;
             };
             let entry = Place::Start(original.blocks().next()?);
-            copies.iter().for_each(|copy| _ = function.insert(entry, Opcode::COPY, copy));
+            for copy in copies.iter() {
+                function.insert(entry, Opcode::COPY, copy);
+            }
             if observes && original.opcode(inst) != Opcode::PHI && !original.opcode(inst).is_debug() {
                 let is_kept = |&vreg: &VReg| uses.def(vreg).is_some_and(|def| !goes[def] && !stays(def));
                 read.extend(operands.iter().filter_map(Operand::used_vreg).filter(is_kept));
-                last.replace(inst).into_iter().for_each(|earlier| function.remove(earlier));
+                if let Some(earlier) = last.replace(inst) {
+                    function.remove(earlier);
+                }
             } else {
                 function.remove(inst);
             }
@@ -70,7 +80,9 @@ fn cut(original: &Function, chosen: impl Iterator<Item = Inst>, observes: bool) 
 
 fn implicit(vreg: VReg) -> Operand {
     let mut operand = Operand::read(vreg, SubReg::WHOLE);
-    operand.as_reg_mut().into_iter().for_each(|reg| reg.flags |= RegFlags::IMPLICIT);
+    if let Some(reg) = operand.as_reg_mut() {
+        reg.flags |= RegFlags::IMPLICIT;
+    }
     operand
 }
 
@@ -81,9 +93,12 @@ struct Inputs(BTreeMap<(u8, u16), (Vec<PhysReg>, usize)>);
 impl Inputs {
     /// The operands of a copy that gives the register a value.
     fn copy_to(&mut self, function: &mut Function, vreg: VReg) -> Option<[Operand; 2]> {
-        let (bank, bits) = (bank_of(function, Reg::Virtual(vreg)), function.regs[vreg].bits());
+        let bank = bank_of(function, Reg::Virtual(vreg));
+        let bits = function.regs[vreg].bits();
         let (registers, copies) = self.0.entry((bank as u8, bits)).or_default();
-        if let Some(unused) = unused_input(function, bank, bits).filter(|_| registers.len() < INPUTS_OF_A_KIND) {
+        if let Some(unused) = unused_input(function, bank, bits)
+            && registers.len() < INPUTS_OF_A_KIND
+        {
             let entry = function.blocks().next()?;
             function.block_mut(entry).live_ins.push((unused, Text::default()));
             registers.push(unused);

@@ -31,7 +31,9 @@ pub(super) fn all(function: &Function) -> Vec<Function> {
     let fixed = exec_control(function, &uses);
     let mut edits = vec![Edit::RemoveKillFlags, Edit::DefaultMode, Edit::RemoveDebugValues];
     edits.extend(super::tracked(function).into_iter().map(Edit::Untrack));
-    function.all_insts().filter(|&inst| !fixed[inst]).for_each(|inst| list_edits(function, &uses, inst, &mut edits));
+    for inst in function.all_insts().filter(|&inst| !fixed[inst]) {
+        list_edits(function, &uses, inst, &mut edits);
+    }
     let edited = |edit: Edit| {
         let mut candidate = function.clone();
         edit.apply(&mut candidate, &fixed).map(|()| candidate)
@@ -94,7 +96,7 @@ impl Edit {
 pub(super) fn exec_control(function: &Function, uses: &Uses) -> IdVec<Inst, bool> {
     let mut fixed = IdVec::filled(function.inst_capacity(), false);
     let mut work: Vec<Inst> =
-        function.all_insts().filter(|&it| function.is(it, OpcodeFlags::STRUCTURED_EXEC)).collect();
+        function.all_insts().filter(|&inst| function.is(inst, OpcodeFlags::STRUCTURED_EXEC)).collect();
     while let Some(inst) = work.pop() {
         // The condition is the first source, and may be anything.
         let has_condition = ["SI_IF", "SI_IF_BREAK"].contains(&function.target().opcode_name(function.opcode(inst)));
@@ -118,12 +120,15 @@ fn simpler_numbers(function: &Function, inst: Inst, position: usize) -> impl Ite
 pub(crate) fn remove_kill_flags(function: &mut Function) {
     for inst in function.all_insts().collect::<Vec<_>>() {
         let regs = function.operands_mut(inst).iter_mut().filter_map(Operand::as_reg_mut);
-        regs.filter(|reg| reg.vreg().is_some()).for_each(|reg| reg.flags -= RegFlags::KILLED | RegFlags::DEAD);
+        for reg in regs.filter(|reg| reg.vreg().is_some()) {
+            reg.flags -= RegFlags::KILLED | RegFlags::DEAD;
+        }
     }
 }
 
 fn remove_with_sources(function: &mut Function, inst: Inst) {
-    let (mut uses, mut work) = (Uses::new(function), vec![inst]);
+    let mut uses = Uses::new(function);
+    let mut work = vec![inst];
     while let Some(inst) = work.pop() {
         if function.block_of(inst).is_none() {
             continue;
@@ -131,7 +136,7 @@ fn remove_with_sources(function: &mut Function, inst: Inst) {
         uses.remove(function, inst, |_| {});
         let defs = function.operands(inst).iter().filter_map(Operand::used_vreg).filter_map(|vreg| uses.def(vreg));
         let is_unread =
-            |def| function.operands(def).iter().filter_map(Operand::defined_vreg).all(|it| uses.count(it) == 0);
+            |def| function.operands(def).iter().filter_map(Operand::defined_vreg).all(|vreg| uses.count(vreg) == 0);
         work.extend(defs.filter(|&def| is_unread(def) && !is_observable(function, def)));
     }
 }
@@ -141,7 +146,8 @@ fn observe_only(function: &mut Function, fixed: &IdVec<Inst, bool>, kept: Inst, 
         let stays = |&(at, operand): &(usize, &Operand)| {
             !(operand.is_implicit() && operand.used_vreg().is_some()) || (inst, Some(at)) == (kept, position)
         };
-        let operands: Vec<Operand> = function.operands(inst).iter().enumerate().filter(stays).map(|it| *it.1).collect();
+        let operands: Vec<Operand> =
+            function.operands(inst).iter().enumerate().filter(stays).map(|entry| *entry.1).collect();
         function.rewrite(inst, function.opcode(inst), &operands);
         let writes = operands.iter().filter_map(Operand::as_reg).any(|reg| reg.is_def());
         if inst != kept && !writes && is_observable(function, inst) && !function.is(inst, OpcodeFlags::TERMINATOR) {
@@ -182,7 +188,8 @@ fn replace_by_input(function: &mut Function, inst: Inst, position: usize) -> Opt
 }
 
 fn bypass(function: &mut Function, inst: Inst, position: usize) -> Option<()> {
-    let (result, source) = (function.operands(inst)[0], function.operands(inst)[position]);
+    let result = function.operands(inst)[0];
+    let source = function.operands(inst)[position];
     if function.bits(result.as_reg()?) == function.bits(source.as_reg()?) {
         return replace_uses(function, result.defined_vreg()?, source);
     }
@@ -200,7 +207,8 @@ fn bypass(function: &mut Function, inst: Inst, position: usize) -> Option<()> {
 }
 
 fn replace_uses(function: &mut Function, old: VReg, new: Operand) -> Option<()> {
-    let (new, target) = (*new.as_reg()?, function.target().clone());
+    let new = *new.as_reg()?;
+    let target = function.target().clone();
     for inst in function.all_insts().collect::<Vec<_>>() {
         for operand in function.operands_mut(inst).iter_mut().filter(|operand| operand.used_vreg() == Some(old)) {
             let reg = operand.as_reg_mut()?;

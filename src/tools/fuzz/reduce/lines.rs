@@ -16,7 +16,7 @@ pub(super) fn reduce(text: &str, mut accepts: impl FnMut(String) -> io::Result<b
             for chunk in items(&lines, level).chunks(count).rev() {
                 let start = chunk[0].start;
                 let is_kept = |(at, _): &(usize, &str)| *at < start || !chunk.iter().any(|item| item.contains(at));
-                let rest: Vec<&str> = lines.iter().copied().enumerate().filter(is_kept).map(|it| it.1).collect();
+                let rest: Vec<&str> = lines.iter().copied().enumerate().filter(is_kept).map(|entry| entry.1).collect();
                 if accepts(rest.join("\n") + "\n")? {
                     lines = rest;
                 }
@@ -29,7 +29,8 @@ pub(super) fn reduce(text: &str, mut accepts: impl FnMut(String) -> io::Result<b
 
 /// The lines that lie within so many others, each with those that lie within it.
 fn items(lines: &[&str], level: usize) -> Vec<Range<usize>> {
-    let (mut found, mut margins) = (Vec::<Range<usize>>::new(), Vec::new());
+    let mut found = Vec::<Range<usize>>::new();
+    let mut margins = Vec::new();
     for (at, line) in lines.iter().enumerate() {
         let margin = line.len() - line.trim_start().len();
         margins.truncate(margins.partition_point(|&outer| outer < margin));

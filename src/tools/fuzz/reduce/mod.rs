@@ -76,12 +76,13 @@ fn tidied(mut function: Function) -> Function {
 
 /// Smaller is simpler. An edit has to lower it, so reduction ends.
 fn size(function: &Function) -> (usize, usize) {
-    let (mut steps, mut details) = (function.blocks().count(), tracked(function).len());
+    let mut steps = function.blocks().count();
+    let mut details = tracked(function).len();
     details += usize::from(function.mode != FloatMode::default());
     for inst in function.all_insts() {
         let operands = function.operands(inst);
         let is_input =
-            function.opcode(inst) == Opcode::COPY && operands[1].as_reg().is_some_and(|it| it.vreg().is_none());
+            function.opcode(inst) == Opcode::COPY && operands[1].as_reg().is_some_and(|reg| reg.vreg().is_none());
         steps += if is_input { 1 } else { 4 };
         details += function.inst(inst).flags.bits().count_ones() as usize;
         for operand in operands {
@@ -119,7 +120,7 @@ fn without_dead_code(mut function: Function) -> Function {
         while let Some(inst) = work.pop() {
             if !std::mem::replace(&mut needed[inst], true) {
                 work.extend(
-                    function.operands(inst).iter().filter_map(Operand::used_vreg).filter_map(|it| uses.def(it)),
+                    function.operands(inst).iter().filter_map(Operand::used_vreg).filter_map(|vreg| uses.def(vreg)),
                 );
             }
         }
@@ -131,7 +132,9 @@ fn without_dead_code(mut function: Function) -> Function {
         if dead.is_empty() {
             return function;
         }
-        dead.into_iter().for_each(|inst| function.remove(inst));
+        for inst in dead {
+            function.remove(inst);
+        }
     }
 }
 
@@ -150,7 +153,9 @@ pub(super) fn renumber(function: &mut Function) {
         }
     }
     function.live_ins.retain(|(_, vreg)| vreg.is_none_or(|old| numbers[old].is_some()));
-    function.live_ins.iter_mut().for_each(|(_, vreg)| *vreg = vreg.and_then(|old| numbers[old]));
+    for (_, vreg) in &mut function.live_ins {
+        *vreg = vreg.and_then(|old| numbers[old]);
+    }
     for vreg in function.regs.ids() {
         if let Some(notes) = &mut function.regs[vreg].notes
             && let Some(Reg::Virtual(hint)) = notes.hint

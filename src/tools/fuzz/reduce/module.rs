@@ -39,7 +39,7 @@ impl<'a> Module<'a> {
     /// The text is as `MirFile::write_module` gives it.
     pub fn new(text: &'a str) -> Self {
         let mut module = Self { entities: Vec::new(), by_name: HashMap::new(), settings: Vec::new() };
-        let mut rest = text.strip_prefix("--- |\n").and_then(|it| it.strip_suffix("...\n")).unwrap_or_default();
+        let mut rest = text.strip_prefix("--- |\n").and_then(|rest| rest.strip_suffix("...\n")).unwrap_or_default();
         while let Some((line, _)) = rest.split_once('\n') {
             let head = line.strip_suffix('{').filter(|head| head.starts_with("  define "));
             let end = head.and_then(|_| rest.find("\n  }\n")).map_or(line.len() + 1, |at| at + "\n  }\n".len());
@@ -49,7 +49,9 @@ impl<'a> Module<'a> {
             let name = names(line).find(|name| !is_function || name.starts_with('@'));
             let is_named_metadata = |name: &str| name.starts_with('!') && !name[1..].starts_with(char::is_numeric);
             match name.filter(|name| !is_named_metadata(name)) {
-                Some(name) => _ = module.by_name.insert(name, module.entities.len()),
+                Some(name) => {
+                    module.by_name.insert(name, module.entities.len());
+                }
                 None => module.settings.push(module.entities.len()),
             }
             module.entities.push(whole);
@@ -60,7 +62,7 @@ impl<'a> Module<'a> {
     /// The document that goes before the function's, which may be empty.
     pub fn for_function(&self, name: &str, document: &str, extent: Extent) -> String {
         let defines = |spelt: &str| spelt.strip_prefix('@').is_some_and(|rest| rest.trim_matches('"') == name);
-        let own = self.by_name.iter().find(|(spelt, _)| defines(spelt)).map(|it| *it.1);
+        let own = self.by_name.iter().find(|(spelt, _)| defines(spelt)).map(|entry| *entry.1);
         let text = |index: usize| match self.entities[index] {
             entity if own != Some(index) => stub(entity, Owner::Other).map_or(Cow::Borrowed(entity), Cow::Owned),
             entity => {

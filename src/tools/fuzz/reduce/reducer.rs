@@ -71,7 +71,8 @@ impl<'a> Reducer<'a> {
     pub fn screen(&self, function: &Function, target: &Target) -> io::Result<Screening> {
         self.progress.set_message(format!("trying {}", function.name()));
         let comparison = CompareOptions { new_values: NewValues::Ignore, ..CompareOptions::THOROUGH.clone() };
-        let (target, name) = (target.clone(), function.name().to_owned());
+        let target = target.clone();
+        let name = function.name().to_owned();
         let trial = Trial { target, name, comparison, verifies: verify(function).is_ok() };
         match self.judge(self.file(function, Extent::Body), &trial, Extent::Body)? {
             Screening::Rejected(_) => self.judge(self.file(function, Extent::Whole), &trial, Extent::Whole),
@@ -92,7 +93,8 @@ impl<'a> Reducer<'a> {
             self.shrink_module(&mut best)?;
         }
         loop {
-            let (before, extent) = (best.text.clone(), best.extent);
+            let before = best.text.clone();
+            let extent = best.extent;
             lines::reduce(&before, |text| self.replace_if_failing(&mut best, text, extent))?;
             if best.text.len() == before.len() {
                 return Ok(best);
@@ -101,7 +103,8 @@ impl<'a> Reducer<'a> {
     }
 
     fn shrink_module(&self, best: &mut Case) -> io::Result<()> {
-        let (function, most) = (best.function.clone(), best.extent);
+        let function = best.function.clone();
+        let most = best.extent;
         for function in [detached(&function), function] {
             for extent in Extent::ALL.into_iter().filter(|&extent| extent <= most) {
                 if self.replace_if_failing(best, self.file(&function, extent), extent)? {
@@ -242,8 +245,12 @@ impl Trial {
                 Ok(function) if function.name() != self.name => {}
                 Ok(mut function) => {
                     // Nobody sees the text whose lines these are, and a test need not keep registers for a caller.
-                    function.all_insts().collect::<Vec<_>>().into_iter().for_each(|it| function.inst_mut(it).line = 0);
-                    function.regs.ids().for_each(|vreg| function.regs[vreg].tracked = false);
+                    for inst in function.all_insts().collect::<Vec<_>>() {
+                        function.inst_mut(inst).line = 0;
+                    }
+                    for vreg in function.regs.ids() {
+                        function.regs[vreg].tracked = false;
+                    }
                     return Ok(function);
                 }
                 Err(error) => error.message().clone_into(&mut cause),

@@ -53,7 +53,8 @@ struct Head<'a> {
 
 pub(super) fn parse(checks: &str, options: &Options, searcher: &mut Searcher) -> Result<Directives, CheckError> {
     let checks = canonical(checks.as_bytes(), options);
-    let (prefixes, comments) = (options.prefixes(), options.comments());
+    let prefixes = options.prefixes();
+    let comments = options.comments();
     let mut unused = prefixes.clone();
     let mut written = Vec::new();
     let mut any_ordered = false;

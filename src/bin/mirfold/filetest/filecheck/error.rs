@@ -1,7 +1,5 @@
 //! Why a text did not pass its checks.
 
-use std::fmt::Write;
-
 const LINES_AROUND: usize = 2;
 const LINES_AFTER: usize = 12;
 const LONGEST_LINE: usize = 300;
@@ -39,7 +37,7 @@ impl CheckError {
     }
 
     pub(super) fn note(mut self, note: &str) -> Self {
-        let _ = write!(self.message, "\n  {note}");
+        self.message += &format!("\n  {note}");
         self
     }
 
@@ -47,7 +45,7 @@ impl CheckError {
     pub(super) fn showing(mut self, heading: &str, input: &[u8], offset: usize) -> Self {
         let input = input.strip_suffix(b"\n").unwrap_or(input);
         let marked = memchr::memchr_iter(b'\n', &input[..offset.min(input.len())]).count();
-        let _ = write!(self.message, "\n{heading} the marked line of the output:");
+        self.message += &format!("\n{heading} the marked line of the output:");
         let lines = || input.split(|&byte| byte == b'\n').enumerate();
         // A function's fields would fill the excerpt, and a check is nearly always about its body.
         let mut document = lines().skip(marked).take_while(|(_, line)| *line != b"...");
@@ -55,7 +53,7 @@ impl CheckError {
         for (index, line) in lines().take(body + LINES_AFTER + 1).skip(marked.saturating_sub(LINES_AROUND)) {
             if index <= marked + LINES_AROUND || index >= body {
                 let mark = if index == marked { '>' } else { ' ' };
-                let _ = write!(self.message, "\n  {mark}{:4} | {}", index + 1, shortened(line));
+                self.message += &format!("\n  {mark}{:4} | {}", index + 1, shortened(line));
             } else if index + 1 == body {
                 self.message += "\n    ...";
             }

@@ -99,7 +99,8 @@ impl Matcher<'_> {
     fn any_order(&mut self, directives: &[Directive], region: Range<usize>) -> Result<Range<usize>, CheckError> {
         let mut taken: Vec<Range<usize>> = Vec::new();
         for directive in directives {
-            let (mut from, mut next) = (region.start, 0);
+            let mut from = region.start;
+            let mut next = 0;
             loop {
                 let found = self.expect(directive, from..region.end)?;
                 next += taken[next..].partition_point(|other| other.end <= found.start);

@@ -66,7 +66,9 @@ impl Options {
             "match-full-lines" => self.match_full_lines = switch()?,
             "strict-whitespace" => self.strict_whitespace = switch()?,
             // These only shape FileCheck's own diagnostics.
-            "dump-input" | "dump-input-context" | "dump-input-filter" => _ = value()?,
+            "dump-input" | "dump-input-context" | "dump-input-filter" => {
+                value()?;
+            }
             "v" | "vv" => {}
             _ => return Err(CheckError::unsupported(format!("FileCheck's option --{name}"))),
         }

@@ -107,7 +107,8 @@ pub(super) fn is_variable_name(name: &str) -> bool {
 
 /// The place of the `]]` that closes a variable, whose regex may have brackets of its own.
 fn variable_end(text: &[u8]) -> Result<usize, CheckError> {
-    let (mut at, mut depth) = (0, 0_usize);
+    let mut at = 0;
+    let mut depth = 0_usize;
     while let Some(byte) = text.get(at) {
         match byte {
             b']' if depth == 0 && text.get(at + 1) == Some(&b']') => return Ok(at),

@@ -35,7 +35,8 @@ struct Translator<'a> {
 
 impl Translator<'_> {
     fn run(mut self) -> Result<String, CheckError> {
-        let (mut last, mut depth) = (Last::Open, 0_usize);
+        let mut last = Last::Open;
+        let mut depth = 0_usize;
         while let Some(&byte) = self.rest.split_off_first() {
             let bound = byte == b'{' && self.rest.first().is_some_and(u8::is_ascii_digit);
             let (text, next) = match byte {

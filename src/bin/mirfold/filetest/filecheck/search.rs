@@ -56,7 +56,8 @@ impl Searcher {
             .thompson(thompson::Config::new().utf8(false).nfa_size_limit(Some(LARGEST_REGEX_BYTES)))
             .build(&posix::translate(posix)?)
             .map_err(|_| CheckError::unsupported("a regex this large or this deeply nested"))?;
-        let (id, cache) = (RegexId(self.regexes.len()), dfa.create_cache());
+        let id = RegexId(self.regexes.len());
+        let cache = dfa.create_cache();
         self.regexes.push((dfa, cache));
         self.ids.insert(posix.to_owned(), id);
         Ok(id)

@@ -62,8 +62,9 @@ impl Generator<'_> {
 
     /// Asks again what one of the compares from this position on has asked, in words that passes on IR don't match.
     fn repeat_compare(&mut self, first: usize) -> Option<Value> {
-        let is_available = |value: &Value| self.available.iter().any(|it| it.value == *value);
-        let (value, bound) = self.nesting.thresholds[first..].iter().rfind(|it| is_available(&it.0))?.clone();
+        let is_available = |value: &Value| self.available.iter().any(|known| known.value == *value);
+        let (value, bound) =
+            self.nesting.thresholds[first..].iter().rfind(|threshold| is_available(&threshold.0))?.clone();
         Some(self.compare(value, "ule", bound - 1))
     }
 

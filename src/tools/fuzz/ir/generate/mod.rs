@@ -189,7 +189,7 @@ impl Generator<'_> {
     }
 
     fn note_use(&mut self, value: &Value) {
-        if let Some(available) = self.available.iter_mut().find(|it| it.value == *value) {
+        if let Some(available) = self.available.iter_mut().find(|known| known.value == *value) {
             available.is_used = true;
         }
     }
@@ -274,12 +274,12 @@ impl Generator<'_> {
     /// Mostly the latest that has no use yet.
     fn earlier_value(&mut self, ty: Type) -> Option<Value> {
         let prefers_unused = self.chance(70);
-        let fits = |it: &&Available| it.value.ty == ty && (it.is_uniform || !self.wants_uniform);
+        let fits = |known: &&Available| known.value.ty == ty && (known.is_uniform || !self.wants_uniform);
         let fitting: Vec<&Available> = self.available.iter().filter(fits).collect();
-        if prefers_unused && let Some(unused) = fitting.iter().rfind(|it| !it.is_used) {
+        if prefers_unused && let Some(unused) = fitting.iter().rfind(|known| !known.is_used) {
             return Some(unused.value.clone());
         }
-        self.rng.choice(fitting).map(|it| it.value.clone())
+        self.rng.choice(fitting).map(|known| known.value.clone())
     }
 
     fn input(&mut self, ty: Type) -> Value {
@@ -307,7 +307,8 @@ impl Generator<'_> {
     }
 
     fn constant(&mut self, ty: Type) -> Value {
-        let earlier = self.rng.choice(self.constants.iter().filter(|it| it.ty == ty).collect::<Vec<_>>()).cloned();
+        let earlier =
+            self.rng.choice(self.constants.iter().filter(|constant| constant.ty == ty).collect::<Vec<_>>()).cloned();
         if let Some(earlier) = earlier
             && self.chance(35)
         {
