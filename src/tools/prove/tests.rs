@@ -45,7 +45,7 @@ fn a_float_rule_needs_each_of_its_conditions() {
     };
     assert_eq!(verdicts(&conditions), [Verdict::Proved]);
     for missing in conditions {
-        let others: Vec<&str> = conditions.into_iter().filter(|&it| it != missing).collect();
+        let others: Vec<&str> = conditions.into_iter().filter(|&condition| condition != missing).collect();
         assert!(is_refuted(&verdicts(&others)), "it holds without {missing}");
     }
 }

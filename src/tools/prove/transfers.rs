@@ -15,10 +15,11 @@ pub(super) type DemandedBitsTransfer = for<'s> fn(&'s Script, Op, Word<'s>, [Kno
 pub(super) fn known_bits(transfer: KnownBitsTransfer) -> impl Iterator<Item = Claim> {
     claims("known-bits", move |script, op| {
         let (values, known) = operands(script, op);
-        let (result, claimed) = (apply(script, op, values), transfer(script, op, known));
-        [("result", result), ("result_min", claimed.min), ("result_max", claimed.max)]
-            .into_iter()
-            .for_each(|(name, word)| script.show(name, word));
+        let result = apply(script, op, values);
+        let claimed = transfer(script, op, known);
+        script.show("result", result);
+        script.show("result_min", claimed.min);
+        script.show("result_max", claimed.max);
         !allows(script, claimed, result)
     })
 }
@@ -26,7 +27,8 @@ pub(super) fn known_bits(transfer: KnownBitsTransfer) -> impl Iterator<Item = Cl
 /// Whatever becomes of the bits that are not demanded of the operands, those demanded of the result stay.
 pub(super) fn demanded_bits(transfer: DemandedBitsTransfer) -> impl Iterator<Item = Claim> {
     claims("demanded-bits", move |script, op| {
-        let ((values, known), demanded) = (operands(script, op), script.variable("demanded"));
+        let (values, known) = operands(script, op);
+        let demanded = script.variable("demanded");
         let masks = transfer(script, op, demanded, known);
         let changed = std::array::from_fn(|index| {
             let index = index.min(op.arity() - 1);
@@ -57,7 +59,9 @@ fn operands(script: &Script, op: Op) -> ([Word<'_>; 3], [Known<'_>; 3]) {
         min: script.variable(&format!("{name}_min")),
         max: script.variable(&format!("{name}_max")),
     });
-    known.iter().zip(values).for_each(|(&known, value)| script.assume(allows(script, known, value)));
+    for (&known, value) in known.iter().zip(values) {
+        script.assume(allows(script, known, value));
+    }
     (values, known)
 }
 
