@@ -38,6 +38,10 @@ fn the_fold_is_blamed_for_one_function_of_two() {
     let culprit = |index: usize| ["function", "first_different"].map(|key| report["functions"][index][key].as_str());
     assert_eq!([culprit(0), culprit(1)], [[Some("saturating"), Some("si-fold-operands")], [Some("wrapping"), None]]);
     assert_eq!((status, report["different"].as_u64()), (Some(1), Some(1)));
+    let stages = report["functions"][0]["stages"].as_array().unwrap();
+    let difference = &stages.iter().find(|stage| stage["verdict"] == "different").unwrap()["difference"];
+    assert_eq!([&difference["kind"], &difference["operand"]], ["value", "$vgpr0"]);
+    assert_ne!(difference["before"]["value"], difference["after"]["value"]);
 
     assert_says(audit("audit/saturating.ll", &["-mcpu=gfx803", "--function=wrapping"]), 0, "1 function, ");
     assert_says(audit("audit/saturating.ll", &["-mcpu=gfx803", "--", "-O0"]), 0, " 0 different, 0 undecided");

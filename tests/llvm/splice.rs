@@ -84,6 +84,7 @@ fn a_failure_says_why_and_keeps_the_output() {
         (vec![KERNELS, "--llc=true"], "does not say that it is part of LLVM"),
         (vec![KERNELS, "--", "-no-such-flag"], "Unknown command line argument '-no-such-flag'"),
         (vec![bad.to_str().unwrap()], "bad.ll:2:3: error"),
+        (vec![KERNELS, "--timeout=0.001"], "has not ended after 1ms"),
         (vec!["absent.ll"], "absent.ll: No such file"),
     ];
     for (arguments, expected) in cases {

@@ -26,7 +26,7 @@ fn stats_count_instructions_and_rules() {
     let stats = result_of(&mut mirfold(&["--stats"], TYPED));
     let lines: Vec<&str> = stats.lines().map(str::trim).collect();
     let expected =
-        ["1  functions", "4  instructions before", "3  instructions after", "1  inline-constant", "1  dead-move"];
+        ["1  functions", "4  instructions before", "3  instructions after", "1  dead-move", "1  inline-constant"];
     assert_eq!(lines, expected);
 }
 
