@@ -81,10 +81,11 @@ def compilations(folder: Path, only: str) -> list[Compilation]:
     return sorted(found)
 
 
-def run(llc: list[str], compilation: Compilation, seconds: int) -> Run:
+def run(llc: list[str], compilation: Compilation, seconds: int, verifies: bool = True) -> Run:
     # Processor time, unlike the clock's, does not depend on what else the machine is doing.
     limits = ["prlimit", f"--cpu={seconds}", f"--as={MEMORY_LIMIT}"]
-    options = [*compilation.arguments, "-verify-machineinstrs", "-filetype=obj", "-o", "-", str(compilation.test)]
+    verifier = ["-verify-machineinstrs"] if verifies else []
+    options = [*compilation.arguments, *verifier, "-filetype=obj", "-o", "-", str(compilation.test)]
     environment = os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"}
     done = subprocess.run([*limits, *llc, *options], capture_output=True, env=environment, check=False)
     messages = done.stderr.decode(errors="replace")

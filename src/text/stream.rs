@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::mapping::{is_blank, lines};
+use memchr::memmem;
+
+use super::mapping::{count_lines, is_blank, lines};
 
 #[derive(Debug)]
 pub(super) struct Document {
@@ -19,13 +21,13 @@ pub(super) fn split(text: &str) -> Vec<Document> {
     let mut documents = Vec::new();
     let mut start = 0;
     let mut first_line = 1;
-    let line_starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', bytes).map(|end| end + 1));
-    for (at, line) in line_starts.zip(1..) {
-        if starts_with_marker(&bytes[at..]) {
-            documents.push(Document { range: start..at, line: first_line, is_closed: bytes[at] == b'.' });
-            start = at + "---".len();
-            first_line = line;
-        }
+    let after_line_ends = ["\n---", "\n..."].into_iter().flat_map(|marker| memmem::find_iter(bytes, marker));
+    let mut markers: Vec<usize> = std::iter::once(0).chain(after_line_ends.map(|end| end + 1)).collect();
+    markers.sort_unstable();
+    for at in markers.into_iter().filter(|&at| starts_with_marker(&bytes[at..])) {
+        documents.push(Document { range: start..at, line: first_line, is_closed: bytes[at] == b'.' });
+        first_line += count_lines(&text[start..at]);
+        start = at + "---".len();
     }
     documents.push(Document { range: start..text.len(), line: first_line, is_closed: false });
     documents.retain(|document| !lines(&text[document.range.clone()]).all(is_filler));

@@ -1,6 +1,5 @@
 //! Reads what follows an instruction's operands, such as `debug-location !7 :: (load (s32) from %ir.x)`.
 
-use memchr::memmem;
 use smallvec::SmallVec;
 
 use super::cursor::Cursor;
@@ -12,7 +11,7 @@ pub(super) const DEBUG_NUMBER: &str = "debug-instr-number";
 impl Function {
     /// Gives the instruction the tail that the text describes. What is malformed is kept, for the verifier to find.
     pub(crate) fn set_tail(&mut self, inst: Inst, text: &str) {
-        let (notes, memory) = text.split_at(memmem::find(text.as_bytes(), b"::").unwrap_or(text.len()));
+        let (notes, memory) = text.split_at(find(text, "::").unwrap_or(text.len()));
         let mut accesses = SmallVec::<[MemoryAccess; 2]>::new();
         if let Some(list) = memory.strip_prefix("::") {
             accesses.extend(split(list, ',').map(|operand| read_access(self, operand)));
@@ -47,9 +46,14 @@ impl Function {
     }
 }
 
+/// For so short a text, a substring search takes longer to set up than to run.
+fn find(text: &str, word: &str) -> Option<usize> {
+    memchr::memchr_iter(word.as_bytes()[0], text.as_bytes()).find(|&at| text[at..].starts_with(word))
+}
+
 /// The debug number, and the items before and after it.
 fn split_at_debug_number(notes: &str) -> Option<(&str, u32, &str)> {
-    let start = memmem::find(notes.as_bytes(), DEBUG_NUMBER.as_bytes())?;
+    let start = find(notes, DEBUG_NUMBER)?;
     let mut cursor = Cursor::new(&notes[start + DEBUG_NUMBER.len()..]);
     cursor.skip_space();
     let number = cursor.id().ok()?;
@@ -61,7 +65,7 @@ fn split_at_debug_number(notes: &str) -> Option<(&str, u32, &str)> {
 fn read_access(function: &mut Function, text: &str) -> MemoryAccess {
     let mut access = MemoryAccess::default();
     let operand = &mut access.operand;
-    let mut words = text.split([' ', '\t', '(', ')', ',']).filter(|word| !word.is_empty());
+    let mut words = text.split(|next| matches!(next, ' ' | '\t' | '(' | ')' | ',')).filter(|word| !word.is_empty());
     let mut element_count = 1_u32;
     while let Some(word) = words.next() {
         match word {

@@ -31,6 +31,15 @@ later_passes:
     readers: ["S_AND_B{32,64}"]
     only: masked_after_divergent_loop
 
+  - name: class-test-under-another-exec
+    pass: early-machinelicm
+    reason: >-
+      It takes a class test for no compare, and so for independent of exec, and hoists it out of a loop that lanes leave
+      at different times. Its mask then has bits outside exec. machine-sink and machine-cse believe the same.
+    test: ballot-of-a-class-test-in-a-loop.ll
+    remedy: keep_and_with_exec
+    opcodes: ["V_CMP_CLASS_*"]
+
   - name: short-compare
     pass: si-optimize-exec-masking
     reason: >-

@@ -3,9 +3,8 @@
 use super::workarounds;
 use crate::analysis::{Access, Cfg, Exec, Flags};
 use crate::edit::{Editor, Log};
-use crate::legality::check_as_it_is;
 use crate::mir::{Block, Function, IdVec, Inst, InstFlags, Operand, RegFlags, Uses, leading_operands};
-use crate::target::{Opcode, OpcodeFlags};
+use crate::target::{Opcode, OpcodeFlags, Remedy};
 
 /// How far the fold may go with an instruction. Those that it makes itself are `Full`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,7 +25,6 @@ pub(crate) struct Analyses {
     pub reserved_flags: Flags,
     /// Nothing calls it, so its stack objects have fixed addresses.
     pub is_entry_point: bool,
-    pub illegal: Vec<Inst>,
     /// In reverse post-order.
     pub position: IdVec<Inst, u32>,
     /// Whether a block, or one that may run before it, may write the float mode.
@@ -72,9 +70,8 @@ impl StateAccesses {
 
 impl Analyses {
     /// Also gives the instructions that control can reach, in reverse post-order.
-    pub fn new(function: &Function, cfg: &Cfg, uses: &Uses, log: &Log) -> (Self, Vec<Inst>) {
+    pub fn new(function: &Function, cfg: &Cfg, uses: &Uses, illegal: &[Inst], log: &Log) -> (Self, Vec<Inst>) {
         let mut insts = Vec::with_capacity(function.inst_capacity());
-        let mut illegal = Vec::new();
         let mut accesses = StateAccesses::default();
         let mut reserved_flags = Flags::empty();
         let mut level = IdVec::filled(function.inst_capacity(), RewriteLevel::Full);
@@ -86,19 +83,18 @@ impl Analyses {
                     position[inst] = insts.len() as u32;
                     insts.push(inst);
                 }
-                if check_as_it_is(function, inst).is_err() {
-                    level[inst] = RewriteLevel::Illegal;
-                    illegal.push(inst);
-                } else if is_fixed(function, inst) {
+                if is_fixed(function, inst) {
                     level[inst] = RewriteLevel::Fixed;
                 }
-                if function.desc(inst).has_workaround {
-                    reserved_flags |= workarounds::reserved_flags(function, inst, log);
+                if workarounds::applies(function.target(), log, Remedy::KeepCarry, function.desc(inst)) {
+                    reserved_flags |= Flags::CARRY;
                 }
                 accesses.note(function, cfg, block, inst);
             }
         }
-        illegal.sort_unstable();
+        for &inst in illegal {
+            level[inst] = RewriteLevel::Illegal;
+        }
         if !reserved_flags.is_empty() {
             for &inst in insts.iter().filter(|&&inst| Access::of(function, inst).changes.intersects(reserved_flags)) {
                 level[inst] = level[inst].max(RewriteLevel::Fixed);
@@ -111,7 +107,6 @@ impl Analyses {
             flag_readers: accesses.flag_readers,
             reserved_flags,
             is_entry_point: function.is_entry_point.unwrap_or_else(|| always_ends_program(function, cfg)),
-            illegal,
             position,
             may_change_mode: reachable_from(function, accesses.mode_writers),
             level,

@@ -37,8 +37,8 @@ pub(super) use peephole::rules_of_table;
 use super::{banks, dead_code};
 use crate::analysis::{Cfg, FlagLiveness, Site};
 use crate::edit::{Editor, Log};
-use crate::legality::{check_ssa, fault_at};
-use crate::mir::{Error, Function, Inst};
+use crate::legality::{check_as_it_is, check_ssa, fault_at};
+use crate::mir::{Error, Function, Inst, Uses};
 use algebra::{Algebra, Expression, Terms};
 use analyses::Analyses;
 use context::Context;
@@ -50,15 +50,12 @@ use values::Values;
 use worklist::Stage;
 
 pub(super) fn run(function: &mut Function, log: &mut Log) -> Result<(), Error> {
-    let mut is_input = true;
+    let mut cfg = Cfg::new(function);
+    let mut uses = check_ssa(function, &cfg)?;
+    let mut illegal: Vec<Inst> = function.all_insts().filter(|&inst| is_illegal(function, inst)).collect();
+    log.report.warnings.extend(illegal.iter().filter_map(|&inst| fault_at(function, inst)));
     loop {
-        let cfg = Cfg::new(function);
-        let uses = check_ssa(function, &cfg)?;
-        let (analyses, insts) = Analyses::new(function, &cfg, &uses, log);
-        if is_input {
-            log.report.warnings.extend(analyses.illegal.iter().filter_map(|&inst| fault_at(function, inst)));
-            is_input = false;
-        }
+        let (analyses, insts) = Analyses::new(function, &cfg, &uses, &illegal, log);
         let mut flags = FlagLiveness::with_readers(function, &cfg, analyses.flag_readers.iter().copied());
         flags.reserved = analyses.reserved_flags;
 
@@ -68,7 +65,15 @@ pub(super) fn run(function: &mut Function, log: &mut Log) -> Result<(), Error> {
         if round? == Round::Last {
             return Ok(());
         }
+        cfg = Cfg::new(function);
+        uses = Uses::new(function);
+        // Edits make only legal instructions, and may mend an illegal one by giving a register another class.
+        illegal.retain(|&inst| function.block_of(inst).is_some() && is_illegal(function, inst));
     }
+}
+
+fn is_illegal(function: &Function, inst: Inst) -> bool {
+    !function.opcode(inst).is_debug() && check_as_it_is(function, inst).is_err()
 }
 
 #[derive(PartialEq, Eq)]
@@ -222,7 +227,7 @@ impl<'f> Fold<'f> {
         let Self { editor, values, terms, algebra, memo, .. } = self;
         let mut context = Context { editor, values, terms, algebra, memo, inst, site, expression };
         let mut skip = Skip::NoMatch;
-        for rewrite in rows.iter() {
+        for rewrite in rows {
             match (rewrite.run)(&mut context) {
                 Ok(()) => return Ok(()),
                 Err(Skip::NoMatch) => {}

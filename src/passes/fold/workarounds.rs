@@ -5,22 +5,19 @@
 
 use hashbrown::HashSet;
 
-use crate::analysis::{Exec, Flags, Read};
+use crate::analysis::{Exec, Read, sees_inactive_lanes};
 use crate::edit::{Draft, Editor, Legal, Log, Rule};
 use crate::mir::{Function, Inst, InstFlags, Operand, Place, RegFlags, RegOperand, VReg};
-use crate::target::{Bank, Banks, Opcode, OpcodeFlags, PhysReg, Remedy, Restriction, Role, SubReg, Workaround};
+use crate::target::{
+    Bank, Banks, ClassId, Desc, Opcode, OpcodeFlags, PhysReg, Remedy, Restriction, Role, SubReg, Target, Workaround,
+};
 
-/// The flags that no rewrite may write in a function that has this instruction.
-pub(super) fn reserved_flags(function: &Function, inst: Inst, log: &Log) -> Flags {
-    for (number, workaround) in function.target().workarounds() {
-        if workaround.remedy == Remedy::KeepCarry
-            && workaround.starts_at(function.opcode(inst))
-            && log.is_enabled(Rule::Workaround(number))
-        {
-            return Flags::CARRY;
-        }
-    }
-    Flags::empty()
+/// Whether a workaround with this remedy is enabled, and lists the opcode.
+pub(super) fn applies(target: &Target, log: &Log, remedy: Remedy, desc: Desc) -> bool {
+    desc.has_workaround
+        && target.workarounds().any(|(number, workaround)| {
+            workaround.remedy == remedy && workaround.starts_at(desc.opcode) && log.is_enabled(Rule::Workaround(number))
+        })
 }
 
 /// Whether it is a copy that hides its source from a later pass. The fold never looks through one. Its mark is a flag
@@ -51,7 +48,7 @@ pub(super) fn apply(editor: &mut Editor, exec: &Exec) -> bool {
             Remedy::MoveExec => move_exec(editor, &insts, rule),
             Remedy::MoveIntoTuple => move_into_tuples(editor, &insts, rule),
             Remedy::DropDebugValues => drop_debug_values(editor, workaround, rule),
-            Remedy::NeverCreate | Remedy::KeepCarry => {}
+            Remedy::NeverCreate | Remedy::KeepCarry | Remedy::KeepAndWithExec => {}
         }
     }
     editor.edit_count() != edit_count
@@ -75,7 +72,7 @@ fn hide_results(editor: &mut Editor, exec: &Exec, insts: &[Inst], workaround: &W
         }
         let Some(result) = function.operands(inst).first().and_then(Operand::defined_vreg) else { continue };
         for (reader, position) in direct_reads(editor, result, workaround) {
-            insert_barrier_copy(editor, reader, position, rule);
+            insert_barrier_copy(editor, inst, Read::new(reader, position), rule);
         }
     }
 }
@@ -110,34 +107,46 @@ fn direct_reads(editor: &Editor, vreg: VReg, workaround: &Workaround) -> Vec<(In
     reads
 }
 
-fn insert_barrier_copy(editor: &mut Editor, reader: Inst, position: usize, rule: Rule) -> Option<Inst> {
+fn insert_barrier_copy(editor: &mut Editor, def: Inst, read: Read, rule: Rule) -> Option<Inst> {
     let function = editor.function();
-    let target = function.target().clone();
-    let read = *function.operands(reader)[position].as_reg()?;
-    let vreg = read.vreg()?;
-    if function.inst(reader).flags.intersects(InstFlags::BUNDLED) {
+    let reader = read.inst;
+    let source = read.operand(function);
+    // Two reads of one register take one place on the constant bus, and have to go on doing so.
+    let operands = function.operands(reader);
+    let positions: Vec<usize> =
+        (0..operands.len()).filter(|&other| operands[other].same_value(&Operand::Reg(source))).collect();
+    let class = class_of_copy(function, reader, &positions, &source)?;
+    // A copy writes only the active lanes, and more of them may be active at the definition.
+    let beside = if sees_inactive_lanes(function, reader) { def } else { reader };
+    let place = if beside == def { Place::After(def) } else { Place::Before(reader) };
+    if function.inst(beside).flags.intersects(InstFlags::BUNDLED) {
         return None;
     }
-    let class = if read.sub.is_whole() {
-        function.class(vreg)?
-    } else {
-        let bank = Bank::ALL.into_iter().find(|&bank| function.banks(read.reg).contains(bank.into()))?;
-        let plain = target.plain_class(bank, function.bits(&read))?;
-        target.constrain(plain, SubReg::WHOLE, function.desc(reader).class(position))?
-    };
+
     let mut edit = editor.transaction();
     let hidden = edit.new_vreg(class);
-    let source = Operand::Reg(RegOperand::new(read.reg, read.sub, read.flags & RegFlags::UNDEF));
+    let source = Operand::Reg(RegOperand::new(source.reg, source.sub, source.flags & RegFlags::UNDEF));
     let copy = Draft::copy(Operand::def(hidden), source).judge(edit.function()).ok()?;
-    let copy = edit.insert_inst_with_flags(Place::Before(reader), copy, InstFlags::UNPREDICTABLE, reader);
-    // Two reads of one register take one place on the constant bus, and have to go on doing so.
-    for other in 0..edit.function().operands(reader).len() {
-        if edit.function().operands(reader)[other].same_value(&Operand::Reg(read)) {
-            edit.replace_operand(reader, other, Operand::read(hidden, SubReg::WHOLE));
-        }
+    let copy = edit.insert_inst_with_flags(place, copy, InstFlags::UNPREDICTABLE, beside);
+    for position in positions {
+        edit.replace_operand(reader, position, Operand::read(hidden, SubReg::WHOLE));
     }
     edit.commit_required(rule);
     Some(copy)
+}
+
+/// A class for what `source` reads, which the reader takes at all of these positions.
+fn class_of_copy(function: &Function, reader: Inst, positions: &[usize], source: &RegOperand) -> Option<ClassId> {
+    let target = function.target();
+    if source.sub.is_whole() {
+        return function.class(source.vreg()?);
+    }
+    let bank = Bank::ALL.into_iter().find(|&bank| function.banks(source.reg).contains(bank.into()))?;
+    let mut class = target.plain_class(bank, function.bits(source))?;
+    for &position in positions {
+        class = target.constrain(class, SubReg::WHOLE, function.desc(reader).class(position))?;
+    }
+    Some(class)
 }
 
 fn is_read_of(operand: &Operand, reg: Option<PhysReg>) -> bool {

@@ -31,6 +31,8 @@ pub(crate) enum Remedy {
     NeverCreate,
     /// In a function with one of these, no write of the carry register is made or changed.
     KeepCarry,
+    /// The mask that one of these gives is not taken to lie within exec.
+    KeepAndWithExec,
     /// A function with one of these, or with an instruction that widens exec, loses its debug values.
     DropDebugValues,
 }

@@ -156,7 +156,6 @@ impl Equivalents {
 
 /// Whether the rule's condition follows from what is known.
 fn condition_holds(builder: &ExprBuilder, rule: &RewriteRule, bindings: &Bindings, demanded: u64) -> bool {
-    let Some(when) = rule.when else { return true };
     let terms = &*builder.terms;
     let width = terms.width;
     let bound = |term: Option<Term>| term.map_or(Facts::unknown(width.bits()), |term| terms[term].facts);
@@ -172,7 +171,9 @@ fn condition_holds(builder: &ExprBuilder, rule: &RewriteRule, bindings: &Binding
             _ => bound(None),
         })
     };
-    Facts::of_formula(width, &rule.formula, when, &leaf).is_some_and(|facts| facts.known.min != 0)
+    let holds =
+        |&part: &Term| Facts::of_formula(width, &rule.formula, part, &leaf).is_some_and(|facts| facts.known.min != 0);
+    rule.conjuncts.iter().all(holds)
 }
 
 /// A fast-math flag, or a part of the float mode if nothing may have written that.

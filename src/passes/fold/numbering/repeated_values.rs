@@ -12,7 +12,7 @@ use crate::edit::{Draft, Editor, Rule};
 use crate::mir::{Function, Inst, Operand, RegFlags, VReg};
 use crate::passes::fold::peephole::FEW_USES;
 use crate::passes::fold::values::Values;
-use crate::target::{Banks, OpcodeFlags, SubReg};
+use crate::target::{Banks, Opcode, OpcodeFlags, SubReg};
 
 /// Returns whether the function has changed.
 pub(crate) fn reuse_values(editor: &mut Editor, values: &Values) -> bool {
@@ -33,9 +33,11 @@ fn find_repeats(editor: &Editor, values: &Values) -> Vec<(Inst, VReg)> {
     let intervals = LazyCell::new(|| Intervals::new(function, editor.cfg(), &values.exec().loops));
     let mut repeats = Vec::new();
     for source in function.regs.ids().filter(|&vreg| (2..=FEW_USES).contains(&editor.uses().count(vreg))) {
-        let users: SmallVec<[Inst; 8]> = editor.uses().users(function, source).collect();
-        for &later in &users {
-            let twins = users.iter().copied().filter(|&other| other != later && are_alike(function, other, later));
+        let users = editor.uses().users(function, source);
+        let users: SmallVec<[(Inst, Opcode); 8]> = users.map(|user| (user, function.opcode(user))).collect();
+        for &(later, opcode) in &users {
+            let others = users.iter().filter(|other| other.1 == opcode && other.0 != later).map(|other| other.0);
+            let twins = others.filter(|&other| are_alike(function, other, later));
             let reusable = twins.filter(|&earlier| may_reuse(editor, values, &intervals, earlier, later));
             if let Some(earliest) = reusable.min_by_key(|&earlier| intervals.position(earlier)) {
                 repeats.extend(result(function, earliest).map(|value| (later, value)));
@@ -51,10 +53,10 @@ fn result(function: &Function, inst: Inst) -> Option<VReg> {
     function.operands(inst).first()?.defined_vreg()
 }
 
+/// Both have one opcode.
 fn are_alike(function: &Function, one: Inst, other: Inst) -> bool {
     let sources = |inst| &function.operands(inst)[function.desc(inst).def_count()..];
-    function.opcode(one) == function.opcode(other)
-        && function.desc(one).meaning().is_some()
+    function.desc(one).meaning().is_some()
         && function.inst(one).flags == function.inst(other).flags
         && sources(one).iter().zip(sources(other)).all(|(one, other)| one.same_value(other))
 }

@@ -67,6 +67,7 @@ pub(super) const FEW_USES: u32 = 8;
 pub(super) struct Rewrite {
     /// The names under which it commits. The manual needs a row for each.
     rules: &'static [Rule],
+    /// `Combine`, `Price` or `Copies`.
     stage: Stage,
     /// It is asked once for each opcode.
     applies_to: fn(Desc) -> bool,
@@ -90,52 +91,65 @@ pub(crate) fn rules_of_table() -> impl Iterator<Item = Rule> {
     TABLE.iter().flat_map(|rewrite| rewrite.rules).copied()
 }
 
-/// A set of the table's rows, with one bit for each.
+/// A set of the table's rows, with one bit for each. As an iterator, it gives them in order.
 #[derive(Clone, Copy)]
 pub(super) struct Rows(u64);
 
 const _: () = assert!(TABLE.len() <= u64::BITS as usize);
 
+/// The rows for which a condition holds, worked out by the compiler.
+macro_rules! rows_where {
+    (|$row:ident| $condition:expr) => {
+        const {
+            let mut bits = 0;
+            let mut index = 0;
+            while index < TABLE.len() {
+                let $row = &TABLE[index];
+                bits |= ($condition as u64) << index;
+                index += 1;
+            }
+            bits
+        }
+    };
+}
+
 impl Rows {
     /// Those that apply to an opcode.
     pub fn of(desc: Desc) -> Self {
-        Self(
-            *desc
-                .rewrites
-                .get_or_init(|| Self(u64::MAX >> (64 - TABLE.len())).such_that(|row| (row.applies_to)(desc)).0),
-        )
+        let applying = || (0..TABLE.len()).filter(|&index| (TABLE[index].applies_to)(desc));
+        Self(*desc.rewrites.get_or_init(|| applying().map(|index| 1 << index).sum()))
     }
 
     pub fn in_stage(self, stage: Stage) -> Self {
-        self.such_that(|row| row.stage == stage)
+        let rows = match stage {
+            Stage::Combine => rows_where!(|row| matches!(row.stage, Stage::Combine)),
+            Stage::Price => rows_where!(|row| matches!(row.stage, Stage::Price)),
+            Stage::Copies => rows_where!(|row| matches!(row.stage, Stage::Copies)),
+            Stage::Visit | Stage::Choose => 0,
+        };
+        Self(self.0 & rows)
     }
 
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
 
-    pub fn look_through(self, depth: u8) -> bool {
-        self.iter().any(|row| row.looks_through >= depth)
+    pub fn look_through(mut self, depth: u8) -> bool {
+        self.any(|row| row.looks_through >= depth)
     }
 
     pub fn look_at_users(self) -> bool {
-        self.iter().any(|row| row.looks_at_users)
+        self.0 & rows_where!(|row| row.looks_at_users) != 0
     }
+}
 
-    pub fn iter(self) -> impl Iterator<Item = &'static Rewrite> {
-        self.indexes().map(|index| &TABLE[index])
-    }
+impl Iterator for Rows {
+    type Item = &'static Rewrite;
 
-    fn such_that(self, test: impl Fn(&Rewrite) -> bool) -> Self {
-        Self(self.indexes().filter(|&index| test(&TABLE[index])).map(|index| 1 << index).sum())
-    }
-
-    fn indexes(mut self) -> impl Iterator<Item = usize> {
-        std::iter::from_fn(move || {
-            let index = self.0.trailing_zeros() as usize;
-            self.0 &= self.0.checked_sub(1)?;
-            Some(index)
-        })
+    fn next(&mut self) -> Option<Self::Item> {
+        let row = TABLE.get(self.0.trailing_zeros() as usize)?;
+        self.0 &= self.0 - 1;
+        Some(row)
     }
 }
 

@@ -4,7 +4,7 @@
 use super::Rewrite;
 use super::multiply_add::{self, Extension, Pair};
 use crate::edit::{Draft, Rule, Transaction};
-use crate::expr::{Node, Op, Subject, Term};
+use crate::expr::{Node, Op, Subject, Symbol, Term};
 use crate::mir::{Inst, Operand, Place, VReg, has_blank_fields};
 use crate::passes::fold::algebra::{ExprBuilder, Expression, Half, TermKind, Terms};
 use crate::passes::fold::values::Slice;
@@ -17,7 +17,7 @@ const WIDE_SUM: Rule = Rule::Named("wide-sum");
 pub(super) const REWRITE: Rewrite = Rewrite {
     rules: &[WIDE_SUM],
     stage: Stage::Combine,
-    applies_to: |desc| desc.op == Some(Op::Add) && desc.meaning().is_some_and(|meaning| meaning.bits == WORD),
+    applies_to: is_add_with_carry_in,
     looks_through: 2,
     looks_at_users: false,
     run,
@@ -90,6 +90,12 @@ fn low_step(builder: &ExprBuilder, high: &Expression) -> Option<Inst> {
         && read.sub.is_whole()
         && is_private(builder, carry, 1);
     is_low_step.then_some(low)
+}
+
+fn is_add_with_carry_in(desc: Desc) -> bool {
+    desc.op == Some(Op::Add)
+        && desc.is(OpcodeFlags::VECTOR)
+        && desc.meaning().is_some_and(|meaning| meaning.bits == WORD && meaning.formula.has(Symbol::Flag))
 }
 
 fn is_add_with_carry_out(desc: Desc) -> bool {

@@ -7,7 +7,8 @@ use crate::edit::Editor;
 use crate::expr::Width;
 use crate::expr::known_bits::KnownBits;
 use crate::mir::{Inst, Operand, modifiers};
-use crate::target::{Desc, OpcodeFlags, Role};
+use crate::passes::fold::workarounds;
+use crate::target::{Desc, OpcodeFlags, Remedy, Role};
 
 /// What an instruction's formula says of its results.
 #[derive(Clone, Copy, Default)]
@@ -60,7 +61,9 @@ impl Values<'_> {
         if flag == Some(false) {
             return Some(Facts::constant(Width::new(wave), 0));
         }
-        if !desc.is(OpcodeFlags::MASKS_RESULT) {
+        if !desc.is(OpcodeFlags::MASKS_RESULT)
+            || workarounds::applies(editor.target(), editor.log(), Remedy::KeepAndWithExec, desc)
+        {
             return None;
         }
         let lanes = if flag == Some(true) { Lanes::EXEC } else { Lanes::IN_EXEC };

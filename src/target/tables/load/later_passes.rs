@@ -13,7 +13,8 @@ pub(super) fn add(loader: &mut OpcodeLoader, entry: &LaterPass) -> Loaded {
     if [&entry.pass, &entry.reason, &entry.test].iter().any(|text| text.is_empty()) {
         return Err(mistake(name, format!("`{name}` needs a `pass`, a `reason` and a `test`")));
     }
-    if entry.opcodes.is_empty() && matches!(entry.remedy, Remedy::Copy | Remedy::NeverCreate | Remedy::KeepCarry) {
+    let needs_opcodes = !matches!(entry.remedy, Remedy::MoveExec | Remedy::MoveIntoTuple | Remedy::DropDebugValues);
+    if needs_opcodes && entry.opcodes.is_empty() {
         return Err(mistake(name, format!("`{name}` needs `opcodes`")));
     }
     if entry.readers.is_empty() == (entry.remedy == Remedy::Copy) {

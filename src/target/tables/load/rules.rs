@@ -78,9 +78,10 @@ fn parse(entry: &schema::Rule, place: String) -> Loaded<(RewriteRule, Op)> {
     }
     let uses_demanded_bits = formula.has(Symbol::Demanded);
     let conjuncts = when.map_or(Vec::new(), |when| conjuncts(&formula, when));
-    let is_constant = |variable| conjuncts.contains(&Node::Apply(Op::IsConstant, [variable; 3]));
+    let is_constant =
+        |variable| conjuncts.iter().any(|&part| formula[part] == Node::Apply(Op::IsConstant, [variable; 3]));
     let shape = Shape::of_pattern(&formula, from, is_constant);
-    let symbol = |node: &Node| if let Node::Symbol(symbol) = *node { Some(symbol) } else { None };
+    let symbol = |&part: &Term| if let Node::Symbol(symbol) = formula[part] { Some(symbol) } else { None };
     let required = conjuncts.iter().filter_map(symbol).collect();
     Ok((
         RewriteRule {
@@ -93,6 +94,7 @@ fn parse(entry: &schema::Rule, place: String) -> Loaded<(RewriteRule, Op)> {
             shape,
             to,
             when,
+            conjuncts,
             required,
             widths,
             uses_demanded_bits,
@@ -102,10 +104,10 @@ fn parse(entry: &schema::Rule, place: String) -> Loaded<(RewriteRule, Op)> {
 }
 
 /// The operands of the outermost `and`s.
-fn conjuncts(formula: &Formula, condition: Term) -> Vec<Node> {
+fn conjuncts(formula: &Formula, condition: Term) -> Vec<Term> {
     match formula[condition] {
         Node::Apply(Op::And, [left, right, _]) => [conjuncts(formula, left), conjuncts(formula, right)].concat(),
-        node => vec![node],
+        _ => vec![condition],
     }
 }
 
