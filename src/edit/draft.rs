@@ -13,28 +13,27 @@ pub(crate) struct Draft {
 }
 
 /// A draft that the judge has accepted. Only `Draft::judge` makes one, and it cannot be changed afterwards.
+/// It is boxed because it is large, and is handed on several times.
 #[derive(Clone, Debug)]
-pub(crate) struct Legal<T> {
-    draft: T,
-    constraints: ClassConstraints,
-}
+pub(crate) struct Legal<T>(Box<(T, ClassConstraints)>);
 
 impl<T> Deref for Legal<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        &self.draft
+        &self.0.0
     }
 }
 
 impl<T> Legal<T> {
     /// The registers whose classes have to be narrowed for it, each with its new class.
     pub fn narrowings(&self) -> impl Iterator<Item = (VReg, ClassId)> {
-        self.constraints.narrowings.iter().map(|&(vreg, class, _)| (vreg, class))
+        let (_, constraints) = &*self.0;
+        constraints.narrowings.iter().map(|&(vreg, class, _)| (vreg, class))
     }
 
     pub fn narrows_a_class(&self) -> bool {
-        !self.constraints.narrowings.is_empty()
+        self.narrowings().next().is_some()
     }
 }
 
@@ -148,6 +147,6 @@ impl Draft {
                 return Err(Fault::WrongClass(class).at(position as usize));
             }
         }
-        Ok(Legal { draft: self.clone(), constraints })
+        Ok(Legal(Box::new((self.clone(), constraints))))
     }
 }

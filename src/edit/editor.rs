@@ -20,6 +20,8 @@ pub(crate) enum Event {
     Inserted(Inst),
     Removed(Inst),
     LostUse(VReg),
+    /// The register had one use, and now has two.
+    BecameShared(VReg),
     /// The register has a narrower class.
     Narrowed(VReg),
     /// A flag has stopped being live after the instruction.
@@ -272,6 +274,7 @@ impl Editor<'_> {
             _ => false,
         };
         let mut lost = SmallVec::<[VReg; 4]>::new();
+        let mut gained = SmallVec::<[VReg; 4]>::new();
         for (position, operand) in old.iter().enumerate() {
             match operand.as_virtual() {
                 Some((vreg, reg)) if reg.is_def() => self.uses.forget_def(vreg, inst),
@@ -289,7 +292,7 @@ impl Editor<'_> {
                 }
                 Some((vreg, _)) if !stays(position) => {
                     self.uses.note_use(vreg, inst, position);
-                    self.marks[vreg] |= Marks::LIVES_LONGER;
+                    gained.push(vreg);
                 }
                 _ => {}
             }
@@ -301,6 +304,9 @@ impl Editor<'_> {
         }
         self.function.rewrite(inst, opcode, new);
         self.function.inst_mut(inst).flags &= kept | InstFlags::PLACEMENT;
+        for vreg in gained {
+            self.note_new_use(vreg);
+        }
         for vreg in lost {
             self.note_lost_use(vreg, Marks::ABANDONED);
         }
@@ -317,7 +323,9 @@ impl Editor<'_> {
         self.neighbours.push(original);
         self.function.inst_mut(inst).line = self.function.inst(neighbour).line;
         self.function.inst_mut(inst).flags = flags;
-        self.mark_sources_as_living_longer(inst);
+        for vreg in new.operands.iter().filter_map(Operand::used_vreg) {
+            self.note_new_use(vreg);
+        }
         self.flags.add(self.function, inst);
         self.update_flags_before(inst);
         self.log.note(self.function, inst, Side::After);
@@ -328,7 +336,9 @@ impl Editor<'_> {
         self.log.note(self.function, inst, Side::Before);
         self.function.remove(inst);
         self.function.attach(inst, place);
-        self.mark_sources_as_living_longer(inst);
+        for vreg in self.function.operands(inst).iter().filter_map(Operand::used_vreg) {
+            self.marks[vreg] |= Marks::LIVES_LONGER;
+        }
         self.note_change(inst);
     }
 
@@ -354,7 +364,7 @@ impl Editor<'_> {
             }
             Some((vreg, _)) => {
                 self.uses.note_use(vreg, inst, position);
-                self.marks[vreg] |= Marks::LIVES_LONGER;
+                self.note_new_use(vreg);
             }
             None => {}
         }
@@ -392,9 +402,10 @@ impl Editor<'_> {
         }
     }
 
-    fn mark_sources_as_living_longer(&mut self, inst: Inst) {
-        for vreg in self.function.operands(inst).iter().filter_map(Operand::used_vreg) {
-            self.marks[vreg] |= Marks::LIVES_LONGER;
+    fn note_new_use(&mut self, vreg: VReg) {
+        self.marks[vreg] |= Marks::LIVES_LONGER;
+        if self.uses.count(vreg) == 2 {
+            self.events.push(Event::BecameShared(vreg));
         }
     }
 

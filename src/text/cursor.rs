@@ -170,14 +170,17 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn unsigned(&mut self) -> Parsed<u64> {
-        let start = self.ahead.len();
+        let start = *self;
         let mut value = 0_u64;
         while let [digit @ b'0'..=b'9', rest @ ..] = self.ahead {
-            let next = value.checked_mul(10).and_then(|value| value.checked_add(u64::from(digit - b'0')));
-            value = next.ok_or("the number has more than 64 bits")?;
+            value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
             self.ahead = rest;
         }
-        if self.ahead.len() == start { Err(self.expected("a number")) } else { Ok(value) }
+        match start.ahead.len() - self.ahead.len() {
+            0 => Err(self.expected("a number")),
+            1..=19 => Ok(value),
+            _ => Ok(self.since(start).parse().map_err(|_| "the number has more than 64 bits")?),
+        }
     }
 
     pub fn id(&mut self) -> Parsed<u32> {

@@ -19,7 +19,7 @@ pub(super) struct Form {
     pub draft: Legal<Draft>,
     order: Order,
     /// If this form leaves a mask in the carry register, the copy from there to the register that is to have it.
-    pub mask_copy: Option<Box<Legal<Draft>>>,
+    pub mask_copy: Option<Legal<Draft>>,
 }
 
 impl Form {
@@ -44,7 +44,7 @@ impl Form {
         let mut edit = editor.transaction();
         edit.replace_inst(inst, self.draft, InstFlags::all());
         if let Some(copy) = self.mask_copy {
-            edit.insert_inst(Place::After(inst), *copy, inst);
+            edit.insert_inst(Place::After(inst), copy, inst);
         }
         edit.commit(rules)
     }
@@ -90,7 +90,7 @@ fn try_form(editor: &Editor, inst: Inst, draft: &Draft, member: &Conversion) -> 
             return None;
         }
         if editor.is_read(inst, &mask) {
-            mask_copy = Some(Box::new(copy_from_carry(function, mask)?));
+            mask_copy = Some(copy_from_carry(function, mask)?);
         } else {
             mark_implicit_results_dead(&mut converted.draft);
         }

@@ -6,7 +6,7 @@
 //! |---|---|---|
 //! | `Visit` | What do its operands and results hold? `Combine` follows at once | `values/`, `encode/propagate.rs` |
 //! | `Combine` | Is there a cheaper way to compute its value? | The table in `peephole/` |
-//! | `Price` | What would it cost to fold the registers that it shares with others? | `encode/prices.rs` |
+//! | `Price` | What would it cost to fold the registers that it shares with others? | `encode/prices.rs`, after the table's rows for this stage |
 //! | `Choose` | Which of its operands get the literal and the constant bus? | `encode/choice.rs` |
 //! | `Copies` | It is a copy or a constant that its users did not fold. Can it be cheaper? | The table in `peephole/` |
 //!
@@ -224,14 +224,17 @@ impl<'f> Fold<'f> {
     /// Makes the first rewrite of the table that applies. Otherwise it gives the last refusal, if there is one.
     fn try_rewrites(&mut self, stage: Stage, inst: Inst, site: Site, expression: Option<Expression>) -> Attempt {
         let rows = Rows::of(self.editor.function().desc(inst)).in_stage(stage);
+        if rows.is_empty() {
+            return Err(Skip::NoMatch);
+        }
         let Self { editor, values, terms, algebra, memo, .. } = self;
         let mut context = Context { editor, values, terms, algebra, memo, inst, site, expression };
         let mut skip = Skip::NoMatch;
         for rewrite in rows {
             match (rewrite.run)(&mut context) {
                 Ok(()) => return Ok(()),
-                Err(Skip::NoMatch) => {}
-                Err(refused) => skip = refused,
+                // A later row is the more specific, so `--explain` gives its reason.
+                Err(other) => skip = other.or(skip),
             }
         }
         Err(skip)

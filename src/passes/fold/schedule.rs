@@ -1,4 +1,4 @@
-//! Turns what has happened into work. This file is the whole argument for the fixed point.
+//! Turns what has happened into work. This file is the argument for the fixed point.
 //!
 //! Every instruction is visited once, definitions first. After that, an instruction is queued again whenever something
 //! changes that a rewrite of it may depend on. A rewrite may depend on these things, and on no others:
@@ -7,17 +7,23 @@
 //! |---|---|---|
 //! | The instruction itself | `Event::Changed`, `Event::Inserted` | It is visited |
 //! | What its operands hold, and their classes | `News::Register`, `Event::Narrowed` | The users are visited |
-//! | What SCC, VCC and M0 hold before it, and which edges lead to a PHI | `News::Inst` | It is visited |
+//! | Whether it is the only user of an operand | `Event::LostUse`, for a constant `Event::BecameShared` | The same |
 //! | Which flags are live after it | `Event::FreedFlag` | It is visited |
-//! | The definitions above it, as many as its row `looks_through` | All of the above, for those | It is combined |
-//! | Whether it is the only user of an operand, or one of those definitions is | `Event::LostUse` | As for a new fact |
 //! | Whether its results are read, and by whom if its row `looks_at_users` | `Event::LostUse` | It is visited |
+//! | All of the above for the definitions that its row `looks_through` | The same, for those | It is combined |
+//! | What SCC, VCC and M0 hold before it, and which edges lead to a PHI | `News::Inst` | It is visited |
 //! | Whether all other users of a register can fold that | `Prices::pop_affordable` | They all choose again |
 //!
-//! A new use or a newly live flag never makes a rewrite possible, so those need no event. When the worklist is empty,
-//! each rewrite has therefore been tried since the last change to what it depends on, and none applies: a second run
-//! would change nothing. The worklist does get empty, because facts only grow, and because each rewrite lowers a cost or
-//! drops a use of a copy. Rules that only break even have a budget.
+//! Any other new use, and a newly live flag, only ever forbid a rewrite, and so need no event. A rewrite of two equals,
+//! such as `wide-product`, is found from whichever has its turn later.
+//!
+//! So when the worklist is empty, each rewrite has been tried since the last change to what it depends on, and none
+//! applies. The driver then tries those that look at the whole function, and ends only when they find nothing either.
+//! A second run builds no fact that the first has not had, and so changes nothing. The fuzzer tests that.
+//!
+//! The worklist does get empty, because facts only grow, and because each rewrite lowers a cost or drops a use of a copy.
+//! Rules that only break even have a budget. The rounds end too, since each removes an edge or a jump, lowers the cost
+//! of copies between banks, or mends a shape for good.
 //!
 //! Take a block in which the first visit of `%3` finds nothing to do, because the product has another user:
 //!
@@ -35,7 +41,7 @@ use smallvec::SmallVec;
 
 use super::encode::Prices;
 use super::peephole::{FEW_USES, MAX_LOOK_THROUGH, Rows};
-use super::values::{News, Values};
+use super::values::{Map, News, Values};
 use super::worklist::{Stage, Worklist};
 use crate::edit::{Editor, Event};
 use crate::mir::{Function, Inst, Operand, VReg};
@@ -90,7 +96,7 @@ impl Schedule {
         editor.take_events(&mut self.events);
         if !self.events.is_empty() {
             let mut events = std::mem::take(&mut self.events);
-            self.note_edits(editor, &events);
+            self.note_edits(editor, &values.map, &events);
             events.clear();
             self.events = events;
         }
@@ -102,7 +108,7 @@ impl Schedule {
         }
     }
 
-    fn note_edits(&mut self, editor: &mut Editor, events: &[Event]) {
+    fn note_edits(&mut self, editor: &mut Editor, map: &Map, events: &[Event]) {
         // What has been edited comes next, in the order of the edits, so that the map is soon up to date.
         for &event in events.iter().rev() {
             if let Event::Changed(inst) | Event::Inserted(inst) = event {
@@ -114,13 +120,16 @@ impl Schedule {
         }
         for &event in events {
             match event {
-                Event::Changed(inst) | Event::Inserted(inst) => {
-                    let mut results = Registers::new();
-                    add_results(editor.function(), inst, &mut results);
-                    self.combine_readers(editor, &results, 1);
-                }
-                Event::Removed(inst) | Event::FreedFlag(inst) => self.worklist.push(Stage::Visit, inst),
+                Event::Changed(inst) | Event::Inserted(inst) => self.combine_readers_of(editor, inst),
+                Event::Removed(inst) => self.worklist.push(Stage::Visit, inst),
+                Event::FreedFlag(inst) => self.visit_with_readers(editor, inst),
                 Event::LostUse(vreg) => self.note_lost_use(editor, vreg),
+                Event::BecameShared(vreg) => {
+                    // Its move then stays anyway, which makes it a cheaper source.
+                    if map.get(vreg).is_some_and(|entry| entry.facts.known.as_constant().is_some()) {
+                        self.combine_readers(editor, &[vreg], 0);
+                    }
+                }
                 Event::Narrowed(vreg) => {
                     if let Some(def) = editor.uses().def(vreg) {
                         self.worklist.push(Stage::Visit, def);
@@ -134,19 +143,36 @@ impl Schedule {
     fn note_lost_use(&mut self, editor: &mut Editor, vreg: VReg) {
         let Some(def) = editor.uses().def(vreg) else { return };
         let count = editor.uses().count(vreg);
-        if count == 0 || (count <= FEW_USES && Rows::of(editor.function().desc(def)).look_at_users()) {
+        if count == 0 {
+            // If the definition stays for another result, it is simpler now.
+            self.visit_with_readers(editor, def);
+            return;
+        }
+        if count <= FEW_USES && Rows::of(editor.function().desc(def)).look_at_users() {
             self.worklist.push(Stage::Visit, def);
         }
         if count == 1 {
+            // The last user may take the definition's place, or fold it at a higher price.
             self.note_new_fact(editor, vreg);
+            return;
         }
-        // Two uses may be those of one instruction, as in `max(x, x)`.
+        // Two uses may be those of one instruction, as in `max(x, x)`, which is then the only user too.
         if count == 2 && may_be_looked_through(editor.function(), def) {
             self.combine_readers(editor, &[vreg], 1);
         }
-        if count >= 2 {
-            self.worklist.push(Stage::Price, def);
-        }
+        // The use that has gone may have been the one that could not fold the register.
+        self.worklist.push(Stage::Price, def);
+    }
+
+    fn visit_with_readers(&mut self, editor: &mut Editor, inst: Inst) {
+        self.worklist.push(Stage::Visit, inst);
+        self.combine_readers_of(editor, inst);
+    }
+
+    fn combine_readers_of(&mut self, editor: &mut Editor, inst: Inst) {
+        let mut results = Registers::new();
+        add_results(editor.function(), inst, &mut results);
+        self.combine_readers(editor, &results, 1);
     }
 
     fn note_new_fact(&mut self, editor: &mut Editor, vreg: VReg) {

@@ -30,6 +30,7 @@ fn is_and(desc: Desc) -> bool {
     desc.is(OpcodeFlags::VECTOR)
         && desc.op == Some(Op::And)
         && desc.meaning().is_some_and(|meaning| meaning.bits == WORD && meaning.is_one_operation())
+        && desc.fields().is_empty()
 }
 
 fn run(context: &mut Context) -> Attempt {
@@ -42,7 +43,10 @@ fn replacement(context: &Context, shifted: Role, mask: Role) -> Option<Legal<Dra
     let (_, desc, operands) = function.contents(context.inst);
     let mask = context.constant(&operands[desc.position(mask)?])? as u32;
     let width = mask.trailing_ones();
-    if !(1..=HALF).contains(&width) || mask.count_ones() != width || context.expression.is_none() {
+    if !(1..=HALF).contains(&width)
+        || mask.count_ones() != width
+        || !context.values.analyses.may_recompute(context.inst)
+    {
         return None;
     }
     let (value, count) = shift(context, &operands[desc.position(shifted)?])?;

@@ -1,6 +1,6 @@
 //! The table of rewrites. Each looks at one instruction and a few around it.
 //!
-//! To add one, write its file after the pattern of `lane_read.rs`, and list it here. The driver tries it on the opcodes
+//! To add one, write its file after the pattern of `lane_read.rs` or `half_field.rs`, and list it here. The driver tries it on the opcodes
 //! that it `applies_to`, and the schedule tries it again whenever something that it looks at has changed.
 
 mod address_offset;
@@ -72,7 +72,7 @@ pub(super) struct Rewrite {
     /// It is asked once for each opcode.
     applies_to: fn(Desc) -> bool,
     /// How many definitions deep it reads instructions, or counts their uses. What the map says of its own operands
-    /// does not count, nor do the copies that the map sees through.
+    /// does not count, nor do the copies that the map sees through. In the stage `Price` it has to be 0.
     looks_through: u8,
     /// Whether it depends on how the instruction's result is read.
     looks_at_users: bool,
@@ -80,7 +80,7 @@ pub(super) struct Rewrite {
     pub run: fn(&mut Context) -> Attempt,
 }
 
-/// What rewrites remember from one instruction to the next. It only saves searches.
+/// What rewrites remember from one instruction to the next.
 #[derive(Default)]
 pub(super) struct Memo {
     products: wide_product::Products,
@@ -155,5 +155,12 @@ impl Iterator for Rows {
 
 #[test]
 fn no_rewrite_looks_further_than_the_schedule_follows() {
-    assert!(TABLE.iter().all(|row| row.looks_through <= MAX_LOOK_THROUGH));
+    for row in TABLE {
+        let most = match row.stage {
+            Stage::Combine | Stage::Copies => MAX_LOOK_THROUGH,
+            Stage::Price => 0,
+            Stage::Visit | Stage::Choose => panic!("the driver tries no rows in {:?}", row.stage),
+        };
+        assert!(row.looks_through <= most, "{:?}", row.rules);
+    }
 }

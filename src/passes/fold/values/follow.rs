@@ -37,7 +37,8 @@ pub(crate) struct Source {
     pub earliest: Slice,
     /// There is an earlier register, but it may have changed since some lanes copied it.
     pub has_changed_origin: bool,
-    /// No lane reads what was never written to it. Otherwise `known` only says what may be put in its place.
+    /// Every lane that reads it was active when it was written. If exec has grown since, the other lanes hold anything.
+    /// A constant may still stand in for the register then, but nothing may be concluded from `known`.
     pub is_written: bool,
 }
 
