@@ -2,15 +2,16 @@
 
 use hashbrown::HashSet;
 
+use super::Log;
 use crate::analysis::copies::moved_source;
 use crate::mir::{Block, Function, Id, IdVec, Inst, Operand, Reg, RegFlags, RegOperand, Uses, VReg};
-use crate::target::{Opcode, SubReg};
+use crate::target::{Opcode, Remedy, SubReg};
 
 /// How many removed copies are followed in search of the value.
 const MAX_COPIES: usize = 8;
 
 /// Points each operand whose register is gone at the value's constant or original, or else at nothing.
-pub(super) fn mend(function: &mut Function, uses: &Uses) {
+pub(super) fn mend(function: &mut Function, uses: &Uses, log: &Log) {
     if !function.has_debug_insts() {
         return;
     }
@@ -30,7 +31,7 @@ pub(super) fn mend(function: &mut Function, uses: &Uses) {
             // The second operand of a debug value makes the first an address.
             let is_direct =
                 function.opcode(inst) == Opcode::DBG_VALUE && function.operands(inst).get(1) == Some(&nothing());
-            let value = if is_direct { surviving_value(function, uses, &removed_defs, reg) } else { None };
+            let value = if is_direct { surviving_value(function, uses, log, &removed_defs, reg) } else { None };
             function.operands_mut(inst)[position] = value.unwrap_or_else(nothing);
         }
     }
@@ -63,12 +64,19 @@ fn nothing() -> Operand {
 fn surviving_value(
     function: &Function,
     uses: &Uses,
+    log: &Log,
     removed_defs: &IdVec<VReg, Option<Inst>>,
     mut reg: RegOperand,
 ) -> Option<Operand> {
     for _ in 0..MAX_COPIES {
         let vreg = reg.vreg()?;
-        if uses.def(vreg).is_some() {
+        if let Some(def) = uses.def(vreg) {
+            let desc = function.desc(def);
+            let is_fragile =
+                || desc.opcode.is_copy_like() || log.works_around(function.target(), Remedy::WholeDebugValues, desc);
+            if !reg.sub.is_whole() && is_fragile() {
+                return None;
+            }
             return Some(Operand::read(vreg, reg.sub));
         }
         if !reg.sub.is_whole() {

@@ -206,7 +206,7 @@ impl<'a> Editor<'a> {
                 _ => {}
             }
         }
-        debug_values::mend(self.function, &self.uses);
+        debug_values::mend(self.function, &self.uses, self.log);
         self.log.print_trace(self.function);
     }
 }

@@ -3,7 +3,7 @@
 use super::trace::{Side, Snapshots};
 use super::{Report, Rule};
 use crate::mir::{Function, Inst};
-use crate::target::Target;
+use crate::target::{Desc, Remedy, Target};
 
 /// The means to see a pass work, and to bisect it.
 #[doc = example!(
@@ -50,6 +50,17 @@ impl Log {
 
     pub fn is_enabled(&self, rule: Rule) -> bool {
         !self.disabled.contains(&rule)
+    }
+
+    /// Whether a workaround with this remedy is enabled, and lists the opcode.
+    #[inline]
+    pub fn works_around(&self, target: &Target, remedy: Remedy, desc: Desc) -> bool {
+        desc.has_workaround
+            && target.workarounds().any(|(number, workaround)| {
+                workaround.remedy == remedy
+                    && workaround.starts_at(desc.opcode)
+                    && self.is_enabled(Rule::Workaround(number))
+            })
     }
 
     pub fn has_disabled_rules(&self) -> bool {

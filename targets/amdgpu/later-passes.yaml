@@ -103,10 +103,29 @@ later_passes:
   - name: carry-in-a-tuple
     pass: machine-scheduler
     reason: >-
-      It pulls a copy of VCC up to the writer of VCC, after it has marked which write of a tuple comes first. If the
+      It pulls a copy of VCC or M0 up to their writer, after it has marked which write of a tuple comes first. If the
       copy has been coalesced into that tuple, the write so marked makes the copy's part undefined.
     test: two-ballots-in-one-store.ll
     remedy: move_into_tuple
+
+  - name: pair-at-an-odd-register
+    pass: machine-cp
+    reason: >-
+      It lets a move of a pair write straight into a tuple, also at an odd register, where the move then has no
+      encoding. si-load-store-opt makes such a tuple when it merges a store of a word with one of a pair.
+    test: pair-stored-after-a-word.ll
+    when: [gfx90a-insts]
+    remedy: split_move
+    opcodes: [V_MOV_B64_PSEUDO, "V_MOV_B64_e{32,64}", AV_MOV_B64_IMM_PSEUDO]
+
+  - name: debug-value-of-a-part
+    pass: register-coalescer
+    reason: >-
+      A debug value of a subregister makes it track the parts of that register apart. It loses track of them where it
+      rematerializes a move, or where a part of a tuple is dead. Instruction selection makes no such debug value.
+    test: debug-value-of-a-part-of-a-move.mir
+    remedy: whole_debug_values
+    opcodes: [S_MOV_B64, S_MOV_B64_IMM_PSEUDO, V_MOV_B64_PSEUDO, "V_MOV_B64_e{32,64}", AV_MOV_B64_IMM_PSEUDO]
 
   # The measurements behind these three are in LLVM's pull request 216835.
   - name: dpp-into-subtrahend

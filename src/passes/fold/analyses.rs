@@ -86,7 +86,7 @@ impl Analyses {
                 if is_fixed(function, inst) {
                     level[inst] = RewriteLevel::Fixed;
                 }
-                if workarounds::applies(function.target(), log, Remedy::KeepCarry, function.desc(inst)) {
+                if log.works_around(function.target(), Remedy::KeepCarry, function.desc(inst)) {
                     reserved_flags |= Flags::CARRY;
                 }
                 accesses.note(function, cfg, block, inst);

@@ -25,14 +25,18 @@ pub(crate) enum Remedy {
     Copy,
     /// A copy of exec that may come to share its register with another value becomes a move.
     MoveExec,
-    /// A scalar tuple takes a copy of the carry register by way of a move.
+    /// A scalar tuple takes a copy of the carry or the index register by way of a move.
     MoveIntoTuple,
+    /// A move of a pair that may come to start at an odd register becomes two moves and a tuple.
+    SplitMove,
     /// No other opcode is turned into these.
     NeverCreate,
     /// In a function with one of these, no write of the carry register is made or changed.
     KeepCarry,
     /// The mask that one of these gives is not taken to lie within exec.
     KeepAndWithExec,
+    /// A debug value whose register goes is not pointed at a part of what one of these or a copy-like opcode gives.
+    WholeDebugValues,
     /// A function with one of these, or with an instruction that widens exec, loses its debug values.
     DropDebugValues,
 }

@@ -6,7 +6,9 @@ use super::equivalents::Equivalent;
 use super::truth_table::{LOGIC, TruthTable, tabulate};
 use super::{ExprBuilder, Expression, TermKind, Terms, gain};
 use crate::analysis::{Access, Flags};
-use crate::expr::{Bindings, BitVectors, Node, Op, OpSet, Subject, Term, TermSet, evaluate, matches, ones};
+use crate::expr::{
+    Bindings, BitVectors, Node, Op, OpSet, Subject, Term, TermSet, evaluate, instantiate, matches, ones,
+};
 use crate::mir::modifiers::{ABS, NEG};
 use crate::passes::fold::cost::TRUTH_TABLE;
 use crate::target::{Cost, Desc, Opcode, OpcodeFlags, Role, Selectable, WORD};
@@ -210,7 +212,14 @@ impl<'a> Selector<'_, 'a> {
         let Some(meaning) = desc.meaning() else { return };
         let Some(pattern) = meaning.result() else { return };
         let mut all = SmallVec::<[Bindings; 4]>::new();
-        matches(self, &meaning.formula, (pattern, term), flag, |_, bindings| all.push(*bindings));
+        // A flag that known bits have decided has no shape to match. The candidate's has to come out the same.
+        let decided = flag.filter(|&(_, flag)| self.builder.terms.as_constant(flag).is_some());
+        let flag = if decided.is_some() { None } else { flag };
+        matches(self, &meaning.formula, (pattern, term), flag, |selector, bindings| {
+            if decided.is_none_or(|(own, flag)| instantiate(selector, &meaning.formula, own, bindings) == Some(flag)) {
+                all.push(*bindings);
+            }
+        });
         for bindings in &all {
             found.extend(self.selection(desc, candidate.cost, bindings, depth));
         }

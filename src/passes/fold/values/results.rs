@@ -7,7 +7,6 @@ use crate::edit::Editor;
 use crate::expr::Width;
 use crate::expr::known_bits::KnownBits;
 use crate::mir::{Inst, Operand, modifiers};
-use crate::passes::fold::workarounds;
 use crate::target::{Desc, OpcodeFlags, Remedy, Role};
 
 /// What an instruction's formula says of its results.
@@ -62,7 +61,7 @@ impl Values<'_> {
             return Some(Facts::constant(Width::new(wave), 0));
         }
         if !desc.is(OpcodeFlags::MASKS_RESULT)
-            || workarounds::applies(editor.target(), editor.log(), Remedy::KeepAndWithExec, desc)
+            || editor.log().works_around(editor.target(), Remedy::KeepAndWithExec, desc)
         {
             return None;
         }
