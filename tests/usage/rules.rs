@@ -36,6 +36,48 @@ fn a_rule_is_counted_under_its_name_however_its_file_is_saved() {
     }
 }
 
+/// The first and stays for its other use, so reading past it saves nothing.
+const SHARED_MASK: &str = "\
+name: shared_mask
+body: |
+  bb.0:
+    %0:vgpr_32 = COPY $vgpr0
+    %1:vgpr_32 = COPY $vgpr1
+    %2:vgpr_32 = V_AND_B32_e64 %0, %1, implicit $exec
+    %3:vgpr_32 = V_AND_OR_B32_e64 %2, %1, %0, implicit $exec
+    %4:vgpr_32 = V_AND_B32_e64 255, %1, implicit $exec
+    %5:vgpr_32 = V_LSHLREV_B32_e64 24, %4, implicit $exec
+    S_ENDPGM 0, implicit %2, implicit %3, implicit %4, implicit %5
+";
+
+fn rewrites_of_shared_mask(architecture: &Architecture) -> usize {
+    let target = architecture.target("gfx900", "").unwrap();
+    Pass::FoldOperands.run(&mut MirFile::parse(SHARED_MASK).unwrap().function(0, &target).unwrap()).unwrap().rewrites()
+}
+
+#[test]
+fn a_rule_breaks_even_within_a_formula_only_if_it_says_so() {
+    let rule = r#"name: mask-twice, from: "and(and(a, b), b)", to: "and(a, b)""#;
+    assert_eq!(rewrites_of_shared_mask(&extended(&[rule]).unwrap()), 0);
+    assert_eq!(rewrites_of_shared_mask(&extended(&[&format!("{rule}, break_even: true")]).unwrap()), 1);
+}
+
+#[test]
+fn a_built_in_rule_means_the_same_in_a_file_of_ones_own() {
+    let again = Architecture::amdgpu().extended(&[("mine.yaml", include_str!("../../targets/rules.yaml"))]).unwrap();
+    assert_eq!(rewrites_of_shared_mask(&again), rewrites_of_shared_mask(&Architecture::amdgpu()));
+}
+
+#[test]
+fn explain_passes_over_a_quiet_rule() {
+    let leftovers = |keys: &str| {
+        let rule = format!(r#"name: disjoint, from: "or(a, b)", to: "add(a, b)", when: "eq(and(a, b), 0)"{keys}"#);
+        let target = extended(&[&rule]).unwrap().target("gfx900", "").unwrap();
+        mirfold::explain(&MirFile::parse(MASKS).unwrap().function(0, &target).unwrap()).unwrap().len()
+    };
+    assert_eq!([leftovers(""), leftovers(", quiet: true")], [1, 0]);
+}
+
 #[test]
 fn a_bad_rule_is_an_error_with_its_file_and_line() {
     let fine = r#"name: fine, from: "or(a, not(a))", to: -1"#;
