@@ -65,7 +65,7 @@ fn split_at_debug_number(notes: &str) -> Option<(&str, u32, &str)> {
 fn read_access(function: &mut Function, text: &str) -> MemoryAccess {
     let mut access = MemoryAccess::default();
     let operand = &mut access.operand;
-    let mut words = text.split(|next| matches!(next, ' ' | '\t' | '(' | ')' | ',')).filter(|word| !word.is_empty());
+    let mut words = text.split([' ', '\t', '(', ')', ',']).filter(|word| !word.is_empty());
     let mut element_count = 1_u32;
     while let Some(word) = words.next() {
         match word {

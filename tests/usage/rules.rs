@@ -36,18 +36,15 @@ fn a_rule_is_counted_under_its_name_however_its_file_is_saved() {
     }
 }
 
-/// The first and stays for its other use, so reading past it saves nothing.
+/// The shift reads only bits that the and keeps. But the and stays for its other use, so reading past it saves nothing.
 const SHARED_MASK: &str = "\
 name: shared_mask
 body: |
   bb.0:
     %0:vgpr_32 = COPY $vgpr0
-    %1:vgpr_32 = COPY $vgpr1
-    %2:vgpr_32 = V_AND_B32_e64 %0, %1, implicit $exec
-    %3:vgpr_32 = V_AND_OR_B32_e64 %2, %1, %0, implicit $exec
-    %4:vgpr_32 = V_AND_B32_e64 255, %1, implicit $exec
-    %5:vgpr_32 = V_LSHLREV_B32_e64 24, %4, implicit $exec
-    S_ENDPGM 0, implicit %2, implicit %3, implicit %4, implicit %5
+    %1:vgpr_32 = V_AND_B32_e32 255, %0, implicit $exec
+    %2:vgpr_32 = V_LSHLREV_B32_e64 24, %1, implicit $exec
+    S_ENDPGM 0, implicit %1, implicit %2
 ";
 
 fn rewrites_of_shared_mask(architecture: &Architecture) -> usize {
@@ -57,7 +54,7 @@ fn rewrites_of_shared_mask(architecture: &Architecture) -> usize {
 
 #[test]
 fn a_rule_breaks_even_within_a_formula_only_if_it_says_so() {
-    let rule = r#"name: mask-twice, from: "and(and(a, b), b)", to: "and(a, b)""#;
+    let rule = r#"name: idle-mask, from: "and(a, b)", to: a, when: "eq(and(not(b), demanded), 0)""#;
     assert_eq!(rewrites_of_shared_mask(&extended(&[rule]).unwrap()), 0);
     assert_eq!(rewrites_of_shared_mask(&extended(&[&format!("{rule}, break_even: true")]).unwrap()), 1);
 }

@@ -148,10 +148,11 @@ impl Generator<'_> {
         self.note_use(&condition);
         let types = self.phi_types();
         // GlobalISel gives a divergent PHI of uniform words a scalar register, which is wrong before the fold already.
+        // LLVM makes such a PHI of a boolean one too, if its inputs are known and its result is extended.
         let needs_lane_input = self.uses_global_isel && !is_uniform;
         let fill_arm = |this: &mut Self, needs_lane_input: bool| {
             this.some_statements(2);
-            let input = |&ty| if needs_lane_input && ty != Type::I1 { this.lane_input(ty) } else { this.phi_input(ty) };
+            let input = |&ty| if needs_lane_input { this.lane_input(ty) } else { this.phi_input(ty) };
             types.iter().map(input).collect::<Vec<_>>()
         };
         let has_else = self.chance(40);
