@@ -107,8 +107,6 @@ pub(crate) fn is_volatile(target: &Target, reg: PhysReg) -> bool {
 
 /// It is found by walking back from each reader, and an edit repeats that walk only as far as something changes.
 pub(crate) struct FlagLiveness {
-    /// Those that no rewrite may start to write anywhere.
-    pub reserved: Flags,
     after: IdVec<Inst, Flags>,
     at_start: IdVec<Block, Flags>,
     at_end: IdVec<Block, Flags>,
@@ -123,7 +121,7 @@ impl FlagLiveness {
     pub fn with_readers(function: &Function, cfg: &Cfg, readers: impl Iterator<Item = Inst>) -> Self {
         let by_block = IdVec::filled(function.block_capacity(), Flags::empty());
         let after = IdVec::filled(function.inst_capacity(), Flags::empty());
-        let mut this = Self { reserved: Flags::empty(), after, at_start: by_block.clone(), at_end: by_block };
+        let mut this = Self { after, at_start: by_block.clone(), at_end: by_block };
         for block in function.blocks() {
             this.update(function, cfg, block, None, this.at_start[block]);
         }
@@ -144,11 +142,6 @@ impl FlagLiveness {
     /// The flags that it, or an instruction after it, may read.
     pub fn before(&self, function: &Function, inst: Inst) -> Flags {
         Access::of(function, inst).before(self.after[inst])
-    }
-
-    /// The flags that an instruction in this one's place may not write in passing.
-    pub fn unavailable_at(&self, inst: Inst) -> Flags {
-        self.after[inst] | self.reserved
     }
 
     /// Makes room for an instruction that has just been inserted. `update` has to follow.

@@ -12,6 +12,23 @@ later_passes:
     opcodes: ["V_*_sdwa"]
     readers: ["V_OR_B32_e{32,64}", "V_LSHLREV_B{16,32}_e{32,64}"]
 
+  - name: shift-of-an-invariant
+    pass: si-peephole-sdwa
+    reason: >-
+      It merges a shift by whole bytes into the definition of its source, also out of a loop, and leaves the kill flags
+      of the shift's result. The shift is still in the loop if only the fold has found its count to be a constant.
+    test: byte-shift-of-an-invariant.ll
+    remedy: drop_kill_flags
+    opcodes: ["V_LSHLREV_B{16,32}_e{32,64}"]
+
+  - name: whole-wave-value-in-a-phi
+    pass: machinelicm
+    reason: >-
+      A register that is written in strict whole-wave or whole-quad mode is reserved, and so is live into no block. If a
+      PHI shares it, the pass hoists the write of the PHI's next value out of the loop.
+    test: whole-quad-value-into-a-loop.ll
+    remedy: move_into_phi
+
   - name: exec-copy-in-phi
     pass: si-optimize-exec-masking-pre-ra
     reason: >-
@@ -67,8 +84,17 @@ later_passes:
       It lowers a float kill to instructions that read VCC, and does not update the live range of VCC. That range exists
       once the scheduler has moved an instruction that names VCC.
     test: kill-beside-a-uniform-branch.ll
-    remedy: keep_carry
+    remedy: compare_before_kill
     opcodes: [SI_KILL_F32_COND_IMM_TERMINATOR]
+
+  - name: short-entry-before-whole-quads
+    pass: si-optimize-exec-masking-pre-ra
+    reason: >-
+      It puts exec in the place of a copy of exec that has one use and is among the last ten instructions of its block,
+      even if exec is written in between. si-wqm saves the live lanes in such a copy, at the start of the entry block.
+    test: whole-quads-in-a-short-entry.ll
+    remedy: pad_entry
+    opcodes: [WAVE_BARRIER]
 
   - name: debug-values-at-mode-switch
     pass: si-wqm

@@ -1,10 +1,10 @@
 //! What the fold learns of the whole function before it changes anything.
 
 use super::workarounds;
-use crate::analysis::{Access, Cfg, Exec, Flags};
-use crate::edit::{Editor, Log};
+use crate::analysis::{Access, Cfg, Exec};
+use crate::edit::Editor;
 use crate::mir::{Block, Function, IdVec, Inst, InstFlags, Operand, RegFlags, Uses, leading_operands};
-use crate::target::{Opcode, OpcodeFlags, Remedy};
+use crate::target::{Opcode, OpcodeFlags};
 
 /// How far the fold may go with an instruction. Those that it makes itself are `Full`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,8 +21,6 @@ pub(crate) enum RewriteLevel {
 pub(crate) struct Analyses {
     pub exec: Exec,
     pub flag_readers: Vec<Inst>,
-    /// The flags that a workaround keeps the fold from writing.
-    pub reserved_flags: Flags,
     /// Nothing calls it, so its stack objects have fixed addresses.
     pub is_entry_point: bool,
     /// In reverse post-order.
@@ -70,10 +68,9 @@ impl StateAccesses {
 
 impl Analyses {
     /// Also gives the instructions that control can reach, in reverse post-order.
-    pub fn new(function: &Function, cfg: &Cfg, uses: &Uses, illegal: &[Inst], log: &Log) -> (Self, Vec<Inst>) {
+    pub fn new(function: &Function, cfg: &Cfg, uses: &Uses, illegal: &[Inst]) -> (Self, Vec<Inst>) {
         let mut insts = Vec::with_capacity(function.inst_capacity());
         let mut accesses = StateAccesses::default();
-        let mut reserved_flags = Flags::empty();
         let mut level = IdVec::filled(function.inst_capacity(), RewriteLevel::Full);
         let mut position = IdVec::filled(function.inst_capacity(), 0);
         let unreachable = function.blocks().filter(|&block| !cfg.is_reachable(block));
@@ -86,26 +83,17 @@ impl Analyses {
                 if is_fixed(function, inst) {
                     level[inst] = RewriteLevel::Fixed;
                 }
-                if log.works_around(function.target(), Remedy::KeepCarry, function.desc(inst)) {
-                    reserved_flags |= Flags::CARRY;
-                }
                 accesses.note(function, cfg, block, inst);
             }
         }
         for &inst in illegal {
             level[inst] = RewriteLevel::Illegal;
         }
-        if !reserved_flags.is_empty() {
-            for &inst in insts.iter().filter(|&&inst| Access::of(function, inst).changes.intersects(reserved_flags)) {
-                level[inst] = level[inst].max(RewriteLevel::Fixed);
-            }
-        }
         let exec = Exec::with_writers(function, cfg, accesses.exec_writers.into_iter());
         let analyses = Self {
             feeder_level: if exec.is_widened_later { feeder_levels(function, cfg, uses) } else { IdVec::default() },
             exec,
             flag_readers: accesses.flag_readers,
-            reserved_flags,
             is_entry_point: function.is_entry_point.unwrap_or_else(|| always_ends_program(function, cfg)),
             position,
             may_change_mode: reachable_from(function, accesses.mode_writers),
@@ -121,6 +109,11 @@ impl Analyses {
 
     pub fn level(&self, inst: Inst) -> RewriteLevel {
         self.level.get(inst).max(self.feeder_level.get(inst)).copied().unwrap_or(RewriteLevel::Full)
+    }
+
+    /// Whether a later pass may run it with more lanes on, for the sake of a whole-wave or whole-quad value.
+    pub fn feeds_wider_lanes(&self, inst: Inst) -> bool {
+        self.feeder_level.get(inst).is_some_and(|&level| level != RewriteLevel::Full)
     }
 
     /// Whether its operands may fold.

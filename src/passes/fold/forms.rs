@@ -86,7 +86,7 @@ fn try_form(editor: &Editor, inst: Inst, draft: &Draft, member: &Conversion) -> 
     let mut converted = Draft::convert(function, function.target().desc(draft.opcode), &draft.operands, member)?;
     let mut mask_copy = None;
     if let Some(mask) = converted.mask {
-        if editor.flags().unavailable_at(inst).contains(Flags::CARRY) {
+        if editor.flags().after(inst).contains(Flags::CARRY) {
             return None;
         }
         if editor.is_read(inst, &mask) {

@@ -55,9 +55,8 @@ pub(super) fn run(function: &mut Function, log: &mut Log) -> Result<(), Error> {
     let mut illegal: Vec<Inst> = function.all_insts().filter(|&inst| is_illegal(function, inst)).collect();
     log.report.warnings.extend(illegal.iter().filter_map(|&inst| fault_at(function, inst)));
     loop {
-        let (analyses, insts) = Analyses::new(function, &cfg, &uses, &illegal, log);
-        let mut flags = FlagLiveness::with_readers(function, &cfg, analyses.flag_readers.iter().copied());
-        flags.reserved = analyses.reserved_flags;
+        let (analyses, insts) = Analyses::new(function, &cfg, &uses, &illegal);
+        let flags = FlagLiveness::with_readers(function, &cfg, analyses.flag_readers.iter().copied());
 
         let mut fold = Fold::new(Editor::with_analyses(function, &cfg, uses, flags, log), &analyses, insts);
         let round = fold.run_round();
@@ -123,7 +122,7 @@ impl<'f> Fold<'f> {
         if self.change_whole_function() || self.values.analyses.are_stale(&self.editor) {
             return Ok(Round::StartOver);
         }
-        if workarounds::apply(&mut self.editor, self.values.exec()) {
+        if workarounds::apply(&mut self.editor, self.values.analyses) {
             return Ok(Round::StartOver);
         }
         if self.editor.log().explains {

@@ -27,12 +27,18 @@ pub(crate) enum Remedy {
     MoveExec,
     /// A scalar tuple takes a copy of the carry or the index register by way of a move.
     MoveIntoTuple,
+    /// A PHI of a loop takes a value that is computed with more lanes on by way of a move, if its next value is invariant.
+    MoveIntoPhi,
+    /// The result of one of these loses its kill flags, if that shifts a value from outside its loop by whole bytes.
+    DropKillFlags,
     /// A move of a pair that may come to start at an odd register becomes two moves and a tuple.
     SplitMove,
     /// No other opcode is turned into these.
     NeverCreate,
-    /// In a function with one of these, no write of the carry register is made or changed.
-    KeepCarry,
+    /// In a function that names the carry register elsewhere, a kill that compares becomes a compare and a plain kill.
+    CompareBeforeKill,
+    /// A short entry block of a function that widens exec is filled up with the first of these, which has no code.
+    PadEntry,
     /// The mask that one of these gives is not taken to lie within exec.
     KeepAndWithExec,
     /// A debug value whose register goes is not pointed at a part of what one of these or a copy-like opcode gives.

@@ -187,12 +187,12 @@ impl<'a> Selector<'_, 'a> {
     fn flags_live_across(&self) -> Flags {
         let editor = self.builder.editor;
         let access = Access::of(editor.function(), self.root.inst);
-        (editor.flags().after(self.root.inst) - access.overwrites) | editor.flags().reserved
+        editor.flags().after(self.root.inst) - access.overwrites
     }
 
     fn flags_live_before(&self) -> Flags {
         let editor = self.builder.editor;
-        editor.flags().before(editor.function(), self.root.inst) | editor.flags().reserved
+        editor.flags().before(editor.function(), self.root.inst)
     }
 
     fn may_write(&self, desc: Desc, live: Flags) -> bool {

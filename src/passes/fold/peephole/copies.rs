@@ -90,7 +90,7 @@ fn frame_arithmetic(context: &Context, CopyInst { result, source, .. }: &CopyIns
         let vector = target.desc(candidate.opcode);
         if vector.flags.contains(OpcodeFlags::VECTOR | OpcodeFlags::FRAME_ARITHMETIC | OpcodeFlags::SYMMETRIC)
             && vector.meaning().is_some_and(|twin| twin.has_value_of(meaning))
-            && !Flags::written_by(target, vector).intersects(editor.flags().unavailable_at(context.inst))
+            && !Flags::written_by(target, vector).intersects(editor.flags().after(context.inst))
             && let Some(mut draft) = Draft::new(target, vector.opcode, &[Operand::Reg(*result)], &[other, index])
         {
             draft.mark_other_results_dead();

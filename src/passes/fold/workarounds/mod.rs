@@ -4,18 +4,21 @@
 //! of one. The code would be wrong without it, so the limit on rewrites does not hold it back.
 
 mod barriers;
-mod scalar_moves;
+mod moves;
+mod shaders;
 mod split_moves;
 
 pub(super) use barriers::is_barrier_copy;
 
+use super::analyses::Analyses;
 use crate::analysis::Exec;
 use crate::edit::{Editor, Rule};
-use crate::mir::{Function, Inst, Operand};
-use crate::target::{Opcode, OpcodeFlags, PhysReg, Remedy, Workaround};
+use crate::mir::{Function, Inst, Operand, RegFlags};
+use crate::target::{Opcode, PhysReg, Remedy, Role, Workaround};
 
 /// Returns whether the function has changed.
-pub(super) fn apply(editor: &mut Editor, exec: &Exec) -> bool {
+pub(super) fn apply(editor: &mut Editor, analyses: &Analyses) -> bool {
+    let exec = &analyses.exec;
     let edit_count = editor.edit_count();
     let function = editor.function();
     let target = function.target().clone();
@@ -32,12 +35,16 @@ pub(super) fn apply(editor: &mut Editor, exec: &Exec) -> bool {
         }
         match workaround.remedy {
             Remedy::Copy => barriers::hide_results(editor, exec, &insts, workaround, rule),
-            Remedy::MoveExec => scalar_moves::move_exec(editor, &insts, rule),
-            Remedy::MoveIntoTuple => scalar_moves::move_into_tuples(editor, &insts, rule),
+            Remedy::MoveExec => moves::move_exec(editor, &insts, rule),
+            Remedy::MoveIntoTuple => moves::move_into_tuples(editor, &insts, rule),
+            Remedy::MoveIntoPhi => moves::move_into_phis(editor, analyses, rule),
+            Remedy::DropKillFlags => drop_kill_flags(editor, exec, &insts, workaround, rule),
             Remedy::SplitMove => split_moves::split_moves(editor, &insts, workaround, rule),
-            Remedy::DropDebugValues => drop_debug_values(editor, workaround, rule),
+            Remedy::CompareBeforeKill => shaders::compare_before_kills(editor, &insts, workaround, rule),
+            Remedy::PadEntry => shaders::pad_entry(editor, exec, workaround, rule),
+            Remedy::DropDebugValues => shaders::drop_debug_values(editor, workaround, rule),
             // These keep a shape from being made.
-            Remedy::NeverCreate | Remedy::KeepCarry | Remedy::KeepAndWithExec | Remedy::WholeDebugValues => {}
+            Remedy::NeverCreate | Remedy::KeepAndWithExec | Remedy::WholeDebugValues => {}
         }
     }
     editor.edit_count() != edit_count
@@ -55,23 +62,27 @@ fn is_copy_of(function: &Function, inst: Inst, reg: Option<PhysReg>) -> bool {
     function.opcode(inst) == Opcode::COPY && is_read_of(&function.operands(inst)[1], reg)
 }
 
-fn drop_debug_values(editor: &mut Editor, workaround: &Workaround, rule: Rule) {
-    let function = editor.function();
-    // A return only counts as widening exec for the sake of an attribute that few shaders have.
-    let switches_mode = |inst: Inst| {
-        workaround.starts_at(function.opcode(inst))
-            || (function.widens_exec(inst) && !function.is(inst, OpcodeFlags::RETURN))
-    };
-    if !function.has_debug_insts() || !function.all_insts().any(switches_mode) {
-        return;
+/// For shifts by whole bytes in a loop, of a value from outside it.
+fn drop_kill_flags(editor: &mut Editor, exec: &Exec, insts: &[Inst], workaround: &Workaround, rule: Rule) {
+    for &inst in insts {
+        let function = editor.function();
+        let (_, desc, operands) = function.contents(inst);
+        let source = |role| desc.position(role).map(|position| operands[position]);
+        let kills = |user: Inst| {
+            let mut reads = function.operands(user).iter().filter_map(Operand::as_reg);
+            reads.any(|read| read.vreg() == operands[0].vreg() && read.is(RegFlags::KILLED))
+        };
+        if workaround.starts_at(desc.opcode)
+            && matches!(source(Role::Src0), Some(Operand::Imm(8 | 16 | 24)))
+            && let Some(result) = operands[0].vreg()
+            && let Some(header) = function.block_of(inst).and_then(|block| exec.loops.innermost(block))
+            && let Some(def) = source(Role::Src1).and_then(|shifted| editor.uses().def(shifted.vreg()?))
+            && function.block_of(def).is_some_and(|block| !exec.loops.contains(header, block))
+            && editor.uses().users(function, result).any(kills)
+        {
+            let mut edit = editor.transaction();
+            edit.clear_kill_flags(result);
+            edit.commit_required(rule);
+        }
     }
-    let debug_values: Vec<Inst> = function.all_insts().filter(|&inst| function.opcode(inst).is_debug()).collect();
-    if debug_values.is_empty() {
-        return;
-    }
-    let mut edit = editor.transaction();
-    for inst in debug_values {
-        edit.remove_inst(inst);
-    }
-    edit.commit_required(rule);
 }

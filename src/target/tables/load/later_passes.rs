@@ -13,7 +13,10 @@ pub(super) fn add(loader: &mut OpcodeLoader, entry: &LaterPass) -> Loaded {
     if [&entry.pass, &entry.reason, &entry.test].iter().any(|text| text.is_empty()) {
         return Err(mistake(name, format!("`{name}` needs a `pass`, a `reason` and a `test`")));
     }
-    let needs_opcodes = !matches!(entry.remedy, Remedy::MoveExec | Remedy::MoveIntoTuple | Remedy::DropDebugValues);
+    let needs_opcodes = !matches!(
+        entry.remedy,
+        Remedy::MoveExec | Remedy::MoveIntoTuple | Remedy::MoveIntoPhi | Remedy::DropDebugValues
+    );
     if needs_opcodes && entry.opcodes.is_empty() {
         return Err(mistake(name, format!("`{name}` needs `opcodes`")));
     }

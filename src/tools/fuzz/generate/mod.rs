@@ -62,6 +62,7 @@ const SHAPES: &[(u32, Shape)] = &[
     (1, wide::constant_on_paths),
     (3, repeats::instruction),
     (1, repeats::compare_of_select),
+    (1, integer::field_of_a_half),
     (7, float::any),
     (6, float::clamp),
     (6, float::scale),

@@ -1,0 +1,101 @@
+//! Remedies for kills, and for the switches to whole-quad and whole-wave mode.
+
+use crate::analysis::{Access, Exec, Flags};
+use crate::edit::{Draft, Editor, Rule};
+use crate::mir::{Inst, InstFlags, Operand, Place, implicit_operands};
+use crate::target::{Bank, OpcodeFlags, SubReg, Workaround};
+
+const PLAIN_KILL: &str = "SI_KILL_I1_TERMINATOR";
+/// For LLVM's condition codes from 1 on, each of which is true in the lanes that stay. Those from 17 on repeat the first
+/// six, and leave the result for a NaN open.
+const COMPARES: [&str; 14] = ["EQ", "GT", "GE", "LT", "LE", "LG", "O", "U", "NLG", "NLE", "NLT", "NGE", "NGT", "NEQ"];
+/// How many instructions from the end of a block a later pass looks for a copy of exec.
+const SCANNED_INSTS: usize = 10;
+
+pub(super) fn compare_before_kills(editor: &mut Editor, insts: &[Inst], workaround: &Workaround, rule: Rule) {
+    let function = editor.function();
+    let is_kill = |inst: &Inst| workaround.starts_at(function.opcode(*inst));
+    let kills: Vec<Inst> = insts.iter().copied().filter(is_kill).collect();
+    let names_carry = |inst: Inst| {
+        let access = Access::of(function, inst);
+        !is_kill(&inst) && (access.reads | access.changes).contains(Flags::CARRY)
+    };
+    if !kills.is_empty() && function.all_insts().any(names_carry) {
+        for kill in kills {
+            compare_before_kill(editor, kill, rule);
+        }
+    }
+}
+
+/// Gives the compare.
+fn compare_before_kill(editor: &mut Editor, kill: Inst, rule: Rule) -> Option<Inst> {
+    let function = editor.function();
+    let target = function.target().clone();
+    let &[value, limit, Operand::Imm(code), ..] = function.operands(kill) else { return None };
+    if function.previous(kill).is_some_and(|previous| function.is(previous, OpcodeFlags::TERMINATOR)) {
+        return None;
+    }
+    let name = COMPARES.get(usize::try_from(code % 16 - 1).ok()?)?;
+    let compare = target.find_opcode(&format!("V_CMP_{name}_F32_e64"))?;
+    let plain_kill = target.find_opcode(PLAIN_KILL)?;
+    let class = target.plain_class(Bank::Scalar, target.wave_size() as u16)?;
+
+    let mut edit = editor.transaction();
+    let stays = edit.new_vreg(class);
+    let compare = Draft::new(&target, compare, &[Operand::def(stays)], &[value, limit])?.judge(edit.function()).ok()?;
+    let compare = edit.insert_inst_with_flags(Place::Before(kill), compare, InstFlags::NO_FP_EXCEPT, kill);
+    // Its second operand is the bit that a lane is killed for.
+    let mut new = Draft::with_operands(plain_kill, &[Operand::read(stays, SubReg::WHOLE), Operand::Imm(0)]);
+    new.operands.extend(implicit_operands(&target, plain_kill));
+    let new = new.judge(edit.function()).ok()?;
+    edit.replace_inst(kill, new, InstFlags::empty());
+    edit.commit_required(rule);
+    Some(compare)
+}
+
+pub(super) fn pad_entry(editor: &mut Editor, exec: &Exec, workaround: &Workaround, rule: Rule) {
+    let function = editor.function();
+    let Some(entry) = function.blocks().next() else { return };
+    if !exec.is_widened_later || function.successors(entry).next().is_none() {
+        return;
+    }
+    // The coalescer may remove the others.
+    let lasts = |&inst: &Inst| {
+        let desc = function.desc(inst);
+        let is_pseudo = desc.is(OpcodeFlags::META | OpcodeFlags::WIDENS_EXEC | OpcodeFlags::TERMINATOR);
+        workaround.starts_at(desc.opcode) || !(desc.opcode.is_generic() || desc.is_move || is_pseudo)
+    };
+    let missing = SCANNED_INSTS - function.insts(entry).filter(lasts).take(SCANNED_INSTS).count();
+    let Some(first) = function.insts(entry).find(|&inst| !function.opcode(inst).is_debug()) else { return };
+    if missing > 0
+        && let Some(draft) = Draft::new(function.target(), workaround.opcodes[0], &[], &[])
+        && let Ok(padding) = draft.judge(function)
+    {
+        let mut edit = editor.transaction();
+        for _ in 0..missing {
+            edit.insert_inst(Place::Start(entry), padding.clone(), first);
+        }
+        edit.commit_required(rule);
+    }
+}
+
+pub(super) fn drop_debug_values(editor: &mut Editor, workaround: &Workaround, rule: Rule) {
+    let function = editor.function();
+    // A return only counts as widening exec for the sake of an attribute that few shaders have.
+    let switches_mode = |inst: Inst| {
+        workaround.starts_at(function.opcode(inst))
+            || (function.widens_exec(inst) && !function.is(inst, OpcodeFlags::RETURN))
+    };
+    if !function.has_debug_insts() || !function.all_insts().any(switches_mode) {
+        return;
+    }
+    let debug_values: Vec<Inst> = function.all_insts().filter(|&inst| function.opcode(inst).is_debug()).collect();
+    if debug_values.is_empty() {
+        return;
+    }
+    let mut edit = editor.transaction();
+    for inst in debug_values {
+        edit.remove_inst(inst);
+    }
+    edit.commit_required(rule);
+}
