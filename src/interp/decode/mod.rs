@@ -228,7 +228,9 @@ impl Decoder<'_> {
 
     fn report_results(&mut self, inst: Instruction) {
         let Some((uses, first_temporary)) = &self.uses else { return };
-        let moves = control::is_modelled(inst.name) || inst.is_move() || inst.moves_one_lane();
+        // Only one of the two kinds of kill names exec as its result.
+        let is_control = control::is_modelled(inst.name) || kills::is_modelled(self.target.opcode_name(inst.opcode));
+        let moves = is_control || inst.is_move() || inst.moves_one_lane();
         let is_modified = inst.role(Role::Clamp) != 0 || inst.role(Role::Omod) != 0;
         for (number, def) in inst.defs().filter(|def| def.physical() != self.target.roles().condition).enumerate() {
             let is_used = def.vreg().map_or(!def.is(RegFlags::DEAD), |vreg| uses.count(vreg) > 0);

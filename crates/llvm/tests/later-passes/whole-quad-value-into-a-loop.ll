@@ -1,9 +1,12 @@
-; RUN: %mirfold audit --plugin=%plugin -mcpu=gfx1100 %s
-; RUN: env MIRFOLD_DISABLE_RULE=whole-wave-value-in-a-phi not %mirfold audit --plugin=%plugin -mcpu=gfx1100 %s | FileCheck-22 %s
+; RUN: llc-22 -load=%plugin -mcpu=gfx1100 -verify-machineinstrs %s -o - | FileCheck-22 %s
+; RUN: env MIRFOLD_DISABLE_RULE=whole-wave-value-in-a-phi llc-22 -load=%plugin -mcpu=gfx1100 %s -o - | not FileCheck-22 %s
 
 ; The exports of two sources need their value in strict whole-quad mode. The loop stores that value first, and then 0.
 
-; CHECK: is the first pass that changes what it does
+; CHECK: Loop Header
+; CHECK: global_store_b32 {{v\[[0-9:]+\]}}, [[VALUE:v[0-9]+]],
+; CHECK: v_mov_b32_e32 [[VALUE]], 0
+; CHECK: s_cbranch
 
 target triple = "amdgcn-amd-amdpal"
 
