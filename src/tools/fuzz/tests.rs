@@ -141,12 +141,14 @@ fn finds_a_pass_that_never_settles() {
 #[test]
 fn finds_a_lost_tracked_register() {
     let runner: Runner = |_, function| {
-        let uses = Uses::new(function);
-        let unread: Vec<_> = super::tracked(function).into_iter().filter(|&vreg| uses.count(vreg) == 0).collect();
-        let copies =
-            unread.iter().filter_map(|&vreg| uses.def(vreg)).filter(|&def| function.opcode(def) == Opcode::COPY);
-        for def in copies.collect::<Vec<_>>() {
-            function.remove(def);
+        // From the last one on, so that a second run finds no copy that only a removed one has read.
+        for vreg in super::tracked(function).into_iter().rev() {
+            let uses = Uses::new(function);
+            if let Some(def) =
+                uses.def(vreg).filter(|&def| function.opcode(def) == Opcode::COPY && uses.count(vreg) == 0)
+            {
+                function.remove(def);
+            }
         }
         done()
     };
