@@ -36,7 +36,7 @@ fn compare_before_kill(editor: &mut Editor, kill: Inst, rule: Rule) -> Option<In
         return None;
     }
     let name = COMPARES.get(usize::try_from(code % 16 - 1).ok()?)?;
-    let compare = target.find_opcode(&format!("V_CMP_{name}_F32_e64"))?;
+    let compare = target.find_opcode(format!("V_CMP_{name}_F32_e64"))?;
     let plain_kill = target.find_opcode(PLAIN_KILL)?;
     let class = target.plain_class(Bank::Scalar, target.wave_size() as u16)?;
 
