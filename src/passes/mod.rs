@@ -1,14 +1,10 @@
 //! The passes, and what they report.
 
-mod banks;
 mod dead_code;
 mod fold;
-mod legalize;
 mod pipeline;
 mod prepass;
-mod reorder;
 mod rules;
-mod sink;
 mod tracking;
 
 use crate::analysis::Cfg;
@@ -18,6 +14,7 @@ use crate::legality::check_ssa;
 use crate::mir::{Error, Function};
 pub use pipeline::Pipeline;
 pub use prepass::{Prepass, regalloc_prepass};
+use prepass::{banks, legalize, sink};
 pub use tracking::{Fate, Fates};
 
 /// A transformation of one function.

@@ -34,7 +34,8 @@ mod worklist;
 
 pub(super) use peephole::rules_of_table;
 
-use super::{banks, dead_code};
+use super::dead_code;
+use super::prepass::banks;
 use crate::analysis::{Cfg, FlagLiveness, Site};
 use crate::edit::{Editor, Log};
 use crate::legality::{check_as_it_is, check_ssa, fault_at};

@@ -1,6 +1,11 @@
 //! `regalloc-prepass`: everything that a back end wants done just before register allocation.
 
-use super::{banks, dead_code, fold, legalize, reorder, sink};
+pub(super) mod banks;
+pub(super) mod legalize;
+mod reorder;
+pub(super) mod sink;
+
+use super::{dead_code, fold};
 use crate::analysis::{Cfg, Liveness};
 use crate::edit::{Log, Report};
 use crate::legality::check_ssa;

@@ -16,7 +16,7 @@ use crate::target::{Bank, Banks, Opcode, WORD};
 /// Narrowing a class to one bank can break a tie that was judged before, so a second sweep may find work.
 const MAX_SWEEPS: usize = 4;
 
-pub(super) fn run(function: &mut Function, cfg: &Cfg, log: &mut Log) -> Result<(), Error> {
+pub(crate) fn run(function: &mut Function, cfg: &Cfg, log: &mut Log) -> Result<(), Error> {
     for _ in 0..MAX_SWEEPS {
         let frame_indexes = |inst| check_frame_lowering(function, function.desc(inst), function.operands(inst));
         let is_illegal = |&inst: &Inst| check_as_it_is(function, inst).and_then(|()| frame_indexes(inst)).is_err();

@@ -6,10 +6,10 @@ mod plan;
 mod rewrite;
 mod web;
 
-use super::dead_code;
 use crate::analysis::Cfg;
 use crate::edit::{Editor, Log, Rule};
 use crate::mir::Function;
+use crate::passes::dead_code;
 use crate::target::Bank;
 
 /// Every round lowers the cost of copies. A second one seldom finds anything.
@@ -37,7 +37,7 @@ const FROM_ACCUMULATOR: Shift = Shift { from: Bank::Accumulator, to: Bank::Vecto
 const TO_SCALAR: Shift = Shift { from: Bank::Vector, to: Bank::Scalar };
 
 /// The fold's share. Returns whether the function has changed.
-pub(super) fn move_to_accumulators(editor: &mut Editor) -> bool {
+pub(crate) fn move_to_accumulators(editor: &mut Editor) -> bool {
     let edit_count = editor.edit_count();
     if editor.function().has_accumulators() {
         settle(editor, &[TO_ACCUMULATOR]);
@@ -46,7 +46,7 @@ pub(super) fn move_to_accumulators(editor: &mut Editor) -> bool {
 }
 
 /// The whole pass.
-pub(super) fn infer(function: &mut Function, cfg: &Cfg, log: &mut Log) {
+pub(crate) fn infer(function: &mut Function, cfg: &Cfg, log: &mut Log) {
     let mut editor = Editor::new(function, cfg, log);
     settle(&mut editor, &[TO_SCALAR, TO_ACCUMULATOR, FROM_ACCUMULATOR]);
     editor.finish();

@@ -4,10 +4,10 @@ mod candidate;
 mod chain;
 
 use self::candidate::Candidate;
-use super::dead_code;
 use crate::analysis::{Cfg, Footprint, Liveness, Pressure};
 use crate::edit::{Editor, Log};
 use crate::mir::{Function, Uses};
+use crate::passes::dead_code;
 use crate::target::Bank;
 
 /// Clones may add this many moves to any function, and one more for each `INSTS_PER_MOVE` that it has.
@@ -18,7 +18,7 @@ const MAX_EXTRA_CHAINS: usize = 3;
 /// How often the search for the fewest chains that reach the lowest peak halves its range.
 const SEARCH_STEPS: usize = 4;
 
-pub(super) fn run(function: &mut Function, cfg: &Cfg, log: &mut Log) {
+pub(crate) fn run(function: &mut Function, cfg: &Cfg, log: &mut Log) {
     let (mut candidates, uses) = (candidate::find(function, cfg), Uses::new(function));
     for candidate in &mut candidates {
         candidate.reads.retain(|&(read, _)| candidate::would_fold(function, &uses, read));
@@ -28,7 +28,7 @@ pub(super) fn run(function: &mut Function, cfg: &Cfg, log: &mut Log) {
 }
 
 /// Sinks only what lowers the peak pressure of a bank. Returns the liveness of the result.
-pub(super) fn lower_pressure(function: &mut Function, cfg: &Cfg, log: &mut Log) -> Liveness {
+pub(crate) fn lower_pressure(function: &mut Function, cfg: &Cfg, log: &mut Log) -> Liveness {
     let mut liveness = Liveness::new(function, cfg);
     let mut candidates = candidate::find(function, cfg);
     for bank in [Bank::Vector, Bank::Accumulator, Bank::Scalar] {
