@@ -321,7 +321,7 @@ impl Function {
 
     /// Whether it writes any part of the mask of active lanes.
     pub(crate) fn writes_exec(&self, inst: Inst) -> bool {
-        self.writes(inst, self.target().roles().exec)
+        self.writes(inst, self.target().roles().exec) || self.is(inst, OpcodeFlags::KILLS_LANES)
     }
 }
 

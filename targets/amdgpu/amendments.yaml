@@ -89,6 +89,7 @@ amendments:
   - {opcodes: ["DS_BVH_STACK_*"], flags: [cross_lane]}
   - {opcodes: ["SI_{IF,ELSE,LOOP,END_CF}"], flags: [structured_exec]}
   - {opcodes: ["SI_{ELSE,END_CF}"], flags: [rejoins_lanes]}
+  - {opcodes: ["SI_KILL_F32_*"], flags: [kills_lanes]}
   - {opcodes: ["V_CMP_*_e{32,64}"], flags: [masks_result]}
   # Whole-wave and whole-quad mode. Samples without a level or gradients need the latter for their derivatives, and
   # a shader's outputs may ask for it.

@@ -48,6 +48,7 @@ impl StateAccesses {
         let may_access = desc.writes_state_or_reads_flag
             || widens_exec
             || is_call
+            || desc.is(OpcodeFlags::KILLS_LANES)
             || desc.opcode == Opcode::INLINEASM_BR
             || leading_operands(desc, operands).iter().any(Operand::is_physical);
         if !may_access {

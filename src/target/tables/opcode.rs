@@ -116,6 +116,8 @@ bitflags::bitflags! {
         const PACKS_HALVES = 1 << 45;
         /// It is given no literal and no register of another bank.
         const INLINE_ONLY = 1 << 46;
+        /// It turns lanes off, though exec is not among its results.
+        const KILLS_LANES = 1 << 47;
         /// It reads its first source in lanes that are off.
         const FETCHES_INACTIVE = 1 << 59;
         /// It sets exec for its whole block, unless its mask is defined there.
