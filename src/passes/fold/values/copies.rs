@@ -67,6 +67,9 @@ impl Values<'_> {
             let width = Width::new(reg.bits());
             contents.carry = match number {
                 Some(number) => Some(Facts::constant(width, number)),
+                None if operand.as_reg().is_some_and(|read| read.physical() == roles.exec && roles.exec.is_some()) => {
+                    Some(Facts::unknown(reg.bits()).with_lanes(self.map.unless_widened(Lanes::EXEC)))
+                }
                 None => source.map(|source| Facts::new(width, source.known).with_lanes(self.map.lanes(&source, site))),
             };
         } else if roles.index == Some(reg) && !result.is(RegFlags::DEAD) {

@@ -47,7 +47,9 @@ impl Values<'_> {
             };
         }
         entry.facts.known = known.unwrap_or(unknown);
+        // A link that may lead to unwritten lanes would forbid rewrites that the first visit has allowed.
         if let Common::Source(source) = common
+            && source.is_written
             && self.may_stand_in_for_phi(editor, source.same_bank.reg, &entry)
         {
             entry.holds = Holds::Copy(self.map.link_to(&Source { earliest: source.same_bank, ..source }, entry.banks));
