@@ -12,6 +12,16 @@ later_passes:
     opcodes: ["V_*_sdwa"]
     readers: ["V_OR_B32_e{32,64}", "V_LSHLREV_B{16,32}_e{32,64}"]
 
+  - name: signed-byte-of-16-bits
+    pass: si-peephole-sdwa
+    reason: >-
+      It takes a 16-bit arithmetic shift by 8 for a byte that is sign-extended to 32 bits, though the shift clears the
+      high half. That shows once the fold has removed the mask between the shift and a 32-bit reader.
+    test: signed-byte-of-16-bits.ll
+    remedy: copy
+    opcodes: ["V_ASHRREV_I16_e{32,64}"]
+    readers: ["V_*_{B,I,U,F}32_e{32,64}", "V_MUL*_{I,U}24_e{32,64}", "V_CVT_F32_UBYTE*_e{32,64}"]
+
   - name: shift-of-an-invariant
     pass: si-peephole-sdwa
     reason: >-
