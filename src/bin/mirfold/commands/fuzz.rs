@@ -61,6 +61,9 @@ pub(super) struct Options {
     /// How many functions to test [default: 10000, or no limit with --time]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     count: Option<u64>,
+    /// With --ir, the number of the first function, to go on with a run or to repeat a part of it
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "ir")]
+    pub first: u32,
     /// Stop after this long
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     time: Option<Duration>,

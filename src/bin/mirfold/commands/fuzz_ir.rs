@@ -93,15 +93,16 @@ impl Campaign<'_> {
 
     /// Returns the failures that are worth reducing.
     fn test_round(&mut self) -> Result<Vec<Finding>, Failure> {
-        let first = self.tally.functions;
-        let end = self.options.count().min(first + BATCHES_PER_ROUND * BATCH);
-        let starts: Vec<u64> = (first..end).step_by(BATCH as usize).collect();
-        let test = |&start: &u64| {
-            let tested = self.fuzzer.test(start..end.min(start + BATCH));
-            self.progress.inc(BATCH.min(end - start));
+        let first = u64::from(self.options.first) + self.tally.functions;
+        let end = first + (self.options.count() - self.tally.functions).min(BATCHES_PER_ROUND * BATCH);
+        let batches: Vec<u64> = (first / BATCH..end.div_ceil(BATCH)).collect();
+        let test = |&batch: &u64| {
+            let numbers = first.max(batch * BATCH)..end.min((batch + 1) * BATCH);
+            let tested = self.fuzzer.test(numbers.clone());
+            self.progress.inc(numbers.end - numbers.start);
             tested
         };
-        let batches = self.pool.install(|| starts.par_iter().with_max_len(1).map(test).collect::<io::Result<Vec<_>>>());
+        let batches = self.pool.install(|| batches.par_iter().with_max_len(1).map(test).collect::<io::Result<Vec<_>>>());
         let mut failures = Vec::new();
         for tested in batches.map_err(Failure::new)? {
             self.tally.add(&tested);

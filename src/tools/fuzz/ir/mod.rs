@@ -93,7 +93,7 @@ impl Fuzzer {
         self.tested.check(&self.configuration(0))
     }
 
-    /// The numbers are those of one batch, or the first of them.
+    /// The numbers are those of one batch, or some of them.
     pub fn test(&self, numbers: Range<u64>) -> io::Result<Tested> {
         let configuration = self.configuration(numbers.start / BATCH);
         let functions: Vec<Function> = numbers.map(|number| self.generate(&configuration, number)).collect();
