@@ -79,7 +79,12 @@ impl Cfg {
 
     /// The nearest block that dominates both, if they are reachable.
     pub fn common_dominator(&self, one: Block, other: Block) -> Option<Block> {
-        std::iter::successors(Some(one), |&block| self.immediate_dominator[block]).find(|&it| self.dominates(it, other))
+        self.dominators(one).find(|&block| self.dominates(block, other))
+    }
+
+    /// From the block itself up to the entry.
+    pub fn dominators(&self, block: Block) -> impl Iterator<Item = Block> {
+        std::iter::successors(Some(block), |&block| self.immediate_dominator[block])
     }
 }
 

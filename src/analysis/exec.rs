@@ -51,6 +51,8 @@ pub(crate) struct Exec {
     all_writes: Writes,
     /// Lanes follow the graph and leave every loop together, so that a source may always stand in for its copy.
     pub is_uniform_in_loops: bool,
+    /// As `is_structured`, but for what a later pass runs with more lanes on.
+    pub lanes_follow_graph: bool,
     /// A later pass runs some instructions with more lanes on, so exec may differ between any two of them.
     pub is_widened_later: bool,
 }
@@ -73,7 +75,7 @@ impl Exec {
         let (mut all_writes, mut is_widened_later) = (Writes::None, false);
         for (inst, block) in writers.filter_map(|inst| Some((inst, function.block_of(inst)?))) {
             if function.widens_exec(inst) {
-                (all_writes, is_widened_later) = (Writes::Arbitrary, true);
+                is_widened_later = true;
             }
             if !function.writes_exec(inst) {
                 continue;
@@ -85,6 +87,10 @@ impl Exec {
             exit[block] = Some(Region::after(inst));
             function.next(inst).into_iter().for_each(|next| last_writer[next] = Some(inst));
             all_writes = all_writes.max(kind);
+        }
+        let lanes_follow_graph = all_writes != Writes::Arbitrary;
+        if is_widened_later {
+            all_writes = Writes::Arbitrary;
         }
         for block in function.blocks().filter(|&block| exit[block].is_some()) {
             let mut writer = None;
@@ -128,6 +134,7 @@ impl Exec {
             has_divergent_cycle,
             all_writes,
             is_uniform_in_loops,
+            lanes_follow_graph,
             is_widened_later,
         }
     }
@@ -139,6 +146,21 @@ impl Exec {
     /// Where an instruction of the block runs, if it was there when this was made.
     pub fn site(&self, block: Block, inst: Inst) -> Site {
         Site { block, region: self.last_writer[inst].map_or(self.entry[block], Region::after) }
+    }
+
+    /// Whether the same holds of the whole function as in an earlier graph, and of the loops around these blocks. Only
+    /// regions may differ then.
+    pub fn has_loops_of(&self, earlier: &Self, blocks: &[Block]) -> bool {
+        let of_function = |exec: &Self| {
+            let of_loops = (exec.has_divergent_cycle, exec.is_uniform_in_loops, exec.loops.is_irreducible());
+            (exec.all_writes, exec.lanes_follow_graph, exec.is_widened_later, of_loops)
+        };
+        let of_block = |exec: &Self, block: Block| {
+            let of_loops = (exec.loops.innermost(block), exec.loops.outer(block), exec.divergent_loop[block]);
+            (exec.writes[block], exec.writes_around[block], of_loops)
+        };
+        of_function(self) == of_function(earlier)
+            && blocks.iter().all(|&block| of_block(self, block) == of_block(earlier, block))
     }
 
     pub fn is_never_written(&self) -> bool {

@@ -3,11 +3,12 @@
 use super::host::{ClassId, Instruction, Operand, PhysicalId, RegisterId, TextId};
 use super::{Builder, Progress};
 use crate::mir::{
-    self, Block, Edge, Error, FrameIndex, FrameObject, Global, GlobalId, Inst, MemoryAccess, MemoryOperand, Operands,
+    self, Block, Edge, Error, FrameIndex, FrameObject, Global, GlobalId, Inst, MemoryAccess, MemoryOperand,
     Place, Reg, RegFlags, RegInfo, RegOperand, Text, VReg, check_shape,
 };
-use crate::target::{Desc, SubReg};
+use crate::target::{Desc, Implied, SubReg};
 
+#[inline]
 fn require(holds: bool, cause: &str) -> Result<(), Error> {
     if holds { Ok(()) } else { Err(Error::invalid_argument(cause)) }
 }
@@ -27,6 +28,7 @@ impl Builder {
     }
 
     /// Adds a virtual register. They are numbered from 0. One without a class is generic, and is left alone.
+    #[inline]
     pub fn add_register(&mut self, class: Option<ClassId>) -> Result<VReg, Error> {
         Ok(match class {
             Some(class) => self.function.new_vreg(class.checked(self.function.target())?),
@@ -135,6 +137,19 @@ impl Builder {
         operands: &[Operand],
         memory: &[MemoryOperand],
     ) -> Result<Inst, Error> {
+        self.append_each(block, instruction, operands.iter().copied().map(Ok), memory)
+    }
+
+    /// The same for a host that converts its operands as it goes, which may fail.
+    #[doc(hidden)]
+    #[inline]
+    pub fn append_each<E: From<Error>>(
+        &mut self,
+        block: Block,
+        instruction: Instruction,
+        operands: impl Iterator<Item = Result<Operand, E>>,
+        memory: &[MemoryOperand],
+    ) -> Result<Inst, E> {
         let block = self.own_block(block)?;
         require(memory.iter().all(|it| it.loads || it.stores), "a memory operand has to load or to store")?;
         let inst = self.insert(Place::End(block), instruction, operands)?;
@@ -145,6 +160,13 @@ impl Builder {
         Ok(inst)
     }
 
+    /// Makes room for so many more registers and instructions, which saves time in a large function.
+    pub fn reserve(&mut self, registers: usize, instructions: usize) {
+        const USUAL_OPERANDS: usize = 6;
+        self.function.regs.reserve(registers);
+        self.function.reserve(instructions, USUAL_OPERANDS * instructions);
+    }
+
     /// Gives an instruction the number by which debug instructions may name its results.
     pub fn set_debug_number(&mut self, instruction: Inst, number: u32) -> Result<(), Error> {
         require(self.function.instruction(instruction).is_some(), "the function has no such instruction")?;
@@ -152,19 +174,27 @@ impl Builder {
         Ok(())
     }
 
-    pub(super) fn insert(
+    #[inline]
+    pub(super) fn insert<E: From<Error>>(
         &mut self,
         place: Place,
         instruction: Instruction,
-        operands: &[Operand],
-    ) -> Result<Inst, Error> {
+        operands: impl Iterator<Item = Result<Operand, E>>,
+    ) -> Result<Inst, E> {
         let target = self.function.target();
         let opcode = instruction.opcode.checked(target)?;
         let flags = instruction.flags.checked()?;
         let desc = target.desc(opcode);
-        let mut own = Operands::new();
-        for position in 0..operands.len() {
-            own.push(self.own_operand(desc, operands, position)?);
+        let mut own = std::mem::take(&mut self.operands);
+        own.clear();
+        let mut has_own_ties = false;
+        for operand in operands {
+            let operand = self.own_operand(desc, own.len(), operand?)?;
+            has_own_ties |= operand.as_reg().is_some_and(|reg| reg.tied.is_some());
+            own.push(operand);
+        }
+        if has_own_ties {
+            check_ties(&own)?;
         }
         check_shape(target, opcode, &own).map_err(Error::invalid_argument)?;
 
@@ -172,28 +202,25 @@ impl Builder {
         let data = self.function.inst_mut(inst);
         data.flags = flags;
         data.line = instruction.line;
+        self.operands = own;
         Ok(inst)
     }
 
-    fn own_operand(&self, desc: Desc, operands: &[Operand], position: usize) -> Result<mir::Operand, Error> {
+    #[inline]
+    fn own_operand(&self, desc: Desc, position: usize, operand: Operand) -> Result<mir::Operand, Error> {
         let function = &self.function;
         let target = function.target();
-        Ok(match operands[position] {
+        Ok(match operand {
             Operand::Register { register, subregister, mut flags, tied_to } => {
                 let slot = desc.slots().get(position);
                 let sub = subregister.map_or(Ok(SubReg::WHOLE), |id| id.checked(target))?;
                 let reg = self.own_reg(desc, register, flags)?;
                 require(sub.is_whole() || matches!(reg, Reg::Virtual(_)), "only a virtual register has parts")?;
-                let is_result = |result: u8| match operands.get(usize::from(result)) {
-                    Some(Operand::Register { flags, .. }) => flags.contains(RegFlags::DEF),
-                    _ => false,
-                };
-                require(tied_to.is_none_or(is_result), "an operand is tied to what is no result")?;
                 if slot.is_some_and(|slot| slot.early_clobber) {
                     flags |= RegFlags::EARLY_CLOBBER;
                 }
                 // Only a tie that the opcode's table lacks is kept.
-                let tied = if slot.is_some_and(|slot| slot.tied == tied_to) { None } else { tied_to };
+                let tied = tied_to.filter(|_| slot.is_none_or(|slot| slot.tied != tied_to));
                 mir::Operand::Reg(RegOperand { reg, sub, flags, tied })
             }
             Operand::Number(number) => mir::Operand::Imm(number),
@@ -211,16 +238,17 @@ impl Builder {
         })
     }
 
+    #[inline]
     fn own_reg(&self, desc: Desc, register: RegisterId, flags: RegFlags) -> Result<Reg, Error> {
         Ok(match register {
             RegisterId::Virtual(vreg) => Reg::Virtual(self.own_register(vreg)?),
             RegisterId::Physical(id) => {
                 // On a narrow wave, LLVM leaves some implicit operands as wide as its tables list them.
-                let target = self.function.target();
-                let given = id.checked(target)?;
-                let is_listed = flags.contains(RegFlags::IMPLICIT)
-                    && (desc.reads().contains(&given) || desc.writes().contains(&given));
-                Reg::Physical(if is_listed { target.for_wave(given) } else { given })
+                let is_listed = |implied: &&Implied| flags.contains(RegFlags::IMPLICIT) && PhysicalId::of(implied.listed) == id;
+                match desc.implied().iter().find(is_listed) {
+                    Some(implied) => Reg::Physical(implied.reg),
+                    None => Reg::Physical(id.checked(self.function.target())?),
+                }
             }
             RegisterId::None => Reg::None,
         })
@@ -231,15 +259,23 @@ impl Builder {
         Ok(mir::Operand::FrameIndex(index))
     }
 
+    #[inline]
     fn own_register(&self, register: VReg) -> Result<VReg, Error> {
         require(self.function.regs.get(register).is_some(), "the function has no such register")?;
         Ok(register)
     }
 
+    #[inline]
     fn own_block(&self, block: Block) -> Result<Block, Error> {
         require(self.progress.get(block).is_some(), "the function has no such block")?;
         Ok(block)
     }
+}
+
+fn check_ties(operands: &[mir::Operand]) -> Result<(), Error> {
+    let is_result = |position: u8| operands.get(usize::from(position)).is_some_and(|it| it.flags().contains(RegFlags::DEF));
+    let mut ties = operands.iter().filter_map(|operand| operand.as_reg()?.tied);
+    require(ties.all(is_result), "an operand is tied to what is no result")
 }
 
 fn is_word(text: &str) -> bool {

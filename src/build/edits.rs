@@ -61,6 +61,17 @@ impl Function {
         edits
     }
 
+    /// For an [`Edit::Change`], a bit for each position whose operand differs from that in `earlier`. `None` if the
+    /// opcode, the flags or the number of operands differ too, or if there are too many operands.
+    pub fn changed_operands(&self, earlier: &Self, instruction: Inst) -> Option<u32> {
+        self.instruction(instruction).and(earlier.instruction(instruction))?;
+        let (new, old) = (self.operands(instruction), earlier.operands(instruction));
+        if !self.has_header_of(earlier, instruction) || new.len() != old.len() || new.len() >= u32::BITS as usize {
+            return None;
+        }
+        Some(new.iter().zip(old).enumerate().map(|(position, (new, old))| u32::from(new != old) << position).sum())
+    }
+
     /// Each successor that the block has gained takes the place of one that it has lost.
     fn list_edge_edits(&self, earlier: &Self, from: Block, edits: &mut Vec<Edit>) {
         let edges = if self.has_block(from) { &self.block(from).successors[..] } else { &[] };
@@ -78,10 +89,12 @@ impl Function {
         }
     }
 
+    fn has_header_of(&self, earlier: &Self, inst: Inst) -> bool {
+        self.opcode(inst) == earlier.opcode(inst) && self.inst(inst).flags == earlier.inst(inst).flags
+    }
+
     fn has_contents_of(&self, earlier: &Self, inst: Inst) -> bool {
-        self.opcode(inst) == earlier.opcode(inst)
-            && self.inst(inst).flags == earlier.inst(inst).flags
-            && self.operands(inst) == earlier.operands(inst)
+        self.has_header_of(earlier, inst) && self.operands(inst) == earlier.operands(inst)
     }
 
     fn list_instruction_edits(&self, earlier: &Self, edits: &mut Vec<Edit>) {

@@ -12,12 +12,14 @@ macro_rules! ids {
         pub struct $name(pub(super) $number);
 
         impl From<$number> for $name {
+            #[inline]
             fn from(number: $number) -> Self {
                 Self(number)
             }
         }
 
         impl From<$name> for $number {
+            #[inline]
             fn from(id: $name) -> Self {
                 id.0
             }
@@ -40,6 +42,7 @@ ids! {
     InstructionFlags(u32);
 }
 
+#[cold]
 fn unknown(what: &str, number: u32) -> Error {
     Error::invalid_argument(format!("no {what} has the id {number}"))
 }
@@ -55,10 +58,12 @@ impl OpcodeId {
         Some(target.opcode_name(self.checked(target).ok()?))
     }
 
+    #[inline]
     pub(super) fn of(opcode: Opcode) -> Self {
         Self(opcode.0.into())
     }
 
+    #[inline]
     pub(super) fn checked(self, target: &Target) -> Result<Opcode, Error> {
         target.opcodes().nth(self.0 as usize).ok_or_else(|| unknown("opcode", self.0))
     }
@@ -75,10 +80,12 @@ impl ClassId {
         Some(target.registers().class_name(self.checked(target).ok()?))
     }
 
+    #[inline]
     pub(super) fn of(class: target::ClassId) -> Self {
         Self(class.0.into())
     }
 
+    #[inline]
     pub(super) fn checked(self, target: &Target) -> Result<target::ClassId, Error> {
         let is_allocatable = target.registers().classes.get(self.0 as usize).is_some_and(|class| class.allocatable);
         if is_allocatable { Ok(target::ClassId(self.0 as u16)) } else { Err(unknown("register class", self.0)) }
@@ -97,10 +104,12 @@ impl SubregisterId {
     }
 
     /// `None` for the whole register.
+    #[inline]
     pub(super) fn of(target: &Target, sub: SubReg) -> Option<Self> {
         target.registers().subregister_number(sub).map(|number| Self(u32::from(number) + 1))
     }
 
+    #[inline]
     pub(super) fn checked(self, target: &Target) -> Result<SubReg, Error> {
         let found = target.registers().subregisters.get((self.0 as usize).wrapping_sub(1));
         found.copied().ok_or_else(|| unknown("subregister index", self.0))
@@ -120,10 +129,12 @@ impl PhysicalId {
         Some(name)
     }
 
+    #[inline]
     pub(super) fn of(reg: PhysReg) -> Self {
         Self(u32::from(reg.len) << 16 | u32::from(reg.first))
     }
 
+    #[inline]
     pub(super) fn checked(self, target: &Target) -> Result<PhysReg, Error> {
         let reg = PhysReg { first: self.0 as u16, len: (self.0 >> 16) as u16 };
         if target.registers().has(reg) { Ok(reg) } else { Err(unknown("physical register", self.0)) }
@@ -142,6 +153,7 @@ impl InstructionFlags {
         Some(Self(flag.bits()))
     }
 
+    #[inline]
     pub(super) fn checked(self) -> Result<InstFlags, Error> {
         let flags = InstFlags::from_bits_retain(self.0);
         let unnamed = (flags - InstFlags::BUNDLED).bits() >> InstFlags::NAMES.len();

@@ -110,10 +110,22 @@ impl InstructionView<'_> {
     }
 
     /// The same operands as [`operands`](Self::operands), by ids.
+    #[inline]
     pub fn host_operands(self) -> impl ExactSizeIterator<Item = Operand> {
+        let operands = self.function.operands(self.inst);
+        operands.iter().enumerate().map(move |(position, operand)| self.as_host_operand(position, operand))
+    }
+
+    /// One of those.
+    #[inline]
+    pub fn host_operand(self, position: usize) -> Option<Operand> {
+        Some(self.as_host_operand(position, self.function.operands(self.inst).get(position)?))
+    }
+
+    #[inline]
+    fn as_host_operand(self, position: usize, operand: &mir::Operand) -> Operand {
         let target = self.function.target();
-        let slots = self.function.desc(self.inst).slots();
-        self.function.operands(self.inst).iter().enumerate().map(move |(position, operand)| match *operand {
+        match *operand {
             mir::Operand::Reg(operand) => Operand::Register {
                 register: match operand.reg {
                     Reg::Virtual(vreg) => vreg.into(),
@@ -122,7 +134,7 @@ impl InstructionView<'_> {
                 },
                 subregister: SubregisterId::of(target, operand.sub),
                 flags: operand.flags,
-                tied_to: operand.tied.or_else(|| slots.get(position)?.tied),
+                tied_to: operand.tied.or_else(|| self.function.desc(self.inst).slots().get(position)?.tied),
             },
             mir::Operand::Imm(number) => Operand::Number(number),
             mir::Operand::FrameIndex(index) if index.fixed => Operand::FixedStackObject(index.id),
@@ -131,6 +143,6 @@ impl InstructionView<'_> {
             mir::Operand::Block(block) => Operand::Block(block),
             mir::Operand::SubRegIndex(sub) => Operand::Subregister(SubregisterId::of(target, sub).unwrap_or_default()),
             mir::Operand::Other(text) => Operand::Text(TextId(text.key())),
-        })
+        }
     }
 }

@@ -14,7 +14,7 @@ mod instruction;
 
 use crate::analysis::Cfg;
 use crate::legality::check_ssa;
-use crate::mir::{Block, Error, Function, IdVec};
+use crate::mir::{self, Block, Error, Function, IdVec};
 use crate::target::Target;
 use argument::Owner;
 pub use argument::{Argument, Label, Register};
@@ -44,6 +44,8 @@ pub struct Builder {
     progress: IdVec<Block, Progress>,
     owner: Owner,
     current: Block,
+    /// Those of the last instruction, which are only kept for their memory.
+    operands: Vec<mir::Operand>,
 }
 
 /// What decides how much `finish` infers for a block.
@@ -59,7 +61,7 @@ impl Builder {
     pub fn new(name: &str, target: &Target) -> Self {
         let mut function = Function::new(name, target);
         let current = function.new_block();
-        Self { function, progress: IdVec::filled(1, Progress::default()), owner: Owner::unique(), current }
+        Self { function, progress: IdVec::filled(1, Progress::default()), owner: Owner::unique(), current, operands: Vec::new() }
     }
 
     /// The function, if it is in SSA form.
@@ -69,6 +71,13 @@ impl Builder {
         r#"assert!(builder.finish().unwrap_err().message().contains("%0 is never defined"));"#
     )]
     pub fn finish(self) -> Result<Function, Error> {
+        let function = self.finish_for_pass()?;
+        check_ssa(&function, &Cfg::new(&function))?;
+        Ok(function)
+    }
+
+    /// The same for a function that goes straight to a pass, which checks SSA form itself.
+    pub fn finish_for_pass(self) -> Result<Function, Error> {
         let Self { mut function, progress, .. } = self;
         if function.name().is_empty() || function.name().contains(char::is_control) {
             return Err(Error::invalid_argument("a function needs a name, without control characters"));
@@ -82,7 +91,6 @@ impl Builder {
                 dead_flags::mark_dead(&mut function, block);
             }
         }
-        check_ssa(&function, &Cfg::new(&function))?;
         Ok(function)
     }
 }

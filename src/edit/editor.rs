@@ -187,11 +187,18 @@ impl<'a> Editor<'a> {
     }
 
     /// Drops the flags that edits made doubtful, and mends debug values of registers that are gone.
-    pub fn finish(self) {
+    /// Gives the uses and the liveness of flags, as it has kept them.
+    pub fn finish(mut self) -> (Uses, FlagLiveness) {
         debug_assert!(self.uses.is_current(self.function), "an edit lost count of uses");
-        if self.edit_count == 0 {
-            return;
+        if self.edit_count > 0 {
+            self.drop_doubtful_flags();
+            debug_values::mend(self.function, &self.uses, self.log);
+            self.log.print_trace(self.function);
         }
+        (self.uses, self.flags)
+    }
+
+    fn drop_doubtful_flags(&mut self) {
         const ENDS: RegFlags = RegFlags::KILLED.union(RegFlags::DEAD);
         let regs = self.function.all_operands_mut().iter_mut().filter_map(Operand::as_reg_mut);
         for operand in regs.filter(|operand| operand.is(ENDS)) {
@@ -206,8 +213,6 @@ impl<'a> Editor<'a> {
                 _ => {}
             }
         }
-        debug_values::mend(self.function, &self.uses, self.log);
-        self.log.print_trace(self.function);
     }
 }
 
@@ -238,9 +243,7 @@ impl Editor<'_> {
                 self.remove_inst(inst, if abandons_sources { Marks::ABANDONED } else { Marks::empty() });
             }
             Step::ReplaceOperand { inst, position, new } => self.replace_operand(inst, position, new),
-            Step::ReplaceUses { old, new, keeps_subregisters } => {
-                self.replace_uses(old, |sub| Operand::read(new, if keeps_subregisters { sub } else { SubReg::WHOLE }));
-            }
+            Step::ReplaceUses { old, new, keeps_subregisters } => self.replace_uses(old, new, keeps_subregisters),
             Step::RemovePhiInputs { phi, kept } => {
                 self.log.note(self.function, phi, Side::Before);
                 self.replace_inst(phi, Opcode::PHI, &kept, InstFlags::all());
@@ -261,6 +264,7 @@ impl Editor<'_> {
                 }
                 self.function.remove_block(block);
             }
+            Step::NarrowClass(vreg, class) => self.narrow_class(vreg, class),
             Step::ClearKillFlags(vreg) => self.marks[vreg] |= Marks::LIVES_LONGER,
             Step::ClearPhysicalKillFlags(reg) => self.longer_lived_physical = Some(reg),
         }
@@ -382,14 +386,16 @@ impl Editor<'_> {
         self.note_change(inst);
     }
 
-    fn replace_uses(&mut self, old: VReg, new: impl Fn(SubReg) -> Operand) {
+    fn replace_uses(&mut self, old: VReg, new: VReg, keeps_subregisters: bool) {
         let users: Vec<Inst> = self.uses.users(self.function, old).collect();
         for user in users {
             for position in 0..self.function.operands(user).len() {
                 if let Operand::Reg(read) = self.function.operands(user)[position]
                     && read.vreg() == Some(old)
                 {
-                    self.replace_operand(user, position, new(read.sub));
+                    let sub = if keeps_subregisters { read.sub } else { SubReg::WHOLE };
+                    let flags = read.flags - RegFlags::KILLED;
+                    self.replace_operand(user, position, Operand::Reg(RegOperand { reg: Reg::Virtual(new), sub, flags, ..read }));
                 }
             }
         }
@@ -397,6 +403,12 @@ impl Editor<'_> {
 
     fn narrow_classes(&mut self, new: &Legal<Draft>) {
         for (vreg, class) in new.narrowings() {
+            self.narrow_class(vreg, class);
+        }
+    }
+
+    fn narrow_class(&mut self, vreg: VReg, class: ClassId) {
+        if self.function.class(vreg) != Some(class) {
             self.function.set_class(vreg, class);
             self.events.push(Event::Narrowed(vreg));
         }

@@ -22,12 +22,16 @@ pub struct Options {
     pub traces: bool,
     /// Fill [`Report::leftovers`].
     pub explains: bool,
+    /// Take the registers of the input to fit their instructions, as a compiler's own verifier sees to. The fold then
+    /// judges only the instructions with a constant source, and those that it changes.
+    pub trusts_registers: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Log {
     pub report: Report,
     pub explains: bool,
+    pub trusts_registers: bool,
     disabled: Vec<Rule>,
     max_rewrites: Option<usize>,
     /// How often each rule has fired. Few do in one function.
@@ -41,6 +45,7 @@ impl Log {
     pub fn new(options: &Options, disabled: Vec<Rule>) -> Self {
         Self {
             explains: options.explains,
+            trusts_registers: options.trusts_registers,
             disabled,
             max_rewrites: options.max_rewrites,
             snapshots: options.traces.then(Snapshots::default),

@@ -32,6 +32,7 @@ pub(super) enum Step {
     RemoveEdges { from: Block, to: Vec<Block> },
     RedirectEdge { from: Block, old: Block, new: Block },
     RemoveBlock(Block),
+    NarrowClass(VReg, ClassId),
     ClearKillFlags(VReg),
     ClearPhysicalKillFlags(PhysReg),
 }
@@ -80,6 +81,11 @@ impl Transaction<'_, '_> {
             self.old_classes.push((vreg, old));
         }
         self.editor.function.set_class(vreg, class);
+    }
+
+    /// To a subclass, which every operand that names the register still takes.
+    pub fn narrow_class(&mut self, vreg: VReg, class: ClassId) {
+        self.steps.push(Step::NarrowClass(vreg, class));
     }
 
     /// Of the instruction's flags, only the `kept` ones stay.

@@ -143,6 +143,10 @@ impl OpSet {
         self.0 == 0
     }
 
+    pub fn intersects(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
     pub fn is_subset(self, other: Self) -> bool {
         self.0 & !other.0 == 0
     }

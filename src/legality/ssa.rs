@@ -82,6 +82,7 @@ struct SsaChecker<'a> {
 }
 
 impl SsaChecker<'_> {
+    #[inline(always)]
     fn operand(&mut self, inst: Inst, block: Block, position: usize, operand: &Operand) -> Result<(), Error> {
         let Some((vreg, reg)) = operand.as_virtual() else { return Ok(()) };
         if reg.is_def() {

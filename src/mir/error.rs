@@ -46,6 +46,7 @@ impl Error {
         Self { message: self.message + more, ..self }
     }
 
+    #[cold]
     pub(crate) fn invalid_argument(message: impl Into<String>) -> Self {
         Self::new(0, message).of_kind(ErrorKind::InvalidArgument)
     }

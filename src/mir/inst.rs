@@ -217,6 +217,12 @@ impl Function {
         successors(self.last(block), |&inst| self.previous(inst))
     }
 
+    /// The last comes first.
+    pub(crate) fn terminators(&self, block: Block) -> impl Iterator<Item = Inst> {
+        let insts = self.insts_backwards(block).filter(|&inst| !self.opcode(inst).is_debug());
+        insts.take_while(|&inst| self.is(inst, OpcodeFlags::TERMINATOR))
+    }
+
     /// Every instruction, in layout order.
     pub(crate) fn all_insts(&self) -> impl Iterator<Item = Inst> {
         self.blocks().flat_map(|block| self.insts(block))

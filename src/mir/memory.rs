@@ -11,12 +11,19 @@ bitflags::bitflags! {
         const VOLATILE = 2;
         /// It is atomic, and more than `unordered`.
         const ORDERED = 4;
+        /// What it reads may change while the function runs.
+        const MAY_CHANGE = 8;
     }
 }
 
 impl MemoryFacts {
     /// Whether a load with these facts does nothing but read.
     pub fn are_plain(self) -> bool {
+        self - Self::MAY_CHANGE == Self::DESCRIBED
+    }
+
+    /// Whether it also reads the same each time.
+    pub fn are_constant(self) -> bool {
         self == Self::DESCRIBED
     }
 }
@@ -46,6 +53,8 @@ pub struct MemoryOperand {
     pub stores: bool,
     /// It has to happen as written.
     pub is_volatile: bool,
+    /// It reads memory that is always there and never changes, which LLVM calls `dereferenceable invariant`.
+    pub is_constant: bool,
     /// Of a compare-and-swap, the stronger of its two.
     pub ordering: AtomicOrdering,
     /// `None` if the size is unknown.
@@ -60,6 +69,7 @@ impl MemoryOperand {
         let mut facts = MemoryFacts::DESCRIBED;
         facts.set(MemoryFacts::VOLATILE, self.is_volatile);
         facts.set(MemoryFacts::ORDERED, is_ordered);
+        facts.set(MemoryFacts::MAY_CHANGE, !self.is_constant);
         facts
     }
 }
@@ -75,7 +85,7 @@ pub(crate) struct MemoryAccess {
 
 impl From<MemoryOperand> for MemoryAccess {
     fn from(operand: MemoryOperand) -> Self {
-        Self { operand, ..Self::default() }
+        Self { operand, is_invariant: operand.is_constant, ..Self::default() }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Whether operands are of the number and kinds that an opcode has. Every function in memory meets this.
 
 use super::{Operand, Reg, RegFlags};
-use crate::target::{Opcode, OpcodeFlags, Takes, Target};
+use crate::target::{Desc, Opcode, OpcodeFlags, Takes, Target};
 
 /// The error names the opcode.
 pub(crate) fn check_shape(target: &Target, opcode: Opcode, operands: &[Operand]) -> Result<(), String> {
@@ -14,27 +14,27 @@ pub(crate) fn check_shape(target: &Target, opcode: Opcode, operands: &[Operand])
 fn mismatch(target: &Target, opcode: Opcode, operands: &[Operand]) -> Option<String> {
     let desc = target.desc(opcode);
     let slots = desc.slots();
-    let explicit = operands.iter().position(Operand::is_implicit).unwrap_or(operands.len());
+    // The table's implicit operands are usually all that follows the slots.
+    let extras = operands.get(slots.len()..).unwrap_or_default();
+    let explicit = slots.len() + extras.iter().take_while(|operand| !operand.is_implicit()).count();
     let is_open = desc.is(OpcodeFlags::VARIADIC | OpcodeFlags::META);
     // A call's register mask follows its declared operands.
     let has_extras = || operands[slots.len()..explicit].iter().any(|operand| !matches!(operand, Operand::Other(_)));
-    if explicit < slots.len() || (explicit > slots.len() && !is_open && has_extras()) {
-        return Some(format!("has {} explicit operands in this target's tables, not {explicit}", slots.len()));
+    if operands.len() < slots.len() || (explicit > slots.len() && !is_open && has_extras()) {
+        return Some(wrong_count(desc, operands));
     }
     for (position, (slot, operand)) in slots.iter().zip(operands).enumerate() {
-        let is_def = operand.as_reg().is_some_and(|reg| reg.is_def());
         let wanted = match operand {
-            _ if position < desc.def_count() && is_def => None,
-            _ if position < desc.def_count() => Some("a result"),
-            _ if is_def && slot.takes != Takes::Anything => Some("a source"),
-            Operand::Reg(reg) if slot.takes == Takes::Field && reg.reg != Reg::None => Some("a number"),
-            Operand::Block(_) | Operand::SubRegIndex(_) if slot.class.is_some() => Some("a register or a constant"),
-            Operand::Other(_) if slot.takes == Takes::Register => Some("a register"),
-            _ => None,
+            Operand::Reg(reg) if reg.is(RegFlags::IMPLICIT) => return Some(wrong_count(desc, operands)),
+            Operand::Reg(reg) if position < desc.def_count() && reg.is_def() => continue,
+            _ if position < desc.def_count() => "a result",
+            Operand::Reg(reg) if reg.is_def() && slot.takes != Takes::Anything => "a source",
+            Operand::Reg(reg) if slot.takes == Takes::Field && reg.reg != Reg::None => "a number",
+            Operand::Block(_) | Operand::SubRegIndex(_) if slot.class.is_some() => "a register or a constant",
+            Operand::Other(_) if slot.takes == Takes::Register => "a register",
+            _ => continue,
         };
-        if let Some(wanted) = wanted {
-            return Some(format!("needs {wanted} as operand {position}"));
-        }
+        return Some(format!("needs {wanted} as operand {position}"));
     }
     if let Some(cause) = generic_mismatch(opcode, &operands[..explicit]) {
         return Some(cause.to_owned());
@@ -42,18 +42,20 @@ fn mismatch(target: &Target, opcode: Opcode, operands: &[Operand]) -> Option<Str
     if desc.is(OpcodeFlags::CALL) {
         return None;
     }
-    for (listed, kind) in [(desc.writes(), RegFlags::DEF), (desc.reads(), RegFlags::empty())] {
-        for &reg in listed {
-            let needed = target.for_wave(reg);
-            let mut implicit = operands[explicit..].iter().filter_map(Operand::as_reg);
-            if !implicit.any(|has| has.flags & RegFlags::DEF == kind && has.physical() == Some(needed)) {
-                let mut cause = format!("lacks its operand implicit{} $", if kind.is_empty() { "" } else { "-def" });
-                target.registers().write_name(reg, &mut cause);
-                return Some(cause);
-            }
+    for implied in desc.implied() {
+        let mut implicit = operands[explicit..].iter().filter_map(Operand::as_reg);
+        if !implicit.any(|has| has.is_def() == implied.is_def && has.reg == Reg::Physical(implied.reg)) {
+            let mut cause = format!("lacks its operand implicit{} $", if implied.is_def { "-def" } else { "" });
+            target.registers().write_name(implied.listed, &mut cause);
+            return Some(cause);
         }
     }
     None
+}
+
+fn wrong_count(desc: Desc, operands: &[Operand]) -> String {
+    let explicit = operands.iter().take_while(|operand| !operand.is_implicit()).count();
+    format!("has {} explicit operands in this target's tables, not {explicit}", desc.slots().len())
 }
 
 fn generic_mismatch(opcode: Opcode, explicit: &[Operand]) -> Option<&'static str> {

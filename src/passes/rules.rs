@@ -36,6 +36,7 @@ rules! {
     EMBEDDED_LITERAL "embedded-literal",
     COPY_OF_COPY "copy-of-copy",
     REPEATED_VALUE "repeated-value",
+    HOISTED_VALUE "hoisted-value",
     SHARED_CONSTANT "shared-constant",
     JUMP_THREADING "jump-threading",
     DEAD_MOVE "dead-move",

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use super::family::{Conversion, Family};
 use super::positions::Positions;
 use super::tables::{FieldType, OperandFlags};
-use super::{Banks, ClassId, Element, Meaning, Opcode, OpcodeFlags, PhysReg, Role, Takes, Target};
+use super::{Banks, ClassId, Cost, Element, Meaning, Opcode, OpcodeFlags, PhysReg, Role, Takes, Target};
 use crate::expr::Op;
 
 pub(crate) type Desc<'t> = &'t Description;
@@ -38,6 +38,7 @@ pub(crate) struct Implied {
     pub reg: PhysReg,
     pub is_def: bool,
     /// As the table lists it.
+    pub listed: PhysReg,
     pub name: Box<str>,
 }
 
@@ -84,6 +85,7 @@ pub(crate) struct Description {
     field_types: Box<[FieldType]>,
     /// These need the descriptions of other opcodes, and so come later.
     pub(super) families: [OnceLock<Family>; 2],
+    pub(super) cost: OnceLock<Cost>,
     pub(super) has_cheaper: OnceLock<bool>,
     pub(super) most_general: OnceLock<Option<Conversion>>,
     /// Where the fold notes which of its rewrites apply to the opcode.
@@ -131,7 +133,7 @@ impl Description {
             let reg = target.for_wave(listed);
             let mut name = String::new();
             target.registers().write_name(target.as_listed(reg), &mut name);
-            Implied { reg, is_def, name: name.into() }
+            Implied { reg, is_def, listed, name: name.into() }
         });
         let implied: Box<[Implied]> = implied.collect();
         let is_part = |implied: &Implied, role: Option<PhysReg>| role.is_some_and(|role| role.overlaps(implied.reg));
@@ -177,6 +179,7 @@ impl Description {
             writes: implicit.writes[..].into(),
             meaning: meaning.cloned(),
             families: Default::default(),
+            cost: OnceLock::new(),
             has_cheaper: OnceLock::new(),
             most_general: OnceLock::new(),
             rewrites: OnceLock::new(),
@@ -294,6 +297,7 @@ impl Descriptions {
 }
 
 impl Target {
+    #[inline]
     pub(crate) fn desc(&self, opcode: Opcode) -> Desc<'_> {
         match self.0.descriptions.0.get(usize::from(opcode.0)).and_then(OnceLock::get) {
             Some(description) => description,

@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use classes::ClassCache;
 use desc::Descriptions;
-pub(crate) use desc::{Desc, Slot};
+pub(crate) use desc::{Desc, Implied, Slot};
 pub(crate) use family::{Conversion, Order, SlotSource};
 use selection::Selection;
 pub(crate) use selection::{Cost, Selectable};

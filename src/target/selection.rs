@@ -4,7 +4,7 @@ use std::ops::{Add, Sub};
 use std::sync::OnceLock;
 
 use super::{Desc, Opcode, OpcodeFlags, PhysReg, RewriteRule, Target};
-use crate::expr::{Node, Op, OpSet};
+use crate::expr::{Node, Op, OpSet, subterms};
 
 /// Costs compare field by field, so no saving in bytes makes up for a slower opcode.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,6 +46,8 @@ pub(crate) struct Selectable {
     pub unit: OpcodeFlags,
     /// The operations that the operands of its outermost one have to be. An extension can be left out.
     pub inner_ops: OpSet,
+    /// All its operations but the outermost.
+    pub deeper_ops: OpSet,
     pub cost: Cost,
 }
 
@@ -88,6 +90,7 @@ impl Target {
             bits: meaning.bits,
             unit: desc.unit(),
             inner_ops: inner_ops.collect(),
+            deeper_ops: subterms(&meaning.formula, operands).filter_map(|it| meaning.formula.op(it)).collect(),
             cost: self.cost(desc),
         })
     }
@@ -109,10 +112,12 @@ impl Target {
 
     /// Without what its constants add.
     pub(crate) fn cost(&self, desc: Desc) -> Cost {
-        let is_long = desc.is(OpcodeFlags::LONG) && !self.family(desc, desc).has_short_twin;
-        let steps = desc.meaning().and_then(|meaning| meaning.result()).map_or(0, |result| result.index());
-        let complexity = (steps + desc.def_count() + desc.writes().len()) as i32;
-        Cost { time: desc.issue_cost.into(), bytes: if is_long { 8 } else { 4 }, complexity }
+        *desc.cost.get_or_init(|| {
+            let is_long = desc.is(OpcodeFlags::LONG) && !self.family(desc, desc).has_short_twin;
+            let steps = desc.meaning().and_then(|meaning| meaning.result()).map_or(0, |result| result.index());
+            let complexity = (steps + desc.def_count() + desc.writes().len()) as i32;
+            Cost { time: desc.issue_cost.into(), bytes: if is_long { 8 } else { 4 }, complexity }
+        })
     }
 
     /// The moves of this CPU, in the order of the tables.

@@ -67,11 +67,13 @@ fn read_access(function: &mut Function, text: &str) -> MemoryAccess {
     let operand = &mut access.operand;
     let mut words = text.split([' ', '\t', '(', ')', ',']).filter(|word| !word.is_empty());
     let mut element_count = 1_u32;
+    let mut is_dereferenceable = false;
     while let Some(word) = words.next() {
         match word {
             "load" => operand.loads = true,
             "store" => operand.stores = true,
             "volatile" => operand.is_volatile = true,
+            "dereferenceable" => is_dereferenceable = true,
             "invariant" => access.is_invariant = true,
             "non-temporal" => access.is_non_temporal = true,
             "addrspace" => operand.address_space = words.next().and_then(|number| number.parse().ok()).unwrap_or(0),
@@ -88,6 +90,7 @@ fn read_access(function: &mut Function, text: &str) -> MemoryAccess {
             }
         }
     }
+    access.operand.is_constant = access.is_invariant && is_dereferenceable;
     access
 }
 
@@ -150,6 +153,7 @@ mod tests {
                     loads: true,
                     stores: false,
                     is_volatile,
+                    is_constant: !is_volatile,
                     ordering,
                     bytes: Some(8),
                     address_space: 3,

@@ -22,6 +22,35 @@ later_passes:
     opcodes: ["V_ASHRREV_I16_e{32,64}"]
     readers: ["V_*_{B,I,U,F}32_e{32,64}", "V_MUL*_{I,U}24_e{32,64}", "V_CVT_F32_UBYTE*_e{32,64}"]
 
+  - name: signed-field-as-a-float
+    pass: si-peephole-sdwa
+    reason: >-
+      It merges a sign-extended byte or half into a float source, which has no bit for the extension. That shows once the
+      fold has found the field's place to be a constant.
+    test: signed-field-as-a-float.ll
+    when: [sdwa]
+    remedy: copy
+    opcodes: ["V_ASHR{,REV}_I32_e{32,64}", "V_ASHRREV_I16_e{32,64}", V_BFE_I32_e64]
+    readers: ["V_*_F{16,32}_e{32,64}"]
+
+  - name: wide-input-of-a-half
+    pass: detect-dead-lanes
+    reason: >-
+      With true16, instruction selection names a whole register where a tuple takes 16 bits. If the fold has made a copy
+      of that register's definition, the pass follows the wrong lanes through it, and finds the value undefined.
+    test: copy-into-a-half.ll
+    when: [real-true16]
+    remedy: name_low_half
+
+  - name: access-after-exports
+    pass: postmisched
+    reason: >-
+      To cluster exports, it drops the edges that order them against other accesses to memory. Across two exports in a
+      row, that also loses the order of the accesses before and after them. Any other schedule may show this.
+    test: stores-around-two-exports.ll
+    remedy: fence_exports
+    opcodes: ["EXP{,_ROW}{,_DONE}"]
+
   - name: shift-of-an-invariant
     pass: si-peephole-sdwa
     reason: >-
@@ -32,12 +61,24 @@ later_passes:
     opcodes: ["V_LSHLREV_B{16,32}_e{32,64}"]
 
   - name: whole-wave-value-in-a-phi
-    pass: machinelicm
+    pass: register-coalescer
     reason: >-
-      A register that is written in strict whole-wave or whole-quad mode is reserved, and so is live into no block. If a
-      PHI shares it, the pass hoists the write of the PHI's next value out of the loop.
+      It joins a PHI with an input that si-wqm then computes in strict whole-wave or whole-quad mode. That overwrites
+      the lanes that came to the PHI another way. The register is also reserved, and so is live into no block, which
+      lets machinelicm hoist the write of the PHI's next value out of a loop.
     test: whole-quad-value-into-a-loop.ll
     remedy: move_into_phi
+    opcodes: ["STRICT_W{W,Q}M", "V_SET_INACTIVE_*", "EXP{,_ROW}{,_DONE}"]
+
+  - name: accumulator-write-in-a-phi
+    pass: amdgpu-pre-ra-optimizations
+    reason: >-
+      It lets a copy of an accumulator read the VGPR that some write of that accumulator has read. After coalescing,
+      that need not be the write whose value the copy gets.
+    test: accumulator-write-in-a-phi.mir
+    when: [mai-insts, -gfx90a-insts]
+    remedy: copy_for_move
+    opcodes: [V_ACCVGPR_WRITE_B32_e64]
 
   - name: exec-copy-in-phi
     pass: si-optimize-exec-masking-pre-ra

@@ -28,7 +28,8 @@ enum MirfoldEditKind
   MIRFOLD_EDIT_KIND_SET_CLASS,
   // The instruction is new, or has moved. It goes into `block`, behind the instruction `after` or at the start.
   MIRFOLD_EDIT_KIND_INSERT,
-  // The instruction has another opcode, other flags or other operands. Its memory operands stay.
+  // The instruction has another opcode, other flags or other operands. Its memory operands stay. If only some
+  // operands differ, `after` has a bit for the position of each.
   MIRFOLD_EDIT_KIND_CHANGE,
   // The instruction is gone.
   MIRFOLD_EDIT_KIND_REMOVE,
@@ -297,6 +298,9 @@ typedef struct MirfoldPlace {
 
 #define MIRFOLD_ORDERING_SEQUENTIALLY_CONSISTENT 6
 
+// It reads memory that is always there and never changes, so it is neither atomic nor ordered against any store.
+#define MIRFOLD_ORDERING_CONSTANT 7
+
 // Gives a remark for each rewrite.
 #define MIRFOLD_RUN_TRACE 1
 
@@ -311,6 +315,9 @@ typedef struct MirfoldPlace {
 
 // Stops after `max_rewrites` rewrites.
 #define MIRFOLD_RUN_LIMIT 16
+
+// Takes the registers of the input to fit their instructions, and so judges only those that have a constant source.
+#define MIRFOLD_RUN_TRUST 32
 
 // Such as `V_ADD_U32_e64`.
 #define MIRFOLD_TABLE_OPCODES 0
@@ -352,6 +359,12 @@ struct MirfoldError *mirfold_builder_set_scratch_resource(struct MirfoldBuilder 
 
 // Adds a virtual register. With `MIRFOLD_NONE` for its class it is generic, and is left alone.
 struct MirfoldError *mirfold_builder_add_register(struct MirfoldBuilder *builder, uint32_t class_id, uint32_t *number);
+
+// Adds a register for each of the classes, and makes room for so many instructions. That saves time in a large function.
+struct MirfoldError *mirfold_builder_add_registers(struct MirfoldBuilder *builder,
+                                                   const uint32_t *class_ids,
+                                                   size_t count,
+                                                   uint32_t expected_instructions);
 
 // Gives a register a flag of the target's, such as `WWM_REG`. No pass looks through such a register.
 struct MirfoldError *mirfold_builder_set_register_flag(struct MirfoldBuilder *builder,
@@ -425,6 +438,9 @@ struct MirfoldError *mirfold_builder_set_debug_number(struct MirfoldBuilder *bui
 
 // Gives the function, if it is in SSA form. It frees the builder either way.
 struct MirfoldError *mirfold_builder_finish(struct MirfoldBuilder *builder, struct MirfoldFunction **function);
+
+// The same for a function that goes straight to `mirfold_function_run`, whose passes check SSA form themselves.
+struct MirfoldError *mirfold_builder_finish_for_pass(struct MirfoldBuilder *builder, struct MirfoldFunction **function);
 
 void mirfold_builder_free(struct MirfoldBuilder *builder);
 
@@ -552,6 +568,12 @@ struct MirfoldError *mirfold_function_instruction(const struct MirfoldFunction *
                                                   struct MirfoldOperand *operands,
                                                   size_t capacity,
                                                   size_t *count);
+
+// Gives one operand of an instruction.
+struct MirfoldError *mirfold_function_operand(const struct MirfoldFunction *function,
+                                              uint32_t id,
+                                              size_t position,
+                                              struct MirfoldOperand *operand);
 
 // The id of a register's class. It is `MIRFOLD_NONE` for a generic register, and for one that the function lacks.
 uint32_t mirfold_function_class(const struct MirfoldFunction *function, uint32_t number);

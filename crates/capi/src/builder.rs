@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use mirfold::host::Operand;
+use mirfold::host::{MemoryOperand, Operand};
 use mirfold::Builder;
 
 use crate::boundary::{answer, array, given, guard, text, Result};
@@ -16,8 +16,8 @@ use crate::target::{MirfoldTarget, MIRFOLD_NONE};
 /// order in which they are added. A call that fails leaves the instructions as they were.
 pub struct MirfoldBuilder {
     builder: Builder,
-    /// The operands of the last instruction, whose allocation serves the next one.
-    operands: Vec<Operand>,
+    /// The memory operands of the last instruction, whose allocation serves the next one.
+    memory: Vec<MemoryOperand>,
 }
 
 /// An edge to a successor.
@@ -44,7 +44,7 @@ pub unsafe extern "C" fn mirfold_builder_new(
     builder: Option<&mut MaybeUninit<Box<MirfoldBuilder>>>,
 ) -> Option<Box<MirfoldError>> {
     answer(builder, || {
-        Ok(Box::new(MirfoldBuilder { builder: Builder::new(&text(name)?, &given(target)?.0), operands: Vec::new() }))
+        Ok(Box::new(MirfoldBuilder { builder: Builder::new(&text(name)?, &given(target)?.0), memory: Vec::new() }))
     })
 }
 
@@ -88,6 +88,27 @@ pub extern "C" fn mirfold_builder_add_register(
     number: Option<&mut MaybeUninit<u32>>,
 ) -> Option<Box<MirfoldError>> {
     answer(number, || Ok(inner(builder)?.add_register(optional(class_id))?.into()))
+}
+
+/// Adds a register for each of the classes, and makes room for so many instructions. That saves time in a large function.
+#[no_mangle]
+pub unsafe extern "C" fn mirfold_builder_add_registers(
+    builder: Option<&mut MirfoldBuilder>,
+    class_ids: *const u32,
+    count: usize,
+    expected_instructions: u32,
+) -> Option<Box<MirfoldError>> {
+    guard(|| {
+        // It is only a hint, and must not be able to exhaust memory.
+        const MOST_RESERVED: u32 = 1 << 20;
+        let builder = inner(builder)?;
+        let class_ids = array(class_ids, count)?;
+        builder.reserve(count, expected_instructions.min(MOST_RESERVED) as usize);
+        for &class_id in class_ids {
+            builder.add_register(optional(class_id))?;
+        }
+        Ok(())
+    })
 }
 
 /// Gives a register a flag of the target's, such as `WWM_REG`. No pass looks through such a register.
@@ -236,13 +257,13 @@ pub unsafe extern "C" fn mirfold_builder_append(
     memory_operand_count: usize,
 ) -> Option<Box<MirfoldError>> {
     guard(|| {
-        let MirfoldBuilder { builder, operands: own } = given(builder)?;
-        own.clear();
-        for operand in array(operands, operand_count)? {
-            own.push(operand.read()?);
+        let MirfoldBuilder { builder, memory } = given(builder)?;
+        memory.clear();
+        for operand in array(memory_operands, memory_operand_count)? {
+            memory.push(operand.read()?);
         }
-        let memory = array(memory_operands, memory_operand_count)?.iter().map(MirfoldMemoryOperand::read);
-        builder.append(block.into(), instruction.into(), own, &memory.collect::<Result<Vec<_>>>()?)?;
+        let operands = array(operands, operand_count)?.iter().map(MirfoldOperand::read);
+        builder.append_each(block.into(), instruction.into(), operands, memory)?;
         Ok(())
     })
 }
@@ -264,6 +285,15 @@ pub extern "C" fn mirfold_builder_finish(
     function: Option<&mut MaybeUninit<Box<MirfoldFunction>>>,
 ) -> Option<Box<MirfoldError>> {
     answer(function, || Ok(Box::new(MirfoldFunction(given(builder)?.builder.finish()?))))
+}
+
+/// The same for a function that goes straight to `mirfold_function_run`, whose passes check SSA form themselves.
+#[no_mangle]
+pub extern "C" fn mirfold_builder_finish_for_pass(
+    builder: Option<Box<MirfoldBuilder>>,
+    function: Option<&mut MaybeUninit<Box<MirfoldFunction>>>,
+) -> Option<Box<MirfoldError>> {
+    answer(function, || Ok(Box::new(MirfoldFunction(given(builder)?.builder.finish_for_pass()?))))
 }
 
 #[no_mangle]

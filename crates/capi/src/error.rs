@@ -42,6 +42,7 @@ impl MirfoldError {
         Self { kind, line: 0, message: c_string(message) }
     }
 
+    #[cold]
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Self::new(MirfoldErrorKind::InvalidArgument, message)
     }

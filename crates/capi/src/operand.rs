@@ -81,6 +81,8 @@ pub const MIRFOLD_ORDERING_ACQUIRE: MirfoldOrdering = 3;
 pub const MIRFOLD_ORDERING_RELEASE: MirfoldOrdering = 4;
 pub const MIRFOLD_ORDERING_ACQUIRE_RELEASE: MirfoldOrdering = 5;
 pub const MIRFOLD_ORDERING_SEQUENTIALLY_CONSISTENT: MirfoldOrdering = 6;
+/// It reads memory that is always there and never changes, so it is neither atomic nor ordered against any store.
+pub const MIRFOLD_ORDERING_CONSTANT: MirfoldOrdering = 7;
 
 /// One access that an instruction makes. A load is removable only if it has one, and none is volatile or ordered.
 #[repr(C)]
@@ -110,6 +112,7 @@ impl From<Instruction> for MirfoldInstruction {
 }
 
 impl MirfoldOperand {
+    #[inline(always)]
     pub(crate) fn read(&self) -> Result<Operand> {
         let out_of_range = |_| MirfoldError::invalid("an operand's id or tie is out of range");
         let id = || u32::try_from(self.value).map_err(out_of_range);
@@ -136,6 +139,7 @@ impl MirfoldOperand {
         })
     }
 
+    #[inline]
     pub(crate) fn of(operand: Operand) -> Result<Self> {
         let with_id = |kind, id: u32| Self { kind, value: id.into(), ..Self::default() };
         let unknown = || MirfoldError::new(MirfoldErrorKind::Internal, format!("C has no form for {operand:?}"));
@@ -169,10 +173,11 @@ impl MirfoldMemoryOperand {
         operand.loads = self.loads;
         operand.stores = self.stores;
         operand.is_volatile = self.is_volatile;
+        operand.is_constant = self.ordering == MIRFOLD_ORDERING_CONSTANT;
         operand.bytes = (self.bytes != 0).then_some(self.bytes);
         operand.address_space = self.address_space;
         operand.ordering = match self.ordering {
-            MIRFOLD_ORDERING_NOT_ATOMIC => AtomicOrdering::NotAtomic,
+            MIRFOLD_ORDERING_NOT_ATOMIC | MIRFOLD_ORDERING_CONSTANT => AtomicOrdering::NotAtomic,
             MIRFOLD_ORDERING_UNORDERED => AtomicOrdering::Unordered,
             MIRFOLD_ORDERING_MONOTONIC => AtomicOrdering::Monotonic,
             MIRFOLD_ORDERING_ACQUIRE => AtomicOrdering::Acquire,

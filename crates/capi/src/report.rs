@@ -4,7 +4,7 @@ use std::ffi::{c_char, CString};
 use std::mem::MaybeUninit;
 
 use mirfold::host::Edit;
-use mirfold::Report;
+use mirfold::{Function, Report};
 
 use crate::boundary::{c_string, Result};
 use crate::error::{MirfoldError, MirfoldErrorKind};
@@ -19,7 +19,8 @@ pub enum MirfoldEditKind {
     SetClass,
     /// The instruction is new, or has moved. It goes into `block`, behind the instruction `after` or at the start.
     Insert,
-    /// The instruction has another opcode, other flags or other operands. Its memory operands stay.
+    /// The instruction has another opcode, other flags or other operands. Its memory operands stay. If only some
+    /// operands differ, `after` has a bit for the position of each.
     Change,
     /// The instruction is gone.
     Remove,
@@ -117,7 +118,9 @@ impl MirfoldReport {
         self.strings[self.strings.len() - 1].as_ptr()
     }
 
-    pub(crate) fn list_edits(&mut self, edits: Vec<Edit>) -> Result<()> {
+    pub(crate) fn list_edits(&mut self, function: &Function, earlier: &Function) -> Result<()> {
+        let edits = function.edits_since(earlier);
+        self.edits.reserve(edits.len());
         let on = |kind, subject| MirfoldEdit { kind, subject, block: MIRFOLD_NONE, after: MIRFOLD_NONE };
         for edit in edits {
             self.edits.push(match edit {
@@ -128,7 +131,10 @@ impl MirfoldReport {
                     after: after.map_or(MIRFOLD_NONE, u32::from),
                     ..on(MirfoldEditKind::Insert, instruction.into())
                 },
-                Edit::Change(instruction) => on(MirfoldEditKind::Change, instruction.into()),
+                Edit::Change(instruction) => MirfoldEdit {
+                    after: function.changed_operands(earlier, instruction).unwrap_or(MIRFOLD_NONE),
+                    ..on(MirfoldEditKind::Change, instruction.into())
+                },
                 Edit::Remove(instruction) => on(MirfoldEditKind::Remove, instruction.into()),
                 Edit::RemoveEdge(from, to) => {
                     MirfoldEdit { block: from.into(), ..on(MirfoldEditKind::RemoveEdge, to.into()) }

@@ -24,6 +24,8 @@ pub const MIRFOLD_RUN_COUNT: MirfoldRunFlags = 4;
 pub const MIRFOLD_RUN_CHECK: MirfoldRunFlags = 8;
 /// Stops after `max_rewrites` rewrites.
 pub const MIRFOLD_RUN_LIMIT: MirfoldRunFlags = 16;
+/// Takes the registers of the input to fit their instructions, and so judges only those that have a constant source.
+pub const MIRFOLD_RUN_TRUST: MirfoldRunFlags = 32;
 
 /// The means to see passes work, and to bisect them. With 0 in every field they do nothing.
 #[repr(C)]
@@ -50,6 +52,7 @@ pub unsafe extern "C" fn mirfold_function_run(
         let mut own = Options::default();
         own.traces = flags & MIRFOLD_RUN_TRACE != 0;
         own.explains = flags & MIRFOLD_RUN_EXPLAIN != 0;
+        own.trusts_registers = flags & MIRFOLD_RUN_TRUST != 0;
         if let Some(options) = options {
             own.max_rewrites = (flags & MIRFOLD_RUN_LIMIT != 0).then_some(options.max_rewrites);
             own.disabled_rules = words(options.disabled_rules);
@@ -58,7 +61,7 @@ pub unsafe extern "C" fn mirfold_function_run(
         let mut changed = function.clone();
         let whole = Pipeline::new(&passes, own).run(&mut changed)?;
         let mut report = MirfoldReport::new(&whole, flags & MIRFOLD_RUN_COUNT != 0);
-        report.list_edits(changed.edits_since(function))?;
+        report.list_edits(&changed, function)?;
         if flags & MIRFOLD_RUN_CHECK != 0 {
             match mirfold::check(function, &changed)? {
                 Outcome::Different(how) => return Err(MirfoldError::new(MirfoldErrorKind::Different, how)),

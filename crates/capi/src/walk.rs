@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use mirfold::OperandKind;
+use mirfold::{InstructionView, OperandKind};
 
 use crate::boundary::{answer, c_string, fill, given, Result};
 use crate::error::MirfoldError;
@@ -45,14 +45,34 @@ pub unsafe extern "C" fn mirfold_function_instruction(
     count: Option<&mut MaybeUninit<usize>>,
 ) -> Option<Box<MirfoldError>> {
     answer(count, || {
-        let found = given(function)?.0.instruction(id.into());
+        let found = find_instruction(function, id)?;
         let instruction = given(instruction)?;
-        let found = found.ok_or_else(|| MirfoldError::invalid(format!("the function has no instruction {id}")))?;
-        let all = found.host_operands().map(MirfoldOperand::of).collect::<Result<Vec<_>>>()?;
-        let count = fill(operands, capacity, all.into_iter())?;
+        let mut failure = Ok(());
+        let all = found.host_operands().map_while(|it| MirfoldOperand::of(it).map_err(|error| failure = Err(error)).ok());
+        let count = fill(operands, capacity, all)?;
+        failure?;
         instruction.write(found.header().into());
         Ok(count)
     })
+}
+
+/// Gives one operand of an instruction.
+#[no_mangle]
+pub extern "C" fn mirfold_function_operand(
+    function: Option<&MirfoldFunction>,
+    id: u32,
+    position: usize,
+    operand: Option<&mut MaybeUninit<MirfoldOperand>>,
+) -> Option<Box<MirfoldError>> {
+    answer(operand, || match find_instruction(function, id)?.host_operand(position) {
+        Some(found) => MirfoldOperand::of(found),
+        None => Err(MirfoldError::invalid(format!("instruction {id} has no operand {position}"))),
+    })
+}
+
+fn find_instruction(function: Option<&MirfoldFunction>, id: u32) -> Result<InstructionView<'_>> {
+    let found = given(function)?.0.instruction(id.into());
+    found.ok_or_else(|| MirfoldError::invalid(format!("the function has no instruction {id}")))
 }
 
 /// The id of a register's class. It is `MIRFOLD_NONE` for a generic register, and for one that the function lacks.

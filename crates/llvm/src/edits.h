@@ -25,7 +25,7 @@ public:
       step.edit = edit;
       if (edit.kind == MIRFOLD_EDIT_KIND_ADD_REGISTER || edit.kind == MIRFOLD_EDIT_KIND_SET_CLASS)
         step.newClass = classOf(edit.subject);
-      else if (edit.kind == MIRFOLD_EDIT_KIND_INSERT || edit.kind == MIRFOLD_EDIT_KIND_CHANGE)
+      else if (edit.kind == MIRFOLD_EDIT_KIND_INSERT || (edit.kind == MIRFOLD_EDIT_KIND_CHANGE && !translateSources(step)))
         translateInstruction(step);
     }
   }
@@ -44,9 +44,10 @@ private:
   struct Step {
     MirfoldEdit edit;
     const TargetRegisterClass *newClass = nullptr;
+    // Null if only some sources change. The edit then gives their positions, and `operands` has just those.
     const MCInstrDesc *description = nullptr;
     MirfoldInstruction header = {};
-    SmallVector<MachineOperand, 0> operands;
+    SmallVector<MachineOperand, 2> operands;
     // The positions of a result and of the source that is tied to it.
     SmallVector<std::pair<unsigned, unsigned>, 1> ties;
   };
@@ -55,6 +56,25 @@ private:
 
   const TargetRegisterClass *classOf(uint32_t number) {
     return tables.registerInfo.getRegClass(tables.classes.toLLVM(mirfold_function_class(folded, number), failure));
+  }
+
+  // Returns false if more changes than sources that are registers or numbers.
+  bool translateSources(Step &step) {
+    if (step.edit.after == MIRFOLD_NONE)
+      return false;
+    auto isPlain = [](const MachineOperand &it) { return it.isImm() || (it.isReg() && it.isUse() && !it.isInternalRead()); };
+    for (uint32_t positions = step.edit.after; positions; positions &= positions - 1) {
+      unsigned position = countr_zero(positions);
+      MirfoldOperand own = {};
+      failure.check(mirfold_function_operand(folded, step.edit.subject, position, &own));
+      const MachineOperand &old = find(step.edit.subject)->getOperand(position);
+      step.operands.push_back(convert(own));
+      if (!isPlain(old) || !isPlain(step.operands.back()) || (old.isReg() && old.isTied()) != (own.tie != 0)) {
+        step.operands.clear();
+        return false;
+      }
+    }
+    return true;
   }
 
   void translateInstruction(Step &step) {
@@ -152,7 +172,7 @@ private:
     case MIRFOLD_EDIT_KIND_INSERT:
       return insert(step);
     case MIRFOLD_EDIT_KIND_CHANGE:
-      return change(*find(subject), step);
+      return step.description ? change(*find(subject), step) : changeSources(*find(subject), step);
     case MIRFOLD_EDIT_KIND_REMOVE:
       if (find(subject)->shouldUpdateAdditionalCallInfo())
         function.eraseAdditionalCallInfo(find(subject));
@@ -181,6 +201,21 @@ private:
     MachineBasicBlock &block = *originals.blocks[step.edit.block];
     MachineInstr *previous = find(step.edit.after);
     block.insert(previous ? std::next(previous->getIterator()) : block.instr_begin(), instruction);
+  }
+
+  void changeSources(MachineInstr &instruction, const Step &step) {
+    uint32_t positions = step.edit.after;
+    for (const MachineOperand &source : step.operands) {
+      MachineOperand &own = instruction.getOperand(countr_zero(positions));
+      positions &= positions - 1;
+      if (source.isImm()) {
+        own.ChangeToImmediate(source.getImm());
+        continue;
+      }
+      own.ChangeToRegister(source.getReg(), /*isDef=*/false, source.isImplicit(), source.isKill(), /*isDead=*/false,
+                           source.isUndef());
+      own.setSubReg(source.getSubReg());
+    }
   }
 
   void change(MachineInstr &instruction, const Step &step) {

@@ -31,8 +31,10 @@ private:
 // A pipeline looks for the pass that it runs, and not for the one that was replaced.
 inline void renameStockPass(std::string &place) {
   StringRef name = StringRef(place).split(',').first;
-  if (name == "si-fold-operands")
+  if (name == StockFoldName)
     place.replace(0, name.size(), PassName);
+  else if (name == StockCseName)
+    place.replace(0, name.size(), CseName);
 }
 
 inline void refuseNewPassManager(bool &isEnabled) {

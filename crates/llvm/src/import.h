@@ -42,7 +42,7 @@ public:
         addInstruction(id, instruction);
     if (failure)
       return nullptr;
-    Owned<MirfoldFunction> copy = failure.make<MirfoldFunction>(mirfold_builder_finish, builder.release());
+    Owned<MirfoldFunction> copy = failure.make<MirfoldFunction>(mirfold_builder_finish_for_pass, builder.release());
     // The allocator may look at the register that a hint names.
     for (unsigned number : seq(registerInfo.getNumVirtRegs()))
       if (Register hint = registerInfo.getSimpleHint(Register::index2VirtReg(number)); hint.isVirtual())
@@ -74,18 +74,25 @@ private:
   }
 
   void addRegisters() {
-    for (uint32_t number : seq(registerInfo.getNumVirtRegs())) {
+    std::vector<uint32_t> classes(registerInfo.getNumVirtRegs(), MIRFOLD_NONE);
+    SmallVector<std::pair<uint32_t, StringLiteral>> flags;
+    for (auto [number, id] : enumerate(classes)) {
+      // Instruction selection leaves many registers that nothing names.
       Register reg = Register::index2VirtReg(number);
       const TargetRegisterClass *own = registerInfo.getRegClassOrNull(reg);
-      bool isUsed = !registerInfo.reg_empty(reg);
-      uint32_t id = !own     ? MIRFOLD_NONE
-                    : isUsed ? tables.classes.toMirfold(own->getID(), failure)
-                             : tables.classes.find(own->getID());
-      failure.check(mirfold_builder_add_register(builder.get(), id, &number));
-      if (isUsed)
-        for (StringLiteral flag : tables.registerInfo.getVRegFlagsOfReg(reg, function))
-          failure.check(mirfold_builder_set_register_flag(builder.get(), number, flag.data()));
+      if (registerInfo.reg_empty(reg)) {
+        id = own ? tables.classes.find(own->getID()) : MIRFOLD_NONE;
+        continue;
+      }
+      id = own ? tables.classes.toMirfold(own->getID(), failure) : MIRFOLD_NONE;
+      for (StringLiteral flag : tables.registerInfo.getVRegFlagsOfReg(reg, function))
+        flags.emplace_back(number, flag);
     }
+    // Most instructions define a register, so that count is near enough.
+    originals.instructions.reserve(classes.size());
+    failure.check(mirfold_builder_add_registers(builder.get(), classes.data(), classes.size(), classes.size()));
+    for (auto [number, flag] : flags)
+      failure.check(mirfold_builder_set_register_flag(builder.get(), number, flag.data()));
     for (auto [physical, receiver] : registerInfo.liveins())
       failure.check(mirfold_builder_add_argument(builder.get(), tables.registers.toMirfold(physical, failure),
                                                  receiver.isVirtual() ? receiver.virtRegIndex() : MIRFOLD_NONE));
@@ -120,8 +127,10 @@ private:
     MirfoldInstruction header = {tables.opcodes.toMirfold(instruction.getOpcode(), failure),
                                  tables.flagsOf(instruction), uint32_t(originals.instructions.size())};
     SmallVector<MirfoldOperand, 16> operands;
+    operands.resize_for_overwrite(instruction.getNumOperands());
+    MirfoldOperand *own = operands.data();
     for (const MachineOperand &operand : instruction.operands())
-      operands.push_back(convert(operand));
+      *own++ = convert(operand, instruction);
     SmallVector<MirfoldMemoryOperand, 2> accesses;
     for (const MachineMemOperand *access : instruction.memoperands())
       accesses.push_back(convert(*access));
@@ -131,17 +140,21 @@ private:
 
   static MirfoldOperand plain(MirfoldOperandKind kind, int64_t value) { return {kind, 0, 0, 0, value}; }
 
-  MirfoldOperand convert(const MachineOperand &operand) {
+  MirfoldOperand convert(const MachineOperand &operand, const MachineInstr &instruction) {
     if (operand.isReg())
       return convertRegister(operand);
+    if (!operand.isImm() || operand.getTargetFlags())
+      return convertAddress(operand);
+    if (!isTargetSpecificOpcode(instruction.getOpcode()) && instruction.isOperandSubregIdx(instruction.getOperandNo(&operand)))
+      return plain(MIRFOLD_OPERAND_SUBREGISTER, tables.subregisters.toMirfold(operand.getImm(), failure));
+    return plain(MIRFOLD_OPERAND_NUMBER, operand.getImm());
+  }
+
+  MirfoldOperand convertAddress(const MachineOperand &operand) {
     if (operand.isGlobal())
       return convertGlobal(operand);
     if (operand.getTargetFlags())
       return keep(operand);
-    if (operand.isImm() && operand.getParent()->isOperandSubregIdx(operand.getOperandNo()))
-      return plain(MIRFOLD_OPERAND_SUBREGISTER, tables.subregisters.toMirfold(operand.getImm(), failure));
-    if (operand.isImm())
-      return plain(MIRFOLD_OPERAND_NUMBER, operand.getImm());
     if (operand.isMBB())
       return plain(MIRFOLD_OPERAND_BLOCK, blockIds[operand.getMBB()->getNumber()]);
     if (operand.isFI() && operand.getIndex() < 0)
@@ -194,8 +207,9 @@ private:
   static MirfoldMemoryOperand convert(const MachineMemOperand &access) {
     LocationSize size = access.getSize();
     uint32_t bytes = size.hasValue() ? size.getValue().getKnownMinValue() : 0;
-    return {access.isLoad(), access.isStore(),     access.isVolatile(), convert(access.getMergedOrdering()),
-            bytes,           access.getAddrSpace()};
+    bool isConstant = access.isInvariant() && access.isDereferenceable() && !access.isAtomic();
+    MirfoldOrdering ordering = isConstant ? MIRFOLD_ORDERING_CONSTANT : convert(access.getMergedOrdering());
+    return {access.isLoad(), access.isStore(), access.isVolatile(), ordering, bytes, access.getAddrSpace()};
   }
 
   static MirfoldOrdering convert(AtomicOrdering ordering) {

@@ -12,7 +12,7 @@
 
 namespace mirfold {
 
-constexpr char PassName[] = "mirfold";
+constexpr char PassName[] = "mirfold", CseName[] = "mirfold-cse";
 
 // lld compiles on several threads, so each piece is written whole.
 inline void print(const Twine &text) {

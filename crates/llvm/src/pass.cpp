@@ -1,11 +1,11 @@
-// The pass, and how it takes both places of si-fold-operands. LLVM's headers take long to compile, so this is the only
-// translation unit.
+// The passes that take the places of si-fold-operands and machine-cse. LLVM's headers take long to compile, so this is the
+// only translation unit.
 
-#include "edits.h"
 #include "host_options.h"
-#include "output.h"
+#include "pipeline.h"
 #include "stock_pass.h"
 #include "llvm-c/Core.h"
+#include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
@@ -15,106 +15,145 @@
 namespace mirfold {
 namespace {
 
-// What the places of one pipeline share. A pipeline runs on one thread.
-struct Pipeline {
-  unsigned places = 0;
-  Statistics statistics;
-  DenseMap<const TargetSubtargetInfo *, std::unique_ptr<Tables>> tables;
+// LLVM makes passes without arguments, so they find each other here. The counts include a place before `-start-after`,
+// whose pass LLVM makes and destroys at once.
+struct PipelineBeingBuilt {
+  std::weak_ptr<Pipeline> shared;
+  unsigned foldPlaces = 0, csePlaces = 0;
 
-  ~Pipeline() {
-    if (statistics.taken + statistics.left > 0 && Settings::get().counts)
-      print(statistics.text());
+  std::shared_ptr<Pipeline> join() {
+    std::shared_ptr<Pipeline> pipeline = shared.lock();
+    if (!pipeline)
+      shared = pipeline = std::make_shared<Pipeline>();
+    return pipeline;
   }
 };
+thread_local PipelineBeingBuilt beingBuilt;
 
-// LLVM makes passes without arguments, so they find each other here.
-thread_local std::weak_ptr<Pipeline> pipelineBeingBuilt;
-// This counts a place before `-start-after` too, whose pass LLVM makes and destroys at once.
-thread_local unsigned placesSoFar = 0;
+bool isForMirfold(const MachineFunction &function) {
+  return function.getTarget().getTargetTriple().isAMDGCN() && !function.empty();
+}
 
 class FoldPass : public MachineFunctionPass {
 public:
   static inline char ID = 0;
 
-  FoldPass() : MachineFunctionPass(ID), pipeline(pipelineBeingBuilt.lock()) {
-    if (!pipeline)
-      pipelineBeingBuilt = pipeline = std::make_shared<Pipeline>();
-    isFirst = placesSoFar == 0;
-    pipeline->places = ++placesSoFar;
+  FoldPass() : MachineFunctionPass(ID), isFirst(beingBuilt.foldPlaces == 0) {
+    pipeline->foldPlaces = ++beingBuilt.foldPlaces;
   }
 
-  // Unlike LLVM's pass, it may remove edges and blocks, and so preserves no analysis of the graph.
+  // Unlike LLVM's pass, mirfold's may remove edges and blocks.
   void getAnalysisUsage(AnalysisUsage &usage) const override {
-    for (AnalysisID analysis : stock.requiredAnalyses())
-      usage.addRequiredID(analysis);
+    if (!isFirst && Settings::get().secondPasses.empty())
+      usage.setPreservesCFG();
     MachineFunctionPass::getAnalysisUsage(usage);
   }
 
   MachineFunctionProperties getRequiredProperties() const override { return MachineFunctionProperties().setIsSSA(); }
 
   bool runOnMachineFunction(MachineFunction &function) override {
-    if (!function.getTarget().getTargetTriple().isAMDGCN() || function.empty() || skipFunction(function.getFunction()))
+    if (!isForMirfold(function) || skipFunction(function.getFunction()))
       return false;
     if (function.getFunction().hasName() && function.getName() == Settings::get().savedFunction)
       save(function, getAnalysis<MachineModuleInfoWrapperPass>().getMMI(), isFirst ? "first" : "second");
-    Failure failure;
-    bool hasChanged = fold(function, failure);
-    if (!failure)
-      return hasChanged;
-    warn("LLVM's pass takes `" + function.getName() + "`, and any other function with this cause", failure.cause());
-    ++pipeline->statistics.left;
+    if (!pipeline->isLeftToLLVM(function)) {
+      std::string names = passes();
+      if (names.empty())
+        return false;
+      Failure failure;
+      bool hasChanged = pipeline->fold(function, names, failure);
+      if (!failure)
+        return hasChanged;
+      pipeline->leaveToLLVM(function, failure);
+    }
+    pipeline->countStockRun();
     return stock.run(*this, function);
   }
 
 private:
-  // After a failure the function is as it was.
-  bool fold(MachineFunction &function, Failure &failure) {
-    std::unique_ptr<Tables> &tables = pipeline->tables[&function.getSubtarget()];
-    if (!tables)
-      tables = std::make_unique<Tables>(function.getSubtarget());
-    if ((failure = tables->failure))
-      return false;
-
-    Originals originals;
-    Owned<MirfoldFunction> copy = Importer(function, *tables, originals, failure).run();
-    if (failure)
-      return false;
-    MachineOptimizationRemarkEmitter emitter(function, /*MBFI=*/nullptr);
-    MirfoldOptions options = optionsFor(emitter);
-    Owned<MirfoldReport> report =
-        failure.make<MirfoldReport>(mirfold_function_run, copy.get(), passes().c_str(), &options);
-    Editor editor(function, *tables, originals, failure);
-    editor.translate(copy.get(), report.get());
-    if (failure)
-      return false;
-
-    pipeline->statistics.add(function, report.get());
-    if (emitter.allowExtraAnalysis(PassName))
-      emitRemarks(emitter, report.get(), originals);
-    return editor.apply();
-  }
-
   // At -O1 there is one place, where the passes for the second follow the others.
   std::string passes() const {
     const Settings &settings = Settings::get();
-    if (pipeline->places == 1)
+    if (pipeline->foldPlaces == 1)
       return settings.passes + "," + settings.secondPasses;
-    return isFirst || settings.secondPasses.empty() ? settings.passes : settings.secondPasses;
+    return isFirst ? settings.passes : settings.secondPasses;
   }
 
-  MirfoldOptions optionsFor(const MachineOptimizationRemarkEmitter &emitter) const {
-    const Settings &settings = Settings::get();
-    MirfoldRunFlags flags = settings.traces * MIRFOLD_RUN_TRACE | settings.counts * MIRFOLD_RUN_COUNT |
-                            settings.checks * MIRFOLD_RUN_CHECK | settings.maxRewrites.has_value() * MIRFOLD_RUN_LIMIT;
-    if (emitter.allowExtraAnalysis(PassName))
-      flags |= MIRFOLD_RUN_TRACE | MIRFOLD_RUN_EXPLAIN;
-    size_t limit = settings.maxRewrites.value_or(0);
-    return {flags, limit - std::min(limit, pipeline->statistics.rewrites), settings.disabledRules.c_str()};
-  }
-
-  std::shared_ptr<Pipeline> pipeline;
+  std::shared_ptr<Pipeline> pipeline = beingBuilt.join();
   bool isFirst;
-  StockPass stock;
+  StockPass stock{findPass(StockFoldName)};
+};
+
+// The fold numbers values itself, so LLVM's CSE runs only on a function that mirfold does not fold. Its first place comes
+// before the fold, and so has to foresee which those are.
+class CsePass : public MachineFunctionPass {
+public:
+  static inline char ID = 0;
+
+  CsePass() : MachineFunctionPass(ID), isFirst(beingBuilt.csePlaces++ == 0) {}
+
+  void getAnalysisUsage(AnalysisUsage &usage) const override {
+    usage.setPreservesCFG();
+    MachineFunctionPass::getAnalysisUsage(usage);
+  }
+
+  MachineFunctionProperties getRequiredProperties() const override { return MachineFunctionProperties().setIsSSA(); }
+
+  bool runOnMachineFunction(MachineFunction &function) override {
+    if (!Settings::get().numbersValues || !isForMirfold(function) || pipeline->isLeftToLLVM(function))
+      return stock.run(*this, function);
+    if (!isFirst || skipFunction(function.getFunction()))
+      return false;
+    if (Failure failure = foreseeFailure(function)) {
+      pipeline->leaveToLLVM(function, failure);
+      return stock.run(*this, function);
+    }
+    return removeCopiesOfConstants(function);
+  }
+
+private:
+  // With the built-in tables, only what they lack is a likely cause. A user's tables or the interpreter take a whole run.
+  Failure foreseeFailure(MachineFunction &function) {
+    const Settings &settings = Settings::get();
+    Tables &tables = pipeline->tablesFor(function);
+    Failure failure = tables.failure;
+    if (failure)
+      return failure;
+    if (settings.checks || settings.hasOwnTables) {
+      pipeline->rehearse(function, settings.passes, failure);
+      return failure;
+    }
+    for (const MachineBasicBlock &block : function)
+      for (const MachineInstr &instruction : block.instrs())
+        tables.opcodes.toMirfold(instruction.getOpcode(), failure);
+    return failure;
+  }
+
+  // peephole-opt, which runs before the fold, counts on LLVM's CSE for this. It turns such a copy into an S_MOV_B64 even
+  // where the constant needs all 64 bits, and the encoder then keeps the low 32.
+  static bool removeCopiesOfConstants(MachineFunction &function) {
+    MachineRegisterInfo &registers = function.getRegInfo();
+    bool hasChanged = false;
+    for (MachineBasicBlock *block : ReversePostOrderTraversal(&function)) {
+      for (MachineInstr &copy : make_early_inc_range(*block)) {
+        if (!copy.isFullCopy())
+          continue;
+        Register result = copy.getOperand(0).getReg(), source = copy.getOperand(1).getReg();
+        const MachineInstr *move = result.isVirtual() && source.isVirtual() ? registers.getVRegDef(source) : nullptr;
+        if (!move || !move->isMoveImmediate() || !registers.constrainRegAttrs(source, result))
+          continue;
+        copy.eraseFromParent();
+        registers.replaceRegWith(result, source);
+        registers.clearKillFlags(source);
+        hasChanged = true;
+      }
+    }
+    return hasChanged;
+  }
+
+  std::shared_ptr<Pipeline> pipeline = beingBuilt.join();
+  bool isFirst;
+  StockPass stock{findPass(StockCseName)};
 };
 
 bool isBuiltForHost() {
@@ -126,17 +165,18 @@ bool isBuiltForHost() {
 void substitute(TargetMachine &machine, PassManagerBase &, TargetPassConfig *configuration) {
   if (!machine.getTargetTriple().isAMDGCN())
     return;
-  if (!isBuiltForHost() || !StockPass::info())
+  if (!isBuiltForHost() || !findPass(StockFoldName) || !findPass(StockCseName))
     return warn("the plug-in does nothing", "it was built for LLVM " LLVM_VERSION_STRING ", and this is another");
   // A bad value is refused even where no function reaches the pass.
   Settings::get();
-  pipelineBeingBuilt.reset();
-  placesSoFar = 0;
-  configuration->substitutePass(StockPass::info()->getTypeInfo(), &FoldPass::ID);
+  beingBuilt = {};
+  configuration->substitutePass(findPass(StockFoldName)->getTypeInfo(), &FoldPass::ID);
+  configuration->substitutePass(findPass(StockCseName)->getTypeInfo(), &CsePass::ID);
 }
 
 const std::unique_ptr<HostOptions> hostOptions = isBuiltForHost() ? std::make_unique<HostOptions>() : nullptr;
-RegisterPass<FoldPass> registration(PassName, "mirfold");
+RegisterPass<FoldPass> foldRegistration(PassName, "mirfold");
+RegisterPass<CsePass> cseRegistration(CseName, "mirfold in the place of machine-cse");
 RegisterTargetPassConfigCallback substitution(substitute);
 
 } // namespace

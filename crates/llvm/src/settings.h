@@ -12,6 +12,8 @@
 
 namespace mirfold {
 
+constexpr char StockFoldName[] = "si-fold-operands", StockCseName[] = "machine-cse";
+
 // Removes the host's unfinished outputs, and ends it. clang would report one of LLVM's fatal errors as its own crash.
 [[noreturn]] inline void failHost(const Twine &cause) {
   errs() << ("mirfold: error: " + cause + "\n").str();
@@ -29,6 +31,9 @@ public:
   std::string secondPasses = variable("MIRFOLD_SECOND_PASS");
   std::string savedFunction = variable("MIRFOLD_SAVE");
   std::optional<size_t> maxRewrites;
+  // The fold is among the passes, and so LLVM's CSE need not run.
+  bool numbersValues = false;
+  bool hasOwnTables = false;
   Owned<MirfoldArchitecture> architecture;
 
   // A bad value ends the host, here and on one thread.
@@ -40,14 +45,16 @@ public:
 private:
   Settings() {
     if (passes.empty())
-      passes = "si-fold-operands";
+      passes = StockFoldName;
+    numbersValues = any_of(split(passes, ','), [](StringRef name) { return name.trim() == StockFoldName; });
     std::string limit = variable("MIRFOLD_MAX_REWRITES");
     if (!limit.empty() && !to_integer(limit, maxRewrites.emplace(), 10))
       refuse("MIRFOLD_MAX_REWRITES", "expected a number");
     Failure failure;
     architecture = failure.make<MirfoldArchitecture>(mirfold_architecture_amdgpu);
     std::string tables = variable("MIRFOLD_EXTEND_TARGET");
-    if (!tables.empty())
+    hasOwnTables = !tables.empty();
+    if (hasOwnTables)
       extend(tables);
 
     Owned<MirfoldTarget> target = failure.make<MirfoldTarget>(mirfold_target_new, architecture.get(), "", "");

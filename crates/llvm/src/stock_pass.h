@@ -1,4 +1,4 @@
-// LLVM's own si-fold-operands, kept outside the pipeline for the functions that mirfold cannot take over.
+// A pass of LLVM's own, kept outside the pipeline for the functions that mirfold cannot take over.
 
 #pragma once
 
@@ -7,38 +7,51 @@
 #include "llvm/Pass.h"
 #include "llvm/PassInfo.h"
 #include "llvm/PassRegistry.h"
+#include <map>
 
 namespace mirfold {
 
 using namespace llvm;
 
+// Null if this LLVM lacks it, as one without the AMDGPU target does.
+inline const PassInfo *findPass(StringRef name) { return PassRegistry::getPassRegistry()->getPassInfo(name); }
+
+// It computes the analyses that the pipeline lacks, so that no other function pays for those.
 class StockPass {
 public:
-  // Null in an LLVM without the AMDGPU target.
-  static const PassInfo *info() { return PassRegistry::getPassRegistry()->getPassInfo(StringRef("si-fold-operands")); }
+  explicit StockPass(const PassInfo *info) : info(info) {}
 
-  StockPass() : pass(info() ? static_cast<FunctionPass *>(info()->createPass()) : nullptr) {
-    if (pass)
-      pass->getAnalysisUsage(usage);
-  }
-
-  ArrayRef<AnalysisID> requiredAnalyses() const { return usage.getRequiredSet(); }
-
-  // `host` is the pass that stands in the pipeline, and has required those analyses.
+  // `host` is the pass that stands in the pipeline.
   bool run(const Pass &host, MachineFunction &function) {
-    if (!pass->getResolver()) {
+    if (!pass) {
+      pass.reset(info->createPass());
       pass->setResolver(new AnalysisResolver(host.getResolver()->getPMDataManager()));
       pass->doInitialization(*function.getFunction().getParent());
     }
+    if (pass->getPassKind() != PT_Function)
+      return false;
+    AnalysisUsage usage;
+    pass->getAnalysisUsage(usage);
     pass->getResolver()->clearAnalysisImpls();
-    for (AnalysisID analysis : requiredAnalyses())
-      pass->getResolver()->addAnalysisImplsPair(analysis, host.getResolver()->findImplPass(analysis));
-    return pass->runOnFunction(function.getFunction());
+    for (AnalysisID analysis : usage.getRequiredSet())
+      pass->getResolver()->addAnalysisImplsPair(analysis, provide(analysis, host, function));
+    return static_cast<FunctionPass &>(*pass).runOnFunction(function.getFunction());
   }
 
 private:
-  std::unique_ptr<FunctionPass> pass;
-  AnalysisUsage usage;
+  Pass *provide(AnalysisID id, const Pass &host, MachineFunction &function) {
+    if (Pass *available = host.getResolver()->getAnalysisIfAvailable(id))
+      return available;
+    std::unique_ptr<StockPass> &own = analyses[id];
+    if (!own)
+      own = std::make_unique<StockPass>(PassRegistry::getPassRegistry()->getPassInfo(id));
+    own->run(host, function);
+    return own->pass.get();
+  }
+
+  const PassInfo *info;
+  std::unique_ptr<Pass> pass;
+  std::map<AnalysisID, std::unique_ptr<StockPass>> analyses;
 };
 
 } // namespace mirfold

@@ -6,6 +6,7 @@
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include <array>
 #include <functional>
 
 namespace mirfold {
@@ -16,24 +17,15 @@ public:
   using Namer = std::function<StringRef(unsigned)>;
 
   IdMap(const MirfoldTarget *target, MirfoldTable table, StringRef noun, unsigned first, unsigned end, Namer nameOf)
-      : target(target), table(table), noun(noun), first(first), end(end), nameOf(std::move(nameOf)) {}
+      : target(target), table(table), noun(noun), first(first), end(end), nameOf(std::move(nameOf)), idsPlusOne(end) {}
 
   // MIRFOLD_NONE if the tables lack it.
-  uint32_t find(unsigned number) {
-    auto [entry, isNew] = ids.try_emplace(number);
-    if (isNew) {
-      StringRef name = nameOf(number);
-      entry->second = mirfold_target_find(target, table, (isOpcodes() ? name.str() : name.lower()).c_str());
-      if (entry->second != MIRFOLD_NONE)
-        numbers[entry->second] = number;
-    }
-    return entry->second;
-  }
+  uint32_t find(unsigned number) { return idsPlusOne[number] ? idsPlusOne[number] - 1 : findByName(number); }
 
   uint32_t toMirfold(unsigned number, Failure &failure) {
     uint32_t id = find(number);
     if (id == MIRFOLD_NONE)
-      failure.note("the tables have no " + noun + " `" + nameOf(number) + "`");
+      noteMissing(number, failure);
     return id;
   }
 
@@ -55,6 +47,20 @@ public:
 private:
   bool isOpcodes() const { return table == MIRFOLD_TABLE_OPCODES; }
 
+  [[gnu::noinline]] uint32_t findByName(unsigned number) {
+    StringRef name = nameOf(number);
+    uint32_t id = mirfold_target_find(target, table, (isOpcodes() ? name.str() : name.lower()).c_str());
+    if (id != MIRFOLD_NONE) {
+      idsPlusOne[number] = id + 1;
+      numbers[id] = number;
+    }
+    return id;
+  }
+
+  [[gnu::noinline]] void noteMissing(unsigned number, Failure &failure) const {
+    failure.note("the tables have no " + noun + " `" + nameOf(number) + "`");
+  }
+
   std::optional<unsigned> search(StringRef name) const {
     unsigned stop = end;
     for (unsigned start : reverse(sortedRuns)) {
@@ -75,7 +81,8 @@ private:
   StringRef noun;
   unsigned first, end;
   Namer nameOf;
-  DenseMap<unsigned, uint32_t> ids;
+  // By LLVM's number, and 0 until that has been asked for.
+  std::vector<uint32_t> idsPlusOne;
   // Keys are wide, since a map of 32-bit keys keeps MIRFOLD_NONE for itself.
   DenseMap<uint64_t, unsigned> numbers;
 };
@@ -107,24 +114,24 @@ public:
     auto isPseudo = [&](unsigned opcode) { return instructionInfo.get(opcode).isPseudo(); };
     opcodes.sortedRuns = {*own.begin(), unsigned(*own.begin() + (partition_point(own, isPseudo) - own.begin()))};
     for (auto [flag, name] : FlagNames)
-      flags.emplace_back(flag, mirfold_target_find(target.get(), MIRFOLD_TABLE_FLAGS, name));
+      flagIds[countr_zero(uint32_t(flag))] = mirfold_target_find(target.get(), MIRFOLD_TABLE_FLAGS, name);
     startsBundle = mirfold_target_find(target.get(), MIRFOLD_TABLE_FLAGS, "starts-bundle");
     inBundle = mirfold_target_find(target.get(), MIRFOLD_TABLE_FLAGS, "in-bundle");
   }
 
   uint32_t flagsOf(const MachineInstr &instruction) const {
-    if (!instruction.getFlags())
-      return 0;
     uint32_t ids = instruction.isBundledWithPred() ? inBundle : instruction.isBundledWithSucc() ? startsBundle : 0;
-    for (auto [flag, id] : flags)
-      ids |= instruction.getFlag(flag) ? id : 0;
+    for (uint32_t flags = instruction.getFlags(); flags; flags &= flags - 1)
+      ids |= flagIds[countr_zero(flags)];
     return ids;
   }
 
   // Bundles stay as they are.
   void setFlags(MachineInstr &instruction, uint32_t ids) const {
-    for (auto [flag, id] : flags)
-      ids &id ? instruction.setFlag(flag) : instruction.clearFlag(flag);
+    if (ids == flagsOf(instruction))
+      return;
+    for (auto [flag, name] : FlagNames)
+      (ids & flagIds[countr_zero(uint32_t(flag))]) ? instruction.setFlag(flag) : instruction.clearFlag(flag);
   }
 
 private:
@@ -165,7 +172,8 @@ private:
     return failure.make<MirfoldTarget>(mirfold_target_new, architecture, cpu.c_str(), features.c_str());
   }
 
-  SmallVector<std::pair<MI::MIFlag, uint32_t>, std::size(FlagNames)> flags;
+  // By the number of LLVM's bit.
+  std::array<uint32_t, 32> flagIds = {};
   uint32_t startsBundle, inBundle;
 };
 

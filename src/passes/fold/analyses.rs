@@ -103,6 +103,20 @@ impl Analyses {
         (analyses, insts)
     }
 
+    /// Whether all that the fold has concluded from the earlier analyses still holds, but for what `is_new_to` names.
+    pub fn confirm(&self, earlier: &Self, cfg: &Cfg) -> bool {
+        // Which instructions feed a whole-wave value depends on every branch.
+        !self.exec.is_widened_later
+            && self.is_entry_point == earlier.is_entry_point
+            && self.exec.has_loops_of(&earlier.exec, cfg.order())
+            && cfg.order().iter().all(|&block| self.knows_float_mode(block) == earlier.knows_float_mode(block))
+    }
+
+    /// Whether these analyses say anything else of an instruction of the block than the earlier ones did.
+    pub fn is_new_to(&self, earlier: &Self, block: Block, inst: Inst) -> bool {
+        earlier.level.get(inst) != Some(&self.level[inst]) || self.exec.site(block, inst) != earlier.exec.site(block, inst)
+    }
+
     /// Whether the float mode is, throughout the block, the one that the function starts with.
     pub fn knows_float_mode(&self, block: Block) -> bool {
         !self.may_change_mode[block]
@@ -125,6 +139,21 @@ impl Analyses {
     /// Whether it may also come to compute its results in another way.
     pub fn may_recompute(&self, inst: Inst) -> bool {
         self.level(inst) == RewriteLevel::Full
+    }
+
+    /// Whether an equal instruction may take its place. That rewrites none of its operands.
+    pub fn may_remove(&self, function: &Function, inst: Inst) -> bool {
+        match self.level(inst) {
+            RewriteLevel::Full | RewriteLevel::KeepSources => true,
+            // Such as the address of a global. What is fixed about other opcodes is which register they name.
+            RewriteLevel::Fixed => {
+                let (data, desc, operands) = function.contents(inst);
+                desc.is_regular(operands.len())
+                    && !data.flags.intersects(InstFlags::BUNDLED)
+                    && operands.iter().all(|operand| operand.used_vreg().is_none())
+            }
+            RewriteLevel::Illegal => false,
+        }
     }
 
     /// Whether edits have lifted a limit in a way that no event reports: a flag that has lost its readers keeps itself

@@ -17,7 +17,7 @@ use crate::passes::dead_code;
 use crate::target::Opcode;
 
 pub(super) fn run(fold: &mut Fold) {
-    fold.algebra.start_explaining();
+    fold.work.algebra.start_explaining();
     let mut leftovers = Vec::new();
     let mut obstacles = HashMap::new();
     let insts: Vec<Inst> = fold.editor.function().all_insts().collect();
@@ -29,7 +29,7 @@ pub(super) fn run(fold: &mut Fold) {
         }
         let Some(site) = fold.values.site(&fold.editor, inst) else { continue };
         if fold.values.analyses.may_rewrite(inst) {
-            let expression = fold.terms.build(&fold.editor, &fold.values, inst, site);
+            let expression = fold.work.terms.build(&fold.editor, &fold.values, inst, site);
             if let Err(Skip::Refused(refusal)) = fold.try_rewrites(Stage::Combine, inst, site, expression) {
                 leftovers.push(refused_rewrite(fold.editor.function(), inst, refusal));
             }

@@ -39,47 +39,66 @@ use super::prepass::banks;
 use crate::analysis::{Cfg, FlagLiveness, Site};
 use crate::edit::{Editor, Log};
 use crate::legality::{check_as_it_is, check_ssa, fault_at};
-use crate::mir::{Error, Function, Inst, Uses};
+use crate::mir::{Error, Function, Inst};
+use crate::target::Opcode;
 use algebra::{Algebra, Expression, Terms};
 use analyses::Analyses;
 use context::Context;
 use encode::{Prices, Propagation};
+use numbering::Numbering;
 use outcome::{Attempt, Skip};
 use peephole::{Memo, Rows};
 use schedule::Schedule;
-use values::Values;
+use values::{Knowledge, Values};
 use worklist::Stage;
 
 pub(super) fn run(function: &mut Function, log: &mut Log) -> Result<(), Error> {
     let mut cfg = Cfg::new(function);
     let mut uses = check_ssa(function, &cfg)?;
-    let mut illegal: Vec<Inst> = function.all_insts().filter(|&inst| is_illegal(function, inst)).collect();
+    let judged = function.all_insts().filter(|&inst| !log.trusts_registers || has_constant_source(function, inst));
+    let mut illegal: Vec<Inst> = judged.filter(|&inst| is_illegal(function, inst)).collect();
     log.report.warnings.extend(illegal.iter().filter_map(|&inst| fault_at(function, inst)));
+    let mut handed_on = None;
     loop {
         let (analyses, insts) = Analyses::new(function, &cfg, &uses, &illegal);
         let flags = FlagLiveness::with_readers(function, &cfg, analyses.flag_readers.iter().copied());
-
-        let mut fold = Fold::new(Editor::with_analyses(function, &cfg, uses, flags, log), &analyses, insts);
+        let editor = Editor::with_analyses(function, &cfg, uses, flags, log);
+        let mut fold = match handed_on.filter(|earlier: &HandedOn| analyses.confirm(&earlier.analyses, &cfg)) {
+            Some(earlier) => Fold::resume(editor, &analyses, earlier),
+            None => Fold::new(editor, &analyses, insts),
+        };
         let round = fold.run_round();
-        fold.editor.finish();
-        if round? == Round::Last {
-            return Ok(());
-        }
+        let Fold { editor, values, work } = fold;
+        let knowledge = values.into_knowledge();
+        let flags;
+        (uses, flags) = editor.finish();
+        handed_on = match round? {
+            Round::Last => return Ok(()),
+            Round::GoOn => Some(HandedOn { analyses, flags, knowledge, work }),
+            Round::StartOver => None,
+        };
         cfg = Cfg::new(function);
-        uses = Uses::new(function);
         // Edits make only legal instructions, and may mend an illegal one by giving a register another class.
         illegal.retain(|&inst| function.block_of(inst).is_some() && is_illegal(function, inst));
     }
+}
+
+/// What such an instruction computes depends on whether the constant can be encoded.
+fn has_constant_source(function: &Function, inst: Inst) -> bool {
+    let (_, desc, operands) = function.contents(inst);
+    !desc.opcode.is_generic() && desc.source_positions().any(|position| operands[position].as_reg().is_none())
 }
 
 fn is_illegal(function: &Function, inst: Inst) -> bool {
     !function.opcode(inst).is_debug() && check_as_it_is(function, inst).is_err()
 }
 
-#[derive(PartialEq, Eq)]
+/// A round ends when the analyses no longer describe the function.
 enum Round {
     Last,
-    /// The analyses no longer describe the function. Most functions need no second round.
+    /// The map and the schedule stay, and only what the new analyses concern is visited again.
+    GoOn,
+    /// Registers have changed banks, or limits have been lifted, without an event.
     StartOver,
 }
 
@@ -87,6 +106,11 @@ enum Round {
 struct Fold<'f> {
     editor: Editor<'f>,
     values: Values<'f>,
+    work: Work,
+}
+
+/// The schedule, and what the stages remember.
+struct Work {
     schedule: Schedule,
     terms: Terms,
     algebra: Algebra,
@@ -94,37 +118,63 @@ struct Fold<'f> {
     prices: Prices,
 }
 
+struct HandedOn {
+    analyses: Analyses,
+    flags: FlagLiveness,
+    knowledge: Knowledge,
+    work: Work,
+}
+
 impl<'f> Fold<'f> {
     /// `insts` are those that control can reach, in reverse post-order.
     fn new(editor: Editor<'f>, analyses: &'f Analyses, insts: Vec<Inst>) -> Self {
-        Self {
-            values: Values::new(editor.function(), analyses),
-            schedule: Schedule::new(editor.function(), insts),
+        let function = editor.function();
+        let work = Work {
+            schedule: Schedule::new(function, insts),
             terms: Terms::default(),
-            algebra: Algebra::new(editor.function()),
+            algebra: Algebra::new(function),
             memo: Memo::default(),
             prices: Prices::default(),
-            editor,
+        };
+        Self { values: Values::new(analyses, Knowledge::none(function)), work, editor }
+    }
+
+    fn resume(mut editor: Editor<'f>, analyses: &'f Analyses, mut earlier: HandedOn) -> Self {
+        let function = editor.function();
+        let mut concerned = Vec::new();
+        for &block in editor.cfg().order() {
+            for inst in function.insts(block) {
+                if analyses.is_new_to(&earlier.analyses, block, inst) || editor.flags().after(inst) != earlier.flags.after(inst) {
+                    concerned.push(inst);
+                } else if function.opcode(inst) == Opcode::PHI {
+                    earlier.work.schedule.push(Stage::Visit, inst);
+                }
+            }
         }
+        for inst in concerned {
+            earlier.work.schedule.visit_with_readers(&mut editor, inst);
+        }
+        Self { editor, values: Values::new(analyses, earlier.knowledge), work: earlier.work }
     }
 
     /// It fails only if rules of algebra rewrite without end.
     fn run_round(&mut self) -> Result<Round, Error> {
+        self.drain_schedule()?;
         loop {
-            self.drain_schedule()?;
-            // Value numbering comes last, since it weighs the lives of the values that stay.
-            if !numbering::reuse_values(&mut self.editor, &self.values)
-                && !numbering::share_constants(&mut self.editor, &self.values)
-            {
+            if cfg::remove_dead_edges(&mut self.editor, &self.values) || cfg::thread_jumps(&mut self.editor, &self.values) {
+                self.settle();
+                return Ok(Round::GoOn);
+            }
+            if !self.number_values()? {
                 break;
             }
-            self.settle();
         }
-        if self.change_whole_function() || self.values.analyses.are_stale(&self.editor) {
+        if banks::move_to_accumulators(&mut self.editor) || self.values.analyses.are_stale(&self.editor) {
             return Ok(Round::StartOver);
         }
         if workarounds::apply(&mut self.editor, self.values.analyses) {
-            return Ok(Round::StartOver);
+            self.settle();
+            return Ok(Round::GoOn);
         }
         if self.editor.log().explains {
             explain::run(self);
@@ -132,17 +182,33 @@ impl<'f> Fold<'f> {
         Ok(Round::Last)
     }
 
-    /// Makes the first kind of change to the graph or to banks that there is. Returns whether there was one.
-    fn change_whole_function(&mut self) -> bool {
-        cfg::remove_dead_edges(&mut self.editor, &self.values)
-            || cfg::thread_jumps(&mut self.editor, &self.values)
-            || banks::move_to_accumulators(&mut self.editor)
+    /// One walk of value numbering. Returns whether it has changed the function.
+    fn number_values(&mut self) -> Result<bool, Error> {
+        let edit_count = self.editor.edit_count();
+        let function = self.editor.function();
+        let mut insts = Vec::with_capacity(function.inst_capacity());
+        for &block in self.editor.cfg().order() {
+            insts.extend(function.insts(block));
+        }
+        let mut numbering = Numbering::new(function, insts.len());
+        for inst in insts {
+            // Its users fold at once, so that the walk finds them as they will stay.
+            if numbering.number(&mut self.editor, &self.values, inst) {
+                self.settle();
+                self.drain_schedule()?;
+            }
+        }
+        if numbering.finish(&mut self.editor, &self.values) {
+            self.settle();
+            self.drain_schedule()?;
+        }
+        Ok(self.editor.edit_count() != edit_count)
     }
 
     fn drain_schedule(&mut self) -> Result<(), Error> {
-        while let Some((stage, inst)) = self.schedule.next() {
+        while let Some((stage, inst)) = self.work.schedule.next() {
             self.step(stage, inst);
-            self.algebra.check_progress(self.editor.function(), inst)?;
+            self.work.algebra.check_progress(self.editor.function(), inst)?;
             self.settle();
         }
         Ok(())
@@ -151,13 +217,13 @@ impl<'f> Fold<'f> {
     /// Follows up on whatever has been edited or learnt.
     fn settle(&mut self) {
         dead_code::remove_abandoned(&mut self.editor);
-        self.schedule.note_events(&mut self.editor, &mut self.values);
+        self.work.schedule.note_events(&mut self.editor, &mut self.values);
     }
 
     fn step(&mut self, stage: Stage, inst: Inst) {
         // A removed instruction gets a last visit for this.
         if matches!(stage, Stage::Visit | Stage::Price) {
-            self.prices.withdraw(inst);
+            self.work.prices.withdraw(inst);
         }
         // The site is its block and its exec. It has none if it is gone or unreachable.
         let Some(site) = self.values.site(&self.editor, inst) else { return };
@@ -172,16 +238,16 @@ impl<'f> Fold<'f> {
         match stage {
             Stage::Visit => self.visit(inst, site),
             Stage::Combine => {
-                let expression = self.terms.build(&self.editor, &self.values, inst, site);
+                let expression = self.work.terms.build(&self.editor, &self.values, inst, site);
                 if self.try_rewrites(Stage::Combine, inst, site, expression).is_err() {
-                    self.schedule.after_combine(self.editor.function(), inst);
+                    self.work.schedule.after_combine(self.editor.function(), inst);
                 }
             }
             Stage::Price => self.price(inst, site),
-            Stage::Choose if self.prices.are_missing(&self.editor, &self.values.map, inst) => {
-                self.schedule.push(Stage::Price, inst);
+            Stage::Choose if self.work.prices.are_missing(&self.editor, &self.values.map, inst) => {
+                self.work.schedule.push(Stage::Price, inst);
             }
-            Stage::Choose => encode::choose(&mut self.editor, &self.values.map, &mut self.prices, inst, site),
+            Stage::Choose => encode::choose(&mut self.editor, &self.values.map, &mut self.work.prices, inst, site),
             Stage::Copies => drop(self.try_rewrites(Stage::Copies, inst, site, None)),
         }
     }
@@ -196,10 +262,10 @@ impl<'f> Fold<'f> {
             return;
         };
         // Its meaning on its operands, such as `add(1000, %2)`.
-        let expression = self.terms.build(&self.editor, &self.values, inst, site);
-        self.values.record(&self.editor, inst, site, self.terms.results_of(expression));
+        let expression = self.work.terms.build(&self.editor, &self.values, inst, site);
+        self.values.record(&self.editor, inst, site, self.work.terms.results_of(expression));
         if self.try_rewrites(Stage::Combine, inst, site, expression).is_err() {
-            self.schedule.after_visit(self.editor.function(), inst, has_candidates);
+            self.work.schedule.after_visit(self.editor.function(), inst, has_candidates);
         }
     }
 
@@ -208,17 +274,17 @@ impl<'f> Fold<'f> {
         if self.try_rewrites(Stage::Price, inst, site, None).is_ok() {
             return;
         }
-        let may_fold = self.prices.add(&self.editor, &self.values.map, inst, site);
-        self.schedule.note_affordable(&mut self.editor, &mut self.prices);
+        let may_fold = self.work.prices.add(&self.editor, &self.values.map, inst, site);
+        self.work.schedule.note_affordable(&mut self.editor, &mut self.work.prices);
         if may_fold {
-            self.schedule.push(Stage::Choose, inst);
+            self.work.schedule.push(Stage::Choose, inst);
         }
     }
 
     /// A definition is priced when it loses a use, which may have been the one that could not fold it.
     fn recheck_users(&mut self, def: Inst) {
-        self.prices.recheck_result(&self.editor, def);
-        self.schedule.note_affordable(&mut self.editor, &mut self.prices);
+        self.work.prices.recheck_result(&self.editor, def);
+        self.work.schedule.note_affordable(&mut self.editor, &mut self.work.prices);
     }
 
     /// Makes the first rewrite of the table that applies. Otherwise it gives the last refusal, if there is one.
@@ -227,7 +293,7 @@ impl<'f> Fold<'f> {
         if rows.is_empty() {
             return Err(Skip::NoMatch);
         }
-        let Self { editor, values, terms, algebra, memo, .. } = self;
+        let Self { editor, values, work: Work { terms, algebra, memo, .. } } = self;
         let mut context = Context { editor, values, terms, algebra, memo, inst, site, expression };
         let mut skip = Skip::NoMatch;
         for rewrite in rows {

@@ -13,6 +13,7 @@
 //! | All of the above for the definitions that its row `looks_through` | The same, for those | It is combined |
 //! | What SCC, VCC and M0 hold before it, and which edges lead to a PHI | `News::Inst` | It is visited |
 //! | Whether all other users of a register can fold that | `Prices::pop_affordable` | They all choose again |
+//! | Its exec and its live flags, once the graph has changed; for a PHI, the graph | `Analyses::is_new_to` | It is visited |
 //!
 //! Any other new use, and a newly live flag, only ever forbid a rewrite, and so need no event. A rewrite of two equals,
 //! such as `wide-product`, is found from whichever has its turn later.
@@ -164,7 +165,7 @@ impl Schedule {
         self.worklist.push(Stage::Price, def);
     }
 
-    fn visit_with_readers(&mut self, editor: &mut Editor, inst: Inst) {
+    pub fn visit_with_readers(&mut self, editor: &mut Editor, inst: Inst) {
         self.worklist.push(Stage::Visit, inst);
         self.combine_readers_of(editor, inst);
     }

@@ -27,8 +27,10 @@ pub(crate) enum Remedy {
     MoveExec,
     /// A scalar tuple takes a copy of the carry or the index register by way of a move.
     MoveIntoTuple,
-    /// A PHI of a loop takes a value that is computed with more lanes on by way of a move, if its next value is invariant.
+    /// A PHI takes a value that feeds one of these, and so is computed with more lanes on, by way of a move.
     MoveIntoPhi,
+    /// One of these moves becomes a copy, if its result may come to share its register with another value.
+    CopyForMove,
     /// The result of one of these loses its kill flags, if that shifts a value from outside its loop by whole bytes.
     DropKillFlags,
     /// A move of a pair that may come to start at an odd register becomes two moves and a tuple.
@@ -39,6 +41,10 @@ pub(crate) enum Remedy {
     CompareBeforeKill,
     /// A short entry block of a function that widens exec is filled up with the first of these, which has no code.
     PadEntry,
+    /// A tuple that takes a half from a wider copy or tuple names the half.
+    NameLowHalf,
+    /// In a function that stores, nothing is scheduled across the end of a run of these.
+    FenceExports,
     /// The mask that one of these gives is not taken to lie within exec.
     KeepAndWithExec,
     /// A debug value whose register goes is not pointed at a part of what one of these or a copy-like opcode gives.

@@ -39,7 +39,13 @@ impl Printer<'_> {
 impl fmt::Display for MemoryOperand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("(")?;
-        for (applies, word) in [(self.is_volatile, "volatile "), (self.loads, "load "), (self.stores, "store ")] {
+        let words = [
+            (self.is_volatile, "volatile "),
+            (self.is_constant, "dereferenceable invariant "),
+            (self.loads, "load "),
+            (self.stores, "store "),
+        ];
+        for (applies, word) in words {
             if applies {
                 f.write_str(word)?;
             }

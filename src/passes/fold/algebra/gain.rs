@@ -2,7 +2,8 @@
 
 use super::selection::{Selection, without_signs};
 use super::{ExprBuilder, Expression};
-use crate::expr::{BitVectors, Op, Term, TermSet};
+use crate::expr::{BitVectors, Op, OpSet, Term, TermSet};
+use crate::mir::VReg;
 use crate::passes::fold::cost::{HOISTED_MOVE, LITERAL, MOVE_OF_LITERAL};
 use crate::passes::fold::immediate::encode_immediate;
 use crate::passes::fold::outcome::{Code, Reason};
@@ -84,14 +85,30 @@ fn cost_of_freed_definitions(builder: &ExprBuilder, user: &Expression, kept: Ter
         if let Some(definition) = terms.definition(term)
             && let Some((vreg, _)) = terms.defining_op(term)
             && terms[term].operand.is_some_and(|operand| operand.vreg() == Some(vreg))
-            && editor.has_only_uses(vreg, 1)
-            && builder.values.map.get(vreg).is_some_and(|entry| entry.site == builder.site)
+            && is_private(builder, vreg)
             && !editor.needs_other_results(definition.inst)
         {
             cost = cost + cost_of(builder, definition) + cost_of_freed_definitions(builder, definition, kept);
         }
     }
     cost
+}
+
+/// The outermost operations of the definitions that `cost_of_freed_definitions` may count, before any has been built.
+pub(super) fn ops_of_private_definitions(builder: &ExprBuilder, user: &Expression) -> OpSet {
+    let mut ops = OpSet::default();
+    for &source in user.sources.iter().flatten() {
+        if let Some((vreg, op)) = builder.terms.defining_op(without_signs(builder.terms, source).0)
+            && is_private(builder, vreg)
+        {
+            ops.insert(op);
+        }
+    }
+    ops
+}
+
+fn is_private(builder: &ExprBuilder, vreg: VReg) -> bool {
+    builder.editor.has_only_uses(vreg, 1) && builder.values.map.get(vreg).is_some_and(|entry| entry.site == builder.site)
 }
 
 fn may_be_short(builder: &ExprBuilder, desc: Desc) -> bool {

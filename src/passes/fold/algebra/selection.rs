@@ -146,13 +146,25 @@ impl<'a> Selector<'_, 'a> {
         all.iter().filter(move |other| other.inner_ops.is_subset(inner_ops) && (other.unit, other.bits) == (unit, bits))
     }
 
-    /// The candidates that are cheaper than the root, or do more of the work.
+    /// The candidates that may gain in the root's place: those that do all its work, and either cost less or do that of a
+    /// definition too. Labels decide this, so that most instructions try no match at all.
     fn alternatives(&self, term: Term) -> impl Iterator<Item = &'a Selectable> + use<'a> {
         let target = self.builder.editor.target();
         let own_cost = target.has_cheaper(self.own()).then(|| target.cost(self.own()));
-        let may_gain = move |other: &&Selectable| !other.inner_ops.is_empty() || Some(other.cost) < own_cost;
-        let may_have_any = own_cost.is_some() || !self.inner_ops(term).is_empty();
+        let freed_ops = gain::ops_of_private_definitions(self.builder, self.root);
+        let may_have_any = own_cost.is_some() || !freed_ops.is_empty();
+        let own_ops = if may_have_any { self.own_inner_ops(term) } else { OpSet::default() };
+        let may_gain = move |other: &&Selectable| {
+            own_ops.is_subset(other.deeper_ops) && (other.deeper_ops.intersects(freed_ops) || Some(other.cost) < own_cost)
+        };
         may_have_any.then(|| self.candidates(term).filter(may_gain)).into_iter().flatten()
+    }
+
+    /// The operations within a term that no register holds, and that no modifier can stand for.
+    fn own_inner_ops(&self, term: Term) -> OpSet {
+        let terms = &*self.builder.terms;
+        let operands = terms.operation(term).into_iter().flat_map(|(_, operands)| operands);
+        operands.filter_map(|operand| Some(terms.operation(without_signs(terms, operand).0)?.0)).collect()
     }
 
     /// The operations that a term's operands are. Doing the work of a definition that has to stay gains nothing.

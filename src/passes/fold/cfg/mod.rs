@@ -4,5 +4,5 @@ mod branch_direction;
 mod threading;
 mod unreachable;
 
-pub(super) use threading::thread_jumps;
+pub(super) use threading::{thread_jumps, way_on};
 pub(super) use unreachable::remove_dead_edges;

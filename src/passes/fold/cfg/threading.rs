@@ -9,7 +9,7 @@ use crate::analysis::Cfg;
 use crate::edit::{Draft, Editor, Rule};
 use crate::mir::{Block, Function, Inst, InstFlags, Operand, Place, RegFlags, VReg};
 use crate::passes::fold::values::Values;
-use crate::target::{Opcode, OpcodeFlags};
+use crate::target::Opcode;
 
 /// Of the block that is skipped, and of the one after it. This keeps the work linear.
 const MAX_PREDECESSORS: usize = 12;
@@ -56,7 +56,7 @@ pub(crate) fn thread_jumps(editor: &mut Editor, values: &Values) -> bool {
 fn may_branch_without_lanes(function: &Function, cfg: &Cfg) -> bool {
     let restores_lanes = |block| function.insts(block).any(|inst| function.writes_exec(inst));
     for &block in cfg.order() {
-        for inst in terminators(function, block).filter(|&inst| function.writes_exec(inst)) {
+        for inst in function.terminators(block).filter(|&inst| function.writes_exec(inst)) {
             // An `if` without lanes goes to the block that it names, and a loop without lanes goes on.
             let named = function.operands(inst).iter().find_map(Operand::as_block);
             let is_loop = named.is_some_and(|named| cfg.rank(named) <= cfg.rank(block));
@@ -68,20 +68,13 @@ fn may_branch_without_lanes(function: &Function, cfg: &Cfg) -> bool {
     false
 }
 
-fn terminators(function: &Function, block: Block) -> impl Iterator<Item = Inst> {
-    let insts = function.insts_backwards(block).filter(|&inst| !function.opcode(inst).is_debug());
-    insts.take_while(|&inst| function.is(inst, OpcodeFlags::TERMINATOR))
-}
-
 /// Whether it is short, and all that it leaves behind are inputs of its successors' PHIs.
 fn may_be_skipped(editor: &Editor, values: &Values, block: Block) -> bool {
     let function = editor.function();
-    let insts = || function.insts(block).filter(|&inst| !function.opcode(inst).is_debug());
-    let is_long = insts().filter(|&inst| function.opcode(inst) != Opcode::PHI).nth(MAX_INSTS).is_some();
-    if is_long || function.successors(block).count() != 2 || !function.block(block).live_ins.is_empty() {
+    if function.successors(block).count() != 2 || !function.block(block).live_ins.is_empty() || is_long(function, block) {
         return false;
     }
-    insts().all(|inst| {
+    function.insts(block).filter(|&inst| !function.opcode(inst).is_debug()).all(|inst| {
         let mut results = function.operands(inst).iter().filter_map(Operand::defined_vreg);
         values.analyses.may_recompute(inst) && results.all(|vreg| is_local(editor, block, inst, vreg))
     })
@@ -134,12 +127,26 @@ fn incoming(editor: &Editor, from: Block, block: Block, operand: Operand) -> Opt
     input(function, def, from)
 }
 
+/// Where a short block branches to when control comes from `from`, if that decides it.
+pub(crate) fn way_on(editor: &Editor, values: &Values, from: Block, block: Block) -> Option<Block> {
+    let function = editor.function();
+    if !has_few_inputs(function, function.phis(block).next()?) || is_long(function, block) {
+        return None;
+    }
+    destination(editor, values, block, |operand| incoming(editor, from, block, operand))
+}
+
+fn is_long(function: &Function, block: Block) -> bool {
+    let is_counted = |&inst: &Inst| !function.opcode(inst).is_debug() && function.opcode(inst) != Opcode::PHI;
+    function.insts(block).filter(is_counted).nth(MAX_INSTS).is_some()
+}
+
 /// Lets `from` skip `block`, and gives the block that it goes to instead.
 fn thread(editor: &mut Editor, values: &Values, from: Block, block: Block) -> Option<Block> {
     let function = editor.function();
-    let to = destination(editor, values, block, |operand| incoming(editor, from, block, operand))?;
+    let to = way_on(editor, values, from, block)?;
     let last = function.last(block)?;
-    let branches: Vec<Inst> = terminators(function, from).collect();
+    let branches: Vec<Inst> = function.terminators(from).collect();
     let is_new_edge =
         editor.cfg().rank(to) > editor.cfg().rank(block) && function.successors(from).all(|other| other != to);
     if !is_new_edge

@@ -6,7 +6,7 @@ use super::Rewrite;
 use crate::edit::{Draft, Legal, Rule};
 use crate::mir::{Inst, Operand, Place};
 use crate::passes::fold::{Attempt, Context, Skip, Stage};
-use crate::target::{Banks, Opcode};
+use crate::target::Opcode;
 
 const CONSTANT_PHI: Rule = Rule::Named("constant-phi");
 
@@ -33,12 +33,8 @@ fn run(context: &mut Context) -> Attempt {
 fn replacement(context: &Context) -> Option<Legal<Draft>> {
     let function = context.editor.function();
     let (vreg, &result) = function.operands(context.inst)[0].as_virtual()?;
-    let entry = context.values.map.get(vreg)?;
+    let entry = context.values.map.get(vreg).filter(|entry| context.values.is_constant_phi(entry))?;
     let value = entry.facts.known.as_constant()?;
-    // A vector PHI also writes lanes that are not active where it stands.
-    if entry.bits > 64 || (entry.banks != Banks::SCALAR && !context.values.exec().is_never_written()) {
-        return None;
-    }
     Draft::constant_move(function, result, Operand::Imm(value as i64))
 }
 

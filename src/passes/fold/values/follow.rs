@@ -151,7 +151,7 @@ impl Map<'_> {
 
     /// The value that the source is with its sign changed, and the modifiers that change it so.
     pub fn without_modifiers(&self, uses: &Uses, source: &Source, reader: Reader) -> Option<(Slice, u8)> {
-        if !self.has_modifiers {
+        if !self.store.has_modifiers {
             return None;
         }
         let entry = self.get(source.earliest.reg)?;

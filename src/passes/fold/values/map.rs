@@ -88,7 +88,7 @@ pub(crate) struct Link {
 }
 
 /// One input of a tuple.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Piece {
     pub offset: u16,
     pub bits: u16,
@@ -159,23 +159,19 @@ impl Entry {
             summary: if info.bits() > 64 { Summary::NEEDS_FOLLOWING } else { Summary::empty() },
         })
     }
-
-    /// Whether readers learn the same from it as from the entry that the register had.
-    fn repeats(&self, old: &Self) -> bool {
-        // The pieces of a tuple change only with the entries that they were made from.
-        let are_tuples = matches!((self.holds, old.holds), (Holds::Tuple(..), Holds::Tuple(..)));
-        (are_tuples || self.holds == old.holds)
-            && self.version <= old.version
-            && (self.facts, self.op, self.site, self.banks) == (old.facts, old.op, old.site, old.banks)
-    }
 }
 
 pub(crate) struct Map<'e> {
     pub exec: &'e Exec,
     /// Frame lowering puts a number in the place of a frame index, and adds no code.
     pub has_fixed_frame: bool,
+    pub(super) store: Store,
+}
+
+/// What the map holds. It stays true when the graph changes.
+pub(super) struct Store {
     /// Whether any entry is `WithModifiers`.
-    pub(super) has_modifiers: bool,
+    pub has_modifiers: bool,
     entries: IdVec<VReg, Option<Entry>>,
     /// For the registers that were there at first, whether a PHI has asked before the definition was visited.
     is_awaited: IdVec<VReg, bool>,
@@ -185,24 +181,28 @@ pub(crate) struct Map<'e> {
     latest_version: u32,
 }
 
-impl<'e> Map<'e> {
-    pub(super) fn new(function: &Function, analyses: &'e Analyses) -> Self {
+impl Store {
+    pub fn new(function: &Function) -> Self {
         Self {
-            exec: &analyses.exec,
-            has_fixed_frame: analyses.is_entry_point,
             has_modifiers: false,
             entries: IdVec::filled(function.regs.len(), None),
             is_awaited: IdVec::filled(function.regs.len(), false),
-            pieces: Vec::with_capacity(function.inst_capacity() / 8),
+            pieces: Vec::with_capacity(function.inst_capacity() / 4),
             symbols: Vec::new(),
             symbol_numbers: HashMap::new(),
             latest_version: 0,
         }
     }
+}
+
+impl<'e> Map<'e> {
+    pub(super) fn new(analyses: &'e Analyses, store: Store) -> Self {
+        Self { exec: &analyses.exec, has_fixed_frame: analyses.is_entry_point, store }
+    }
 
     /// `None` before the definition is visited, and for registers that are never looked through.
     pub fn get(&self, vreg: VReg) -> Option<&Entry> {
-        self.entries.get(vreg)?.as_ref()
+        self.store.entries.get(vreg)?.as_ref()
     }
 
     /// Whether the map may have something that could stand in for the operand.
@@ -214,7 +214,7 @@ impl<'e> Map<'e> {
 
     pub fn symbol(&self, source: &Source) -> Option<Operand> {
         match self.whole_earliest(source)?.holds {
-            Holds::Symbol(index) => Some(self.symbols[index as usize]),
+            Holds::Symbol(index) => Some(self.store.symbols[index as usize]),
             _ => None,
         }
     }
@@ -237,7 +237,7 @@ impl<'e> Map<'e> {
     }
 
     pub(super) fn pieces(&self, first: u32, end: u32) -> &[Piece] {
-        &self.pieces[first as usize..end as usize]
+        &self.store.pieces[first as usize..end as usize]
     }
 
     pub(super) fn version(&self, vreg: Option<VReg>) -> u32 {
@@ -251,15 +251,15 @@ impl<'e> Map<'e> {
             if entry.site == old.site {
                 entry.facts = entry.facts.with_lanes(old.facts.lanes);
             }
-            if entry.repeats(old) {
+            if self.repeats(&entry, old) {
                 if let Holds::Tuple(first, _) = entry.holds {
-                    self.pieces.truncate(first as usize);
+                    self.store.pieces.truncate(first as usize);
                 }
                 return false;
             }
         }
-        self.latest_version += 1;
-        entry.version = self.latest_version;
+        self.store.latest_version += 1;
+        entry.version = self.store.latest_version;
         entry.summary |= match entry.holds {
             Holds::Own if entry.facts.known.has_constant_half(entry.bits) => Summary::MAY_FOLD,
             Holds::Own => Summary::empty(),
@@ -267,17 +267,30 @@ impl<'e> Map<'e> {
             Holds::Tuple(first, end) => self.summarize_tuple(self.pieces(first, end), entry.bits),
             Holds::Symbol(_) | Holds::WithModifiers(..) => Summary::MAY_FOLD,
         };
-        self.has_modifiers |= matches!(entry.holds, Holds::WithModifiers(..));
-        self.entries.grow(vreg.index() + 1, None);
-        let had_entry = self.entries[vreg].replace(entry).is_some();
+        self.store.has_modifiers |= matches!(entry.holds, Holds::WithModifiers(..));
+        self.store.entries.grow(vreg.index() + 1, None);
+        let had_entry = self.store.entries[vreg].replace(entry).is_some();
         // The users of a new register may be visited before its definition.
-        had_entry || self.is_awaited.get(vreg).copied().unwrap_or(true)
+        had_entry || self.store.is_awaited.get(vreg).copied().unwrap_or(true)
+    }
+
+    /// Whether readers learn the same from an entry as from the one that the register had.
+    fn repeats(&self, new: &Entry, old: &Entry) -> bool {
+        let holds_the_same = match (new.holds, old.holds) {
+            (Holds::Tuple(first, end), Holds::Tuple(old_first, old_end)) => {
+                self.pieces(first, end) == self.pieces(old_first, old_end)
+            }
+            (new, old) => new == old,
+        };
+        holds_the_same
+            && new.version <= old.version
+            && (new.facts, new.op, new.site, new.banks) == (old.facts, old.op, old.site, old.banks)
     }
 
     /// Of the first visits, only a PHI's comes before that of a definition that it reads, and it has to say so.
     pub(super) fn await_definition(&mut self, vreg: VReg) {
-        if self.is_awaited.get(vreg).is_some() {
-            self.is_awaited[vreg] = true;
+        if self.store.is_awaited.get(vreg).is_some() {
+            self.store.is_awaited[vreg] = true;
         }
     }
 
@@ -306,15 +319,15 @@ impl<'e> Map<'e> {
     }
 
     pub(super) fn intern_symbol(&mut self, symbol: Operand) -> Holds {
-        Holds::Symbol(*self.symbol_numbers.entry(symbol).or_insert_with(|| {
-            self.symbols.push(symbol);
-            self.symbols.len() as u32 - 1
+        Holds::Symbol(*self.store.symbol_numbers.entry(symbol).or_insert_with(|| {
+            self.store.symbols.push(symbol);
+            self.store.symbols.len() as u32 - 1
         }))
     }
 
     /// Starts a tuple, to which `add_piece` adds before anything else is noted.
     pub(super) fn start_tuple(&self, entry: Entry) -> Entry {
-        Entry { holds: Holds::Tuple(self.pieces.len() as u32, self.pieces.len() as u32), ..entry }
+        Entry { holds: Holds::Tuple(self.store.pieces.len() as u32, self.store.pieces.len() as u32), ..entry }
     }
 
     pub(super) fn add_piece(&mut self, tuple: &mut Entry, offset: u16, source: &Source) {
@@ -324,7 +337,7 @@ impl<'e> Map<'e> {
             tuple.facts.known = tuple.facts.known.with_slice(offset, bits, known);
         }
         let may_be_constant = bits > 64 || source.known.has_constant_half(bits);
-        self.pieces.push(Piece { offset, bits, known, may_be_constant, link: self.link_to(source, tuple.banks) });
+        self.store.pieces.push(Piece { offset, bits, known, may_be_constant, link: self.link_to(source, tuple.banks) });
         if let Holds::Tuple(_, end) = &mut tuple.holds {
             *end += 1;
         }

@@ -20,6 +20,7 @@ use crate::edit::Editor;
 use crate::mir::{Function, Inst, Operand, VReg, has_blank_fields};
 use crate::target::{Opcode, Role};
 use edges::LiveEdges;
+use map::Store;
 use special::SpecialRegisters;
 
 /// Something that has become known after those whom it concerns may have been visited.
@@ -39,15 +40,25 @@ pub(crate) struct Values<'a> {
     news: Vec<News>,
 }
 
+/// What one round of the fold hands to the next.
+pub(crate) struct Knowledge {
+    store: Store,
+    special: SpecialRegisters,
+}
+
+impl Knowledge {
+    pub fn none(function: &Function) -> Self {
+        Self { store: Store::new(function), special: SpecialRegisters::default() }
+    }
+}
+
 impl<'a> Values<'a> {
-    pub fn new(function: &Function, analyses: &'a Analyses) -> Self {
-        Self {
-            analyses,
-            map: Map::new(function, analyses),
-            edges: LiveEdges::default(),
-            special: SpecialRegisters::default(),
-            news: Vec::new(),
-        }
+    pub fn new(analyses: &'a Analyses, Knowledge { store, special }: Knowledge) -> Self {
+        Self { analyses, map: Map::new(analyses, store), edges: LiveEdges::default(), special, news: Vec::new() }
+    }
+
+    pub fn into_knowledge(self) -> Knowledge {
+        Knowledge { store: self.map.store, special: self.special }
     }
 
     pub fn exec(&self) -> &'a Exec {

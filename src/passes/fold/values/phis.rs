@@ -47,6 +47,10 @@ impl Values<'_> {
             };
         }
         entry.facts.known = known.unwrap_or(unknown);
+        // It becomes a move. To lose its link then would be news to every PHI after it, once for each.
+        if self.is_constant_phi(&entry) {
+            return self.set(result, entry);
+        }
         // A link that may lead to unwritten lanes would forbid rewrites that the first visit has allowed.
         if let Common::Source(source) = common
             && source.is_written
@@ -59,6 +63,14 @@ impl Values<'_> {
             entry.holds = earlier.holds;
         }
         self.set(result, entry);
+    }
+
+    /// Whether a move can take the place of the PHI that has this entry.
+    pub fn is_constant_phi(&self, entry: &Entry) -> bool {
+        // A vector PHI also writes lanes that are not active where it stands.
+        entry.facts.known.as_constant().is_some()
+            && entry.bits <= 64
+            && (entry.banks == Banks::SCALAR || self.exec().is_never_written())
     }
 
     fn may_stand_in_for_phi(&self, editor: &Editor, input: VReg, phi: &Entry) -> bool {

@@ -13,8 +13,8 @@ pub(super) use barriers::is_barrier_copy;
 use super::analyses::Analyses;
 use crate::analysis::Exec;
 use crate::edit::{Editor, Rule};
-use crate::mir::{Function, Inst, Operand, RegFlags};
-use crate::target::{Opcode, PhysReg, Remedy, Role, Workaround};
+use crate::mir::{Function, Inst, Operand, RegFlags, RegOperand};
+use crate::target::{Banks, Opcode, PhysReg, Remedy, Role, SubReg, Workaround};
 
 /// Returns whether the function has changed.
 pub(super) fn apply(editor: &mut Editor, analyses: &Analyses) -> bool {
@@ -37,12 +37,15 @@ pub(super) fn apply(editor: &mut Editor, analyses: &Analyses) -> bool {
             Remedy::Copy => barriers::hide_results(editor, exec, &insts, workaround, rule),
             Remedy::MoveExec => moves::move_exec(editor, &insts, rule),
             Remedy::MoveIntoTuple => moves::move_into_tuples(editor, &insts, rule),
-            Remedy::MoveIntoPhi => moves::move_into_phis(editor, analyses, rule),
+            Remedy::MoveIntoPhi => moves::move_into_phis(editor, analyses, workaround, rule),
+            Remedy::CopyForMove => moves::copy_for_move(editor, &insts, workaround, rule),
             Remedy::DropKillFlags => drop_kill_flags(editor, exec, &insts, workaround, rule),
             Remedy::SplitMove => split_moves::split_moves(editor, &insts, workaround, rule),
             Remedy::CompareBeforeKill => shaders::compare_before_kills(editor, &insts, workaround, rule),
             Remedy::PadEntry => shaders::pad_entry(editor, exec, workaround, rule),
             Remedy::DropDebugValues => shaders::drop_debug_values(editor, workaround, rule),
+            Remedy::NameLowHalf => name_low_halves(editor, rule),
+            Remedy::FenceExports => shaders::fence_exports(editor, &insts, workaround, rule),
             // These keep a shape from being made.
             Remedy::NeverCreate | Remedy::KeepAndWithExec | Remedy::WholeDebugValues => {}
         }
@@ -83,6 +86,30 @@ fn drop_kill_flags(editor: &mut Editor, exec: &Exec, insts: &[Inst], workaround:
             let mut edit = editor.transaction();
             edit.clear_kill_flags(result);
             edit.commit_required(rule);
+        }
+    }
+}
+
+/// For the inputs of 16 bits that name a wider vector register, which a copy or a tuple defines.
+fn name_low_halves(editor: &mut Editor, rule: Rule) {
+    let function = editor.function();
+    let is_tuple = |&inst: &Inst| matches!(function.opcode(inst), Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG);
+    let tuples: Vec<Inst> = function.all_insts().filter(is_tuple).collect();
+    for inst in tuples {
+        for position in 1..editor.function().operands(inst).len() {
+            let function = editor.function();
+            if let [Operand::Reg(input), Operand::SubRegIndex(place)] = function.operands(inst)[position - 1..=position]
+                && place.bits(0) == 16
+                && function.bits(&input) > 16
+                && function.banks(input.reg) == Banks::VECTOR
+                && let Some(vreg) = input.vreg()
+                && editor.uses().def(vreg).is_some_and(|def| function.opcode(def).is_copy_like())
+                && let Some(sub) = SubReg::new(input.sub.offset(), 16)
+            {
+                let mut edit = editor.transaction();
+                edit.replace_operand(inst, position - 1, Operand::Reg(RegOperand { sub, ..input }));
+                edit.commit_required(rule);
+            }
         }
     }
 }

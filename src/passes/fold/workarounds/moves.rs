@@ -1,14 +1,13 @@
-//! Moves that keep apart two registers which the coalescer would join.
+//! Remedies for two registers that the coalescer would join.
 
 use hashbrown::HashSet;
 
 use super::is_copy_of;
-use crate::analysis::copies::source_positions;
 use crate::analysis::{Placement, Read};
 use crate::edit::{Draft, Editor, Legal, Rule};
-use crate::mir::{Block, Function, Inst, InstFlags, Operand, Place, VReg};
+use crate::mir::{Function, Inst, InstFlags, Operand, Place, VReg};
 use crate::passes::fold::analyses::Analyses;
-use crate::target::{Bank, Banks, Opcode, OpcodeFlags, SubReg};
+use crate::target::{Bank, Banks, Opcode, OpcodeFlags, SubReg, Workaround};
 
 fn move_on(function: &Function, unit: OpcodeFlags, result: Operand, source: Operand) -> Option<Legal<Draft>> {
     let target = function.target();
@@ -37,7 +36,7 @@ pub(super) fn move_exec(editor: &mut Editor, insts: &[Inst], rule: Rule) {
         let function = editor.function();
         if let &[result, source] = function.operands(inst)
             && is_copy_of(function, inst, function.target().roles().exec)
-            && result.vreg().is_some_and(|vreg| may_be_redefined(editor, vreg))
+            && result.vreg().is_some_and(|vreg| may_be_redefined(editor, vreg, is_copy_or_phi))
             && let Some(new) = move_on(function, OpcodeFlags::SCALAR, result, source)
         {
             let mut edit = editor.transaction();
@@ -47,20 +46,19 @@ pub(super) fn move_exec(editor: &mut Editor, insts: &[Inst], rule: Rule) {
     }
 }
 
-/// The reads of a scalar register, and of those that the coalescer may join it with by way of copies and PHIs.
-fn reads_after_coalescing(editor: &Editor, vreg: VReg) -> Vec<Read> {
+/// The reads of a register, and of those that the coalescer may join it with by way of the opcodes that it `passes`.
+fn reads_after_coalescing(editor: &Editor, vreg: VReg, passes: fn(Opcode) -> bool) -> Vec<Read> {
     let function = editor.function();
+    let banks = function.regs[vreg].banks();
     let mut reads = Vec::new();
     let mut joined: HashSet<VReg> = HashSet::from([vreg]);
     let mut work = vec![vreg];
     while let Some(vreg) = work.pop() {
-        for user in editor.uses().users(function, vreg) {
-            let operands = function.operands(user);
-            let positions = (0..operands.len()).filter(|&position| operands[position].used_vreg() == Some(vreg));
-            reads.extend(positions.map(|position| Read::new(user, position)));
-            if matches!(function.opcode(user), Opcode::COPY | Opcode::PHI)
-                && let Some(result) = operands[0].vreg()
-                && function.regs[result].banks() == Banks::SCALAR
+        for read in reads_of(editor, vreg) {
+            reads.push(read);
+            if passes(function.opcode(read.inst))
+                && let Some(result) = function.operands(read.inst)[0].vreg()
+                && function.regs[result].banks().intersects(banks)
                 && joined.insert(result)
             {
                 work.push(result);
@@ -70,12 +68,47 @@ fn reads_after_coalescing(editor: &Editor, vreg: VReg) -> Vec<Read> {
     reads
 }
 
+fn reads_of(editor: &Editor, vreg: VReg) -> Vec<Read> {
+    let function = editor.function();
+    let mut users: Vec<Inst> = editor.uses().users(function, vreg).collect();
+    users.sort_unstable();
+    users.dedup();
+    let mut reads = Vec::new();
+    for user in users {
+        let operands = function.operands(user);
+        let positions = (0..operands.len()).filter(|&position| operands[position].used_vreg() == Some(vreg));
+        reads.extend(positions.map(|position| Read::new(user, position)));
+    }
+    reads
+}
+
+fn is_copy_or_phi(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::COPY | Opcode::PHI)
+}
+
 /// Whether coalescing may give the register another definition, because a PHI or a tied operand reads it or its copy.
-fn may_be_redefined(editor: &Editor, vreg: VReg) -> bool {
-    reads_after_coalescing(editor, vreg).iter().any(|read| {
+fn may_be_redefined(editor: &Editor, vreg: VReg, passes: fn(Opcode) -> bool) -> bool {
+    reads_after_coalescing(editor, vreg, passes).iter().any(|read| {
         let desc = editor.function().desc(read.inst);
         desc.opcode == Opcode::PHI || desc.has_tie || desc.opcode.is_inline_asm()
     })
+}
+
+/// For the moves of a virtual register whose result may get another definition.
+pub(super) fn copy_for_move(editor: &mut Editor, insts: &[Inst], workaround: &Workaround, rule: Rule) {
+    for &inst in insts {
+        let function = editor.function();
+        if workaround.starts_at(function.opcode(inst))
+            && let &[Operand::Reg(result), source, ..] = function.operands(inst)
+            && source.vreg().is_some()
+            && result.vreg().is_some_and(|vreg| may_be_redefined(editor, vreg, Opcode::is_copy_like))
+            && let Some(copy) = Draft::copy_or_move(function, result, source)
+        {
+            let mut edit = editor.transaction();
+            edit.replace_inst(inst, copy, InstFlags::empty());
+            edit.commit_required(rule);
+        }
+    }
 }
 
 pub(super) fn move_into_tuples(editor: &mut Editor, insts: &[Inst], rule: Rule) {
@@ -85,7 +118,7 @@ pub(super) fn move_into_tuples(editor: &mut Editor, insts: &[Inst], rule: Rule) 
         if (is_copy_of(function, inst, roles.carry) || is_copy_of(function, inst, roles.index))
             && let Some(copy) = function.operands(inst)[0].vreg()
         {
-            for read in reads_after_coalescing(editor, copy) {
+            for read in reads_after_coalescing(editor, copy, is_copy_or_phi) {
                 if is_scalar_tuple(editor.function(), read.inst) {
                     insert_move(editor, read, Bank::Scalar, Place::Before(read.inst), rule);
                 }
@@ -99,30 +132,27 @@ fn is_scalar_tuple(function: &Function, inst: Inst) -> bool {
         && function.operands(inst)[0].as_reg().is_some_and(|result| function.banks(result.reg) == Banks::SCALAR)
 }
 
-/// For the vector PHIs of loops that start with a value that may be computed with more lanes on, and go on with an
-/// invariant one.
-pub(super) fn move_into_phis(editor: &mut Editor, analyses: &Analyses, rule: Rule) {
-    let function = editor.function();
-    let loops = &analyses.exec.loops;
+/// For each vector value that is computed in a strict mode, and that a PHI which is not would share a register with.
+pub(super) fn move_into_phis(editor: &mut Editor, analyses: &Analyses, workaround: &Workaround, rule: Rule) {
     if !analyses.exec.is_widened_later {
         return;
     }
-    let def = |read: &Read| editor.uses().def(read.operand(function).vreg()?);
+    let function = editor.function();
+    let (strict, values) = strict_values(editor, workaround);
+    let leads_to_phi = |user: Inst| {
+        let is_phi = |inst: Inst| function.opcode(inst) == Opcode::PHI;
+        let reaches_phi = |copy| reads_after_coalescing(editor, copy, Opcode::is_copy_like).iter().any(|read| is_phi(read.inst));
+        let is_tuple = matches!(function.opcode(user), Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG);
+        is_phi(user) || (is_tuple && function.operands(user)[0].vreg().is_some_and(reaches_phi))
+    };
     let mut reads = Vec::new();
-    for &header in editor.cfg().order().iter().filter(|&&block| loops.innermost(block) == Some(block)) {
-        let is_inside = |block: Option<Block>| block.is_some_and(|block| loops.contains(header, block));
-        for phi in function.phis(header).filter(|&phi| !analyses.feeds_wider_lanes(phi)) {
-            let inputs = source_positions(function, phi).map(|position| Read::new(phi, position));
-            let (repeated, first): (Vec<Read>, Vec<Read>) = inputs.partition(|read| is_inside(read.edge(function)));
-            let is_invariant = |def: Inst| function.desc(def).is_move || !is_inside(function.block_of(def));
-            if repeated.iter().filter_map(def).any(is_invariant) {
-                reads.extend(
-                    first.into_iter().filter(|read| def(read).is_some_and(|def| analyses.feeds_wider_lanes(def))),
-                );
-            }
-        }
+    for vreg in values.into_iter().filter(|&vreg| function.regs[vreg].banks() == Banks::VECTOR) {
+        // The fold would look through a move before a copy, whereas the inputs of tuples and PHIs stay.
+        let after_copies = reads_after_coalescing(editor, vreg, |opcode| opcode == Opcode::COPY);
+        reads.extend(after_copies.into_iter().filter(|read| !strict.contains(&read.inst) && leads_to_phi(read.inst)));
     }
-    reads.retain(|read| function.banks(read.operand(function).reg) == Banks::VECTOR);
+    reads.sort_unstable_by_key(|read| (read.inst, read.position()));
+    reads.dedup_by_key(|read| (read.inst, read.position()));
     if reads.is_empty() {
         return;
     }
@@ -131,4 +161,22 @@ pub(super) fn move_into_phis(editor: &mut Editor, analyses: &Analyses, rule: Rul
     for (read, place) in reads.into_iter().zip(places) {
         insert_move(editor, read, Bank::Vector, place, rule);
     }
+}
+
+/// The instructions that feed one of the workaround's opcodes where that widens exec, and their results.
+fn strict_values(editor: &Editor, workaround: &Workaround) -> (HashSet<Inst>, Vec<VReg>) {
+    let function = editor.function();
+    let is_root = |&inst: &Inst| workaround.starts_at(function.opcode(inst)) && function.widens_exec(inst);
+    let mut work: Vec<Inst> = function.all_insts().filter(is_root).collect();
+    let mut strict = HashSet::new();
+    let mut values = Vec::new();
+    while let Some(inst) = work.pop() {
+        for def in function.operands(inst).iter().filter_map(|operand| editor.uses().def(operand.used_vreg()?)) {
+            if strict.insert(def) {
+                values.extend(function.operands(def).iter().filter_map(Operand::defined_vreg));
+                work.push(def);
+            }
+        }
+    }
+    (strict, values)
 }

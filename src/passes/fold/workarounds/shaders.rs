@@ -2,10 +2,12 @@
 
 use crate::analysis::{Access, Exec, Flags};
 use crate::edit::{Draft, Editor, Rule};
-use crate::mir::{Inst, InstFlags, Operand, Place, implicit_operands};
+use crate::mir::{Function, Inst, InstFlags, Operand, Place, implicit_operands};
 use crate::target::{Bank, OpcodeFlags, SubReg, Workaround};
 
 const PLAIN_KILL: &str = "SI_KILL_I1_TERMINATOR";
+/// With a mask of 0, it ends the region that a scheduler works on.
+const FENCE: &str = "SCHED_BARRIER";
 /// For LLVM's condition codes from 1 on, each of which is true in the lanes that stay. Those from 17 on repeat the first
 /// six, and leave the result for a NaN open.
 const COMPARES: [&str; 14] = ["EQ", "GT", "GE", "LT", "LE", "LG", "O", "U", "NLG", "NLE", "NLT", "NGE", "NGT", "NEQ"];
@@ -77,6 +79,39 @@ pub(super) fn pad_entry(editor: &mut Editor, exec: &Exec, workaround: &Workaroun
         }
         edit.commit_required(rule);
     }
+}
+
+/// Puts a fence after each export that another access to memory may follow, before any further export does.
+pub(super) fn fence_exports(editor: &mut Editor, insts: &[Inst], workaround: &Workaround, rule: Rule) {
+    let function = editor.function();
+    let is_export = |inst: Inst| workaround.starts_at(function.opcode(inst));
+    let exports: Vec<Inst> = insts.iter().copied().filter(|&inst| is_export(inst)).collect();
+    let Some(fence) = function.target().find_opcode(FENCE).filter(|_| exports.len() > 1) else { return };
+    let is_access = |inst: Inst| {
+        function.is(inst, OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE) && !function.inst(inst).memory.are_constant()
+    };
+    // Plain loads may pass each other.
+    if !function.all_insts().any(|inst| is_access(inst) && !is_export(inst) && !is_plain_load(function, inst)) {
+        return;
+    }
+    let needs_fence = |&export: &Inst| {
+        let mut onwards = std::iter::successors(function.next(export), |&inst| function.next(inst));
+        match onwards.find(|&inst| is_access(inst) || is_export(inst) || function.opcode(inst) == fence) {
+            Some(next) => !is_export(next) && function.opcode(next) != fence,
+            None => function.block_of(export).is_some_and(|block| function.successors(block).next().is_some()),
+        }
+    };
+    let unfenced: Vec<Inst> = exports.into_iter().filter(needs_fence).collect();
+    let Ok(fence) = Draft::with_operands(fence, &[Operand::Imm(0)]).judge(function) else { return };
+    for export in unfenced {
+        let mut edit = editor.transaction();
+        edit.insert_inst(Place::After(export), fence.clone(), export);
+        edit.commit_required(rule);
+    }
+}
+
+fn is_plain_load(function: &Function, inst: Inst) -> bool {
+    !function.is(inst, OpcodeFlags::MAY_STORE) && function.inst(inst).memory.are_plain()
 }
 
 pub(super) fn drop_debug_values(editor: &mut Editor, workaround: &Workaround, rule: Rule) {

@@ -21,8 +21,8 @@ use crate::tools::fuzz::Kind;
 use crate::tools::program::Program;
 use crate::{MirFile, Target};
 
-/// The last pass that runs once, and before the fold. The plug-in changes nothing up to here.
-const BEFORE_THE_FOLD: [&str; 1] = ["peephole-opt"];
+/// The last pass that runs once, and before the plug-in's first place. The plug-in changes nothing up to here.
+const BEFORE_THE_PLUGIN: [&str; 1] = ["localstackalloc"];
 /// The inputs for each comparison, besides those that steering adds. Each fills a wave.
 const RUNS: u32 = 16;
 /// No generated loop has many trips.
@@ -163,7 +163,7 @@ impl Compiler {
         let directory = cleanup::temporary(tempfile::tempdir)?;
         let mut command = self.command(configuration);
         command.arg("-verify-machineinstrs");
-        let dumps = Dumps::After(if self.plugin.is_some() { &BEFORE_THE_FOLD } else { &FIRST_PASSES });
+        let dumps = Dumps::After(if self.plugin.is_some() { &BEFORE_THE_PLUGIN } else { &FIRST_PASSES });
         let compilation = self.compile(command, dumps, &module, directory.path())?;
         if !compilation.is_success() {
             return Ok(Batch::Stopped { status: compilation.status, messages: compilation.messages });

@@ -12,7 +12,7 @@ const MAX_DEPTH: u32 = 2;
 pub(super) struct Nesting {
     /// How many ifs and loops.
     pub depth: u32,
-    loops: u32,
+    pub loops: u32,
     /// How many of them some lanes may skip or leave early.
     pub divergent_regions: u32,
     /// Constants that go before the outermost of them.
@@ -138,8 +138,8 @@ impl Generator<'_> {
 
     fn random_if(&mut self) {
         let is_uniform = self.chance(40);
-        // LLVM cannot structurize an `asm goto`, so no divergent branch may be around it.
-        let is_asm_goto = is_uniform && self.nesting.loops + self.nesting.divergent_regions == 0 && self.chance(15);
+        // LLVM cannot structurize an `asm goto`, so no divergent branch may be around it. It runs one in helper lanes too.
+        let is_asm_goto = is_uniform && !self.has_helper_lanes && self.nesting.loops + self.nesting.divergent_regions == 0 && self.chance(15);
         let condition = if is_asm_goto {
             self.with_uniformity(true, |this| this.input(Type::I32))
         } else {

@@ -211,6 +211,7 @@ impl Generator<'_> {
                 "pixel" => self.convention == Convention::PixelShader,
                 "helpers" => self.has_helper_lanes,
                 "converged" => self.nesting.divergent_regions == 0 && self.convention != Convention::PixelShader,
+                "quads" => self.nesting.loops == 0 || self.nesting.divergent_regions == 0,
                 "graphics" => self.is_graphics,
                 "divergent" => !self.wants_uniform,
                 "wavefrontsize64" => self.target.wave_size() == 64,

@@ -37,5 +37,5 @@ pub(super) const SHAPES: &[Shape] = &[
     shape(4, &[], "pixel gfx11-insts", "call void @llvm.amdgcn.exp(i32 21, i32 1, float {f32}, float poison, float poison, float poison, i1 false, i1 true); call void @llvm.amdgcn.exp(i32 22, i32 1, float {f32?}, float poison, float poison, float poison, i1 false, i1 true)"),
     shape(4, &[F32], "pixel divergent !gfx11-insts", "%.partly = call float @llvm.amdgcn.interp.p1(float {f32}, i32 {0..3}, i32 0, i32 %s0); call float @llvm.amdgcn.interp.p2(float %.partly, float {f32}, i32 {0..3}, i32 0, i32 %s0)"),
     shape(8, &[I32, F32], "helpers", "call $T @llvm.amdgcn.{wqm,softwqm,strict.wqm}($T {$t})"),
-    shape(8, &[F32], "helpers divergent", "%.image = load <8 x i32>, ptr addrspace(4) %table, align 4; %.sampler = load <4 x i32>, ptr addrspace(4) %table, align 4; call float @llvm.amdgcn.image.sample.1d(i32 1, float {f32}, <8 x i32> %.image, <4 x i32> %.sampler, i1 false, i32 0, i32 0)"),
+    shape(8, &[F32], "helpers divergent quads", "%.image = load <8 x i32>, ptr addrspace(4) %table, align 4; %.sampler = load <4 x i32>, ptr addrspace(4) %table, align 4; call float @llvm.amdgcn.image.sample.1d(i32 1, float {f32}, <8 x i32> %.image, <4 x i32> %.sampler, i1 false, i32 0, i32 0)"),
 ];

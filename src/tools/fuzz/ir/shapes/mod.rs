@@ -37,6 +37,7 @@ pub(super) struct Shape {
     /// - `kernel`, `pixel` and `graphics`, for the kind of function, and `helpers` for one that may have helper lanes.
     /// - `divergent`, for a shape that gives each lane its own value whatever its operands are.
     /// - `converged`, for a shape that needs all the lanes that the function started with.
+    /// - `quads`, for one whose result is undefined once a lane of the quad has left a loop, as a sample's is.
     pub needs: &'static str,
     pub template: &'static str,
 }

@@ -1,4 +1,4 @@
-//! Value numbering of scalar constants: one register serves all uses of a constant that no operand could take in.
+//! Lets one scalar register serve all uses of a constant that no operand could take in, however far apart they are.
 //!
 //! Which constants fit into the spare registers depends only on where their uses are. Sharing does not change that, so
 //! a second run chooses the same.
@@ -6,9 +6,10 @@
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+use super::hoist::first_terminator;
 use crate::analysis::{Interval, Intervals};
 use crate::edit::{Draft, Editor, Rule};
-use crate::mir::{Block, Function, Inst, InstFlags, Operand, Place, VReg};
+use crate::mir::{Block, Inst, Operand, Place, VReg};
 use crate::passes::fold::values::{Holds, Reader, Slice, Values};
 use crate::target::{Banks, ClassId, OpcodeFlags, WORD};
 
@@ -34,11 +35,11 @@ struct Definition {
 }
 
 /// Returns whether the function has changed.
-pub(crate) fn share_constants(editor: &mut Editor, values: &Values) -> bool {
-    if editor.function().has_asm_goto() || !values.edges.are_all_live() {
+pub(super) fn share(editor: &mut Editor, values: &Values, registers: &[VReg]) -> bool {
+    if registers.len() < 2 || editor.function().has_asm_goto() || !values.edges.are_all_live() {
         return false;
     }
-    let constants = constants(editor, values);
+    let constants = constants(editor, values, registers);
     if constants.iter().all(|constant| constant.registers.len() == 1) {
         return false;
     }
@@ -56,13 +57,13 @@ pub(crate) fn share_constants(editor: &mut Editor, values: &Values) -> bool {
         let words = constant.words.len() as u32;
         if live.iter().map(|&(_, words)| words).sum::<u32>() + words <= spare {
             live.push((end, words));
-            share(editor, values, &intervals, constant);
+            share_constant(editor, values, &intervals, constant);
         }
     }
     editor.edit_count() != edit_count
 }
 
-fn constants(editor: &Editor, values: &Values) -> Vec<Constant> {
+fn constants(editor: &Editor, values: &Values, registers: &[VReg]) -> Vec<Constant> {
     let function = editor.function();
     // A tuple, a PHI or a copy would need a move of its own in place of the one that goes.
     let reads_in_place = |user: Inst| {
@@ -72,7 +73,7 @@ fn constants(editor: &Editor, values: &Values) -> Vec<Constant> {
     };
     let mut constants = Vec::new();
     let mut numbers = HashMap::new();
-    for vreg in function.regs.ids().filter(|&vreg| editor.uses().count(vreg) > 0) {
+    for &vreg in registers.iter().filter(|&&vreg| editor.uses().count(vreg) > 0) {
         let (Some(words), Some(class)) = (words(editor, values, vreg), function.class(vreg)) else { continue };
         if function.regs[vreg].tracked || !editor.uses().users(function, vreg).all(reads_in_place) {
             continue;
@@ -135,7 +136,7 @@ fn interval(editor: &Editor, intervals: &Intervals, constant: &Constant) -> Opti
     users().map(|user| intervals.needed_by(editor.function(), user)).reduce(Interval::hull)
 }
 
-fn share(editor: &mut Editor, values: &Values, intervals: &Intervals, constant: &Constant) {
+fn share_constant(editor: &mut Editor, values: &Values, intervals: &Intervals, constant: &Constant) {
     let definition = |&vreg: &VReg| {
         let inst = editor.uses().def(vreg)?;
         Some(Definition { inst, block: editor.function().block_of(inst)?, vreg })
@@ -177,7 +178,7 @@ fn hoist(editor: &mut Editor, values: &Values, constant: &Constant, definitions:
         [low, high] => (u64::from(high) << WORD | u64::from(low)) as i64,
         _ => return None,
     };
-    let place = before_terminators(editor.function(), top)?;
+    let branch = first_terminator(editor.function(), top)?;
 
     let mut edit = editor.transaction();
     let hoisted = edit.new_vreg(constant.class);
@@ -185,19 +186,10 @@ fn hoist(editor: &mut Editor, values: &Values, constant: &Constant, definitions:
     if new.narrows_a_class() {
         return None;
     }
-    edit.insert_inst(place, new, first.inst);
+    edit.insert_inst(Place::Before(branch), new, branch);
     for definition in definitions {
         edit.replace_uses(definition.vreg, hoisted);
     }
     edit.commit(&[Rule::SHARED_CONSTANT]).ok()?;
     Some(hoisted)
-}
-
-fn before_terminators(function: &Function, block: Block) -> Option<Place> {
-    let is_last = |&inst: &Inst| function.is(inst, OpcodeFlags::TERMINATOR) || function.opcode(inst).is_debug();
-    match function.insts_backwards(block).take_while(is_last).last() {
-        Some(inst) if function.inst(inst).flags.intersects(InstFlags::BUNDLED) => None,
-        Some(inst) => Some(Place::Before(inst)),
-        None => Some(Place::End(block)),
-    }
 }
