@@ -1,17 +1,11 @@
 //! The calls of the builder that take ids, and infer nothing.
 
-use super::host::{ClassId, Instruction, Operand, PhysicalId, RegisterId, TextId};
-use super::{Builder, Progress};
+use super::host::{ClassId, Instruction, Operand, PhysicalId, TextId};
+use super::operand_list::OperandList;
+use super::{Builder, Progress, require};
 use crate::mir::{
-    self, Block, Edge, Error, FrameIndex, FrameObject, Global, GlobalId, Inst, MemoryAccess, MemoryOperand,
-    Place, Reg, RegFlags, RegInfo, RegOperand, Text, VReg, check_shape,
+    Block, Edge, Error, FrameObject, Global, GlobalId, Inst, MemoryAccess, MemoryOperand, Place, RegInfo, Text, VReg,
 };
-use crate::target::{Desc, Implied, SubReg};
-
-#[inline]
-fn require(holds: bool, cause: &str) -> Result<(), Error> {
-    if holds { Ok(()) } else { Err(Error::invalid_argument(cause)) }
-}
 
 /// By ids; [`host`](crate::host) has an example.
 impl Builder {
@@ -137,22 +131,22 @@ impl Builder {
         operands: &[Operand],
         memory: &[MemoryOperand],
     ) -> Result<Inst, Error> {
-        self.append_each(block, instruction, operands.iter().copied().map(Ok), memory)
+        self.append_with(block, instruction, memory, |list| operands.iter().try_for_each(|&it| list.add(it)))
     }
 
-    /// The same for a host that converts its operands as it goes, which may fail.
+    /// The same for a host that converts its operands as it goes.
     #[doc(hidden)]
     #[inline]
-    pub fn append_each<E: From<Error>>(
+    pub fn append_with(
         &mut self,
         block: Block,
         instruction: Instruction,
-        operands: impl Iterator<Item = Result<Operand, E>>,
         memory: &[MemoryOperand],
-    ) -> Result<Inst, E> {
+        fill: impl FnOnce(&mut OperandList) -> Result<(), Error>,
+    ) -> Result<Inst, Error> {
         let block = self.own_block(block)?;
         require(memory.iter().all(|it| it.loads || it.stores), "a memory operand has to load or to store")?;
-        let inst = self.insert(Place::End(block), instruction, operands)?;
+        let inst = self.insert(Place::End(block), instruction, fill)?;
         if !memory.is_empty() {
             let tail = self.function.new_tail(memory.iter().copied().map(MemoryAccess::from));
             self.function.replace_tail(inst, tail);
@@ -175,88 +169,25 @@ impl Builder {
     }
 
     #[inline]
-    pub(super) fn insert<E: From<Error>>(
+    pub(super) fn insert(
         &mut self,
         place: Place,
         instruction: Instruction,
-        operands: impl Iterator<Item = Result<Operand, E>>,
-    ) -> Result<Inst, E> {
+        fill: impl FnOnce(&mut OperandList) -> Result<(), Error>,
+    ) -> Result<Inst, Error> {
         let target = self.function.target();
         let opcode = instruction.opcode.checked(target)?;
         let flags = instruction.flags.checked()?;
-        let desc = target.desc(opcode);
-        let mut own = std::mem::take(&mut self.operands);
-        own.clear();
-        let mut has_own_ties = false;
-        for operand in operands {
-            let operand = self.own_operand(desc, own.len(), operand?)?;
-            has_own_ties |= operand.as_reg().is_some_and(|reg| reg.tied.is_some());
-            own.push(operand);
-        }
-        if has_own_ties {
-            check_ties(&own)?;
-        }
-        check_shape(target, opcode, &own).map_err(Error::invalid_argument)?;
+        self.operands.clear();
+        let mut list = OperandList::new(&self.function, self.progress.len(), opcode, &mut self.operands);
+        fill(&mut list)?;
+        list.check()?;
 
-        let inst = self.function.insert(place, opcode, &own);
+        let inst = self.function.insert(place, opcode, &self.operands);
         let data = self.function.inst_mut(inst);
         data.flags = flags;
         data.line = instruction.line;
-        self.operands = own;
         Ok(inst)
-    }
-
-    #[inline]
-    fn own_operand(&self, desc: Desc, position: usize, operand: Operand) -> Result<mir::Operand, Error> {
-        let function = &self.function;
-        let target = function.target();
-        Ok(match operand {
-            Operand::Register { register, subregister, mut flags, tied_to } => {
-                let slot = desc.slots().get(position);
-                let sub = subregister.map_or(Ok(SubReg::WHOLE), |id| id.checked(target))?;
-                let reg = self.own_reg(desc, register, flags)?;
-                require(sub.is_whole() || matches!(reg, Reg::Virtual(_)), "only a virtual register has parts")?;
-                if slot.is_some_and(|slot| slot.early_clobber) {
-                    flags |= RegFlags::EARLY_CLOBBER;
-                }
-                // Only a tie that the opcode's table lacks is kept.
-                let tied = tied_to.filter(|_| slot.is_none_or(|slot| slot.tied != tied_to));
-                mir::Operand::Reg(RegOperand { reg, sub, flags, tied })
-            }
-            Operand::Number(number) => mir::Operand::Imm(number),
-            Operand::StackObject(id) => self.own_frame_index(FrameIndex { fixed: false, id })?,
-            Operand::FixedStackObject(id) => self.own_frame_index(FrameIndex { fixed: true, id })?,
-            Operand::Global(id) => {
-                require(function.has_global(id), "the function has no such global")?;
-                mir::Operand::Global(id)
-            }
-            Operand::Block(block) => mir::Operand::Block(self.own_block(block)?),
-            Operand::Subregister(id) => mir::Operand::SubRegIndex(id.checked(target)?),
-            Operand::Text(id) => mir::Operand::Other(
-                function.kept_text(id.0).ok_or_else(|| Error::invalid_argument("the function has no such text"))?,
-            ),
-        })
-    }
-
-    #[inline]
-    fn own_reg(&self, desc: Desc, register: RegisterId, flags: RegFlags) -> Result<Reg, Error> {
-        Ok(match register {
-            RegisterId::Virtual(vreg) => Reg::Virtual(self.own_register(vreg)?),
-            RegisterId::Physical(id) => {
-                // On a narrow wave, LLVM leaves some implicit operands as wide as its tables list them.
-                let is_listed = |implied: &&Implied| flags.contains(RegFlags::IMPLICIT) && PhysicalId::of(implied.listed) == id;
-                match desc.implied().iter().find(is_listed) {
-                    Some(implied) => Reg::Physical(implied.reg),
-                    None => Reg::Physical(id.checked(self.function.target())?),
-                }
-            }
-            RegisterId::None => Reg::None,
-        })
-    }
-
-    fn own_frame_index(&self, index: FrameIndex) -> Result<mir::Operand, Error> {
-        require(self.function.frame.objects.contains_key(&index), "the function has no such stack object")?;
-        Ok(mir::Operand::FrameIndex(index))
     }
 
     #[inline]
@@ -270,12 +201,6 @@ impl Builder {
         require(self.progress.get(block).is_some(), "the function has no such block")?;
         Ok(block)
     }
-}
-
-fn check_ties(operands: &[mir::Operand]) -> Result<(), Error> {
-    let is_result = |position: u8| operands.get(usize::from(position)).is_some_and(|it| it.flags().contains(RegFlags::DEF));
-    let mut ties = operands.iter().filter_map(|operand| operand.as_reg()?.tied);
-    require(ties.all(is_result), "an operand is tied to what is no result")
 }
 
 fn is_word(text: &str) -> bool {

@@ -94,7 +94,7 @@ impl Function {
     }
 
     fn has_contents_of(&self, earlier: &Self, inst: Inst) -> bool {
-        self.has_header_of(earlier, inst) && self.operands(inst) == earlier.operands(inst)
+        self.has_header_of(earlier, inst) && self.has_operands_of(earlier, inst)
     }
 
     fn list_instruction_edits(&self, earlier: &Self, edits: &mut Vec<Edit>) {

@@ -11,6 +11,7 @@ mod edits;
 pub mod host;
 mod ids;
 mod instruction;
+mod operand_list;
 
 use crate::analysis::Cfg;
 use crate::legality::check_ssa;
@@ -18,6 +19,7 @@ use crate::mir::{self, Block, Error, Function, IdVec};
 use crate::target::Target;
 use argument::Owner;
 pub use argument::{Argument, Label, Register};
+pub use operand_list::OperandList;
 
 /// Builds a [`Function`] in SSA form, instruction by instruction.
 ///
@@ -93,4 +95,9 @@ impl Builder {
         }
         Ok(function)
     }
+}
+
+#[inline]
+fn require(holds: bool, cause: &str) -> Result<(), Error> {
+    if holds { Ok(()) } else { Err(Error::invalid_argument(cause)) }
 }

@@ -22,7 +22,7 @@ use crate::interp::memory::Aliasing;
 use crate::interp::observer::Observer;
 use crate::interp::program::{Effect, EventWord};
 use crate::interp::trace::End;
-use crate::mir::{Function, Inst, VReg};
+use crate::mir::{Function, Inst, VReg, InstFlags};
 
 /// How many inputs get all of the fuel, if no run has ended on its usual budget.
 const LONG_RUNS: u32 = 6;
@@ -194,7 +194,7 @@ struct Evidence {
 
 /// Whether `after` does what `before` does, wherever that is defined.
 pub fn compare(before: &Function, after: &Function, options: &CompareOptions) -> Comparison {
-    search(before, after, options, Plan::Compare).0
+    with_either_zero(before, after, |before, after| search(before, after, options, Plan::Compare).0)
 }
 
 /// Searches for inputs as a comparison does, and keeps those that cover the function.
@@ -206,7 +206,26 @@ pub(crate) fn find_suite(function: &Function, options: &CompareOptions) -> Optio
 pub(crate) fn compare_on(suite: &Suite, before: &Function, after: &Function, options: &CompareOptions) -> Comparison {
     let hints = suite.hints();
     let saved: Vec<_> = suite.inputs.iter().map(|(saved, steps)| (saved.restore(&hints), *steps)).collect();
-    search(before, after, options, Plan::Replay(&saved)).0
+    with_either_zero(before, after, |before, after| search(before, after, options, Plan::Replay(&saved)).0)
+}
+
+/// The interpreter gives +0 wherever `nsz` leaves the sign open. A pass may move that flag, as when it pairs two
+/// instructions for dual issue, so two functions are also equal if they agree on the zeros that the hardware gives.
+fn with_either_zero(before: &Function, after: &Function, compare: impl Fn(&Function, &Function) -> Comparison) -> Comparison {
+    let comparison = compare(before, after);
+    let has_flag = |function: &Function| function.all_insts().any(|inst| function.inst(inst).flags.contains(InstFlags::NO_SIGNED_ZEROS));
+    if !matches!(comparison.verdict, Verdict::Different(_)) || !has_flag(after) {
+        return comparison;
+    }
+    let [before, after] = [before, after].map(|function| {
+        let mut exact = function.clone();
+        for inst in function.all_insts() {
+            exact.inst_mut(inst).flags -= InstFlags::NO_SIGNED_ZEROS;
+        }
+        exact
+    });
+    let exact = compare(&before, &after);
+    if matches!(exact.verdict, Verdict::Equal) { exact } else { comparison }
 }
 
 fn search(before: &Function, after: &Function, options: &CompareOptions, plan: Plan) -> (Comparison, Option<Suite>) {

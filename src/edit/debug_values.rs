@@ -3,6 +3,7 @@
 use hashbrown::HashSet;
 
 use super::Log;
+use crate::analysis::Flags;
 use crate::analysis::copies::moved_source;
 use crate::mir::{Block, Function, Id, IdVec, Inst, Operand, Reg, RegFlags, RegOperand, Uses, VReg};
 use crate::target::{Opcode, Remedy, SubReg};
@@ -25,6 +26,10 @@ pub(super) fn mend(function: &mut Function, uses: &Uses, log: &Log) {
     for inst in debug_insts {
         for position in 0..function.operands(inst).len() {
             let Operand::Reg(reg) = function.operands(inst)[position] else { continue };
+            // The writer of a flag may be gone. Frame lowering would take the flag to be live all the same.
+            if reg.physical().is_some_and(|reg| !Flags::overlapping(function.target(), reg).is_empty()) {
+                function.operands_mut(inst)[position] = nothing();
+            }
             if reg.vreg().is_none_or(|vreg| uses.def(vreg).is_some()) {
                 continue;
             }

@@ -122,6 +122,10 @@ impl<'a> Editor<'a> {
         self.edit_count
     }
 
+    pub fn has_events(&self) -> bool {
+        !self.events.is_empty()
+    }
+
     /// Swaps what has happened since the last call into `events`, which has to be empty.
     pub fn take_events(&mut self, events: &mut Vec<Event>) {
         std::mem::swap(&mut self.events, events);
@@ -200,17 +204,22 @@ impl<'a> Editor<'a> {
 
     fn drop_doubtful_flags(&mut self) {
         const ENDS: RegFlags = RegFlags::KILLED.union(RegFlags::DEAD);
-        let regs = self.function.all_operands_mut().iter_mut().filter_map(Operand::as_reg_mut);
-        for operand in regs.filter(|operand| operand.is(ENDS)) {
-            match operand.reg {
-                // An operand that is no longer in any instruction may name a register that is gone.
-                Reg::Virtual(vreg) if self.marks.get(vreg).is_some_and(|marks| marks.contains(Marks::LIVES_LONGER)) => {
-                    operand.flags -= ENDS;
+        for inst in (0..self.function.inst_capacity()).map(Inst::new) {
+            if self.function.block_of(inst).is_none() {
+                continue;
+            }
+            let doubtful = |operand: &Operand| match operand.as_reg().filter(|reg| reg.is(ENDS)).map(|reg| reg.reg) {
+                Some(Reg::Virtual(vreg)) if self.marks[vreg].contains(Marks::LIVES_LONGER) => ENDS,
+                Some(Reg::Physical(reg)) if self.longer_lived_physical.is_some_and(|it| it.overlaps(reg)) => RegFlags::KILLED,
+                _ => RegFlags::empty(),
+            };
+            if self.function.operands(inst).iter().any(|operand| !doubtful(operand).is_empty()) {
+                for operand in self.function.operands_mut(inst) {
+                    let flags = doubtful(operand);
+                    if let Operand::Reg(reg) = operand {
+                        reg.flags -= flags;
+                    }
                 }
-                Reg::Physical(reg) if self.longer_lived_physical.is_some_and(|other| other.overlaps(reg)) => {
-                    operand.flags -= RegFlags::KILLED;
-                }
-                _ => {}
             }
         }
     }

@@ -60,12 +60,9 @@ impl Log {
     /// Whether a workaround with this remedy is enabled, and lists the opcode.
     #[inline]
     pub fn works_around(&self, target: &Target, remedy: Remedy, desc: Desc) -> bool {
-        desc.has_workaround
-            && target.workarounds().any(|(number, workaround)| {
-                workaround.remedy == remedy
-                    && workaround.starts_at(desc.opcode)
-                    && self.is_enabled(Rule::Workaround(number))
-            })
+        desc.workarounds.iter().any(|&number| {
+            target.all_workarounds()[usize::from(number)].remedy == remedy && self.is_enabled(Rule::Workaround(number))
+        })
     }
 
     pub fn has_disabled_rules(&self) -> bool {

@@ -72,7 +72,7 @@ pub(crate) struct Width {
 
 /// The low `bits` bits.
 pub(crate) fn ones(bits: u16) -> u64 {
-    !u64::MAX.unbounded_shl(bits.into())
+    if bits < 64 { (1 << bits) - 1 } else { u64::MAX }
 }
 
 impl Width {

@@ -63,6 +63,7 @@ impl<Word: Copy + std::ops::BitAnd<Output = Word> + std::ops::BitOr<Output = Wor
 }
 
 /// What is known of an operation's result.
+#[inline]
 pub(crate) fn transfer<V: BitVectors>(v: &V, op: Op, [a, b, c]: [KnownBits<V::Word>; 3]) -> KnownBits<V::Word> {
     let at_most = |max| KnownBits { min: v.zero(), max };
     let unknown = || at_most(v.all_ones());

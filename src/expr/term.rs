@@ -20,21 +20,23 @@ impl Term {
 
 /// It gives its terms in order, and so operands before the operations on them.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct TermSet(u128);
+pub(crate) struct TermSet([u64; 2]);
 
 impl TermSet {
     pub fn insert(&mut self, term: Term) {
-        self.0 |= 1 << term.0;
+        self.0[term.index() / 64 % 2] |= 1 << (term.0 % 64);
     }
 
     pub fn contains(&self, term: Term) -> bool {
-        self.0 & 1 << term.0 != 0
+        self.0[term.index() / 64 % 2] & 1 << (term.0 % 64) != 0
     }
 }
 
 impl FromIterator<Term> for TermSet {
     fn from_iter<Terms: IntoIterator<Item = Term>>(terms: Terms) -> Self {
-        Self(terms.into_iter().fold(0, |bits, term| bits | 1 << term.0))
+        let mut set = Self::default();
+        terms.into_iter().for_each(|term| set.insert(term));
+        set
     }
 }
 
@@ -42,16 +44,18 @@ impl Iterator for TermSet {
     type Item = Term;
 
     fn next(&mut self) -> Option<Term> {
-        let first = Term::new(self.0.trailing_zeros() as usize)?;
-        self.0 &= self.0 - 1;
-        Some(first)
+        let word = self.0.iter().position(|&bits| bits != 0)?;
+        let first = self.0[word].trailing_zeros();
+        self.0[word] &= self.0[word] - 1;
+        Some(Term(64 * word as u8 + first as u8))
     }
 }
 
 impl DoubleEndedIterator for TermSet {
     fn next_back(&mut self) -> Option<Term> {
-        let last = self.0.checked_ilog2()?;
-        self.0 ^= 1 << last;
-        Some(Term(last as u8))
+        let word = self.0.iter().rposition(|&bits| bits != 0)?;
+        let last = self.0[word].ilog2();
+        self.0[word] ^= 1 << last;
+        Some(Term(64 * word as u8 + last as u8))
     }
 }

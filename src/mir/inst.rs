@@ -87,6 +87,8 @@ pub(crate) struct InstData {
     pub memory: MemoryFacts,
     /// In the input; 0 if it has none.
     pub line: u32,
+    /// It grows whenever the operands may change, so that most need no comparing with those of a clone.
+    revision: u32,
     first_operand: u32,
     operand_count: u32,
     block: Option<Block>,
@@ -181,7 +183,14 @@ impl Function {
     }
 
     pub(crate) fn operands_mut(&mut self, inst: Inst) -> &mut [Operand] {
-        &mut self.operands[self.insts[inst].operand_range()]
+        let data = &mut self.insts[inst];
+        data.revision += 1;
+        &mut self.operands[data.operand_range()]
+    }
+
+    /// Whether the instruction has the operands that it had when `earlier` was cloned from this function.
+    pub(crate) fn has_operands_of(&self, earlier: &Self, inst: Inst) -> bool {
+        self.insts[inst].revision == earlier.insts[inst].revision || self.operands(inst) == earlier.operands(inst)
     }
 
     /// The registers that it writes, the explicit ones first.
@@ -189,11 +198,6 @@ impl Function {
         let (_, desc, operands) = self.contents(inst);
         let operands = if desc.writes().is_empty() { self.counted_operands(inst) } else { operands };
         operands.iter().filter_map(Operand::as_reg).filter(|reg| reg.is_def())
-    }
-
-    /// The operands of all instructions, removed ones too, in no order.
-    pub(crate) fn all_operands_mut(&mut self) -> &mut [Operand] {
-        &mut self.operands
     }
 
     /// `None` once the instruction is removed.
@@ -246,6 +250,7 @@ impl Function {
             tail: None,
             memory: MemoryFacts::empty(),
             line: 0,
+            revision: 0,
             first_operand: self.operands.len() as u32,
             operand_count: operands.len() as u32,
             block: None,
@@ -268,6 +273,7 @@ impl Function {
         if fits {
             self.operands_mut(inst).copy_from_slice(operands);
         } else {
+            data.revision += 1;
             data.first_operand = self.operands.len() as u32;
             self.operands.extend_from_slice(operands);
         }

@@ -2,11 +2,13 @@
 
 use std::sync::OnceLock;
 
+use once_cell::race::OnceBox;
+
 use super::family::{Conversion, Family};
 use super::positions::Positions;
 use super::tables::{FieldType, OperandFlags};
 use super::{Banks, ClassId, Cost, Element, Meaning, Opcode, OpcodeFlags, PhysReg, Role, Takes, Target};
-use crate::expr::Op;
+use crate::expr::{Op, OpSet};
 
 pub(crate) type Desc<'t> = &'t Description;
 
@@ -69,8 +71,8 @@ pub(crate) struct Description {
     pub implies_flag: bool,
     /// An implicit read is part of the carry or the index register.
     pub implies_source: bool,
-    /// A shape that a later pass mishandles may start at it.
-    pub has_workaround: bool,
+    /// The workarounds of this CPU that list it, by their positions in the tables.
+    pub workarounds: Box<[u16]>,
     pub operand_flags: Box<[OperandFlags]>,
     /// The outermost operation of its formula.
     pub op: Option<Op>,
@@ -86,6 +88,7 @@ pub(crate) struct Description {
     /// These need the descriptions of other opcodes, and so come later.
     pub(super) families: [OnceLock<Family>; 2],
     pub(super) cost: OnceLock<Cost>,
+    pub(super) absorbed_ops: OnceLock<OpSet>,
     pub(super) has_cheaper: OnceLock<bool>,
     pub(super) most_general: OnceLock<Option<Conversion>>,
     /// Where the fold notes which of its rewrites apply to the opcode.
@@ -160,7 +163,7 @@ impl Description {
                 .iter()
                 .any(|it| !it.is_def && (is_part(it, roles.carry) || is_part(it, roles.index))),
             is_lane_read: meaning.is_some_and(|meaning| meaning.lane_read),
-            has_workaround: target.workarounds().any(|(_, workaround)| workaround.starts_at(opcode)),
+            workarounds: target.workarounds().filter(|(_, it)| it.starts_at(opcode)).map(|(number, _)| number).collect(),
             operand_flags: target.operand_flags_of(opcode),
             op: meaning.and_then(Meaning::op),
             negated_twin: negated_pair.map(|pair| pair[usize::from(pair[0] == opcode)]),
@@ -180,6 +183,7 @@ impl Description {
             meaning: meaning.cloned(),
             families: Default::default(),
             cost: OnceLock::new(),
+            absorbed_ops: OnceLock::new(),
             has_cheaper: OnceLock::new(),
             most_general: OnceLock::new(),
             rewrites: OnceLock::new(),
@@ -287,19 +291,20 @@ impl Description {
     }
 }
 
-/// The description of each opcode that has been asked for.
-pub(super) struct Descriptions(Box<[OnceLock<Box<Description>>]>);
+/// The description of each opcode that has been asked for. An empty cell is a null pointer, so the pages of the many
+/// opcodes that no function has are never touched.
+pub(super) struct Descriptions(Box<[OnceBox<Description>]>);
 
 impl Descriptions {
     pub fn new(opcode_count: usize) -> Self {
-        Self(std::iter::repeat_with(OnceLock::new).take(opcode_count).collect())
+        Self(std::iter::repeat_with(OnceBox::new).take(opcode_count).collect())
     }
 }
 
 impl Target {
     #[inline]
     pub(crate) fn desc(&self, opcode: Opcode) -> Desc<'_> {
-        match self.0.descriptions.0.get(usize::from(opcode.0)).and_then(OnceLock::get) {
+        match self.0.descriptions.0.get(usize::from(opcode.0)).and_then(OnceBox::get) {
             Some(description) => description,
             None => self.describe(opcode),
         }

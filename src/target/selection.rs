@@ -68,8 +68,10 @@ impl Target {
     /// The opcodes of this CPU whose formula has `op` outermost, in the order of the tables.
     pub(crate) fn selectable(&self, op: Op) -> &[Selectable] {
         self.0.selection.by_op[op as usize].get_or_init(|| {
-            let descs = self.tables().opcodes_by_op.get(op).iter().map(|&opcode| self.desc(opcode));
-            descs.filter_map(|desc| self.as_selectable(desc, op)).collect()
+            // Most are another CPU's, and need no description.
+            let is_creatable = |opcode: &&Opcode| self.flags_of(&self.tables().record(**opcode)).is_creatable();
+            let opcodes = self.tables().opcodes_by_op.get(op).iter().filter(is_creatable);
+            opcodes.filter_map(|&opcode| self.as_selectable(self.desc(opcode), op)).collect()
         })
     }
 
@@ -85,7 +87,7 @@ impl Target {
         let inner_ops = operands.iter().filter_map(|&it| meaning.formula.op(it)).filter(|op| !op.is_extension());
         let is_flag = |&reg: &PhysReg| [self.roles().condition, self.roles().carry].contains(&Some(self.for_wave(reg)));
         let is_pure = !desc.is(BARRED) && !desc.has_tie && desc.writes().iter().all(is_flag);
-        (desc.is_creatable() && is_pure).then(|| Selectable {
+        is_pure.then(|| Selectable {
             opcode: desc.opcode,
             bits: meaning.bits,
             unit: desc.unit(),
@@ -107,6 +109,15 @@ impl Target {
                     && other.reads().iter().all(|reg| desc.reads().contains(reg))
                     && (other.writes().is_empty() || other.def_count() == desc.def_count())
             })
+        })
+    }
+
+    /// The operations whose work an opcode of its unit, width and outermost operation can do too.
+    pub(crate) fn absorbed_ops(&self, desc: Desc) -> OpSet {
+        *desc.absorbed_ops.get_or_init(|| {
+            let Some((op, meaning)) = desc.op.zip(desc.meaning()) else { return OpSet::default() };
+            let peers = self.selectable(op).iter().filter(|it| (it.unit, it.bits) == (desc.unit(), meaning.bits));
+            Op::ALL.iter().copied().filter(|&op| peers.clone().any(|it| it.deeper_ops.contains(op))).collect()
         })
     }
 

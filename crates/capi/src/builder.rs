@@ -262,8 +262,10 @@ pub unsafe extern "C" fn mirfold_builder_append(
         for operand in array(memory_operands, memory_operand_count)? {
             memory.push(operand.read()?);
         }
-        let operands = array(operands, operand_count)?.iter().map(MirfoldOperand::read);
-        builder.append_each(block.into(), instruction.into(), operands, memory)?;
+        let operands = array(operands, operand_count)?;
+        builder.append_with(block.into(), instruction.into(), memory, |list| {
+            operands.iter().try_for_each(|operand| operand.add_to(list))
+        })?;
         Ok(())
     })
 }

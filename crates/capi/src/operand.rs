@@ -1,6 +1,8 @@
 //! Instructions, operands and memory operands as C structs.
 
 use mirfold::host::{AtomicOrdering, Instruction, MemoryOperand, Operand, RegisterFlags, RegisterId};
+use mirfold::internals::OperandList;
+use mirfold::Error;
 
 use crate::boundary::Result;
 use crate::error::{MirfoldError, MirfoldErrorKind};
@@ -113,29 +115,34 @@ impl From<Instruction> for MirfoldInstruction {
 
 impl MirfoldOperand {
     #[inline(always)]
-    pub(crate) fn read(&self) -> Result<Operand> {
-        let out_of_range = |_| MirfoldError::invalid("an operand's id or tie is out of range");
-        let id = || u32::try_from(self.value).map_err(out_of_range);
-        let register = |register| -> Result<Operand> {
-            Ok(Operand::Register {
-                register,
-                subregister: (self.subregister != 0).then(|| self.subregister.into()),
-                flags: RegisterFlags::from_bits_retain(self.flags),
-                tied_to: self.tie.checked_sub(1).map(u8::try_from).transpose().map_err(out_of_range)?,
-            })
+    pub(crate) fn add_to(&self, list: &mut OperandList) -> std::result::Result<(), Error> {
+        let id = u32::try_from(self.value);
+        let register = match (self.kind, id) {
+            (MIRFOLD_OPERAND_NUMBER, _) => {
+                list.add_number(self.value);
+                return Ok(());
+            }
+            (MIRFOLD_OPERAND_VIRTUAL, Ok(id)) => RegisterId::Virtual(id.into()),
+            (MIRFOLD_OPERAND_PHYSICAL, Ok(0)) => RegisterId::None,
+            (MIRFOLD_OPERAND_PHYSICAL, Ok(id)) => RegisterId::Physical(id.into()),
+            _ => return list.add(self.as_address().ok_or_else(OperandList::out_of_range)?),
         };
-        Ok(match self.kind {
-            MIRFOLD_OPERAND_VIRTUAL => register(RegisterId::Virtual(id()?.into()))?,
-            MIRFOLD_OPERAND_PHYSICAL if self.value == 0 => register(RegisterId::None)?,
-            MIRFOLD_OPERAND_PHYSICAL => register(RegisterId::Physical(id()?.into()))?,
-            MIRFOLD_OPERAND_NUMBER => Operand::Number(self.value),
-            MIRFOLD_OPERAND_STACK_OBJECT => Operand::StackObject(id()?),
-            MIRFOLD_OPERAND_FIXED_STACK_OBJECT => Operand::FixedStackObject(id()?),
-            MIRFOLD_OPERAND_GLOBAL => Operand::Global(id()?.into()),
-            MIRFOLD_OPERAND_BLOCK => Operand::Block(id()?.into()),
-            MIRFOLD_OPERAND_SUBREGISTER => Operand::Subregister(id()?.into()),
+        let tie = self.tie.checked_sub(1).map(u8::try_from).transpose().map_err(|_| OperandList::out_of_range())?;
+        let subregister = (self.subregister != 0).then(|| self.subregister.into());
+        list.add_register(register, subregister, RegisterFlags::from_bits_retain(self.flags), tie)
+    }
+
+    /// `None` for a register, a number, and a kind or an id that is out of range.
+    pub(crate) fn as_address(&self) -> Option<Operand> {
+        let id = u32::try_from(self.value).ok();
+        Some(match self.kind {
+            MIRFOLD_OPERAND_STACK_OBJECT => Operand::StackObject(id?),
+            MIRFOLD_OPERAND_FIXED_STACK_OBJECT => Operand::FixedStackObject(id?),
+            MIRFOLD_OPERAND_GLOBAL => Operand::Global(id?.into()),
+            MIRFOLD_OPERAND_BLOCK => Operand::Block(id?.into()),
+            MIRFOLD_OPERAND_SUBREGISTER => Operand::Subregister(id?.into()),
             MIRFOLD_OPERAND_TEXT => Operand::Text((self.value as u64).into()),
-            kind => return Err(MirfoldError::invalid(format!("no operand has the kind {kind}"))),
+            _ => return None,
         })
     }
 

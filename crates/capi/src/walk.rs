@@ -89,7 +89,8 @@ pub extern "C" fn mirfold_function_symbol(
     printed: Option<&mut MaybeUninit<*mut c_char>>,
 ) -> Option<Box<MirfoldError>> {
     answer(printed, || {
-        let printed = match given(function)?.0.symbol(operand.read()?) {
+        let function = given(function)?;
+        let printed = match operand.as_address().and_then(|operand| function.0.symbol(operand)) {
             Some(OperandKind::Text(text)) => text.to_owned(),
             Some(OperandKind::Global { name, offset, target_flags }) => {
                 let flags =

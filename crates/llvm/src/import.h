@@ -32,7 +32,7 @@ public:
     raw_string_ostream escaped(name);
     printEscapedString(function.getName(), escaped);
     builder =
-        failure.make<MirfoldBuilder>(mirfold_builder_new, tables.target.get(), name.empty() ? "unnamed" : name.c_str());
+        failure.make<MirfoldBuilder>(mirfold_builder_new, tables.target, name.empty() ? "unnamed" : name.c_str());
     addInfo();
     addStackObjects();
     addRegisters();
@@ -56,7 +56,7 @@ private:
     failure.check(mirfold_builder_set_entry_point(builder.get(), info.isEntryPoint));
     for (const std::string &setting : info.turnedOff)
       failure.check(mirfold_builder_turn_off(builder.get(), setting.c_str()));
-    uint32_t resource = mirfold_target_find(tables.target.get(), MIRFOLD_TABLE_REGISTERS, info.scratchResource.c_str());
+    uint32_t resource = mirfold_target_find(tables.target, MIRFOLD_TABLE_REGISTERS, info.scratchResource.c_str());
     if (resource != MIRFOLD_NONE)
       failure.check(mirfold_builder_set_scratch_resource(builder.get(), resource));
   }

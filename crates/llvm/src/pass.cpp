@@ -5,7 +5,6 @@
 #include "pipeline.h"
 #include "stock_pass.h"
 #include "llvm-c/Core.h"
-#include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
@@ -134,19 +133,32 @@ private:
   static bool removeCopiesOfConstants(MachineFunction &function) {
     MachineRegisterInfo &registers = function.getRegInfo();
     bool hasChanged = false;
-    for (MachineBasicBlock *block : ReversePostOrderTraversal(&function)) {
-      for (MachineInstr &copy : make_early_inc_range(*block)) {
-        if (!copy.isFullCopy())
-          continue;
-        Register result = copy.getOperand(0).getReg(), source = copy.getOperand(1).getReg();
-        const MachineInstr *move = result.isVirtual() && source.isVirtual() ? registers.getVRegDef(source) : nullptr;
-        if (!move || !move->isMoveImmediate() || !registers.constrainRegAttrs(source, result))
-          continue;
-        copy.eraseFromParent();
-        registers.replaceRegWith(result, source);
-        registers.clearKillFlags(source);
-        hasChanged = true;
+    SmallVector<Register, 32> constants;
+    for (MachineBasicBlock &block : function)
+      for (MachineInstr &move : block)
+        if (move.isMoveImmediate() && move.getOperand(0).getReg().isVirtual())
+          constants.push_back(move.getOperand(0).getReg());
+    for (Register constant : constants) {
+      // A copy may have copies in its turn.
+      SmallVector<Register, 4> registersOfIt = {constant};
+      SmallVector<MachineInstr *, 4> copies;
+      while (!registersOfIt.empty()) {
+        for (MachineInstr &user : registers.use_nodbg_instructions(registersOfIt.pop_back_val())) {
+          if (!user.isFullCopy() || !user.getOperand(0).getReg().isVirtual() ||
+              !registers.constrainRegAttrs(constant, user.getOperand(0).getReg()))
+            continue;
+          copies.push_back(&user);
+          registersOfIt.push_back(user.getOperand(0).getReg());
+        }
       }
+      for (MachineInstr *copy : copies) {
+        Register result = copy->getOperand(0).getReg();
+        copy->eraseFromParent();
+        registers.replaceRegWith(result, constant);
+      }
+      if (!copies.empty())
+        registers.clearKillFlags(constant);
+      hasChanged |= !copies.empty();
     }
     return hasChanged;
   }

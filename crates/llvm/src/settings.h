@@ -57,6 +57,12 @@ private:
     if (hasOwnTables)
       extend(tables);
 
+    // Most hosts name nothing, and making a target takes time.
+    if (passes != StockFoldName || !secondPasses.empty() || !disabledRules.empty() || hasOwnTables)
+      checkNames(failure);
+  }
+
+  void checkNames(Failure &failure) const {
     Owned<MirfoldTarget> target = failure.make<MirfoldTarget>(mirfold_target_new, architecture.get(), "", "");
     if (failure)
       refuse("MIRFOLD_EXTEND_TARGET", failure.cause());

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "settings.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include <array>
 #include <functional>
+#include <mutex>
 
 namespace mirfold {
 
@@ -17,7 +19,7 @@ public:
   using Namer = std::function<StringRef(unsigned)>;
 
   IdMap(const MirfoldTarget *target, MirfoldTable table, StringRef noun, unsigned first, unsigned end, Namer nameOf)
-      : target(target), table(table), noun(noun), first(first), end(end), nameOf(std::move(nameOf)), idsPlusOne(end) {}
+      : target(target), table(table), noun(noun), first(first), end(end), nameOf(std::move(nameOf)), idsPlusOne(static_cast<uint32_t *>(safe_calloc(end, sizeof(uint32_t))), std::free) {}
 
   // MIRFOLD_NONE if the tables lack it.
   uint32_t find(unsigned number) { return idsPlusOne[number] ? idsPlusOne[number] - 1 : findByName(number); }
@@ -81,8 +83,8 @@ private:
   StringRef noun;
   unsigned first, end;
   Namer nameOf;
-  // By LLVM's number, and 0 until that has been asked for.
-  std::vector<uint32_t> idsPlusOne;
+  // By LLVM's number, and 0 until that has been asked for. Unlike a vector, calloc leaves the other pages untouched.
+  std::unique_ptr<uint32_t[], void (*)(void *)> idsPlusOne;
   // Keys are wide, since a map of 32-bit keys keeps MIRFOLD_NONE for itself.
   DenseMap<uint64_t, unsigned> numbers;
 };
@@ -94,29 +96,29 @@ public:
   Failure failure;
   const TargetInstrInfo &instructionInfo;
   const TargetRegisterInfo &registerInfo;
-  Owned<MirfoldTarget> target;
+  const MirfoldTarget *target;
   IdMap opcodes, classes, subregisters, registers;
 
   explicit Tables(const TargetSubtargetInfo &subtarget)
       : instructionInfo(*subtarget.getInstrInfo()), registerInfo(*subtarget.getRegisterInfo()),
         target(chooseTarget(subtarget)),
-        opcodes(target.get(), MIRFOLD_TABLE_OPCODES, "opcode", 0, instructionInfo.getNumOpcodes(),
+        opcodes(target, MIRFOLD_TABLE_OPCODES, "opcode", 0, instructionInfo.getNumOpcodes(),
                 [this](unsigned number) { return instructionInfo.getName(number); }),
-        classes(target.get(), MIRFOLD_TABLE_CLASSES, "register class", 0, registerInfo.getNumRegClasses(),
+        classes(target, MIRFOLD_TABLE_CLASSES, "register class", 0, registerInfo.getNumRegClasses(),
                 [this](unsigned number) { return registerInfo.getRegClassName(registerInfo.getRegClass(number)); }),
-        subregisters(target.get(), MIRFOLD_TABLE_SUBREGISTERS, "subregister index", 1,
+        subregisters(target, MIRFOLD_TABLE_SUBREGISTERS, "subregister index", 1,
                      registerInfo.getNumSubRegIndices(),
                      [this](unsigned number) { return registerInfo.getSubRegIndexName(number); }),
-        registers(target.get(), MIRFOLD_TABLE_REGISTERS, "register", 1, registerInfo.getNumRegs(),
+        registers(target, MIRFOLD_TABLE_REGISTERS, "register", 1, registerInfo.getNumRegs(),
                   [this](unsigned number) { return registerInfo.getName(number); }) {
     // TableGen lists the generic opcodes, then the target's pseudo-instructions by name, then the others by name.
     auto own = seq<unsigned>(TargetOpcode::GENERIC_OP_END + 1, instructionInfo.getNumOpcodes());
     auto isPseudo = [&](unsigned opcode) { return instructionInfo.get(opcode).isPseudo(); };
     opcodes.sortedRuns = {*own.begin(), unsigned(*own.begin() + (partition_point(own, isPseudo) - own.begin()))};
     for (auto [flag, name] : FlagNames)
-      flagIds[countr_zero(uint32_t(flag))] = mirfold_target_find(target.get(), MIRFOLD_TABLE_FLAGS, name);
-    startsBundle = mirfold_target_find(target.get(), MIRFOLD_TABLE_FLAGS, "starts-bundle");
-    inBundle = mirfold_target_find(target.get(), MIRFOLD_TABLE_FLAGS, "in-bundle");
+      flagIds[countr_zero(uint32_t(flag))] = mirfold_target_find(target, MIRFOLD_TABLE_FLAGS, name);
+    startsBundle = mirfold_target_find(target, MIRFOLD_TABLE_FLAGS, "starts-bundle");
+    inBundle = mirfold_target_find(target, MIRFOLD_TABLE_FLAGS, "in-bundle");
   }
 
   uint32_t flagsOf(const MachineInstr &instruction) const {
@@ -159,7 +161,7 @@ private:
                                                                       {MI::InBounds, "inbounds"}};
 
   // Every feature is named, so that the target has just those that LLVM has worked out.
-  Owned<MirfoldTarget> chooseTarget(const TargetSubtargetInfo &subtarget) {
+  const MirfoldTarget *chooseTarget(const TargetSubtargetInfo &subtarget) {
     const MirfoldArchitecture *architecture = Settings::get().architecture.get();
     std::string features;
     for (const SubtargetFeatureKV &feature : subtarget.getAllProcessorFeatures()) {
@@ -169,7 +171,14 @@ private:
     }
     // LLVM warns of a CPU that it does not know, and then compiles as for the generic one.
     std::string cpu = subtarget.isCPUStringValid(subtarget.getCPU()) ? subtarget.getCPU().str() : "generic";
-    return failure.make<MirfoldTarget>(mirfold_target_new, architecture, cpu.c_str(), features.c_str());
+    // A target decodes the tables as it goes, so all pipelines share it, and it lasts as long as the process.
+    static std::mutex mutex;
+    static auto &targets = *new StringMap<const MirfoldTarget *>;
+    std::lock_guard lock(mutex);
+    const MirfoldTarget *&shared = targets[cpu + features];
+    if (!shared)
+      shared = failure.make<MirfoldTarget>(mirfold_target_new, architecture, cpu.c_str(), features.c_str()).release();
+    return shared;
   }
 
   // By the number of LLVM's bit.

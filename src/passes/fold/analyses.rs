@@ -123,7 +123,8 @@ impl Analyses {
     }
 
     pub fn level(&self, inst: Inst) -> RewriteLevel {
-        self.level.get(inst).max(self.feeder_level.get(inst)).copied().unwrap_or(RewriteLevel::Full)
+        let own = self.level.get(inst).copied().unwrap_or(RewriteLevel::Full);
+        self.feeder_level.get(inst).map_or(own, |&as_feeder| own.max(as_feeder))
     }
 
     /// Whether a later pass may run it with more lanes on, for the sake of a whole-wave or whole-quad value.

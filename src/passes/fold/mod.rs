@@ -55,8 +55,14 @@ use worklist::Stage;
 pub(super) fn run(function: &mut Function, log: &mut Log) -> Result<(), Error> {
     let mut cfg = Cfg::new(function);
     let mut uses = check_ssa(function, &cfg)?;
-    let judged = function.all_insts().filter(|&inst| !log.trusts_registers || has_constant_source(function, inst));
-    let mut illegal: Vec<Inst> = judged.filter(|&inst| is_illegal(function, inst)).collect();
+    let mut illegal = Vec::new();
+    for block in function.blocks() {
+        for inst in function.insts(block) {
+            if (!log.trusts_registers || has_constant_source(function, inst)) && is_illegal(function, inst) {
+                illegal.push(inst);
+            }
+        }
+    }
     log.report.warnings.extend(illegal.iter().filter_map(|&inst| fault_at(function, inst)));
     let mut handed_on = None;
     loop {
@@ -172,7 +178,7 @@ impl<'f> Fold<'f> {
         if banks::move_to_accumulators(&mut self.editor) || self.values.analyses.are_stale(&self.editor) {
             return Ok(Round::StartOver);
         }
-        if workarounds::apply(&mut self.editor, self.values.analyses) {
+        if workarounds::apply(&mut self.editor, self.values.exec()) {
             self.settle();
             return Ok(Round::GoOn);
         }
@@ -216,12 +222,13 @@ impl<'f> Fold<'f> {
 
     /// Follows up on whatever has been edited or learnt.
     fn settle(&mut self) {
-        dead_code::remove_abandoned(&mut self.editor);
-        self.work.schedule.note_events(&mut self.editor, &mut self.values);
+        if self.editor.has_events() || self.values.has_news() {
+            dead_code::remove_abandoned(&mut self.editor);
+            self.work.schedule.note_events(&mut self.editor, &mut self.values, &mut self.work.prices);
+        }
     }
 
     fn step(&mut self, stage: Stage, inst: Inst) {
-        // A removed instruction gets a last visit for this.
         if matches!(stage, Stage::Visit | Stage::Price) {
             self.work.prices.withdraw(inst);
         }

@@ -93,11 +93,11 @@ impl Schedule {
         }
     }
 
-    pub fn note_events(&mut self, editor: &mut Editor, values: &mut Values) {
-        editor.take_events(&mut self.events);
-        if !self.events.is_empty() {
+    pub fn note_events(&mut self, editor: &mut Editor, values: &mut Values, prices: &mut Prices) {
+        if editor.has_events() {
             let mut events = std::mem::take(&mut self.events);
-            self.note_edits(editor, &values.map, &events);
+            editor.take_events(&mut events);
+            self.note_edits(editor, &values.map, prices, &events);
             events.clear();
             self.events = events;
         }
@@ -109,7 +109,7 @@ impl Schedule {
         }
     }
 
-    fn note_edits(&mut self, editor: &mut Editor, map: &Map, events: &[Event]) {
+    fn note_edits(&mut self, editor: &mut Editor, map: &Map, prices: &mut Prices, events: &[Event]) {
         // What has been edited comes next, in the order of the edits, so that the map is soon up to date.
         for &event in events.iter().rev() {
             if let Event::Changed(inst) | Event::Inserted(inst) = event {
@@ -122,7 +122,7 @@ impl Schedule {
         for &event in events {
             match event {
                 Event::Changed(inst) | Event::Inserted(inst) => self.combine_readers_of(editor, inst),
-                Event::Removed(inst) => self.worklist.push(Stage::Visit, inst),
+                Event::Removed(inst) => prices.withdraw(inst),
                 Event::FreedFlag(inst) => self.visit_with_readers(editor, inst),
                 Event::LostUse(vreg) => self.note_lost_use(editor, vreg),
                 Event::BecameShared(vreg) => {

@@ -20,8 +20,8 @@ pub(crate) struct RewriteRule {
     pub shape: Shape,
     pub to: Term,
     pub when: Option<Term>,
-    /// The operands of the outermost `and`s of `when`.
-    pub conjuncts: Vec<Term>,
+    /// The operands of the outermost `and`s of `when`, each as the terms to evaluate in order.
+    pub conjuncts: Vec<Vec<Term>>,
     /// The modes and fast-math flags without which `when` cannot hold.
     pub required: Vec<Symbol>,
     /// The sum of the widths at which it applies.

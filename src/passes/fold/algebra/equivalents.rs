@@ -40,6 +40,7 @@ pub(crate) struct Equivalents {
     /// A rule that matched, but whose condition is not known to hold.
     pub(super) unmet_rule: Option<u16>,
     demanded: Vec<u64>,
+    scratch: Vec<Facts>,
 }
 
 /// A term of one of the expressions, at which rules are tried.
@@ -125,7 +126,7 @@ impl Equivalents {
 
     fn apply_rule(&mut self, builder: &mut ExprBuilder, at: Position, number: u16, rule: &RewriteRule) {
         matches(builder, &rule.formula, (rule.from, at.term), None, |builder, bindings| {
-            if !condition_holds(builder, rule, bindings, at.demanded) {
+            if !condition_holds(builder, rule, bindings, at.demanded, &mut self.scratch) {
                 if self.reports(rule) {
                     self.unmet_rule.get_or_insert(number);
                 }
@@ -155,7 +156,7 @@ impl Equivalents {
 }
 
 /// Whether the rule's condition follows from what is known.
-fn condition_holds(builder: &ExprBuilder, rule: &RewriteRule, bindings: &Bindings, demanded: u64) -> bool {
+fn condition_holds(builder: &ExprBuilder, rule: &RewriteRule, bindings: &Bindings, demanded: u64, scratch: &mut Vec<Facts>) -> bool {
     let terms = &*builder.terms;
     let width = terms.width;
     let bound = |term: Option<Term>| term.map_or(Facts::unknown(width.bits()), |term| terms[term].facts);
@@ -171,9 +172,10 @@ fn condition_holds(builder: &ExprBuilder, rule: &RewriteRule, bindings: &Binding
             _ => bound(None),
         })
     };
-    let holds =
-        |&part: &Term| Facts::of_formula(width, &rule.formula, part, &leaf).is_some_and(|facts| facts.known.min != 0);
-    rule.conjuncts.iter().all(holds)
+    rule.conjuncts.iter().all(|terms| {
+        let facts = Facts::of_formula(width, &rule.formula, terms.iter().copied(), leaf, scratch);
+        facts.is_some_and(|facts| facts.known.min != 0)
+    })
 }
 
 /// A fast-math flag, or a part of the float mode if nothing may have written that.

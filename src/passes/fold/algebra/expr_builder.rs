@@ -1,7 +1,5 @@
 //! Writes an instruction's meaning on its operands as terms, and on demand those of their definitions.
 
-use smallvec::SmallVec;
-
 use super::halves::Half;
 use super::terms::{Definition, Expression, TermKind, Terms};
 use crate::analysis::{Site, is_volatile};
@@ -99,15 +97,15 @@ impl<'a> ExprBuilder<'a> {
 
         // Each node of a formula comes after its operands.
         let last = meaning.value.map(Term::index).max(flag.map(Term::index))?;
-        let mut built = SmallVec::<[Term; 16]>::new();
+        let mut built = [meaning.value.or(flag)?; Term::CAPACITY];
         let mut sources = [None; 3];
-        for &node in &meaning.formula.nodes()[..=last] {
-            built.push(match node {
+        for (position, &node) in meaning.formula.nodes()[..=last].iter().enumerate() {
+            built[position] = match node {
                 Node::Variable(index) => *sources[usize::from(index)].insert(self.source(at, index.into())?),
                 Node::Symbol(Symbol::Flag) => self.flag(at)?,
                 Node::Apply(op, operands) => self.terms.apply(op, operands.map(|operand| built[operand.index()]))?,
                 atom => self.term(atom)?,
-            });
+            };
         }
         let [value, flag] = [meaning.value, flag].map(|root| root.map(|root| built[root.index()]));
         Some(Expression { inst: at.inst, value, flag, sources })
@@ -137,6 +135,7 @@ impl<'a> ExprBuilder<'a> {
     }
 
     /// The low `bits` of an operand.
+    #[inline]
     pub(super) fn value(&mut self, at: Instruction, operand: &Operand, bits: u16) -> Option<Term> {
         let width = self.terms.width;
         let (mut facts, source) = self.read(at, operand, bits)?;
@@ -198,6 +197,7 @@ impl<'a> ExprBuilder<'a> {
 
     /// What is known of the low `bits` of an operand. `None` if it need not be one value, or if it belongs to a
     /// definition and may have another value by the time of the instruction at hand.
+    #[inline(always)]
     pub(super) fn read(&self, at: Instruction, operand: &Operand, bits: u16) -> Option<(Facts, Option<Source>)> {
         let map = &self.values.map;
         let reader = Reader::per_lane(self.site);

@@ -71,12 +71,12 @@ impl<'a> Selector<'_, 'a> {
     /// The same for the root's own expression, where only a single instruction that may be cheaper is of interest.
     pub(super) fn select_alternatives(&mut self, own: &Equivalent) -> Vec<Selection> {
         let Some(result) = own.result() else { return Vec::new() };
-        self.select_among(self.alternatives(result), own, 0)
+        self.select_among(self.alternatives(result).into_iter(), own, 0)
     }
 
     /// A quick test of whether `select_alternatives` may find anything.
     pub(super) fn may_have_alternatives(&self, result: Term) -> bool {
-        self.alternatives(result).next().is_some() || self.truth_table_opcode(result).is_some()
+        !self.alternatives(result).is_empty() || self.truth_table_opcode(result).is_some()
     }
 
     fn select_among(
@@ -148,16 +148,19 @@ impl<'a> Selector<'_, 'a> {
 
     /// The candidates that may gain in the root's place: those that do all its work, and either cost less or do that of a
     /// definition too. Labels decide this, so that most instructions try no match at all.
-    fn alternatives(&self, term: Term) -> impl Iterator<Item = &'a Selectable> + use<'a> {
+    fn alternatives(&self, term: Term) -> SmallVec<[&'a Selectable; 4]> {
         let target = self.builder.editor.target();
-        let own_cost = target.has_cheaper(self.own()).then(|| target.cost(self.own()));
+        let own = self.own();
+        let own_cost = target.has_cheaper(own).then(|| target.cost(own));
         let freed_ops = gain::ops_of_private_definitions(self.builder, self.root);
-        let may_have_any = own_cost.is_some() || !freed_ops.is_empty();
-        let own_ops = if may_have_any { self.own_inner_ops(term) } else { OpSet::default() };
-        let may_gain = move |other: &&Selectable| {
+        if own_cost.is_none() && !freed_ops.intersects(target.absorbed_ops(own)) {
+            return SmallVec::new();
+        }
+        let own_ops = self.own_inner_ops(term);
+        let may_gain = |other: &&Selectable| {
             own_ops.is_subset(other.deeper_ops) && (other.deeper_ops.intersects(freed_ops) || Some(other.cost) < own_cost)
         };
-        may_have_any.then(|| self.candidates(term).filter(may_gain)).into_iter().flatten()
+        self.candidates(term).filter(may_gain).collect()
     }
 
     /// The operations within a term that no register holds, and that no modifier can stand for.

@@ -125,7 +125,7 @@ impl Terms {
 
     /// An operation whose result is known gives a constant.
     pub fn apply(&mut self, op: Op, operands: [Term; 3]) -> Option<Term> {
-        let facts = Facts::apply(self.width, op, operands.map(|operand| self[operand].facts));
+        let facts = Facts::apply(self.width, op, operands.map(|operand| &self[operand].facts));
         let term = self.add(TermKind::Apply(op, operands), facts, None)?;
         Some(self[term].held_by.unwrap_or(term))
     }
@@ -135,6 +135,7 @@ impl Terms {
     }
 
     /// Finds the term or adds it. `None` if there is no room.
+    #[inline(always)]
     pub(super) fn add(&mut self, kind: TermKind, facts: Facts, operand: Option<Operand>) -> Option<Term> {
         let kind = if facts.known.as_constant().is_some() { TermKind::Constant } else { kind };
         let is_same = |other: &TermData| match kind {

@@ -1,7 +1,7 @@
 //! Where a block branches to if its PHIs have given inputs, and some lane is on.
 
 use crate::edit::Editor;
-use crate::expr::{Node, Symbol, Term, Width};
+use crate::expr::{Node, Symbol, Term, Width, subterms};
 use crate::mir::{Block, Inst, Operand, Reg, RegFlags, has_blank_fields};
 use crate::passes::fold::values::{Facts, Lanes, Reader, Values};
 use crate::target::{Opcode, OpcodeFlags, Role};
@@ -100,7 +100,7 @@ impl Walk<'_> {
             Node::Symbol(Symbol::Flag) => Some(Facts::constant(width, self.flag(inst)?.into())),
             _ => None,
         };
-        Facts::of_formula(width, &meaning.formula, root, &leaf)
+        Facts::of_formula(width, &meaning.formula, subterms(&meaning.formula, [root]), leaf, &mut Vec::new())
     }
 
     /// A lane sees its own bit of a mask, and a scalar instruction whether any is set.

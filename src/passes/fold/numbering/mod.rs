@@ -20,7 +20,7 @@ mod reuse;
 mod scalar_constants;
 mod twins;
 
-use hashbrown::HashMap;
+use hashbrown::HashTable;
 
 use super::values::Values;
 use crate::edit::Editor;
@@ -36,7 +36,7 @@ const MAX_COMPARED: usize = 8;
 /// The state of one walk.
 pub(super) struct Numbering {
     /// For each hash, the latest of `entries` that has it.
-    latest: HashMap<u64, u32>,
+    latest: HashTable<(u64, u32)>,
     entries: Vec<Entry>,
     numbers: Numbers,
     scalar_constants: Vec<VReg>,
@@ -60,7 +60,7 @@ enum Outcome {
 impl Numbering {
     pub fn new(function: &Function, inst_count: usize) -> Self {
         Self {
-            latest: HashMap::with_capacity(inst_count),
+            latest: HashTable::with_capacity(inst_count),
             entries: Vec::with_capacity(inst_count),
             numbers: Numbers::new(function),
             scalar_constants: Vec::new(),
@@ -77,18 +77,16 @@ impl Numbering {
         let is_scalar_constant = editor.function().regs[result].banks() == Banks::SCALAR
             && values.map.get(result).is_some_and(|entry| entry.facts.known.as_constant().is_some());
         let hash = self.numbers.hash(editor.function(), inst);
-        let earlier = self.latest.insert(hash, self.entries.len() as u32);
+        let earlier = self.latest.find(hash, |entry| entry.0 == hash).map(|entry| entry.1);
         let edit_count = editor.edit_count();
         while let Some(latest) = earlier {
             match self.replace(editor, values, inst, latest, is_scalar_constant) {
                 Outcome::Stays => break,
                 Outcome::Hoisted(new) => inst = new,
-                Outcome::Reused => {
-                    self.latest.insert(hash, latest);
-                    return true;
-                }
+                Outcome::Reused => return true,
             }
         }
+        self.latest.entry(hash, |entry| entry.0 == hash, |entry| entry.0).insert((hash, self.entries.len() as u32));
         self.entries.push(Entry { inst, earlier });
         if is_scalar_constant {
             self.scalar_constants.push(result);
@@ -120,6 +118,9 @@ impl Numbering {
                 return Outcome::Reused;
             }
             nearest.get_or_insert(earlier);
+            if is_cheap && is_scalar_constant {
+                break;
+            }
         }
         let Some(nearest) = nearest else { return Outcome::Stays };
         if is_cheap {

@@ -25,11 +25,13 @@ impl Numbers {
             return false;
         }
         let Some((source, read)) = function.operands(inst)[1].as_virtual() else { return false };
-        let Some(copy) = Twin::of(editor, values, inst) else { return true };
-        if !read.sub.is_whole() || function.regs[source].banks() != function.regs[copy.result].banks() {
+        let result = function.operands(inst)[0].vreg();
+        if !read.sub.is_whole() || result.is_none_or(|it| function.regs[it].banks() != function.regs[source].banks()) {
             return false;
         }
-        if follows_its_sources(editor, values, copy) {
+        if let Some(copy) = Twin::of(editor, values, inst)
+            && follows_its_sources(editor, values, copy)
+        {
             self.unite(function, source, copy.result);
         }
         true

@@ -45,6 +45,9 @@ pub(super) fn share(editor: &mut Editor, values: &Values, registers: &[VReg]) ->
     }
     let intervals = Intervals::new(editor.function(), editor.cfg(), &values.exec().loops);
     let spare = spare_registers(editor, values, &intervals);
+    if spare == 0 {
+        return false;
+    }
     let mut wanted: Vec<(Interval, &Constant)> =
         constants.iter().filter_map(|constant| Some((interval(editor, &intervals, constant)?, constant))).collect();
     wanted.sort_unstable_by_key(|(interval, constant)| (interval.start, &constant.words, constant.class.0));
@@ -71,8 +74,8 @@ fn constants(editor: &Editor, values: &Values, registers: &[VReg]) -> Vec<Consta
             && values.analyses.may_rewrite(user)
             && values.site(editor, user).is_some()
     };
-    let mut constants = Vec::new();
-    let mut numbers = HashMap::new();
+    let mut constants = Vec::with_capacity(registers.len());
+    let mut numbers = HashMap::with_capacity(registers.len());
     for &vreg in registers.iter().filter(|&&vreg| editor.uses().count(vreg) > 0) {
         let (Some(words), Some(class)) = (words(editor, values, vreg), function.class(vreg)) else { continue };
         if function.regs[vreg].tracked || !editor.uses().users(function, vreg).all(reads_in_place) {
@@ -94,7 +97,11 @@ fn words(editor: &Editor, values: &Values, vreg: VReg) -> Option<Words> {
         return None;
     }
     let entry = values.map.get(vreg)?;
-    if entry.facts.known.as_constant().is_none() || (info.bits() > 64 && !matches!(entry.holds, Holds::Tuple(..))) {
+    let low_bits = entry.facts.known.as_constant()?;
+    if info.bits() <= 64 {
+        return Some(Words::from_slice(&[low_bits as u32, (low_bits >> WORD) as u32][..usize::from(info.bits() / WORD)]));
+    }
+    if !matches!(entry.holds, Holds::Tuple(..)) {
         return None;
     }
     let mut words = Words::new();
@@ -123,6 +130,9 @@ fn spare_registers(editor: &Editor, values: &Values, intervals: &Intervals) -> u
         if is_counted { function.regs[vreg].bits().div_ceil(WORD).into() } else { 0 }
     };
     let limit = u32::from(function.all_insts().map(limit_at).min().unwrap_or(0));
+    if limit == 0 {
+        return 0;
+    }
     limit.saturating_sub(MARGIN + intervals.peak(function, editor.cfg(), weight))
 }
 

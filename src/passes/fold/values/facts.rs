@@ -79,29 +79,36 @@ impl Facts {
         }
     }
 
-    /// What is known of a part of a formula. `leaf` gives that for its variables and symbols.
+    /// What is known of the last of some terms of a formula, which are it and all within it, in order. `leaf` gives that
+    /// for variables and symbols. `scratch` is only kept for its memory.
     pub fn of_formula(
         width: Width,
         formula: &Formula,
-        part: Term,
-        leaf: &impl Fn(Node) -> Option<Self>,
+        terms: impl Iterator<Item = Term>,
+        leaf: impl Fn(Node) -> Option<Self>,
+        scratch: &mut Vec<Self>,
     ) -> Option<Self> {
-        let node = formula[part];
-        let Node::Apply(op, [first, second, third]) = node else {
-            return number(width, node).map(|value| Self::constant(width, value)).or_else(|| leaf(node));
-        };
-        let a = Self::of_formula(width, formula, first, leaf)?;
-        let b = if second == first { a } else { Self::of_formula(width, formula, second, leaf)? };
-        let c = if third == second { b } else { Self::of_formula(width, formula, third, leaf)? };
-        Some(Self::apply(width, op, [a, b, c]))
+        if scratch.len() < formula.nodes().len() {
+            scratch.resize(formula.nodes().len(), Self::unknown(0));
+        }
+        let mut last = None;
+        for term in terms {
+            scratch[term.index()] = match formula[term] {
+                Node::Apply(op, operands) => Self::apply(width, op, operands.map(|operand| &scratch[operand.index()])),
+                node => number(width, node).map(|value| Self::constant(width, value)).or_else(|| leaf(node))?,
+            };
+            last = Some(term);
+        }
+        Some(scratch[last?.index()])
     }
 
-    pub fn apply(width: Width, op: Op, [a, b, c]: [Self; 3]) -> Self {
-        let constant = match (op, a.known.as_constant(), b.known.as_constant(), c.known.as_constant()) {
-            (Op::InExec, ..) => (a.lanes.meet(Lanes::IN_EXEC) == a.lanes).then_some(1),
-            (Op::IsConstant, Some(_), ..) => Some(1),
-            (Op::IsConstant, ..) => None,
-            (_, Some(a), Some(b), Some(c)) => evaluate(&width, op, [a, b, c]),
+    #[inline(always)]
+    pub fn apply(width: Width, op: Op, [a, b, c]: [&Self; 3]) -> Self {
+        let are_constant = (a.known.min ^ a.known.max) | (b.known.min ^ b.known.max) | (c.known.min ^ c.known.max) == 0;
+        let constant = match op {
+            Op::InExec => (a.lanes.meet(Lanes::IN_EXEC) == a.lanes).then_some(1),
+            Op::IsConstant => are_constant.then_some(1),
+            _ if are_constant => evaluate(&width, op, [a.known.min, b.known.min, c.known.min]),
             _ => None,
         };
         match constant {

@@ -65,6 +65,10 @@ impl<'a> Values<'a> {
         &self.analyses.exec
     }
 
+    pub fn has_news(&self) -> bool {
+        !self.news.is_empty()
+    }
+
     pub fn take_news(&mut self) -> impl Iterator<Item = News> {
         self.news.drain(..)
     }

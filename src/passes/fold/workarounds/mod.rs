@@ -10,42 +10,65 @@ mod split_moves;
 
 pub(super) use barriers::is_barrier_copy;
 
-use super::analyses::Analyses;
 use crate::analysis::Exec;
 use crate::edit::{Editor, Rule};
 use crate::mir::{Function, Inst, Operand, RegFlags, RegOperand};
-use crate::target::{Banks, Opcode, PhysReg, Remedy, Role, SubReg, Workaround};
+use crate::target::{Banks, Opcode, PhysReg, Remedy, Role, SubReg};
+
+/// The instructions at which a shape may start, in layout order.
+struct Starts {
+    /// For each workaround, those that have one of its opcodes. An earlier remedy may change one.
+    listed: Vec<Vec<Inst>>,
+    physical_copies: Vec<Inst>,
+    tuples: Vec<Inst>,
+}
+
+impl Starts {
+    fn new(function: &Function) -> Self {
+        let listed = vec![Vec::new(); function.target().all_workarounds().len()];
+        let mut starts = Self { listed, physical_copies: Vec::new(), tuples: Vec::new() };
+        for block in function.blocks() {
+            for inst in function.insts(block) {
+                match function.opcode(inst) {
+                    Opcode::COPY if function.operands(inst)[1].is_physical() => starts.physical_copies.push(inst),
+                    Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG => starts.tuples.push(inst),
+                    opcode => {
+                        for &number in &function.target().desc(opcode).workarounds {
+                            starts.listed[usize::from(number)].push(inst);
+                        }
+                    }
+                }
+            }
+        }
+        starts
+    }
+}
 
 /// Returns whether the function has changed.
-pub(super) fn apply(editor: &mut Editor, analyses: &Analyses) -> bool {
-    let exec = &analyses.exec;
+pub(super) fn apply(editor: &mut Editor, exec: &Exec) -> bool {
     let edit_count = editor.edit_count();
     let function = editor.function();
     let target = function.target().clone();
-    let roles = target.roles();
-    let may_start_shape = |&inst: &Inst| {
-        function.desc(inst).has_workaround
-            || [roles.exec, roles.carry, roles.index].into_iter().any(|reg| is_copy_of(function, inst, reg))
-    };
-    let insts: Vec<Inst> = function.all_insts().filter(may_start_shape).collect();
+    let starts = Starts::new(function);
     for (number, workaround) in target.workarounds() {
         let rule = Rule::Workaround(number);
         if !editor.log().is_enabled(rule) {
             continue;
         }
+        let insts = &starts.listed[usize::from(number)];
         match workaround.remedy {
-            Remedy::Copy => barriers::hide_results(editor, exec, &insts, workaround, rule),
-            Remedy::MoveExec => moves::move_exec(editor, &insts, rule),
-            Remedy::MoveIntoTuple => moves::move_into_tuples(editor, &insts, rule),
-            Remedy::MoveIntoPhi => moves::move_into_phis(editor, analyses, workaround, rule),
-            Remedy::CopyForMove => moves::copy_for_move(editor, &insts, workaround, rule),
-            Remedy::DropKillFlags => drop_kill_flags(editor, exec, &insts, workaround, rule),
-            Remedy::SplitMove => split_moves::split_moves(editor, &insts, workaround, rule),
-            Remedy::CompareBeforeKill => shaders::compare_before_kills(editor, &insts, workaround, rule),
+            Remedy::Copy => barriers::hide_results(editor, exec, insts, workaround, rule),
+            Remedy::MoveExec => moves::move_exec(editor, &starts.physical_copies, rule),
+            Remedy::MoveIntoTuple => moves::move_into_tuples(editor, &starts.physical_copies, rule),
+            Remedy::MoveIntoPhi => moves::move_into_phis(editor, insts, rule),
+            Remedy::CopyForMove => moves::copy_for_move(editor, insts, rule),
+            Remedy::DropKillFlags => drop_kill_flags(editor, exec, insts, rule),
+            Remedy::SplitMove => split_moves::split_moves(editor, insts, rule),
+            Remedy::CompareBeforeKill => shaders::compare_before_kills(editor, insts, workaround, rule),
             Remedy::PadEntry => shaders::pad_entry(editor, exec, workaround, rule),
             Remedy::DropDebugValues => shaders::drop_debug_values(editor, workaround, rule),
-            Remedy::NameLowHalf => name_low_halves(editor, rule),
-            Remedy::FenceExports => shaders::fence_exports(editor, &insts, workaround, rule),
+            Remedy::NameLowHalf => name_low_halves(editor, &starts.tuples, rule),
+            Remedy::FenceExports => shaders::fence_exports(editor, insts, workaround, rule),
             // These keep a shape from being made.
             Remedy::NeverCreate | Remedy::KeepAndWithExec | Remedy::WholeDebugValues => {}
         }
@@ -66,7 +89,7 @@ fn is_copy_of(function: &Function, inst: Inst, reg: Option<PhysReg>) -> bool {
 }
 
 /// For shifts by whole bytes in a loop, of a value from outside it.
-fn drop_kill_flags(editor: &mut Editor, exec: &Exec, insts: &[Inst], workaround: &Workaround, rule: Rule) {
+fn drop_kill_flags(editor: &mut Editor, exec: &Exec, insts: &[Inst], rule: Rule) {
     for &inst in insts {
         let function = editor.function();
         let (_, desc, operands) = function.contents(inst);
@@ -75,8 +98,7 @@ fn drop_kill_flags(editor: &mut Editor, exec: &Exec, insts: &[Inst], workaround:
             let mut reads = function.operands(user).iter().filter_map(Operand::as_reg);
             reads.any(|read| read.vreg() == operands[0].vreg() && read.is(RegFlags::KILLED))
         };
-        if workaround.starts_at(desc.opcode)
-            && matches!(source(Role::Src0), Some(Operand::Imm(8 | 16 | 24)))
+        if matches!(source(Role::Src0), Some(Operand::Imm(8 | 16 | 24)))
             && let Some(result) = operands[0].vreg()
             && let Some(header) = function.block_of(inst).and_then(|block| exec.loops.innermost(block))
             && let Some(def) = source(Role::Src1).and_then(|shifted| editor.uses().def(shifted.vreg()?))
@@ -91,11 +113,8 @@ fn drop_kill_flags(editor: &mut Editor, exec: &Exec, insts: &[Inst], workaround:
 }
 
 /// For the inputs of 16 bits that name a wider vector register, which a copy or a tuple defines.
-fn name_low_halves(editor: &mut Editor, rule: Rule) {
-    let function = editor.function();
-    let is_tuple = |&inst: &Inst| matches!(function.opcode(inst), Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG);
-    let tuples: Vec<Inst> = function.all_insts().filter(is_tuple).collect();
-    for inst in tuples {
+fn name_low_halves(editor: &mut Editor, tuples: &[Inst], rule: Rule) {
+    for &inst in tuples {
         for position in 1..editor.function().operands(inst).len() {
             let function = editor.function();
             if let [Operand::Reg(input), Operand::SubRegIndex(place)] = function.operands(inst)[position - 1..=position]

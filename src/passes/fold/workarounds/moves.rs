@@ -6,8 +6,7 @@ use super::is_copy_of;
 use crate::analysis::{Placement, Read};
 use crate::edit::{Draft, Editor, Legal, Rule};
 use crate::mir::{Function, Inst, InstFlags, Operand, Place, VReg};
-use crate::passes::fold::analyses::Analyses;
-use crate::target::{Bank, Banks, Opcode, OpcodeFlags, SubReg, Workaround};
+use crate::target::{Bank, Banks, Opcode, OpcodeFlags, SubReg};
 
 fn move_on(function: &Function, unit: OpcodeFlags, result: Operand, source: Operand) -> Option<Legal<Draft>> {
     let target = function.target();
@@ -95,11 +94,10 @@ fn may_be_redefined(editor: &Editor, vreg: VReg, passes: fn(Opcode) -> bool) -> 
 }
 
 /// For the moves of a virtual register whose result may get another definition.
-pub(super) fn copy_for_move(editor: &mut Editor, insts: &[Inst], workaround: &Workaround, rule: Rule) {
+pub(super) fn copy_for_move(editor: &mut Editor, insts: &[Inst], rule: Rule) {
     for &inst in insts {
         let function = editor.function();
-        if workaround.starts_at(function.opcode(inst))
-            && let &[Operand::Reg(result), source, ..] = function.operands(inst)
+        if let &[Operand::Reg(result), source, ..] = function.operands(inst)
             && source.vreg().is_some()
             && result.vreg().is_some_and(|vreg| may_be_redefined(editor, vreg, Opcode::is_copy_like))
             && let Some(copy) = Draft::copy_or_move(function, result, source)
@@ -133,12 +131,9 @@ fn is_scalar_tuple(function: &Function, inst: Inst) -> bool {
 }
 
 /// For each vector value that is computed in a strict mode, and that a PHI which is not would share a register with.
-pub(super) fn move_into_phis(editor: &mut Editor, analyses: &Analyses, workaround: &Workaround, rule: Rule) {
-    if !analyses.exec.is_widened_later {
-        return;
-    }
+pub(super) fn move_into_phis(editor: &mut Editor, roots: &[Inst], rule: Rule) {
     let function = editor.function();
-    let (strict, values) = strict_values(editor, workaround);
+    let (strict, values) = strict_values(editor, roots);
     let leads_to_phi = |user: Inst| {
         let is_phi = |inst: Inst| function.opcode(inst) == Opcode::PHI;
         let reaches_phi = |copy| reads_after_coalescing(editor, copy, Opcode::is_copy_like).iter().any(|read| is_phi(read.inst));
@@ -163,11 +158,10 @@ pub(super) fn move_into_phis(editor: &mut Editor, analyses: &Analyses, workaroun
     }
 }
 
-/// The instructions that feed one of the workaround's opcodes where that widens exec, and their results.
-fn strict_values(editor: &Editor, workaround: &Workaround) -> (HashSet<Inst>, Vec<VReg>) {
+/// The instructions that feed one of the roots where that widens exec, and their results.
+fn strict_values(editor: &Editor, roots: &[Inst]) -> (HashSet<Inst>, Vec<VReg>) {
     let function = editor.function();
-    let is_root = |&inst: &Inst| workaround.starts_at(function.opcode(inst)) && function.widens_exec(inst);
-    let mut work: Vec<Inst> = function.all_insts().filter(is_root).collect();
+    let mut work: Vec<Inst> = roots.iter().copied().filter(|&inst| function.widens_exec(inst)).collect();
     let mut strict = HashSet::new();
     let mut values = Vec::new();
     while let Some(inst) = work.pop() {

@@ -14,16 +14,15 @@ const COMPARES: [&str; 14] = ["EQ", "GT", "GE", "LT", "LE", "LG", "O", "U", "NLG
 /// How many instructions from the end of a block a later pass looks for a copy of exec.
 const SCANNED_INSTS: usize = 10;
 
-pub(super) fn compare_before_kills(editor: &mut Editor, insts: &[Inst], workaround: &Workaround, rule: Rule) {
+pub(super) fn compare_before_kills(editor: &mut Editor, kills: &[Inst], workaround: &Workaround, rule: Rule) {
     let function = editor.function();
     let is_kill = |inst: &Inst| workaround.starts_at(function.opcode(*inst));
-    let kills: Vec<Inst> = insts.iter().copied().filter(is_kill).collect();
     let names_carry = |inst: Inst| {
         let access = Access::of(function, inst);
         !is_kill(&inst) && (access.reads | access.changes).contains(Flags::CARRY)
     };
     if !kills.is_empty() && function.all_insts().any(names_carry) {
-        for kill in kills {
+        for &kill in kills {
             compare_before_kill(editor, kill, rule);
         }
     }
@@ -82,11 +81,13 @@ pub(super) fn pad_entry(editor: &mut Editor, exec: &Exec, workaround: &Workaroun
 }
 
 /// Puts a fence after each export that another access to memory may follow, before any further export does.
-pub(super) fn fence_exports(editor: &mut Editor, insts: &[Inst], workaround: &Workaround, rule: Rule) {
+pub(super) fn fence_exports(editor: &mut Editor, exports: &[Inst], workaround: &Workaround, rule: Rule) {
     let function = editor.function();
     let is_export = |inst: Inst| workaround.starts_at(function.opcode(inst));
-    let exports: Vec<Inst> = insts.iter().copied().filter(|&inst| is_export(inst)).collect();
-    let Some(fence) = function.target().find_opcode(FENCE).filter(|_| exports.len() > 1) else { return };
+    if exports.len() < 2 {
+        return;
+    }
+    let Some(fence) = function.target().find_opcode(FENCE) else { return };
     let is_access = |inst: Inst| {
         function.is(inst, OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE) && !function.inst(inst).memory.are_constant()
     };
@@ -101,7 +102,7 @@ pub(super) fn fence_exports(editor: &mut Editor, insts: &[Inst], workaround: &Wo
             None => function.block_of(export).is_some_and(|block| function.successors(block).next().is_some()),
         }
     };
-    let unfenced: Vec<Inst> = exports.into_iter().filter(needs_fence).collect();
+    let unfenced: Vec<Inst> = exports.iter().copied().filter(needs_fence).collect();
     let Ok(fence) = Draft::with_operands(fence, &[Operand::Imm(0)]).judge(function) else { return };
     for export in unfenced {
         let mut edit = editor.transaction();

@@ -6,16 +6,16 @@ use hashbrown::HashMap;
 
 use crate::edit::{Draft, Editor, Rule};
 use crate::mir::{Block, Function, Inst, InstFlags, Operand, Place, VReg};
-use crate::target::{Bank, Opcode, OpcodeFlags, Role, SubReg, WORD, Workaround};
+use crate::target::{Bank, Opcode, OpcodeFlags, Role, SubReg, WORD};
 
 /// The stores of each block, by their offsets.
 type Stores = HashMap<(Block, i64), Vec<Inst>>;
 
-pub(super) fn split_moves(editor: &mut Editor, insts: &[Inst], workaround: &Workaround, rule: Rule) {
+pub(super) fn split_moves(editor: &mut Editor, insts: &[Inst], rule: Rule) {
     let function = editor.function();
     let stores = LazyCell::new(|| stores(function));
     let mut moves = Vec::new();
-    for &inst in insts.iter().filter(|&&inst| workaround.starts_at(function.opcode(inst))) {
+    for &inst in insts {
         let Some(pair) = function.operands(inst)[0].vreg() else { continue };
         let mut users = editor.uses().users(function, pair);
         if users.any(|user| {

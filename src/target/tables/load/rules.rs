@@ -83,6 +83,7 @@ fn parse(entry: &schema::Rule, place: String) -> Loaded<(RewriteRule, Op)> {
     let shape = Shape::of_pattern(&formula, from, is_constant);
     let symbol = |&part: &Term| if let Node::Symbol(symbol) = formula[part] { Some(symbol) } else { None };
     let required = conjuncts.iter().filter_map(symbol).collect();
+    let conjuncts = conjuncts.iter().map(|&part| subterms(&formula, [part]).collect()).collect();
     Ok((
         RewriteRule {
             name: name.clone(),

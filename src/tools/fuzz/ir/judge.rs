@@ -129,7 +129,11 @@ impl Compiler {
                 Some(blamed) if status.is_none() && batch.len() > 1 => batches.push(positions.split_off(blamed.max(1))),
                 Some(blamed) => {
                     let fault = messages::fault(status, &said);
-                    judgement.outcomes[positions.remove(blamed)] = Outcome::Failed(fault);
+                    judgement.outcomes[positions.remove(blamed)] = if messages::is_about_a_clause_of_halves(&fault) {
+                        Outcome::Undecided("LLVM's verifier refuses LLVM's own clause of two 16-bit loads".to_owned())
+                    } else {
+                        Outcome::Failed(fault)
+                    };
                 }
                 None => batches.push(positions.split_off(batch.len() / 2)),
             }

@@ -32,6 +32,13 @@ pub(super) fn fault(status: Option<ExitStatus>, messages: &str) -> Fault {
     }
 }
 
+/// LLVM's header of a clause claims to read all of a register whose halves two of its loads write. The header has no
+/// code, and plain llc's verifier refuses it too whenever the scheduler puts two such loads side by side.
+pub(super) fn is_about_a_clause_of_halves(fault: &Fault) -> bool {
+    fault.cause.ends_with("Using an undefined physical register, after SI Insert Hard Clauses")
+        && fault.detail.lines().any(|line| line.starts_with("- instruction: BUNDLE") && line.contains("_lo16"))
+}
+
 /// The position of the function that a failed run blames, if it blames one of these.
 pub(super) fn blamed(messages: &str, names: &[&str]) -> Option<usize> {
     let is_complaint =
