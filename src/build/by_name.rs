@@ -56,7 +56,9 @@ impl Builder {
         let source = self.physical(physical)?;
         let copy = self.register(class)?;
         let operands = [Operand::register(copy.id(), RegFlags::DEF), Operand::register(source, RegFlags::empty())];
-        self.insert(Place::Start(entry), Instruction::new(OpcodeId::of(Opcode::COPY)), |list| operands.into_iter().try_for_each(|it| list.add(it)))?;
+        self.insert(Place::Start(entry), Instruction::new(OpcodeId::of(Opcode::COPY)), |list| {
+            operands.into_iter().try_for_each(|it| list.add(it))
+        })?;
         if !self.function.live_ins.contains(&(source.checked(self.function.target())?, None)) {
             self.add_argument(source, None)?;
         }

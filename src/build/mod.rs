@@ -63,7 +63,13 @@ impl Builder {
     pub fn new(name: &str, target: &Target) -> Self {
         let mut function = Function::new(name, target);
         let current = function.new_block();
-        Self { function, progress: IdVec::filled(1, Progress::default()), owner: Owner::unique(), current, operands: Vec::new() }
+        Self {
+            function,
+            progress: IdVec::filled(1, Progress::default()),
+            owner: Owner::unique(),
+            current,
+            operands: Vec::new(),
+        }
     }
 
     /// The function, if it is in SSA form.

@@ -16,7 +16,12 @@ pub struct OperandList<'a> {
 
 impl<'a> OperandList<'a> {
     #[inline]
-    pub(super) fn new(function: &'a Function, block_count: usize, opcode: Opcode, operands: &'a mut Vec<mir::Operand>) -> Self {
+    pub(super) fn new(
+        function: &'a Function,
+        block_count: usize,
+        opcode: Opcode,
+        operands: &'a mut Vec<mir::Operand>,
+    ) -> Self {
         Self { function, block_count, desc: function.target().desc(opcode), operands, has_own_ties: false }
     }
 
@@ -94,7 +99,8 @@ impl<'a> OperandList<'a> {
 
     pub(super) fn check(self) -> Result<(), Error> {
         if self.has_own_ties {
-            let is_result = |at: u8| self.operands.get(usize::from(at)).is_some_and(|it| it.flags().contains(RegFlags::DEF));
+            let is_result =
+                |at: u8| self.operands.get(usize::from(at)).is_some_and(|it| it.flags().contains(RegFlags::DEF));
             let mut ties = self.operands.iter().filter_map(|operand| operand.as_reg()?.tied);
             require(ties.all(is_result), "an operand is tied to what is no result")?;
         }

@@ -22,7 +22,7 @@ use crate::interp::memory::Aliasing;
 use crate::interp::observer::Observer;
 use crate::interp::program::{Effect, EventWord};
 use crate::interp::trace::End;
-use crate::mir::{Function, Inst, VReg, InstFlags};
+use crate::mir::{Function, Inst, InstFlags, VReg};
 
 /// How many inputs get all of the fuel, if no run has ended on its usual budget.
 const LONG_RUNS: u32 = 6;
@@ -211,9 +211,15 @@ pub(crate) fn compare_on(suite: &Suite, before: &Function, after: &Function, opt
 
 /// The interpreter gives +0 wherever `nsz` leaves the sign open. A pass may move that flag, as when it pairs two
 /// instructions for dual issue, so two functions are also equal if they agree on the zeros that the hardware gives.
-fn with_either_zero(before: &Function, after: &Function, compare: impl Fn(&Function, &Function) -> Comparison) -> Comparison {
+fn with_either_zero(
+    before: &Function,
+    after: &Function,
+    compare: impl Fn(&Function, &Function) -> Comparison,
+) -> Comparison {
     let comparison = compare(before, after);
-    let has_flag = |function: &Function| function.all_insts().any(|inst| function.inst(inst).flags.contains(InstFlags::NO_SIGNED_ZEROS));
+    let has_flag = |function: &Function| {
+        function.all_insts().any(|inst| function.inst(inst).flags.contains(InstFlags::NO_SIGNED_ZEROS))
+    };
     if !matches!(comparison.verdict, Verdict::Different(_)) || !has_flag(after) {
         return comparison;
     }

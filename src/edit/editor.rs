@@ -210,7 +210,9 @@ impl<'a> Editor<'a> {
             }
             let doubtful = |operand: &Operand| match operand.as_reg().filter(|reg| reg.is(ENDS)).map(|reg| reg.reg) {
                 Some(Reg::Virtual(vreg)) if self.marks[vreg].contains(Marks::LIVES_LONGER) => ENDS,
-                Some(Reg::Physical(reg)) if self.longer_lived_physical.is_some_and(|it| it.overlaps(reg)) => RegFlags::KILLED,
+                Some(Reg::Physical(reg)) if self.longer_lived_physical.is_some_and(|it| it.overlaps(reg)) => {
+                    RegFlags::KILLED
+                }
                 _ => RegFlags::empty(),
             };
             if self.function.operands(inst).iter().any(|operand| !doubtful(operand).is_empty()) {
@@ -404,7 +406,11 @@ impl Editor<'_> {
                 {
                     let sub = if keeps_subregisters { read.sub } else { SubReg::WHOLE };
                     let flags = read.flags - RegFlags::KILLED;
-                    self.replace_operand(user, position, Operand::Reg(RegOperand { reg: Reg::Virtual(new), sub, flags, ..read }));
+                    self.replace_operand(
+                        user,
+                        position,
+                        Operand::Reg(RegOperand { reg: Reg::Virtual(new), sub, flags, ..read }),
+                    );
                 }
             }
         }

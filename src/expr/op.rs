@@ -139,10 +139,6 @@ impl OpSet {
         self.0 & 1 << op as u32 != 0
     }
 
-    pub fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
     pub fn intersects(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }

@@ -163,7 +163,11 @@ impl Description {
                 .iter()
                 .any(|it| !it.is_def && (is_part(it, roles.carry) || is_part(it, roles.index))),
             is_lane_read: meaning.is_some_and(|meaning| meaning.lane_read),
-            workarounds: target.workarounds().filter(|(_, it)| it.starts_at(opcode)).map(|(number, _)| number).collect(),
+            workarounds: target
+                .workarounds()
+                .filter(|(_, it)| it.starts_at(opcode))
+                .map(|(number, _)| number)
+                .collect(),
             operand_flags: target.operand_flags_of(opcode),
             op: meaning.and_then(Meaning::op),
             negated_twin: negated_pair.map(|pair| pair[usize::from(pair[0] == opcode)]),

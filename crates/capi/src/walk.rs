@@ -48,7 +48,8 @@ pub unsafe extern "C" fn mirfold_function_instruction(
         let found = find_instruction(function, id)?;
         let instruction = given(instruction)?;
         let mut failure = Ok(());
-        let all = found.host_operands().map_while(|it| MirfoldOperand::of(it).map_err(|error| failure = Err(error)).ok());
+        let all =
+            found.host_operands().map_while(|it| MirfoldOperand::of(it).map_err(|error| failure = Err(error)).ok());
         let count = fill(operands, capacity, all)?;
         failure?;
         instruction.write(found.header().into());

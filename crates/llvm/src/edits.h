@@ -25,7 +25,8 @@ public:
       step.edit = edit;
       if (edit.kind == MIRFOLD_EDIT_KIND_ADD_REGISTER || edit.kind == MIRFOLD_EDIT_KIND_SET_CLASS)
         step.newClass = classOf(edit.subject);
-      else if (edit.kind == MIRFOLD_EDIT_KIND_INSERT || (edit.kind == MIRFOLD_EDIT_KIND_CHANGE && !translateSources(step)))
+      else if (edit.kind == MIRFOLD_EDIT_KIND_INSERT ||
+               (edit.kind == MIRFOLD_EDIT_KIND_CHANGE && !translateSources(step)))
         translateInstruction(step);
     }
   }
@@ -62,7 +63,9 @@ private:
   bool translateSources(Step &step) {
     if (step.edit.after == MIRFOLD_NONE)
       return false;
-    auto isPlain = [](const MachineOperand &it) { return it.isImm() || (it.isReg() && it.isUse() && !it.isInternalRead()); };
+    auto isPlain = [](const MachineOperand &it) {
+      return it.isImm() || (it.isReg() && it.isUse() && !it.isInternalRead());
+    };
     for (uint32_t positions = step.edit.after; positions; positions &= positions - 1) {
       unsigned position = countr_zero(positions);
       MirfoldOperand own = {};

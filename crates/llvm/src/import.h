@@ -31,8 +31,7 @@ public:
     std::string name;
     raw_string_ostream escaped(name);
     printEscapedString(function.getName(), escaped);
-    builder =
-        failure.make<MirfoldBuilder>(mirfold_builder_new, tables.target, name.empty() ? "unnamed" : name.c_str());
+    builder = failure.make<MirfoldBuilder>(mirfold_builder_new, tables.target, name.empty() ? "unnamed" : name.c_str());
     addInfo();
     addStackObjects();
     addRegisters();
@@ -145,7 +144,8 @@ private:
       return convertRegister(operand);
     if (!operand.isImm() || operand.getTargetFlags())
       return convertAddress(operand);
-    if (!isTargetSpecificOpcode(instruction.getOpcode()) && instruction.isOperandSubregIdx(instruction.getOperandNo(&operand)))
+    if (!isTargetSpecificOpcode(instruction.getOpcode()) &&
+        instruction.isOperandSubregIdx(instruction.getOperandNo(&operand)))
       return plain(MIRFOLD_OPERAND_SUBREGISTER, tables.subregisters.toMirfold(operand.getImm(), failure));
     return plain(MIRFOLD_OPERAND_NUMBER, operand.getImm());
   }

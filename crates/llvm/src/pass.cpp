@@ -1,5 +1,5 @@
-// The passes that take the places of si-fold-operands and machine-cse. LLVM's headers take long to compile, so this is the
-// only translation unit.
+// The passes that take the places of si-fold-operands and machine-cse. LLVM's headers take long to compile, so this is
+// the only translation unit.
 
 #include "host_options.h"
 #include "pipeline.h"
@@ -83,8 +83,8 @@ private:
   StockPass stock{findPass(StockFoldName)};
 };
 
-// The fold numbers values itself, so LLVM's CSE runs only on a function that mirfold does not fold. Its first place comes
-// before the fold, and so has to foresee which those are.
+// The fold numbers values itself, so LLVM's CSE runs only on a function that mirfold does not fold. Its first place
+// comes before the fold, and so has to foresee which those are.
 class CsePass : public MachineFunctionPass {
 public:
   static inline char ID = 0;
@@ -111,7 +111,8 @@ public:
   }
 
 private:
-  // With the built-in tables, only what they lack is a likely cause. A user's tables or the interpreter take a whole run.
+  // With the built-in tables, only what they lack is a likely cause. A user's tables or the interpreter take a whole
+  // run.
   Failure foreseeFailure(MachineFunction &function) {
     const Settings &settings = Settings::get();
     Tables &tables = pipeline->tablesFor(function);
@@ -128,8 +129,8 @@ private:
     return failure;
   }
 
-  // peephole-opt, which runs before the fold, counts on LLVM's CSE for this. It turns such a copy into an S_MOV_B64 even
-  // where the constant needs all 64 bits, and the encoder then keeps the low 32.
+  // peephole-opt, which runs before the fold, counts on LLVM's CSE for this. It turns such a copy into an S_MOV_B64
+  // even where the constant needs all 64 bits, and the encoder then keeps the low 32.
   static bool removeCopiesOfConstants(MachineFunction &function) {
     MachineRegisterInfo &registers = function.getRegInfo();
     bool hasChanged = false;

@@ -61,7 +61,8 @@ private:
     Owned<MirfoldReport> report;
     std::optional<Editor> editor;
 
-    Run(MachineFunction &function, Tables &tables, const std::string &passes, MirfoldOptions options, Failure &failure) {
+    Run(MachineFunction &function, Tables &tables, const std::string &passes, MirfoldOptions options,
+        Failure &failure) {
       if ((failure = tables.failure))
         return;
       Owned<MirfoldFunction> copy = Importer(function, tables, originals, failure).run();

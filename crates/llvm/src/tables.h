@@ -19,7 +19,8 @@ public:
   using Namer = std::function<StringRef(unsigned)>;
 
   IdMap(const MirfoldTarget *target, MirfoldTable table, StringRef noun, unsigned first, unsigned end, Namer nameOf)
-      : target(target), table(table), noun(noun), first(first), end(end), nameOf(std::move(nameOf)), idsPlusOne(static_cast<uint32_t *>(safe_calloc(end, sizeof(uint32_t))), std::free) {}
+      : target(target), table(table), noun(noun), first(first), end(end), nameOf(std::move(nameOf)),
+        idsPlusOne(static_cast<uint32_t *>(safe_calloc(end, sizeof(uint32_t))), std::free) {}
 
   // MIRFOLD_NONE if the tables lack it.
   uint32_t find(unsigned number) { return idsPlusOne[number] ? idsPlusOne[number] - 1 : findByName(number); }
@@ -106,8 +107,7 @@ public:
                 [this](unsigned number) { return instructionInfo.getName(number); }),
         classes(target, MIRFOLD_TABLE_CLASSES, "register class", 0, registerInfo.getNumRegClasses(),
                 [this](unsigned number) { return registerInfo.getRegClassName(registerInfo.getRegClass(number)); }),
-        subregisters(target, MIRFOLD_TABLE_SUBREGISTERS, "subregister index", 1,
-                     registerInfo.getNumSubRegIndices(),
+        subregisters(target, MIRFOLD_TABLE_SUBREGISTERS, "subregister index", 1, registerInfo.getNumSubRegIndices(),
                      [this](unsigned number) { return registerInfo.getSubRegIndexName(number); }),
         registers(target, MIRFOLD_TABLE_REGISTERS, "register", 1, registerInfo.getNumRegs(),
                   [this](unsigned number) { return registerInfo.getName(number); }) {

@@ -114,7 +114,8 @@ impl Analyses {
 
     /// Whether these analyses say anything else of an instruction of the block than the earlier ones did.
     pub fn is_new_to(&self, earlier: &Self, block: Block, inst: Inst) -> bool {
-        earlier.level.get(inst) != Some(&self.level[inst]) || self.exec.site(block, inst) != earlier.exec.site(block, inst)
+        earlier.level.get(inst) != Some(&self.level[inst])
+            || self.exec.site(block, inst) != earlier.exec.site(block, inst)
     }
 
     /// Whether the float mode is, throughout the block, the one that the function starts with.

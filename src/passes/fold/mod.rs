@@ -150,7 +150,9 @@ impl<'f> Fold<'f> {
         let mut concerned = Vec::new();
         for &block in editor.cfg().order() {
             for inst in function.insts(block) {
-                if analyses.is_new_to(&earlier.analyses, block, inst) || editor.flags().after(inst) != earlier.flags.after(inst) {
+                if analyses.is_new_to(&earlier.analyses, block, inst)
+                    || editor.flags().after(inst) != earlier.flags.after(inst)
+                {
                     concerned.push(inst);
                 } else if function.opcode(inst) == Opcode::PHI {
                     earlier.work.schedule.push(Stage::Visit, inst);
@@ -167,7 +169,9 @@ impl<'f> Fold<'f> {
     fn run_round(&mut self) -> Result<Round, Error> {
         self.drain_schedule()?;
         loop {
-            if cfg::remove_dead_edges(&mut self.editor, &self.values) || cfg::thread_jumps(&mut self.editor, &self.values) {
+            if cfg::remove_dead_edges(&mut self.editor, &self.values)
+                || cfg::thread_jumps(&mut self.editor, &self.values)
+            {
                 self.settle();
                 return Ok(Round::GoOn);
             }

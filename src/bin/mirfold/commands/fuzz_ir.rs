@@ -102,7 +102,8 @@ impl Campaign<'_> {
             self.progress.inc(numbers.end - numbers.start);
             tested
         };
-        let batches = self.pool.install(|| batches.par_iter().with_max_len(1).map(test).collect::<io::Result<Vec<_>>>());
+        let batches =
+            self.pool.install(|| batches.par_iter().with_max_len(1).map(test).collect::<io::Result<Vec<_>>>());
         let mut failures = Vec::new();
         for tested in batches.map_err(Failure::new)? {
             self.tally.add(&tested);

@@ -156,7 +156,13 @@ impl Equivalents {
 }
 
 /// Whether the rule's condition follows from what is known.
-fn condition_holds(builder: &ExprBuilder, rule: &RewriteRule, bindings: &Bindings, demanded: u64, scratch: &mut Vec<Facts>) -> bool {
+fn condition_holds(
+    builder: &ExprBuilder,
+    rule: &RewriteRule,
+    bindings: &Bindings,
+    demanded: u64,
+    scratch: &mut Vec<Facts>,
+) -> bool {
     let terms = &*builder.terms;
     let width = terms.width;
     let bound = |term: Option<Term>| term.map_or(Facts::unknown(width.bits()), |term| terms[term].facts);

@@ -108,7 +108,8 @@ pub(super) fn ops_of_private_definitions(builder: &ExprBuilder, user: &Expressio
 }
 
 fn is_private(builder: &ExprBuilder, vreg: VReg) -> bool {
-    builder.editor.has_only_uses(vreg, 1) && builder.values.map.get(vreg).is_some_and(|entry| entry.site == builder.site)
+    builder.editor.has_only_uses(vreg, 1)
+        && builder.values.map.get(vreg).is_some_and(|entry| entry.site == builder.site)
 }
 
 fn may_be_short(builder: &ExprBuilder, desc: Desc) -> bool {

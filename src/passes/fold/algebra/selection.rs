@@ -158,7 +158,8 @@ impl<'a> Selector<'_, 'a> {
         }
         let own_ops = self.own_inner_ops(term);
         let may_gain = |other: &&Selectable| {
-            own_ops.is_subset(other.deeper_ops) && (other.deeper_ops.intersects(freed_ops) || Some(other.cost) < own_cost)
+            own_ops.is_subset(other.deeper_ops)
+                && (other.deeper_ops.intersects(freed_ops) || Some(other.cost) < own_cost)
         };
         self.candidates(term).filter(may_gain).collect()
     }

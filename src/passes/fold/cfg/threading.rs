@@ -71,7 +71,8 @@ fn may_branch_without_lanes(function: &Function, cfg: &Cfg) -> bool {
 /// Whether it is short, and all that it leaves behind are inputs of its successors' PHIs.
 fn may_be_skipped(editor: &Editor, values: &Values, block: Block) -> bool {
     let function = editor.function();
-    if function.successors(block).count() != 2 || !function.block(block).live_ins.is_empty() || is_long(function, block) {
+    if function.successors(block).count() != 2 || !function.block(block).live_ins.is_empty() || is_long(function, block)
+    {
         return false;
     }
     function.insts(block).filter(|&inst| !function.opcode(inst).is_debug()).all(|inst| {

@@ -19,7 +19,8 @@ pub(super) fn hoist(editor: &mut Editor, values: &Values, paths: &mut Paths, one
     }
     let top = paths.dominator_of(editor, values, [one.site.block, other.site.block])?;
     let branch = first_terminator(function, top)?;
-    if !may_move(editor, values, one) || !may_move(editor, values, other) || !fits_before(editor, one.inst, top, branch) {
+    if !may_move(editor, values, one) || !may_move(editor, values, other) || !fits_before(editor, one.inst, top, branch)
+    {
         return None;
     }
 
@@ -56,9 +57,7 @@ fn may_move(editor: &Editor, values: &Values, twin: Twin) -> bool {
         }
         Dependence::OnExec => false,
     };
-    has_fitting_lanes
-        && !function.is(twin.inst, OpcodeFlags::MAY_LOAD)
-        && values.analyses.may_recompute(twin.inst)
+    has_fitting_lanes && !function.is(twin.inst, OpcodeFlags::MAY_LOAD) && values.analyses.may_recompute(twin.inst)
 }
 
 pub(super) fn first_terminator(function: &Function, block: Block) -> Option<Inst> {

@@ -100,7 +100,14 @@ impl Numbering {
     }
 
     /// Compares the instruction with the entries that have its hash.
-    fn replace(&mut self, editor: &mut Editor, values: &Values, inst: Inst, latest: u32, is_scalar_constant: bool) -> Outcome {
+    fn replace(
+        &mut self,
+        editor: &mut Editor,
+        values: &Values,
+        inst: Inst,
+        latest: u32,
+        is_scalar_constant: bool,
+    ) -> Outcome {
         let Some(later) = Twin::of(editor, values, inst) else { return Outcome::Stays };
         let is_cheap = later.is_cheap(editor.function());
         let chain = std::iter::successors(Some(latest), |&index| self.entries[index as usize].earlier);

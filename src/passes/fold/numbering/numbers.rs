@@ -80,7 +80,8 @@ impl Numbers {
         }
         // Registers with one number may differ in the lanes that are off.
         let goes_by_numbers = !desc.is(OpcodeFlags::CROSS_LANE | OpcodeFlags::CONVERGENT);
-        let is_same = |position: usize, partner: usize| match (own[position].as_virtual(), others[partner].as_virtual()) {
+        let is_same = |position: usize, partner: usize| match (own[position].as_virtual(), others[partner].as_virtual())
+        {
             (Some((one, a)), Some((other, b))) if goes_by_numbers => self.of(one) == self.of(other) && a.sub == b.sub,
             _ => own[position].same_value(&others[partner]),
         };

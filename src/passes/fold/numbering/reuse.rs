@@ -100,7 +100,8 @@ pub(super) fn shows_earlier_trips(editor: &Editor, values: &Values, twin: Twin) 
 /// Whether a block is near enough for its result of a move or a tuple to be kept for the twin.
 pub(super) fn is_near(editor: &Editor, block: Block, twin: Twin) -> bool {
     const FEW_PREDECESSORS: usize = 8;
-    block == twin.site.block || editor.cfg().predecessors(twin.site.block).iter().take(FEW_PREDECESSORS).any(|&from| from == block)
+    block == twin.site.block
+        || editor.cfg().predecessors(twin.site.block).iter().take(FEW_PREDECESSORS).any(|&from| from == block)
 }
 
 /// Whether the final code has an instruction less without it.
@@ -111,7 +112,9 @@ fn is_worth_removing(editor: &Editor, values: &Values, twin: Twin) -> bool {
     }
     // The coalescer removes a copy within a bank anyway, and a move beside whole-wave code may be a workaround's.
     let banks = |position: usize| function.operands(twin.inst)[position].as_reg().map(|reg| function.banks(reg.reg));
-    if (function.opcode(twin.inst) == Opcode::COPY && banks(0) == banks(1)) || values.analyses.feeds_wider_lanes(twin.inst) {
+    if (function.opcode(twin.inst) == Opcode::COPY && banks(0) == banks(1))
+        || values.analyses.feeds_wider_lanes(twin.inst)
+    {
         return false;
     }
     // A tuple, a PHI or a copy would need a move of its own in place of the one that goes.

@@ -99,7 +99,9 @@ fn words(editor: &Editor, values: &Values, vreg: VReg) -> Option<Words> {
     let entry = values.map.get(vreg)?;
     let low_bits = entry.facts.known.as_constant()?;
     if info.bits() <= 64 {
-        return Some(Words::from_slice(&[low_bits as u32, (low_bits >> WORD) as u32][..usize::from(info.bits() / WORD)]));
+        return Some(Words::from_slice(
+            &[low_bits as u32, (low_bits >> WORD) as u32][..usize::from(info.bits() / WORD)],
+        ));
     }
     if !matches!(entry.holds, Holds::Tuple(..)) {
         return None;

@@ -56,7 +56,8 @@ impl Twin {
         }
 
         let roles = function.target().roles();
-        let mut lanes = if function.regs[result].banks() == Banks::SCALAR { Dependence::None } else { Dependence::PerLane };
+        let mut lanes =
+            if function.regs[result].banks() == Banks::SCALAR { Dependence::None } else { Dependence::PerLane };
         let mut has_scalar_result = false;
         for (position, operand) in operands.iter().enumerate() {
             let Some(reg) = operand.as_reg() else { continue };
@@ -78,7 +79,9 @@ impl Twin {
                 Reg::Physical(_) => return None,
             }
         }
-        if desc.is(OpcodeFlags::CROSS_LANE | OpcodeFlags::CONVERGENT) || (lanes == Dependence::PerLane && has_scalar_result) {
+        if desc.is(OpcodeFlags::CROSS_LANE | OpcodeFlags::CONVERGENT)
+            || (lanes == Dependence::PerLane && has_scalar_result)
+        {
             lanes = Dependence::OnExec;
         }
         Some(Self { inst, site, result, lanes })

@@ -20,8 +20,7 @@ pub(super) fn hide_results(editor: &mut Editor, exec: &Exec, insts: &[Inst], wor
     }
     for &inst in insts {
         let function = editor.function();
-        if function.block_of(inst).is_none_or(|block| editor.cfg().rank(block) < first_rank)
-        {
+        if function.block_of(inst).is_none_or(|block| editor.cfg().rank(block) < first_rank) {
             continue;
         }
         if workaround.only == Some(Restriction::OfExec) && !reads_exec(function, inst) {

@@ -136,7 +136,8 @@ pub(super) fn move_into_phis(editor: &mut Editor, roots: &[Inst], rule: Rule) {
     let (strict, values) = strict_values(editor, roots);
     let leads_to_phi = |user: Inst| {
         let is_phi = |inst: Inst| function.opcode(inst) == Opcode::PHI;
-        let reaches_phi = |copy| reads_after_coalescing(editor, copy, Opcode::is_copy_like).iter().any(|read| is_phi(read.inst));
+        let reaches_phi =
+            |copy| reads_after_coalescing(editor, copy, Opcode::is_copy_like).iter().any(|read| is_phi(read.inst));
         let is_tuple = matches!(function.opcode(user), Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG);
         is_phi(user) || (is_tuple && function.operands(user)[0].vreg().is_some_and(reaches_phi))
     };

@@ -2,7 +2,7 @@
 
 use super::instruction::Request;
 use super::join::{Arm, Carried};
-use super::{Generator, integer, read_physical, write_physical};
+use super::{Generator, integer, read_physical, repeats, write_physical};
 use crate::mir::{Block, Id, Operand, VReg};
 use crate::target::{Bank, Banks, Opcode, SubReg};
 
@@ -228,7 +228,9 @@ impl Generator<'_> {
         if then.is_none() && self.percent(40) {
             (self.scope, self.written) = (head.scope.clone(), head.written.clone());
             self.start_block();
-            return self.regions.push(Region::If { head, test: Test::Uniform(branch), then: Some(last) });
+            let head_block = head.block;
+            self.regions.push(Region::If { head, test: Test::Uniform(branch), then: Some(last) });
+            return repeats::from_other_arm(self, head_block);
         }
         let first = then.as_ref().unwrap_or(&head);
         self.join(&head, [first, &last], Banks::all());
@@ -256,7 +258,8 @@ impl Generator<'_> {
             if let Region::If { head: flow, .. } = &mut region {
                 flow.builds_before = Some((head.block, head.scope.len()));
             }
-            return self.regions.push(region);
+            self.regions.push(region);
+            return repeats::from_other_arm(self, head.block);
         }
         self.push(self.opcode("SI_END_CF"), &[saved]);
         self.describe_phis();

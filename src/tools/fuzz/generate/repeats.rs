@@ -3,15 +3,42 @@
 use super::Generator;
 use super::instruction::Request;
 use crate::analysis::Access;
-use crate::mir::{Operand, Operands};
+use crate::mir::{Block, Inst, Operand, Operands};
 use crate::target::{Bank, Element, SubReg, WORD};
 
 pub(super) fn instruction(generator: &mut Generator) -> Option<()> {
     let earlier = generator.choose(&generator.scope.clone())?;
     let function = &generator.function;
     let defines = |&inst: &_| function.operands(inst).first().and_then(Operand::defined_vreg) == Some(earlier);
-    let inst = function.all_insts().find(defines).filter(|&inst| Access::of(function, inst).reads.is_empty())?;
+    let inst = function.all_insts().find(defines)?;
+    repeat(generator, inst)?;
+    generator.publish(Operand::read(earlier, SubReg::WHOLE));
+    Some(())
+}
+
+/// Repeats some of what the blocks after the head of an if have computed from values that the head had.
+pub(super) fn from_other_arm(generator: &mut Generator, head: Block) {
+    let function = &generator.function;
+    let mut of_the_arm = Vec::new();
+    let mut repeatable = Vec::new();
+    for inst in function.all_insts().filter(|&inst| function.block_of(inst) > Some(head)) {
+        let operands = function.operands(inst);
+        if !operands.iter().filter_map(Operand::used_vreg).any(|source| of_the_arm.contains(&source)) {
+            repeatable.push(inst);
+        }
+        of_the_arm.extend(operands.iter().filter_map(Operand::defined_vreg));
+    }
+    for inst in repeatable {
+        if generator.percent(40) {
+            repeat(generator, inst);
+        }
+    }
+}
+
+fn repeat(generator: &mut Generator, inst: Inst) -> Option<()> {
+    let function = &generator.function;
     let (data, desc, operands) = function.contents(inst);
+    let earlier = operands.first()?.defined_vreg().filter(|_| Access::of(function, inst).reads.is_empty())?;
     let opcode = desc.opcode;
     let flags = data.flags;
     let class = function.class(earlier)?;
@@ -22,7 +49,6 @@ pub(super) fn instruction(generator: &mut Generator) -> Option<()> {
     generator.facts[result].defined &= generator.facts[earlier].defined;
     generator.function.inst_mut(repeat).flags = flags;
     generator.publish_results(repeat);
-    generator.publish(Operand::read(earlier, SubReg::WHOLE));
     Some(())
 }
 

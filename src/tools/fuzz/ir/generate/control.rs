@@ -2,7 +2,7 @@
 
 use super::{Generator, constants, pick};
 use crate::tools::fuzz::ir::function::{Convention, If, Loop, Operation, Phi, Statement, Value};
-use crate::tools::fuzz::ir::shapes::{DECIDED_COMPARES, LATCHES};
+use crate::tools::fuzz::ir::shapes::{self, DECIDED_COMPARES, LATCHES};
 use crate::tools::fuzz::ir::types::Type;
 
 const MAX_DEPTH: u32 = 2;
@@ -19,6 +19,11 @@ pub(super) struct Nesting {
     pub hoisted: Vec<Operation>,
     /// The compares so far that hold if a value is below a number.
     thresholds: Vec<(Value, i64)>,
+}
+
+struct CommonWork {
+    operation: Operation,
+    is_uniform: bool,
 }
 
 impl Generator<'_> {
@@ -139,7 +144,10 @@ impl Generator<'_> {
     fn random_if(&mut self) {
         let is_uniform = self.chance(40);
         // LLVM cannot structurize an `asm goto`, so no divergent branch may be around it. It runs one in helper lanes too.
-        let is_asm_goto = is_uniform && !self.has_helper_lanes && self.nesting.loops + self.nesting.divergent_regions == 0 && self.chance(15);
+        let is_asm_goto = is_uniform
+            && !self.has_helper_lanes
+            && self.nesting.loops + self.nesting.divergent_regions == 0
+            && self.chance(15);
         let condition = if is_asm_goto {
             self.with_uniformity(true, |this| this.input(Type::I32))
         } else {
@@ -150,12 +158,14 @@ impl Generator<'_> {
         // GlobalISel gives a divergent PHI of uniform words a scalar register, which is wrong before the fold already.
         // LLVM makes such a PHI of a boolean one too, if its inputs are known and its result is extended.
         let needs_lane_input = self.uses_global_isel && !is_uniform;
+        let common = self.chance(30).then(|| self.common_work());
         let fill_arm = |this: &mut Self, needs_lane_input: bool| {
+            this.do_again(common.as_ref());
             this.some_statements(2);
             let input = |&ty| if needs_lane_input { this.lane_input(ty) } else { this.phi_input(ty) };
             types.iter().map(input).collect::<Vec<_>>()
         };
-        let has_else = self.chance(40);
+        let has_else = self.chance(if common.is_some() { 75 } else { 35 });
         let skipping_inputs = if has_else { Vec::new() } else { types.iter().map(|&ty| self.phi_input(ty)).collect() };
         self.nesting.divergent_regions += u32::from(!is_uniform);
         let (then, first_inputs) = self.closed_region(|this| fill_arm(this, needs_lane_input));
@@ -181,6 +191,28 @@ impl Generator<'_> {
         if let Some(flag) = flag {
             self.branch_on_flag(flag.value());
         }
+        if !has_else || self.chance(20) {
+            self.do_again(common.as_ref());
+        }
+    }
+
+    /// An operation for the arms of an if to repeat. Only its operands are in the function yet.
+    fn common_work(&mut self) -> CommonWork {
+        let ty = self.random_type();
+        let is_uniform = self.chance(25);
+        self.nesting.divergent_regions += 1;
+        let operation = self.with_uniformity(is_uniform, |this| {
+            let shape = this.choose(shapes::all().filter(|shape| shape.types.contains(&ty)));
+            this.instantiate(shape.template, Some(ty), &[])
+        });
+        self.nesting.divergent_regions -= 1;
+        CommonWork { operation, is_uniform }
+    }
+
+    fn do_again(&mut self, work: Option<&CommonWork>) {
+        let Some(work) = work else { return };
+        let operation = Operation { id: self.new_id(), ..work.operation.clone() };
+        self.with_uniformity(work.is_uniform, |this| this.append(operation));
     }
 
     fn flag_phi(&mut self) -> Phi {
