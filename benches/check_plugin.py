@@ -76,7 +76,8 @@ def main() -> None:
     parser.add_argument("--random", type=int, default=200, metavar="N", help="how many functions for each CPU")
     parser.add_argument("--run-pass", default="si-fold-operands", help="the passes for both places")
     args = parser.parse_args()
-    plugin, os.environ["MIRFOLD_RUN_PASS"] = args.plugin.resolve(), args.run_pass
+    plugin = args.plugin.resolve()
+    os.environ["MIRFOLD_RUN_PASS"] = os.environ["MIRFOLD_SECOND_PASS"] = args.run_pass
 
     def results() -> Iterator[tuple[str, str, str | None]]:
         for cpu in RANDOM_CPUS if args.random else []:

@@ -40,7 +40,7 @@ def readable(mir: str) -> str:
 
 
 def target(mir: Path) -> list[str]:
-    """The flags for a file named NAME.CPU.mir."""
+    """The flags for a file named NAME.CPU.mir or NAME.CPU.ll."""
     return [f"-mtriple={TRIPLE}", f"-mcpu={mir.suffixes[-2][1:]}"]
 
 

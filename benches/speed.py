@@ -8,7 +8,7 @@ Times are medians of runs that take turns, and each ratio is llc's figure over m
   start-up  the process on a file with one small function
 
 With --plugin there are two more parts, in which each ratio is the figure with the plug-in over plain llc's.
-  compile   IR in to object out: processor time, and the peak resident set
+  compile   IR in to object out: processor time, also of llc without MachineCSE, and the peak resident set
   load      llc on an empty module, so that the difference is the time to load the plug-in
 """
 
@@ -26,6 +26,8 @@ from common import PASS, corpus_files, corpus_parser, peak_megabytes, readable, 
 from corpus import compilation
 
 Command = list[object]
+# The IR, and llc's flags for it.
+Compilation = tuple[Path, list[str]]
 ONE_FUNCTION = Path(__file__).resolve().parent.parent / "examples/fold.mir"
 
 
@@ -82,21 +84,24 @@ def processor_seconds(command: Command) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def print_compilations(corpus: Sequence[Path], load: str, runs: int) -> None:
-    def print_pairs(name: str, *pairs: Sequence[float]) -> None:
-        print(
-            f"{name:28}" + "".join(f"{plain:10.2f}{ours:10.2f}{ours / plain:7.3f}" for plain, ours in pairs), flush=True
-        )
+def corpus_compilations(corpus: Sequence[Path]) -> list[Compilation]:
+    return [(source, [*target(source), *flags]) for source, flags in map(compilation, corpus)]
 
-    print(f"\n{'compile, seconds and MB':28}" + f"{'llc':>10}{'plug-in':>10}{'ratio':>7}" * 2)
+
+def print_compilations(compilations: Sequence[Compilation], load: str, runs: int) -> None:
+    def print_figures(name: str, times: Sequence[float], megabytes: Sequence[float] = ()) -> None:
+        ratios = "".join(f"{time / times[0]:10.3f}" for time in times[1:])
+        print(f"{name:28}{times[0]:10.2f}{ratios}" + "".join(f"{peak:10.1f}" for peak in megabytes), flush=True)
+
+    columns = ["llc, s", "plug-in", "no CSE", "llc, MB", "plug-in"]
+    print(f"\n{'compile':28}" + "".join(f"{column:>10}" for column in columns))
     times = []
-    for mir in corpus:
-        source, flags = compilation(mir)
-        plain: Command = ["llc-22", *target(mir), *flags, "-filetype=obj", "-o", "/dev/null", source]
-        sides = [plain, [*plain, load]]
+    for source, flags in compilations:
+        plain: Command = ["llc-22", *flags, "-filetype=obj", "-o", "/dev/null", source]
+        sides = [plain, [*plain, load], [*plain, "-disable-machine-cse"]]
         times.append(medians(runs, *(partial(processor_seconds, side) for side in sides)))
-        print_pairs(mir.stem, times[-1], [peak_megabytes(side) for side in sides])
-    print_pairs("total", [sum(column) for column in zip(*times, strict=True)])
+        print_figures(source.stem, times[-1], [peak_megabytes(side) for side in sides[:2]])
+    print_figures("total", [sum(column) for column in zip(*times, strict=True)])
 
 
 def print_load(load: str, runs: int) -> None:
@@ -111,6 +116,8 @@ def main() -> None:
     parser.add_argument("--part", choices=parts + plugin_parts, action="append", help="measure only this")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--plugin", type=Path, help="libmirfold_llvm.so")
+    more_ir = "with the part `compile`, also compile each NAME.CPU.ll in this directory, at -O3"
+    parser.add_argument("--more-ir", type=Path, action="append", default=[], metavar="DIR", help=more_ir)
     args = parser.parse_args()
     if not args.plugin and set(args.part or []) & set(plugin_parts):
         parser.error("that part needs --plugin")
@@ -118,7 +125,10 @@ def main() -> None:
     corpus = [(mir, target(mir)) for mir in corpus_files(args)]
     for part in args.part or parts + (plugin_parts if args.plugin else []):
         if part == "compile":
-            print_compilations(corpus_files(args), load, args.runs)
+            print_compilations(corpus_compilations(corpus_files(args)), load, args.runs)
+            for folder in args.more_ir:
+                sources = sorted(source for source in folder.glob("*.ll") if re.search(args.only, source.name))
+                print_compilations([(source, [*target(source), "-O3"]) for source in sources], load, args.runs)
         elif part == "load":
             print_load(load, 20 * args.runs)
         elif part == "start-up":

@@ -168,6 +168,12 @@ fn output_modifiers_need_their_mode() {
 }
 
 #[test]
+fn a_flag_that_frees_the_sign_of_zero_changes_no_result() {
+    let product = |flag, factor| format!("%r:vgpr_32 = {flag}V_MUL_F32_e32 {factor}, %a!!");
+    tells_apart(&product("", "0"), &product("nsz ", "0"), &product("nsz ", "2147483648"));
+}
+
+#[test]
 fn unknown_operations_commute_only_where_the_real_ones_do() {
     let lerp = |sources| format!("%r:vgpr_32 = V_LERP_U8_e64 {sources}!");
     let [before, right, wrong] = ["%a, %b, %s", "%b, %a, %s", "%a, %s, %b"].map(|sources| function(&lerp(sources)));

@@ -18,9 +18,9 @@
 ; CHECK-LABEL: {{^}}product:
 ; CHECK:       v_mul_lo_u32 v0, v0, 7
 
-; Only `product` is taken, once in each place, and not at all where LLVM's pass would not run.
+; Only `product` is taken, in the first place alone, and not at all where LLVM's pass would not run.
 ; RUN: env MIRFOLD_STATS=1 %llc -mcpu=gfx900 -filetype=null %s 2>&1 | FileCheck-22 %s --check-prefix=TAKEN
-; TAKEN: {{^ +2}} runs on a function
+; TAKEN: {{^ +1}} runs on a function
 ; RUN: env MIRFOLD_STATS=1 %llc -mcpu=gfx900 -O0 -filetype=null %s 2>&1 | count 0
 ; RUN: env MIRFOLD_STATS=1 %llc -mcpu=gfx900 -opt-bisect-limit=0 -filetype=null %s 2>&1 \
 ; RUN:   | FileCheck-22 %s --check-prefix=BISECT --implicit-check-not=statistics

@@ -1,6 +1,6 @@
 ; llc's options that name si-fold-operands mean the places that the plug-in has taken.
 
-; DEFINE: %{counted} = env MIRFOLD_STATS=1 %llc -mcpu=gfx900
+; DEFINE: %{counted} = env MIRFOLD_STATS=1 MIRFOLD_SECOND_PASS=si-fold-operands %llc -mcpu=gfx900
 ; DEFINE: %{runs} = 2>&1 | FileCheck-22 %s
 ; CHECK: {{^ +}}[[RUNS]] runs on a function
 

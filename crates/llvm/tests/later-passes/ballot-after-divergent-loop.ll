@@ -1,9 +1,13 @@
 ; RUN: llc-22 -load=%plugin -mcpu=gfx942 %s -o - | FileCheck-22 %s
-; RUN: env MIRFOLD_DISABLE_RULE=masked-compare-after-loop llc-22 -load=%plugin -mcpu=gfx942 %s -o - | not FileCheck-22 %s
+; RUN: %mirfold splice -mcpu=gfx942 %s | FileCheck-22 %s
+; RUN: llc-22 -load=%plugin -mcpu=gfx942 -stop-after=mirfold %s -o %t.mir
+; RUN: llc-22 -mcpu=gfx942 -start-after=si-fold-operands %t.mir -o - | FileCheck-22 %s
+; RUN: env MIRFOLD_DISABLE_RULE=masked-compare-after-loop llc-22 -load=%plugin -mcpu=gfx942 -stop-after=mirfold %s -o %t.mir
+; RUN: llc-22 -mcpu=gfx942 -start-after=si-fold-operands %t.mir -o - | not FileCheck-22 %s
 
 ; Lanes leave the loop at different times, so the mask of %within has only those of the last trip.
 ; The ballots need a compare with 40 of their own, after the loop. machine-cse merges the two compares
-; once every reader of the second is an and with exec.
+; once every reader of the second is an and with exec. It follows the fold wherever the plug-in is not loaded.
 
 ; CHECK: s_cbranch_execnz
 ; CHECK: v_cmp_{{.*}} {{39|40}}
