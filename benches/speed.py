@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure mirfold beside llc-22 on the files that corpus.py writes.
 
-Times are medians of runs that take turns, and each ratio is llc's figure over mirfold's.
+Each time is the least of several runs that take turns, and each ratio is llc's figure over mirfold's.
   process   MIR in to MIR out, on every core and on one thread
   pass      the pass alone on one thread, by each program's -time-passes
   memory    the peak resident set of the process
@@ -15,7 +15,6 @@ With --plugin there are two more parts, in which each ratio is the figure with t
 import json
 import re
 import resource
-import statistics
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
@@ -31,9 +30,10 @@ Compilation = tuple[Path, list[str]]
 ONE_FUNCTION = Path(__file__).resolve().parent.parent / "examples/fold.mir"
 
 
-def medians(runs: int, *measures: Callable[[], float]) -> list[float]:
+def least(runs: int, *measures: Callable[[], float]) -> list[float]:
+    """A busy host only ever adds time."""
     rounds = [[measure() for measure in measures] for _ in range(runs)]
-    return [statistics.median(side) for side in zip(*rounds, strict=True)]
+    return [min(side) for side in zip(*rounds, strict=True)]
 
 
 def llc_pass_seconds(llc: Command) -> float:
@@ -50,10 +50,10 @@ def own_pass_seconds(folder: Command) -> float:
 
 def measure(part: str, llc: Command, folder: Command, runs: int) -> list[float]:
     if part == "pass":
-        return medians(runs, partial(llc_pass_seconds, llc), partial(own_pass_seconds, folder))
+        return least(runs, partial(llc_pass_seconds, llc), partial(own_pass_seconds, folder))
     if part == "memory":
         return [peak_megabytes(llc), peak_megabytes(folder), peak_megabytes([*folder, "-j1"])]
-    return medians(runs, *(partial(seconds, command) for command in (llc, folder, [*folder, "-j1"])))
+    return least(runs, *(partial(seconds, command) for command in (llc, folder, [*folder, "-j1"])))
 
 
 def print_row(name: str, figures: Sequence[float]) -> None:
@@ -99,14 +99,14 @@ def print_compilations(compilations: Sequence[Compilation], load: str, runs: int
     for source, flags in compilations:
         plain: Command = ["llc-22", *flags, "-filetype=obj", "-o", "/dev/null", source]
         sides = [plain, [*plain, load], [*plain, "-disable-machine-cse"]]
-        times.append(medians(runs, *(partial(processor_seconds, side) for side in sides)))
+        times.append(least(runs, *(partial(processor_seconds, side) for side in sides)))
         print_figures(source.stem, times[-1], [peak_megabytes(side) for side in sides[:2]])
     print_figures("total", [sum(column) for column in zip(*times, strict=True)])
 
 
 def print_load(load: str, runs: int) -> None:
     empty: Command = ["llc-22", "-mtriple=amdgcn", "-filetype=null", "/dev/null"]
-    plain, ours = medians(runs, partial(processor_seconds, empty), partial(processor_seconds, [*empty, load]))
+    plain, ours = least(runs, partial(processor_seconds, empty), partial(processor_seconds, [*empty, load]))
     print(f"\nload: llc {1000 * plain:.1f} ms, and {1000 * (ours - plain):.1f} ms more with the plug-in")
 
 

@@ -1,10 +1,10 @@
-//! Replaces two twins, of which neither dominates the other, by one in their dominator.
+//! Replaces two duplicates, of which neither dominates the other, by one in their dominator.
 
 use smallvec::SmallVec;
 
+use super::computation::{Computation, Dependence};
 use super::paths::Paths;
 use super::reuse::{common_class, replace_results, results, shows_earlier_trips};
-use super::twins::{Dependence, Twin};
 use crate::analysis::Access;
 use crate::edit::{Draft, Editor, Rule};
 use crate::mir::{Block, Function, Inst, InstFlags, Operand, Place, RegFlags};
@@ -12,7 +12,13 @@ use crate::passes::fold::values::Values;
 use crate::target::OpcodeFlags;
 
 /// Gives the new instruction.
-pub(super) fn hoist(editor: &mut Editor, values: &Values, paths: &mut Paths, one: Twin, other: Twin) -> Option<Inst> {
+pub(super) fn hoist(
+    editor: &mut Editor,
+    values: &Values,
+    paths: &mut Paths,
+    one: Computation,
+    other: Computation,
+) -> Option<Inst> {
     let function = editor.function();
     if function.has_asm_goto() || !values.edges.are_all_live() {
         return None;
@@ -46,18 +52,20 @@ pub(super) fn hoist(editor: &mut Editor, values: &Values, paths: &mut Paths, one
     Some(inst)
 }
 
-fn may_move(editor: &Editor, values: &Values, twin: Twin) -> bool {
+fn may_move(editor: &Editor, values: &Values, computation: Computation) -> bool {
     let function = editor.function();
-    let has_fitting_lanes = match twin.lanes {
+    let has_fitting_lanes = match computation.lanes {
         Dependence::None => true,
         Dependence::PerLane => {
             values.exec().lanes_follow_graph
                 && !values.exec().loops.is_irreducible()
-                && !shows_earlier_trips(editor, values, twin)
+                && !shows_earlier_trips(editor, values, computation)
         }
         Dependence::OnExec => false,
     };
-    has_fitting_lanes && !function.is(twin.inst, OpcodeFlags::MAY_LOAD) && values.analyses.may_recompute(twin.inst)
+    has_fitting_lanes
+        && !function.is(computation.inst, OpcodeFlags::MAY_LOAD)
+        && values.analyses.may_recompute(computation.inst)
 }
 
 pub(super) fn first_terminator(function: &Function, block: Block) -> Option<Inst> {

@@ -1,24 +1,24 @@
 //! Value numbering: of two instructions that compute the same, one stays. In the plug-in it does MachineCSE's work.
 //!
 //! It is one walk in reverse post-order, with one hash table of the instructions passed so far. The sources of an
-//! instruction have been numbered before it, so two instructions are *twins* if they have one opcode, and operands
+//! instruction have been numbered before it, so two instructions are *duplicates* if they have one opcode, and operands
 //! with the same numbers.
 //!
-//! | Twins | Then | In |
+//! | Duplicates | Then | In |
 //! |---|---|---|
 //! | One dominates the other | The users of the later one read the earlier result | `reuse.rs` |
 //! | Every path from their dominator runs one | A new one in the dominator replaces both | `hoist.rs` |
 //! | Scalar constants that are far apart | They share a register, as far as registers are spare | `scalar_constants.rs` |
-//! | Moves, copies or tuples that stay | They get one number, so that their users may be twins | `numbers.rs` |
+//! | Moves, copies or tuples that stay | They get one number, so that their users may be duplicates | `numbers.rs` |
 //!
 //! The walk runs when the schedule is empty, since a value with two users no longer fuses with either.
 
+mod computation;
 mod hoist;
 mod numbers;
 mod paths;
 mod reuse;
 mod scalar_constants;
-mod twins;
 
 use hashbrown::HashTable;
 
@@ -26,9 +26,9 @@ use super::values::Values;
 use crate::edit::Editor;
 use crate::mir::{Function, Inst, VReg};
 use crate::target::Banks;
+use computation::Computation;
 use numbers::Numbers;
 use paths::Paths;
-use twins::Twin;
 
 /// How many earlier instructions with its hash an instruction is compared with. This keeps the walk linear.
 const MAX_COMPARED: usize = 8;
@@ -53,7 +53,7 @@ struct Entry {
 enum Outcome {
     Stays,
     Reused,
-    /// The new instruction may have a twin in its turn.
+    /// The new instruction may have a duplicate in its turn.
     Hoisted(Inst),
 }
 
@@ -70,7 +70,7 @@ impl Numbering {
 
     /// Takes the next instruction of the walk. Returns whether the function has changed.
     pub fn number(&mut self, editor: &mut Editor, values: &Values, mut inst: Inst) -> bool {
-        let Some(result) = twins::numbered_result(editor.function(), inst) else { return false };
+        let Some(result) = computation::numbered_result(editor.function(), inst) else { return false };
         if self.numbers.note_copy(editor, values, inst) {
             return false;
         }
@@ -108,7 +108,7 @@ impl Numbering {
         latest: u32,
         is_scalar_constant: bool,
     ) -> Outcome {
-        let Some(later) = Twin::of(editor, values, inst) else { return Outcome::Stays };
+        let Some(later) = Computation::of(editor, values, inst) else { return Outcome::Stays };
         let is_cheap = later.is_cheap(editor.function());
         let chain = std::iter::successors(Some(latest), |&index| self.entries[index as usize].earlier);
         let mut nearest = None;
@@ -120,7 +120,7 @@ impl Numbering {
             if (!may_reuse && nearest.is_some()) || !self.numbers.are_equal(editor.function(), other, inst) {
                 continue;
             }
-            let Some(earlier) = Twin::of(editor, values, other) else { continue };
+            let Some(earlier) = Computation::of(editor, values, other) else { continue };
             if may_reuse && reuse::reuse(editor, values, earlier, later).is_some() {
                 return Outcome::Reused;
             }
@@ -131,12 +131,12 @@ impl Numbering {
         }
         let Some(nearest) = nearest else { return Outcome::Stays };
         if is_cheap {
-            self.numbers.note_twins(editor, values, nearest, later);
+            self.numbers.note_duplicates(editor, values, nearest, later);
             return Outcome::Stays;
         }
         let old_results = reuse::results(editor.function(), nearest.inst);
         let Some(new) = hoist::hoist(editor, values, &mut self.paths, nearest, later) else { return Outcome::Stays };
-        // The users of the earlier twin are in the table under its numbers.
+        // The users of the earlier duplicate are in the table under its numbers.
         for (old, new) in old_results.into_iter().zip(reuse::results(editor.function(), new)) {
             self.numbers.unite(editor.function(), old, new);
         }

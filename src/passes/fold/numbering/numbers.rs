@@ -1,6 +1,6 @@
 //! The number of each register's value, by which operands are hashed and compared.
 
-use super::twins::Twin;
+use super::computation::Computation;
 use crate::edit::Editor;
 use crate::mir::{Function, Id, IdVec, Inst, Operand, Reg, RegOperand, VReg};
 use crate::passes::fold::values::Values;
@@ -29,7 +29,7 @@ impl Numbers {
         if !read.sub.is_whole() || result.is_none_or(|it| function.regs[it].banks() != function.regs[source].banks()) {
             return false;
         }
-        if let Some(copy) = Twin::of(editor, values, inst)
+        if let Some(copy) = Computation::of(editor, values, inst)
             && follows_its_sources(editor, values, copy)
         {
             self.unite(function, source, copy.result);
@@ -38,7 +38,7 @@ impl Numbers {
     }
 
     /// For two moves, copies or tuples.
-    pub fn note_twins(&mut self, editor: &Editor, values: &Values, earlier: Twin, later: Twin) {
+    pub fn note_duplicates(&mut self, editor: &Editor, values: &Values, earlier: Computation, later: Computation) {
         if follows_its_sources(editor, values, earlier) && follows_its_sources(editor, values, later) {
             self.unite(editor.function(), earlier.result, later.result);
         }
@@ -97,17 +97,19 @@ impl Numbers {
 }
 
 /// Whether every lane that reads its result finds there what its sources hold by then.
-fn follows_its_sources(editor: &Editor, values: &Values, twin: Twin) -> bool {
+fn follows_its_sources(editor: &Editor, values: &Values, computation: Computation) -> bool {
     let function = editor.function();
     let exec = values.exec();
     let is_scalar = |operand: &Operand| operand.as_reg().is_some_and(|reg| function.banks(reg.reg) == Banks::SCALAR);
-    let mut sources = function.operands(twin.inst).iter().filter(|operand| !operand.is_implicit()).skip(1);
+    let mut sources = function.operands(computation.inst).iter().filter(|operand| !operand.is_implicit()).skip(1);
     let has_physical_source = sources.clone().any(Operand::is_physical);
-    if function.regs[twin.result].banks() == Banks::SCALAR {
+    if function.regs[computation.result].banks() == Banks::SCALAR {
         return !has_physical_source;
     }
     // A lane that has left a loop keeps its copy, while a scalar source moves on.
-    exec.is_structured() && !has_physical_source && !(exec.may_be_stale(twin.site.block) && sources.any(is_scalar))
+    exec.is_structured()
+        && !has_physical_source
+        && !(exec.may_be_stale(computation.site.block) && sources.any(is_scalar))
 }
 
 /// Fibonacci hashing, with the high bits folded in so that the sums of different numbers differ.

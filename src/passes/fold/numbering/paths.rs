@@ -12,7 +12,7 @@ use crate::target::OpcodeFlags;
 /// How many edges may lie between the dominator and the blocks. This keeps the work linear, and a value's life short.
 const MAX_EDGES: usize = 32;
 
-/// The answers so far, since two blocks often have many twins.
+/// The answers so far, since two blocks often have many duplicates.
 #[derive(Default)]
 pub(super) struct Paths(HashMap<[Block; 2], Option<Block>>);
 

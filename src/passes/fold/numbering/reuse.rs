@@ -1,15 +1,15 @@
-//! Replaces an instruction by a twin that dominates it.
+//! Replaces an instruction by a duplicate that dominates it.
 
 use smallvec::SmallVec;
 
-use super::twins::{Dependence, Twin};
+use super::computation::{Computation, Dependence};
 use crate::edit::{Draft, Editor, Rule, Transaction};
 use crate::mir::{Block, Function, Inst, InstFlags, Operand, VReg};
 use crate::passes::fold::values::Values;
 use crate::target::{Banks, ClassId, Opcode, OpcodeFlags, SubReg};
 
 /// `None` if the later one has to stay.
-pub(super) fn reuse(editor: &mut Editor, values: &Values, earlier: Twin, later: Twin) -> Option<()> {
+pub(super) fn reuse(editor: &mut Editor, values: &Values, earlier: Computation, later: Computation) -> Option<()> {
     let function = editor.function();
     if (earlier.site.block != later.site.block && function.has_asm_goto())
         || !has_same_lanes(editor, values, earlier, later)
@@ -68,7 +68,7 @@ pub(super) fn common_class(function: &Function, one: VReg, other: VReg) -> Optio
 }
 
 /// Whether the earlier one has computed, in every lane in which it matters, what the later one would.
-fn has_same_lanes(editor: &Editor, values: &Values, earlier: Twin, later: Twin) -> bool {
+fn has_same_lanes(editor: &Editor, values: &Values, earlier: Computation, later: Computation) -> bool {
     let exec = values.exec();
     let feeds_wider_lanes = values.analyses.feeds_wider_lanes(later.inst);
     if feeds_wider_lanes != values.analyses.feeds_wider_lanes(earlier.inst) {
@@ -90,34 +90,35 @@ fn has_same_lanes(editor: &Editor, values: &Values, earlier: Twin, later: Twin) 
 }
 
 /// Whether a user may look at a lane that is off, and find there what an earlier trip of a loop has left.
-pub(super) fn shows_earlier_trips(editor: &Editor, values: &Values, twin: Twin) -> bool {
+pub(super) fn shows_earlier_trips(editor: &Editor, values: &Values, computation: Computation) -> bool {
     let function = editor.function();
-    values.exec().may_be_stale(twin.site.block)
-        && function.regs[twin.result].banks() != Banks::SCALAR
-        && editor.uses().users(function, twin.result).any(|user| function.is(user, OpcodeFlags::CROSS_LANE))
+    values.exec().may_be_stale(computation.site.block)
+        && function.regs[computation.result].banks() != Banks::SCALAR
+        && editor.uses().users(function, computation.result).any(|user| function.is(user, OpcodeFlags::CROSS_LANE))
 }
 
-/// Whether a block is near enough for its result of a move or a tuple to be kept for the twin.
-pub(super) fn is_near(editor: &Editor, block: Block, twin: Twin) -> bool {
+/// Whether a block is near enough for its result of a move or a tuple to be kept for the duplicate.
+pub(super) fn is_near(editor: &Editor, block: Block, computation: Computation) -> bool {
     const FEW_PREDECESSORS: usize = 8;
-    block == twin.site.block
-        || editor.cfg().predecessors(twin.site.block).iter().take(FEW_PREDECESSORS).any(|&from| from == block)
+    block == computation.site.block
+        || editor.cfg().predecessors(computation.site.block).iter().take(FEW_PREDECESSORS).any(|&from| from == block)
 }
 
 /// Whether the final code has an instruction less without it.
-fn is_worth_removing(editor: &Editor, values: &Values, twin: Twin) -> bool {
+fn is_worth_removing(editor: &Editor, values: &Values, computation: Computation) -> bool {
     let function = editor.function();
-    if !twin.is_cheap(function) {
+    if !computation.is_cheap(function) {
         return true;
     }
     // The coalescer removes a copy within a bank anyway, and a move beside whole-wave code may be a workaround's.
-    let banks = |position: usize| function.operands(twin.inst)[position].as_reg().map(|reg| function.banks(reg.reg));
-    if (function.opcode(twin.inst) == Opcode::COPY && banks(0) == banks(1))
-        || values.analyses.feeds_wider_lanes(twin.inst)
+    let banks =
+        |position: usize| function.operands(computation.inst)[position].as_reg().map(|reg| function.banks(reg.reg));
+    if (function.opcode(computation.inst) == Opcode::COPY && banks(0) == banks(1))
+        || values.analyses.feeds_wider_lanes(computation.inst)
     {
         return false;
     }
     // A tuple, a PHI or a copy would need a move of its own in place of the one that goes.
     let reads_in_place = |user: Inst| !function.opcode(user).is_copy_like();
-    editor.uses().users(function, twin.result).any(reads_in_place)
+    editor.uses().users(function, computation.result).any(reads_in_place)
 }

@@ -15,7 +15,7 @@ const IMPURE: OpcodeFlags = OpcodeFlags::MAY_STORE
 
 /// An instruction whose results depend on nothing but its operands and on exec.
 #[derive(Clone, Copy)]
-pub(super) struct Twin {
+pub(super) struct Computation {
     pub inst: Inst,
     pub site: Site,
     pub result: VReg,
@@ -44,7 +44,7 @@ pub(super) fn numbered_result(function: &Function, inst: Inst) -> Option<VReg> {
     if is_numbered { operands.first()?.defined_vreg() } else { None }
 }
 
-impl Twin {
+impl Computation {
     pub fn of(editor: &Editor, values: &Values, inst: Inst) -> Option<Self> {
         let function = editor.function();
         let site = values.site(editor, inst)?;
