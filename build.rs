@@ -12,7 +12,7 @@ mod tables;
 #[path = "src/yaml.rs"]
 mod yaml;
 
-use tables::{DUMPED_FILES, LLVM_VERSIONS, MAIN_LLVM_VERSION, Origin, Tables};
+use tables::{LLVM_VERSIONS, MAIN_LLVM_VERSION, Origin, Tables};
 
 type Fallible<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
@@ -21,13 +21,8 @@ fn compile(version: u32) -> Fallible<()> {
         MAIN_LLVM_VERSION => ("generated".to_owned(), Origin::Given),
         _ => (format!("llvm-{version}"), Origin::Borrowed),
     };
-    let mut files = Vec::new();
-    for name in DUMPED_FILES {
-        let path = format!("targets/amdgpu/{folder}/{name}");
-        files.push((fs::read_to_string(&path)?, path));
-    }
-    let files: Vec<(&str, &str)> = files.iter().map(|(text, path)| (&**path, &**text)).collect();
-    let compiled = Tables::load_amdgpu(&files, written).map_err(|error| error.to_string())?;
+    let folder = Path::new("targets/amdgpu").join(folder);
+    let compiled = Tables::read_dump(&folder, written).map_err(|error| error.to_string())?;
     let bytes = postcard::to_allocvec(&compiled).map_err(|error| error.to_string())?;
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join(format!("amdgpu-{version}.bin")), bytes)?)
 }

@@ -16,11 +16,12 @@ if [[ ! -f $library ]]; then
 fi
 types=$(nm --demangle --defined-only "$library" 2>/dev/null | sed -n 's/.* llvm::AMDGPU::getNamedOperandIdx(\(.*\))$/\1/p')
 
+# Older GNU linkers relax some of a newer GCC's relocations wrongly.
 # shellcheck disable=SC2046
 "${CXX:-clang++-22}" $("$config" --cxxflags) -std=c++20 -isystem "$("$config" --includedir)" -Wall -Wextra -Werror \
   -DOPCODE_TYPE="${types%,*}" -DOPERAND_NAME_TYPE="${types#*,}" "$root/tools/dump-tables/main.cpp" -o "$scratch/dump" \
   $("$config" --ldflags --link-static --libs amdgpucodegen amdgpuasmparser amdgpudisassembler) \
-  -l:libz.so.1 -l:libzstd.so.1
+  -l:libz.so.1 -l:libzstd.so.1 -Wl,--no-relax
 mkdir -p "$scratch/tables" "$out"
 "$scratch/dump" "$scratch/tables"
 mv "$scratch"/tables/* "$out"

@@ -26,7 +26,7 @@ pub(crate) use tables::{
     Restriction, RewriteRule, Role, SubReg, Takes, Workaround,
 };
 #[cfg(feature = "cli")]
-pub(crate) use tables::{DUMPED_FILES, LLVM_VERSIONS, MAIN_LLVM_VERSION};
+pub(crate) use tables::{LLVM_VERSIONS, MAIN_LLVM_VERSION};
 
 /// The width of one register of a tuple.
 pub(crate) const WORD: u16 = 32;
@@ -88,13 +88,17 @@ impl Architecture {
         self.0.tables.cpus.iter().map(|cpu| cpu.name.as_str())
     }
 
-    /// Chooses a CPU, or with an empty name the default one. `features` is written as llc's `-mattr`.
+    /// Chooses a CPU by its name or by a target id such as `gfx90a:xnack-`. An empty name gives the default one.
+    /// `features` is written as llc's `-mattr`.
     #[doc = example!(
         r#"let target = mirfold::Architecture::amdgpu().target("gfx1100", "+wavefrontsize64,-real-true16")?;"#
         r#"assert_eq!((target.cpu(), target.wave_size()), ("gfx1100", 64));"#
     )]
     pub fn target(&self, cpu: &str, features: &str) -> Result<Target, TargetError> {
         let tables = &self.0.tables;
+        if let Some((cpu, settings)) = cpu.split_once(':') {
+            return self.target(cpu, &with_settings_of_target_id(settings, features)?);
+        }
         let name = if cpu.is_empty() { &tables.default_cpu } else { cpu };
         let cpu = tables.cpus.iter().find(|cpu| cpu.name == name);
         let cpu = cpu.ok_or_else(|| TargetError::UnknownCpu(name.to_owned()))?;
@@ -123,6 +127,19 @@ impl Architecture {
     pub fn has_feature(&self, name: &str) -> bool {
         self.0.tables.feature_names.find(name).is_some()
     }
+}
+
+/// Puts the settings of a target id, such as `sramecc+:xnack-`, before the features.
+fn with_settings_of_target_id(settings: &str, features: &str) -> Result<String, TargetError> {
+    let mut words = Vec::new();
+    for setting in settings.split(':') {
+        let Some(name) = setting.strip_suffix(['+', '-']) else {
+            return Err(TargetError::UnknownFeature(setting.to_owned()));
+        };
+        words.push(format!("{}{name}", &setting[name.len()..]));
+    }
+    words.extend((!features.is_empty()).then(|| features.to_owned()));
+    Ok(words.join(","))
 }
 
 impl fmt::Debug for Architecture {

@@ -8,11 +8,11 @@ use serde::de::DeserializeOwned;
 
 pub use crate::check::{CompareOptions, Comparison, NewValues, Verdict, compare};
 use crate::edit::Rule;
+use crate::target::OpcodeFlags;
 pub use crate::text::Finished;
-use crate::{Architecture, Error, Function, MirFile, Run, TableError, Target};
+use crate::{Architecture, Error, Function, MirFile, Run, Target};
 
 pub const DEFAULT_FUEL: u64 = crate::interp::DEFAULT_FUEL;
-pub const DUMPED_FILES: [&str; crate::target::DUMPED_FILES.len()] = crate::target::DUMPED_FILES;
 pub const LLVM_VERSIONS: [u32; crate::target::LLVM_VERSIONS.len()] = crate::target::LLVM_VERSIONS;
 pub const MAIN_LLVM_VERSION: u32 = crate::target::MAIN_LLVM_VERSION;
 pub const MAX_FILE_BYTES: usize = crate::text::MAX_FILE_BYTES;
@@ -43,15 +43,10 @@ pub fn register_bits(run: &Run, name: &str) -> Result<u32, Error> {
 }
 
 pub trait ArchitectureInternals: Sized {
-    fn from_dump(files: &[(&str, &str)]) -> Result<Self, TableError>;
     fn version_hint(&self, fits: impl Fn(&Self) -> bool) -> String;
 }
 
 impl ArchitectureInternals for Architecture {
-    fn from_dump(files: &[(&str, &str)]) -> Result<Self, TableError> {
-        Self::from_dump(files)
-    }
-
     fn version_hint(&self, fits: impl Fn(&Self) -> bool) -> String {
         self.version_hint(fits)
     }
@@ -61,6 +56,10 @@ pub trait TargetInternals {
     fn architecture(&self) -> &Architecture;
     fn attributes(&self) -> &str;
     fn is_default_cpu(&self) -> bool;
+    /// The names of the vector and matrix opcodes, whether or not the CPU has them.
+    fn vector_opcodes(&self) -> Vec<&str>;
+    /// `None` if the CPU lacks the opcode.
+    fn issue_cost(&self, opcode: &str) -> Option<u8>;
     fn rule_names(&self) -> Vec<String>;
 }
 
@@ -75,6 +74,15 @@ impl TargetInternals for Target {
 
     fn is_default_cpu(&self) -> bool {
         self.is_default_cpu()
+    }
+
+    fn vector_opcodes(&self) -> Vec<&str> {
+        self.opcodes().map(|opcode| self.opcode_name(opcode)).filter(|name| name.starts_with("V_")).collect()
+    }
+
+    fn issue_cost(&self, opcode: &str) -> Option<u8> {
+        let desc = self.desc(self.find_opcode(opcode)?);
+        desc.is(OpcodeFlags::AVAILABLE).then_some(desc.issue_cost)
     }
 
     fn rule_names(&self) -> Vec<String> {

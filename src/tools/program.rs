@@ -1,5 +1,6 @@
 //! The one place that starts another program: without a shell, and always with a time limit.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::PathBuf;
@@ -156,4 +157,16 @@ pub(super) fn read_back(mut file: File, most: u64) -> io::Result<Vec<u8>> {
     file.rewind()?;
     file.take(most).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// Lets the command take this process's place, with its streams, its signals and its exit status. Whoever started this
+/// process thus decides how long it may take. Returns only if the program cannot be run.
+pub fn hand_over_to(words: &[OsString]) -> io::Error {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
+    #[cfg(unix)]
+    let error = std::os::unix::process::CommandExt::exec(&mut command);
+    #[cfg(not(unix))]
+    let error = command.status().map_or_else(|error| error, |status| std::process::exit(status.code().unwrap_or(1)));
+    io::Error::other(format!("cannot run `{}`: {error}", words[0].display()))
 }

@@ -42,6 +42,15 @@ later_passes:
     when: [real-true16]
     remedy: name_low_half
 
+  - name: high-half-of-a-copied-scalar
+    pass: machine-cp
+    reason: >-
+      It lets a copy of the high half of a VGPR read the scalar that the VGPR was copied from. No instruction can name
+      the high half of a scalar, so llc crashes when it expands that copy.
+    test: high-half-of-a-copied-scalar.ll
+    when: [real-true16]
+    remedy: move_for_copy
+
   - name: access-after-exports
     pass: postmisched
     reason: >-
@@ -180,8 +189,8 @@ later_passes:
   - name: carry-in-a-tuple
     pass: machine-scheduler
     reason: >-
-      It pulls a copy of VCC or M0 up to their writer, after it has marked which write of a tuple comes first. If the
-      copy has been coalesced into that tuple, the write so marked makes the copy's part undefined.
+      It pulls a copy of VCC, SCC or M0 up to their writer, after it has marked which write of a tuple comes first. If
+      the copy has been coalesced into that tuple, the write so marked makes the copy's part undefined.
     test: two-ballots-in-one-store.ll
     remedy: move_into_tuple
 

@@ -62,7 +62,7 @@ fn the_comparison_has_llc_s_figures_and_ours() {
     let ours = bytes(stdout(&mut splice(&["-mcpu=gfx900", "-run-pass=none", KERNELS])));
     let row = table.lines().find(|row| row.starts_with("scale ")).unwrap();
     assert!(row.contains(&format!(" {plain} -> {ours} ")) && row.ends_with(" 10"), "{table}");
-    assert_eq!(table.lines().count(), 4, "{table}");
+    assert_eq!(table.lines().count(), 5, "{table}");
 }
 
 #[cfg(unix)]

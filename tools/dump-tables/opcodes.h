@@ -53,18 +53,27 @@ class OpcodeDump {
     return AMDGPU::getNamedOperandIdx(opcode, static_cast<OPERAND_NAME_TYPE>(nameId));
   }
 
+  // LLVM checks no bound, and goes on into another opcode's row. For some opcode, that gives a position which it lacks
+  // or has given already.
+  void countOperandNames() {
+    for (unsigned opcode = 0; opcode < info.getNumOpcodes(); ++opcode) {
+      std::set<int> seen;
+      for (unsigned id = 0; id < operandNameCount; ++id) {
+        int index = position(opcode, id);
+        if (index >= int(info.get(opcode).getNumOperands()) || (index >= 0 && !seen.insert(index).second))
+          operandNameCount = id;
+      }
+    }
+  }
+
   void learnOperandNames() {
+    countOperandNames();
     for (auto &[anchor, labels] : NamedOperands) {
       if (!opcodeNumbers.count(anchor))
         continue;
-      // LLVM checks no bound, and goes on into another opcode's row. That shows when a position comes again.
-      std::set<int> seen;
       for (unsigned id = 0; id < operandNameCount; ++id) {
-        int index = position(opcodeNumbers.at(anchor), id);
-        if (index >= 0 && !seen.insert(index).second)
-          operandNameCount = id;
-        else if (size_t(index) < labels.size() && !labels[index].empty() &&
-                 !operandNames.emplace(id, labels[index]).second)
+        size_t index = position(opcodeNumbers.at(anchor), id);
+        if (index < labels.size() && !labels[index].empty() && !operandNames.emplace(id, labels[index]).second)
           report_fatal_error(Twine("two names for one operand: ") + labels[index], false);
       }
     }

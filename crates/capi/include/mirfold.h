@@ -338,6 +338,9 @@ typedef struct MirfoldPlace {
 extern "C" {
 #endif // __cplusplus
 
+// The version of the library, such as `0.1.0`.
+const char *mirfold_version(void);
+
 // Frees a string that a call gave as `char *`.
 void mirfold_string_free(char *string);
 
@@ -511,6 +514,13 @@ struct MirfoldError *mirfold_target_check_names(const struct MirfoldTarget *targ
 // The built-in tables: every amdgcn CPU of LLVM 22.
 struct MirfoldError *mirfold_architecture_amdgpu(struct MirfoldArchitecture **architecture);
 
+// The built-in tables of LLVM 19, 21 or 22.
+struct MirfoldError *mirfold_architecture_amdgpu_of_llvm(uint32_t version, struct MirfoldArchitecture **architecture);
+
+// The tables that `tools/dump-tables.sh` has written into the directory.
+struct MirfoldError *mirfold_architecture_from_llvm_dump(const char *directory,
+                                                         struct MirfoldArchitecture **architecture);
+
 // The architecture that the files describe, on top of `base` unless that is NULL.
 struct MirfoldError *mirfold_architecture_load(const struct MirfoldArchitecture *base,
                                                const struct MirfoldTableFile *files,
@@ -521,7 +531,7 @@ bool mirfold_architecture_has_feature(const struct MirfoldArchitecture *architec
 
 void mirfold_architecture_free(struct MirfoldArchitecture *architecture);
 
-// Chooses a CPU, or with an empty name the default one. `features` is written as llc's `-mattr`.
+// Chooses a CPU by its name or a target id, or with an empty name the default one. `features` is written as llc's `-mattr`.
 struct MirfoldError *mirfold_target_new(const struct MirfoldArchitecture *architecture,
                                         const char *cpu,
                                         const char *features,

@@ -15,3 +15,9 @@ pub mod run;
 pub mod target;
 pub mod tracking;
 pub mod walk;
+
+/// The version of the library, such as `0.1.0`.
+#[no_mangle]
+pub extern "C" fn mirfold_version() -> *const std::ffi::c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}

@@ -47,6 +47,27 @@ pub extern "C" fn mirfold_architecture_amdgpu(
     answer(architecture, || Ok(Box::new(MirfoldArchitecture(Architecture::amdgpu()))))
 }
 
+/// The built-in tables of LLVM 19, 21 or 22.
+#[no_mangle]
+pub extern "C" fn mirfold_architecture_amdgpu_of_llvm(
+    version: u32,
+    architecture: Option<&mut MaybeUninit<Box<MirfoldArchitecture>>>,
+) -> Option<Box<MirfoldError>> {
+    let missing = || MirfoldError::invalid(format!("the tables of LLVM {version} are not built in"));
+    answer(architecture, || {
+        Ok(Box::new(MirfoldArchitecture(Architecture::amdgpu_of_llvm(version).ok_or_else(missing)?)))
+    })
+}
+
+/// The tables that `tools/dump-tables.sh` has written into the directory.
+#[no_mangle]
+pub unsafe extern "C" fn mirfold_architecture_from_llvm_dump(
+    directory: *const c_char,
+    architecture: Option<&mut MaybeUninit<Box<MirfoldArchitecture>>>,
+) -> Option<Box<MirfoldError>> {
+    answer(architecture, || Ok(Box::new(MirfoldArchitecture(Architecture::from_llvm_dump(&*text(directory)?)?))))
+}
+
 /// The architecture that the files describe, on top of `base` unless that is NULL.
 #[no_mangle]
 pub unsafe extern "C" fn mirfold_architecture_load(
@@ -77,7 +98,7 @@ pub extern "C" fn mirfold_architecture_free(architecture: Option<Box<MirfoldArch
     drop(architecture);
 }
 
-/// Chooses a CPU, or with an empty name the default one. `features` is written as llc's `-mattr`.
+/// Chooses a CPU by its name or a target id, or with an empty name the default one. `features` is written as llc's `-mattr`.
 #[no_mangle]
 pub unsafe extern "C" fn mirfold_target_new(
     architecture: Option<&MirfoldArchitecture>,

@@ -116,7 +116,7 @@ private:
       if ((operand.isReg() && operand.isDef()) != (position < description.getNumDefs()) ||
           (tie >= 0 && !is_contained(step.ties, std::pair<unsigned, unsigned>(tie, position))))
         return false;
-      const TargetRegisterClass *wanted = tables.instructionInfo.getRegClass(description, position);
+      const TargetRegisterClass *wanted = operandClass(function, description, position);
       if (wanted && operand.isReg() && operand.getReg().isVirtual() && !operand.getSubReg() &&
           !wanted->hasSubClassEq(classOf(operand.getReg().virtRegIndex())))
         return false;

@@ -5,6 +5,7 @@
 
 #pragma once
 
+#include "versions.h"
 #include "llvm/CodeGen/MIRYamlMapping.h"
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/Target/TargetMachine.h"
@@ -27,7 +28,8 @@ public:
   }
 
 private:
-  bool preflightKey(StringRef key, bool, bool, bool &useDefault, void *&) override {
+  bool preflightKey(YamlKey name, bool, bool, bool &useDefault, void *&) override {
+    StringRef key = name;
     useDefault = false;
     bool isWanted = !keys.empty() || key == "mode" || key == "scratchRSrcReg" || key == "isEntryFunction";
     if (isWanted)

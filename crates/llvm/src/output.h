@@ -3,6 +3,8 @@
 #pragma once
 
 #include "import.h"
+#include "skipped.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/CodeGen/MIRPrinter.h"
 #include "llvm/CodeGen/MachineOptimizationRemarkEmitter.h"
@@ -40,6 +42,10 @@ inline ArrayRef<MirfoldRemark> remarksOf(const MirfoldReport *report) {
 struct Statistics {
   size_t taken = 0, left = 0, undecided = 0, rewrites = 0;
   std::map<std::string, size_t> rules;
+  // The module may be gone by the time that this is printed.
+  std::string file, cpu;
+  // The rewrites in each kernel or shader, by its symbol. There are none in any function that is left to LLVM.
+  MapVector<std::string, std::optional<size_t>, std::map<std::string, unsigned>> functions;
 
   // Also prints the trace, whose numbers go on from those that are counted already.
   void add(const MachineFunction &function, const MirfoldReport *report) {
@@ -57,10 +63,28 @@ struct Statistics {
     }
     ++taken;
     rewrites += mirfold_report_rewrites(report);
+    if (!Settings::get().counts)
+      return;
+    noteModule(function);
+    if (!isCallableCC(function.getFunction().getCallingConv())) {
+      std::optional<size_t> &count = functions[function.getName().str()];
+      count = count.value_or(0) + mirfold_report_rewrites(report);
+    }
+  }
+
+  void addStockRun(const MachineFunction &function) {
+    ++left;
+    noteModule(function);
+    functions[function.getName().str()] = std::nullopt;
+  }
+
+  void noteModule(const MachineFunction &function) {
+    file = function.getFunction().getParent()->getSourceFileName();
+    cpu = function.getSubtarget().getCPU();
   }
 
   std::string text() const {
-    std::string text = "mirfold: statistics\n";
+    std::string text = "mirfold: statistics of " + file + " for " + (cpu.empty() ? "no CPU" : cpu) + "\n";
     raw_string_ostream out(text);
     auto row = [&](size_t count, StringRef name) { out << format_decimal(count, 9) << "  " << name << "\n"; };
     row(taken, "runs on a function");
@@ -70,6 +94,8 @@ struct Statistics {
     row(rewrites, "rewrites");
     for (const auto &[rule, count] : rules)
       row(count, rule);
+    for (const auto &[symbol, count] : functions)
+      row(count.value_or(0), "rewrites in " + demangle(symbol) + (count ? "" : ", which is left to LLVM's pass"));
     return text;
   }
 };

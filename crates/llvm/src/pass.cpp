@@ -4,11 +4,9 @@
 #include "host_options.h"
 #include "pipeline.h"
 #include "stock_pass.h"
-#include "llvm-c/Core.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
-#include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Target/RegisterTargetPassConfigCallback.h"
 
 namespace mirfold {
@@ -65,7 +63,7 @@ public:
         return hasChanged;
       pipeline->leaveToLLVM(function, failure);
     }
-    pipeline->countStockRun();
+    pipeline->countStockRun(function);
     return stock.run(*this, function);
   }
 
@@ -169,17 +167,11 @@ private:
   StockPass stock{findPass(StockCseName)};
 };
 
-bool isBuiltForHost() {
-  unsigned major = 0, minor = 0;
-  LLVMGetVersion(&major, &minor, nullptr);
-  return major == LLVM_VERSION_MAJOR && minor == LLVM_VERSION_MINOR;
-}
-
 void substitute(TargetMachine &machine, PassManagerBase &, TargetPassConfig *configuration) {
   if (!machine.getTargetTriple().isAMDGCN())
     return;
-  if (!isBuiltForHost() || !findPass(StockFoldName) || !findPass(StockCseName))
-    return warn("the plug-in does nothing", "it was built for LLVM " LLVM_VERSION_STRING ", and this is another");
+  if (!findPass(StockFoldName) || !findPass(StockCseName))
+    failHost("this LLVM has not registered the passes that the plug-in replaces");
   // A bad value is refused even where no function reaches the pass.
   Settings::get();
   beingBuilt = {};
@@ -187,7 +179,7 @@ void substitute(TargetMachine &machine, PassManagerBase &, TargetPassConfig *con
   configuration->substitutePass(findPass(StockCseName)->getTypeInfo(), &CsePass::ID);
 }
 
-const std::unique_ptr<HostOptions> hostOptions = isBuiltForHost() ? std::make_unique<HostOptions>() : nullptr;
+const HostOptions hostOptions;
 RegisterPass<FoldPass> foldRegistration(PassName, "mirfold");
 RegisterPass<CsePass> cseRegistration(CseName, "mirfold in the place of machine-cse");
 RegisterTargetPassConfigCallback substitution(substitute);
@@ -196,7 +188,7 @@ RegisterTargetPassConfigCallback substitution(substitute);
 } // namespace mirfold
 
 // src/lib.rs gives it the name that LLVM looks for, and has a copy of the struct.
-extern "C" void mirfold_llvm_describe(const char *version, llvm::PassPluginLibraryInfo *info) {
-  static_assert(sizeof(llvm::PassPluginLibraryInfo) == 5 * sizeof(void *));
-  *info = {LLVM_PLUGIN_API_VERSION, mirfold::PassName, version, [](llvm::PassBuilder &) {}};
+extern "C" void mirfold_llvm_describe(llvm::PassPluginLibraryInfo *info) {
+  static_assert(sizeof(llvm::PassPluginLibraryInfo) == mirfold::PluginInfoWords * sizeof(void *));
+  *info = {LLVM_PLUGIN_API_VERSION, mirfold::PassName, mirfold_version(), [](llvm::PassBuilder &) {}};
 }

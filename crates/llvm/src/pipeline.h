@@ -32,9 +32,11 @@ public:
     leftFunctions.insert(&function.getFunction());
   }
 
-  bool isLeftToLLVM(const MachineFunction &function) const { return leftFunctions.contains(&function.getFunction()); }
+  bool isLeftToLLVM(const MachineFunction &function) {
+    return leftFunctions.contains(&function.getFunction()) || skipped.contains(function.getFunction());
+  }
 
-  void countStockRun() { ++statistics.left; }
+  void countStockRun(const MachineFunction &function) { statistics.addStockRun(function); }
 
   // Returns whether the function has changed. After a failure it is as it was.
   bool fold(MachineFunction &function, const std::string &passes, Failure &failure) {
@@ -85,6 +87,7 @@ private:
   }
 
   Statistics statistics;
+  SkippedFunctions skipped;
   DenseMap<const TargetSubtargetInfo *, std::unique_ptr<Tables>> tables;
   DenseSet<const Function *> leftFunctions;
 };

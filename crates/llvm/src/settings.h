@@ -3,11 +3,14 @@
 #pragma once
 
 #include "handles.h"
+#include "versions.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/GlobPattern.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
 #include <cstdlib>
+#include <deque>
 #include <optional>
 
 namespace mirfold {
@@ -31,6 +34,8 @@ public:
   std::string secondPasses = variable("MIRFOLD_SECOND_PASS");
   std::string savedFunction = variable("MIRFOLD_SAVE");
   std::optional<size_t> maxRewrites;
+  // For the names of the functions that are left to LLVM.
+  std::vector<GlobPattern> skipped;
   // The fold is among the passes, and so LLVM's CSE need not run.
   bool numbersValues = false;
   bool hasOwnTables = false;
@@ -50,8 +55,9 @@ private:
     std::string limit = variable("MIRFOLD_MAX_REWRITES");
     if (!limit.empty() && !to_integer(limit, maxRewrites.emplace(), 10))
       refuse("MIRFOLD_MAX_REWRITES", "expected a number");
+    readSkipped();
     Failure failure;
-    architecture = failure.make<MirfoldArchitecture>(mirfold_architecture_amdgpu);
+    architecture = failure.make<MirfoldArchitecture>(mirfold_architecture_amdgpu_of_llvm, LLVM_VERSION_MAJOR);
     std::string tables = variable("MIRFOLD_EXTEND_TARGET");
     hasOwnTables = !tables.empty();
     if (hasOwnTables)
@@ -60,6 +66,34 @@ private:
     // Most hosts name nothing, and making a target takes time.
     if (passes != StockFoldName || !secondPasses.empty() || !disabledRules.empty() || hasOwnTables)
       checkNames(failure);
+  }
+
+  void readSkipped() {
+    std::string value = variable("MIRFOLD_SKIP");
+    for (StringRef item : split(value, ',')) {
+      item = item.trim();
+      if (!item.consume_front("@")) {
+        addSkipped(item);
+        continue;
+      }
+      auto buffer = MemoryBuffer::getFile(item);
+      if (!buffer)
+        refuse("MIRFOLD_SKIP", item + ": " + buffer.getError().message());
+      StringRef text = (*buffer)->getBuffer();
+      text.consume_front("\xEF\xBB\xBF");
+      for (StringRef line : split(text, '\n'))
+        addSkipped(line.split('#').first.trim());
+    }
+  }
+
+  void addSkipped(StringRef pattern) {
+    if (pattern.empty())
+      return;
+    // A GlobPattern refers to its text.
+    Expected<GlobPattern> glob = GlobPattern::create(patterns.emplace_back(pattern));
+    if (!glob)
+      refuse("MIRFOLD_SKIP", pattern + ": " + toString(glob.takeError()));
+    skipped.push_back(std::move(*glob));
   }
 
   void checkNames(Failure &failure) const {
@@ -109,6 +143,8 @@ private:
           mirfold_architecture_load(architecture.get(), files.data(), files.size(), &extended));
     architecture.reset(extended);
   }
+
+  std::deque<std::string> patterns;
 };
 
 } // namespace mirfold

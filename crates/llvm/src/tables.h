@@ -138,27 +138,31 @@ public:
 
 private:
   using MI = MachineInstr;
-  static constexpr std::pair<MI::MIFlag, const char *> FlagNames[] = {{MI::FrameSetup, "frame-setup"},
-                                                                      {MI::FrameDestroy, "frame-destroy"},
-                                                                      {MI::FmNoNans, "nnan"},
-                                                                      {MI::FmNoInfs, "ninf"},
-                                                                      {MI::FmNsz, "nsz"},
-                                                                      {MI::FmArcp, "arcp"},
-                                                                      {MI::FmContract, "contract"},
-                                                                      {MI::FmAfn, "afn"},
-                                                                      {MI::FmReassoc, "reassoc"},
-                                                                      {MI::NoUWrap, "nuw"},
-                                                                      {MI::NoSWrap, "nsw"},
-                                                                      {MI::IsExact, "exact"},
-                                                                      {MI::NoFPExcept, "nofpexcept"},
-                                                                      {MI::NoMerge, "nomerge"},
-                                                                      {MI::Unpredictable, "unpredictable"},
-                                                                      {MI::NoConvergent, "noconvergent"},
-                                                                      {MI::NonNeg, "nneg"},
-                                                                      {MI::Disjoint, "disjoint"},
-                                                                      {MI::NoUSWrap, "nusw"},
-                                                                      {MI::SameSign, "samesign"},
-                                                                      {MI::InBounds, "inbounds"}};
+  static constexpr std::pair<MI::MIFlag, const char *> FlagNames[] = {
+      {MI::FrameSetup, "frame-setup"},
+      {MI::FrameDestroy, "frame-destroy"},
+      {MI::FmNoNans, "nnan"},
+      {MI::FmNoInfs, "ninf"},
+      {MI::FmNsz, "nsz"},
+      {MI::FmArcp, "arcp"},
+      {MI::FmContract, "contract"},
+      {MI::FmAfn, "afn"},
+      {MI::FmReassoc, "reassoc"},
+      {MI::NoUWrap, "nuw"},
+      {MI::NoSWrap, "nsw"},
+      {MI::IsExact, "exact"},
+      {MI::NoFPExcept, "nofpexcept"},
+      {MI::NoMerge, "nomerge"},
+      {MI::Unpredictable, "unpredictable"},
+      {MI::NoConvergent, "noconvergent"},
+      {MI::NonNeg, "nneg"},
+      {MI::Disjoint, "disjoint"},
+      {MI::NoUSWrap, "nusw"},
+      {MI::SameSign, "samesign"},
+#if LLVM_VERSION_MAJOR >= 22
+      {MI::InBounds, "inbounds"},
+#endif
+  };
 
   // Every feature is named, so that the target has just those that LLVM has worked out.
   const MirfoldTarget *chooseTarget(const TargetSubtargetInfo &subtarget) {

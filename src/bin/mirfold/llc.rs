@@ -72,6 +72,24 @@ impl Llc {
         Ok(target)
     }
 
+    /// The argument that loads the plug-in, which is tried here: llc only warns if `-load` fails.
+    pub fn plugin_argument(&self, plugin: &Path) -> Result<OsString, Failure> {
+        let mut load = OsString::from("-load=");
+        // A bare name would be looked for among the system's libraries.
+        load.push(fs::canonicalize(plugin).map_err(failure_at(plugin))?);
+        let mut command = self.program.command();
+        command.arg(&load).args(["-mtriple=amdgcn", "-debug-pass=Arguments", "-filetype=null"]);
+        let answer = for_a_question(&self.program).output(&mut command, "").map_err(Failure::new)?;
+        let said = String::from_utf8_lossy(&answer.stderr);
+        if answer.status.success() && said.split_whitespace().any(|pass| pass == "-mirfold") {
+            return Ok(load);
+        }
+        let complaints: Vec<&str> = said.lines().filter(|line| !line.starts_with("Pass Arguments:")).collect();
+        let cause = if complaints.is_empty() { "it is another library".to_owned() } else { complaints.join("\n") };
+        let llc = self.program.path.display();
+        Err(Failure::new(format!("`{llc}` cannot load {} as mirfold's plug-in: {cause}", plugin.display())))
+    }
+
     /// The same llc with one more argument, and these variables set.
     pub fn with(&self, argument: OsString, environment: Vec<(&'static str, OsString)>) -> Self {
         Self { arguments: [&[argument], &self.arguments[..]].concat(), environment, ..self.clone() }
@@ -93,7 +111,7 @@ impl Llc {
     }
 
     /// Without a triple, llc would take the host's system, for which it writes no kernel descriptor.
-    fn default_to_amdhsa(&mut self, input: &Path) -> Result<(), Failure> {
+    pub fn default_to_amdhsa(&mut self, input: &Path) -> Result<(), Failure> {
         let module = self.run(input, &["-stop-before=pre-isel-intrinsic-lowering"], &mut io::sink())?;
         let module = String::from_utf8_lossy(&module);
         let triple = module.lines().find_map(|line| line.strip_prefix("  target triple = \"")?.strip_suffix('"'));
@@ -147,13 +165,6 @@ pub(crate) fn target_arguments(options: &TargetOptions, target: &Target) -> impl
     own.extend((!target.is_default_cpu()).then(|| format!("-mcpu={}", target.cpu())));
     own.extend((!target.attributes().is_empty()).then(|| format!("-mattr={}", target.attributes())));
     own.into_iter().map(OsString::from)
-}
-
-/// Unlike `-load`, this fails if the file is no plug-in. A bare name would be looked for among the system's libraries.
-pub(crate) fn plugin_argument(plugin: &Path) -> Result<OsString, Failure> {
-    let mut load = OsString::from("--load-pass-plugin=");
-    load.push(fs::canonicalize(plugin).map_err(failure_at(plugin))?);
-    Ok(load)
 }
 
 /// The input as a regular file, which a stream is copied to.

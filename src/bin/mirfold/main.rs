@@ -1,12 +1,16 @@
 //! The `mirfold` command.
 //!
-//! `commands` has the arguments of each command, and prints what it finds with the help of `io` and `reports`. `splice`
-//! and `filetest` are tools that need little of the library's insides. The other tools are in the library's `tools`.
+//! `commands` has the arguments of each command, and prints what it finds with the help of `io` and `reports`. `splice`,
+//! `compare`, `launcher` and `filetest` are tools that need little of the library's insides. The other tools are in the library's `tools`.
 
+mod clang;
 mod commands;
+mod compare;
 mod filetest;
 mod io;
+mod launcher;
 mod llc;
+mod plugin;
 mod reports;
 mod splice;
 

@@ -19,10 +19,9 @@ use serde::{Deserialize, Serialize};
 pub(crate) use field::FieldType;
 use field::TypedField;
 pub(crate) use limits::{Condition, Cpu, FeatureId, LimitRule, Limits};
+pub(crate) use load::Origin;
 pub use load::TableError;
 pub(crate) use load::amdgpu::{LLVM_VERSIONS, MAIN_LLVM_VERSION};
-#[cfg_attr(not(feature = "cli"), allow(unused_imports, reason = "the command and the build read dumps"))]
-pub(crate) use load::{Origin, amdgpu::DUMPED_FILES};
 pub(crate) use meaning::Meaning;
 pub(crate) use names::Names;
 use numbers::Numbers;

@@ -31,6 +31,8 @@ pub(crate) enum Remedy {
     MoveIntoPhi,
     /// One of these moves becomes a copy, if its result may come to share its register with another value.
     CopyForMove,
+    /// A copy of a scalar to a vector register becomes a move, if a high half of its result is copied on.
+    MoveForCopy,
     /// The result of one of these loses its kill flags, if that shifts a value from outside its loop by whole bytes.
     DropKillFlags,
     /// A move of a pair that may come to start at an odd register becomes two moves and a tuple.

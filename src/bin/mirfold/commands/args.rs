@@ -5,9 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use mirfold::internals::{
-    ArchitectureInternals, DUMPED_FILES, LLVM_VERSIONS, MAIN_LLVM_VERSION, Program, Version, cpu_of_triple,
-};
+use mirfold::internals::{ArchitectureInternals, LLVM_VERSIONS, MAIN_LLVM_VERSION, Program, Version, cpu_of_triple};
 use mirfold::{Architecture, Pass, Target, TargetError};
 
 use crate::io::{Failure, files};
@@ -15,7 +13,7 @@ use crate::io::{Failure, files};
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Target")]
 pub(crate) struct TargetOptions {
-    /// The CPU, where a function's IR attributes name none
+    /// The CPU or a target id such as gfx90a:xnack-, where a function's IR attributes name none
     #[arg(long, value_name = "CPU")]
     pub mcpu: Option<String>,
     /// Features to turn on or off, such as +wavefrontsize64
@@ -24,7 +22,7 @@ pub(crate) struct TargetOptions {
     /// The triple; one such as amdgpu10.30-amd-amdhsa names the CPU too
     #[arg(long, value_name = "TRIPLE", alias = "march")]
     pub mtriple: Option<String>,
-    /// The LLVM whose built-in tables to use: 19 or 22 [default: that of the llc that is run, or else 22]
+    /// The LLVM whose built-in tables to use: 19, 21 or 22 [default: that of the llc that is run, or else 22]
     #[arg(long, value_name = "N", conflicts_with_all = ["llvm_tables", "target_file"])]
     pub llvm_version: Option<u32>,
     /// Use the tables that tools/dump-tables.sh has dumped from any other LLVM
@@ -41,13 +39,10 @@ pub(crate) struct TargetOptions {
 impl TargetOptions {
     pub fn architecture(&self) -> Result<Architecture, Failure> {
         let read = |paths: &[PathBuf]| paths.iter().map(|path| files::read(path)).collect::<Result<Vec<_>, _>>();
-        let dumped: Vec<_> =
-            self.llvm_tables.iter().flat_map(|directory| DUMPED_FILES.map(|name| directory.join(name))).collect();
         let own = read(&self.target_file)?;
-        let dumped = read(&dumped)?;
         let extensions = read(&self.extend_target)?;
-        let [own, dumped, extensions] = [&own, &dumped, &extensions]
-            .map(|files| files.iter().map(|file| (&*file.name, &*file.text)).collect::<Vec<_>>());
+        let [own, extensions] =
+            [&own, &extensions].map(|files| files.iter().map(|file| (&*file.name, &*file.text)).collect::<Vec<_>>());
         if let Some(triple) = &self.mtriple
             && own.is_empty()
             && !triple.starts_with("amdgcn")
@@ -59,8 +54,8 @@ impl TargetOptions {
         }
         let base = if !own.is_empty() {
             Architecture::from_yaml(&own).map_err(Failure::new)?
-        } else if !dumped.is_empty() {
-            Architecture::from_dump(&dumped).map_err(Failure::new)?
+        } else if let Some(directory) = &self.llvm_tables {
+            Architecture::from_llvm_dump(directory).map_err(Failure::new)?
         } else {
             let version = self.llvm_version.unwrap_or(MAIN_LLVM_VERSION);
             Architecture::amdgpu_of_llvm(version).ok_or_else(|| not_built_in(&format!("--llvm-version {version}")))?
@@ -122,7 +117,8 @@ impl TargetOptions {
 }
 
 fn not_built_in(lead: &str) -> Failure {
-    let versions = LLVM_VERSIONS.map(|version| version.to_string()).join(" and ");
+    let [older @ .., latest] = LLVM_VERSIONS.map(|version| version.to_string());
+    let versions = format!("{} and {latest}", older.join(", "));
     Failure::new(format!(
         "{lead}: only the tables of LLVM {versions} are built in; \
          dump others with tools/dump-tables.sh, and name them with --llvm-tables"
@@ -147,7 +143,8 @@ pub(super) fn with_double_dashes(
     let mut rewritten = vec![OsString::from("mirfold")];
     let mut is_value = false;
     while let Some(argument) = arguments.next() {
-        if argument == "--" && !is_value {
+        // All that follows `cc` is for it or for a compiler.
+        if (argument == "--" && !is_value) || (argument == "cc" && rewritten.len() == 1) {
             rewritten.push(argument);
             rewritten.extend(arguments);
             break;

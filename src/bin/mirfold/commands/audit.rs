@@ -13,13 +13,13 @@ use mirfold::internals::audit::{Compilation, Dumps, History, Step, compare_stage
 use mirfold::internals::{CompareOptions, DEFAULT_FUEL, FileInternals, Finished, NewValues, Program, cleanup};
 use rayon::prelude::*;
 
-use super::args::TargetOptions;
+use super::args::{TargetOptions, parse_seconds};
 use super::check::fuel_parser;
 use crate::Status;
 use crate::io::diagnostics::failure_at;
 use crate::io::output::write_file;
 use crate::io::{Failure, Streams, files};
-use crate::llc::{Llc, last_lines, plugin_argument, target_arguments};
+use crate::llc::{Llc, last_lines, target_arguments};
 use crate::reports::audit::{Audited, Report};
 
 pub(super) const EXAMPLES: &str = "\
@@ -57,8 +57,8 @@ pub(super) struct Options {
     #[arg(long, value_name = "FILE")]
     plugin: Option<PathBuf>,
     /// How many seconds llc may take before it counts as hanging
-    #[arg(long, value_name = "SECONDS", default_value_t = 3600, value_parser = clap::value_parser!(u32).range(1..))]
-    timeout: u32,
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, default_value = "3600")]
+    timeout: Duration,
     /// Keep each stage in this directory, as the .mir file whose lines the report counts
     #[arg(long, value_name = "DIR")]
     save_temps: Option<PathBuf>,
@@ -77,10 +77,10 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     if options.llc_arguments.iter().any(|flag| flag.to_string_lossy().ends_with("-enable-new-pm")) {
         return Err(Failure::new("audit cannot follow llc's new pass manager; leave out -enable-new-pm"));
     }
-    let program = Program { path: options.llc.clone(), time_limit: Duration::from_secs(options.timeout.into()) };
+    let program = Program { path: options.llc.clone(), time_limit: options.timeout };
     let mut llc = Llc::find(program.clone())?;
     let target = llc.target(&options.target)?;
-    let plugin = options.plugin.as_deref().map(plugin_argument).transpose()?;
+    let plugin = options.plugin.as_deref().map(|plugin| llc.plugin_argument(plugin)).transpose()?;
     llc.arguments =
         target_arguments(&options.target, &target).chain(plugin).chain(options.llc_arguments.iter().cloned()).collect();
     let scratch = cleanup::temporary(tempfile::tempdir).map_err(failure_at(&std::env::temp_dir()))?;
@@ -130,7 +130,12 @@ impl Options {
         let status = match compilation.status {
             Some(status) if status.success() => return Ok(None),
             Some(status) => status,
-            None => return Ok(Some(format!("`{llc}` hangs{place}: it has not ended after {} seconds", self.timeout))),
+            None => {
+                return Ok(Some(format!(
+                    "`{llc}` hangs{place}: it has not ended after {} seconds",
+                    self.timeout.as_secs_f64()
+                )));
+            }
         };
         let cause: String = last_lines(said).into_iter().flat_map(|line| ["\n  ", line]).collect();
         if status.code() == Some(1) && !said.contains("LLVM ERROR") {

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::fuzz::{Options, progress_bar, write_reasons, write_rules};
 use crate::Status;
 use crate::io::{Failure, Streams};
-use crate::llc::{Llc, plugin_argument};
+use crate::llc::Llc;
 
 /// How many batches are tested before their findings are looked at. It doesn't depend on the threads, so neither does
 /// the output.
@@ -36,9 +36,10 @@ struct Campaign<'a> {
 pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Failure> {
     let llc = options.program(&options.llc);
     let mut options = options.clone();
-    options.target = Llc::find(llc.clone())?.tables(&options.target)?;
+    let found = Llc::find(llc.clone())?;
+    options.target = found.tables(&options.target)?;
     let targets = options.targets(DEFAULT_CPUS)?;
-    let plugin = options.plugin.as_deref().map(plugin_argument).transpose()?;
+    let plugin = options.plugin.as_deref().map(|plugin| found.plugin_argument(plugin)).transpose()?;
     let fuzzer = Fuzzer::new(targets.clone(), options.seed, llc, plugin);
     fuzzer.check_compiler().map_err(Failure::new)?;
     let mut campaign = Campaign {

@@ -2,7 +2,9 @@
 
 pub(crate) mod args;
 mod audit;
+mod cc;
 mod check;
+mod compare;
 mod encodings;
 mod fold;
 mod fuzz;
@@ -26,7 +28,9 @@ Examples:
   mirfold -mcpu=gfx1030 kernel.mir                   fold, and print the result
   mirfold -mcpu=gfx1030 --diff --explain kernel.mir  show what folds, and why the rest doesn't
   mirfold test mir-tests                             run .mir tests
-  mirfold splice -mcpu=gfx90a kernel.ll -o kernel.o  compile with mirfold in place of LLVM's pass
+  mirfold cc clang++-22 -O3 -c kernel.hip            compile with mirfold in place of LLVM's pass
+  mirfold compare -p build                           show what that gains in each kernel of a build
+  mirfold splice -mcpu=gfx90a kernel.ll -o kernel.o  compile LLVM IR, even without the plug-in
 
 Options take one dash or two, as llc's do.
 Exit status: 0 fine, 1 a finding, 2 bad input or usage, 3 `check`, `audit` or `prove` could not decide.";
@@ -45,6 +49,12 @@ pub(crate) struct Arguments {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
+    /// Run a compiler so that it generates the GPU's code with the plug-in
+    #[command(after_help = cc::EXAMPLES)]
+    Cc(cc::Options),
+    /// Compile with and without the plug-in, and set the kernels side by side
+    #[command(after_help = compare::EXAMPLES)]
+    Compare(compare::Options),
     /// Run .mir tests by their RUN and CHECK lines
     Test(test::Options),
     /// Compile LLVM IR with llc, and mirfold in place of its fold pass
@@ -85,6 +95,8 @@ pub(crate) fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Argumen
 pub(crate) fn run(arguments: Arguments, streams: &mut Streams) -> u8 {
     let outcome = match arguments.command {
         None => fold::run(&arguments.fold, streams),
+        Some(Command::Cc(options)) => cc::run(&options),
+        Some(Command::Compare(options)) => compare::run(&options, streams),
         Some(Command::Test(options)) => test::run(&options, streams),
         Some(Command::Splice(options)) => splice::run(&options, streams),
         Some(Command::Check(options)) => check::run(&options, streams),

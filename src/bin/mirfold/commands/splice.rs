@@ -11,6 +11,7 @@ use mirfold::{Pass, Target};
 
 use super::args::{TargetOptions, parse_pass, parse_seconds};
 use crate::Status;
+use crate::compare;
 use crate::io::diagnostics::failure_at;
 use crate::io::output::{Output, is_standard_output};
 use crate::io::{Failure, Streams};
@@ -99,7 +100,8 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
         output.write(&result)?;
         output.finish(streams)?;
     }
-    if let Some(table) = comparison {
+    if let Some(sides) = comparison {
+        let table = compare::table::of_functions(&compare::pair_up(&sides, &target)?);
         let is_taken = options.output.as_deref().is_some_and(is_standard_output);
         let stream = if is_taken { &mut *streams.err } else { &mut *streams.out };
         stream.write_all(table.as_bytes())?;

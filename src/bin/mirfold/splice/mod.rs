@@ -1,6 +1,5 @@
 //! A compilation by llc, with mirfold in both places of LLVM's fold pass.
 
-mod compare;
 mod descriptors;
 mod module;
 
@@ -13,7 +12,7 @@ use mirfold::{Options, Pass, Target, verify};
 
 use crate::io::diagnostics::{self, failure_at};
 use crate::io::{Failure, Streams, files};
-use crate::llc::{Llc, plugin_argument};
+use crate::llc::Llc;
 
 /// How llc names the two runs of its pass.
 pub(crate) const PLACES: [&str; 2] = ["si-fold-operands", "si-fold-operands,1"];
@@ -33,8 +32,8 @@ pub(crate) struct Splice<'a> {
 pub(crate) struct Compiled {
     /// The object or the assembly.
     pub result: Vec<u8>,
-    /// The figures beside plain llc's, if they were asked for.
-    pub comparison: Option<String>,
+    /// The assembly without and with mirfold, if that was asked for.
+    pub comparison: Option<[String; 2]>,
 }
 
 impl Splice<'_> {
@@ -56,7 +55,7 @@ impl Splice<'_> {
         let start = format!("-start-after={}", PLACES[places.len() - 1]);
         let finished = llc.run(&folded, &[&start, "-filetype=asm"], streams.err)?;
         let assembly = descriptors::restore_assembly(&plain, &String::from_utf8_lossy(&finished))?;
-        let comparison = self.compares.then(|| compare::table(&plain, &assembly));
+        let comparison = self.compares.then(|| [plain, assembly.clone()]);
         if !self.wants_object {
             return Ok(Compiled { result: assembly.into_bytes(), comparison });
         }
@@ -69,7 +68,7 @@ impl Splice<'_> {
 
     /// Compiles in one run of llc, with the plug-in loaded. `tables` extend its target.
     pub fn with_plugin(&self, plugin: &Path, tables: &[PathBuf], streams: &mut Streams) -> Result<Compiled, Failure> {
-        let llc = self.llc.with(plugin_argument(plugin)?, self.environment(tables)?);
+        let llc = self.llc.with(self.llc.plugin_argument(plugin)?, self.environment(tables)?);
         let file_type = if self.wants_object { "-filetype=obj" } else { "-filetype=asm" };
         let result = llc.run(self.source, &[file_type], streams.err)?;
         if !self.compares {
@@ -78,8 +77,8 @@ impl Splice<'_> {
         let assemble = |llc: &Llc| llc.run(self.source, &["-filetype=asm"], &mut io::sink());
         let before = assemble(self.llc)?;
         let after = if self.wants_object { assemble(&llc)? } else { result.clone() };
-        let table = compare::table(&String::from_utf8_lossy(&before), &String::from_utf8_lossy(&after));
-        Ok(Compiled { result, comparison: Some(table) })
+        let sides = [before, after].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Ok(Compiled { result, comparison: Some(sides) })
     }
 
     /// The options that the plug-in has too. It takes its others from the environment that llc inherits.

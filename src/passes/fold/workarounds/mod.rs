@@ -20,17 +20,18 @@ struct Starts {
     /// For each workaround, those that have one of its opcodes. An earlier remedy may change one.
     listed: Vec<Vec<Inst>>,
     physical_copies: Vec<Inst>,
+    copies_to_lanes: Vec<Inst>,
     tuples: Vec<Inst>,
 }
 
 impl Starts {
     fn new(function: &Function) -> Self {
         let listed = vec![Vec::new(); function.target().all_workarounds().len()];
-        let mut starts = Self { listed, physical_copies: Vec::new(), tuples: Vec::new() };
+        let mut starts = Self { listed, physical_copies: Vec::new(), copies_to_lanes: Vec::new(), tuples: Vec::new() };
         for block in function.blocks() {
             for inst in function.insts(block) {
                 match function.opcode(inst) {
-                    Opcode::COPY if function.operands(inst)[1].is_physical() => starts.physical_copies.push(inst),
+                    Opcode::COPY => starts.add_copy(function, inst),
                     Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG => starts.tuples.push(inst),
                     opcode => {
                         for &number in &function.target().desc(opcode).workarounds {
@@ -41,6 +42,16 @@ impl Starts {
             }
         }
         starts
+    }
+
+    fn add_copy(&mut self, function: &Function, copy: Inst) {
+        let [Operand::Reg(result), Operand::Reg(source), ..] = *function.operands(copy) else { return };
+        if source.physical().is_some() {
+            self.physical_copies.push(copy);
+        }
+        if function.banks(source.reg) == Banks::SCALAR && function.banks(result.reg) == Banks::VECTOR {
+            self.copies_to_lanes.push(copy);
+        }
     }
 }
 
@@ -62,6 +73,7 @@ pub(super) fn apply(editor: &mut Editor, exec: &Exec) -> bool {
             Remedy::MoveIntoTuple => moves::move_into_tuples(editor, &starts.physical_copies, rule),
             Remedy::MoveIntoPhi => moves::move_into_phis(editor, insts, rule),
             Remedy::CopyForMove => moves::copy_for_move(editor, insts, rule),
+            Remedy::MoveForCopy => moves::move_for_copy(editor, &starts.copies_to_lanes, rule),
             Remedy::DropKillFlags => drop_kill_flags(editor, exec, insts, rule),
             Remedy::SplitMove => split_moves::split_moves(editor, insts, rule),
             Remedy::CompareBeforeKill => shaders::compare_before_kills(editor, insts, workaround, rule),

@@ -6,7 +6,7 @@ use super::is_copy_of;
 use crate::analysis::{Placement, Read};
 use crate::edit::{Draft, Editor, Legal, Rule};
 use crate::mir::{Function, Inst, InstFlags, Operand, Place, VReg};
-use crate::target::{Bank, Banks, Opcode, OpcodeFlags, SubReg};
+use crate::target::{Bank, Banks, Opcode, OpcodeFlags, SubReg, WORD};
 
 fn move_on(function: &Function, unit: OpcodeFlags, result: Operand, source: Operand) -> Option<Legal<Draft>> {
     let target = function.target();
@@ -109,11 +109,30 @@ pub(super) fn copy_for_move(editor: &mut Editor, insts: &[Inst], rule: Rule) {
     }
 }
 
+/// For the copies of a scalar to a vector register, if the high half of a word of that is copied on.
+pub(super) fn move_for_copy(editor: &mut Editor, copies: &[Inst], rule: Rule) {
+    for &inst in copies {
+        let function = editor.function();
+        let copies_high_half = |read: &Read| {
+            function.opcode(read.inst).is_copy_like() && !read.operand(function).sub.offset().is_multiple_of(WORD)
+        };
+        if let &[result, source, ..] = function.operands(inst)
+            && let Some(vreg) = result.vreg()
+            && reads_after_coalescing(editor, vreg, Opcode::is_copy_like).iter().any(copies_high_half)
+            && let Some(new) = move_on(function, OpcodeFlags::VECTOR, result, source)
+        {
+            let mut edit = editor.transaction();
+            edit.replace_inst(inst, new, InstFlags::empty());
+            edit.commit_required(rule);
+        }
+    }
+}
+
 pub(super) fn move_into_tuples(editor: &mut Editor, insts: &[Inst], rule: Rule) {
     for &inst in insts {
         let function = editor.function();
         let roles = function.target().roles();
-        if (is_copy_of(function, inst, roles.carry) || is_copy_of(function, inst, roles.index))
+        if [roles.carry, roles.index, roles.condition].into_iter().any(|reg| is_copy_of(function, inst, reg))
             && let Some(copy) = function.operands(inst)[0].vreg()
         {
             for read in reads_after_coalescing(editor, copy, is_copy_or_phi) {

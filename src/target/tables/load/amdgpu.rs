@@ -7,7 +7,7 @@ use super::schema::TableFile;
 /// The LLVM that the written tables are for. The build checks that it has every name in them.
 pub(crate) const MAIN_LLVM_VERSION: u32 = 22;
 /// Those whose tables are built in.
-pub(crate) const LLVM_VERSIONS: [u32; 2] = [19, MAIN_LLVM_VERSION];
+pub(crate) const LLVM_VERSIONS: [u32; 3] = [19, 21, MAIN_LLVM_VERSION];
 /// What `tools/dump-tables.sh` writes, in the order of loading.
 pub(crate) const DUMPED_FILES: [&str; 6] =
     ["cpus.yaml", "registers.yaml", "opcodes.yaml", "twins.yaml", "costs.yaml", "encodings.yaml"];
@@ -35,6 +35,9 @@ pub(super) fn adapt(file: &mut TableFile, loader: &mut OpcodeLoader) {
     // Such a rule may name registers that came with the feature.
     let can_hold = |word: &String| word.starts_with('-') || tables.feature_names.find(word).is_some();
     file.limits.retain(|rule| rule.when.iter().all(can_hold));
+    for rule in &mut file.limits {
+        rule.set.narrow_only.take_if(|name| tables.registers.special_names.find(name).is_none());
+    }
     let of_amendments = file.amendments.iter().flat_map(|it| it.when.iter().chain(&it.needs));
     let of_later_passes = file.later_passes.iter().flat_map(|it| &it.when);
     let words = file.limits.iter().flat_map(|rule| &rule.when).chain(of_amendments).chain(of_later_passes);

@@ -15,7 +15,7 @@ pub(super) fn add(loader: &mut OpcodeLoader, entry: &LaterPass) -> Loaded {
     }
     let needs_opcodes = !matches!(
         entry.remedy,
-        Remedy::MoveExec | Remedy::MoveIntoTuple | Remedy::NameLowHalf | Remedy::DropDebugValues
+        Remedy::MoveExec | Remedy::MoveIntoTuple | Remedy::MoveForCopy | Remedy::NameLowHalf | Remedy::DropDebugValues
     );
     if needs_opcodes && entry.opcodes.is_empty() {
         return Err(mistake(name, format!("`{name}` needs `opcodes`")));

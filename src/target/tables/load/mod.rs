@@ -12,6 +12,10 @@ mod rules;
 mod schema;
 mod twins;
 
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
 use super::{Names, Tables};
 use crate::yaml;
 use opcodes::OpcodeLoader;
@@ -130,9 +134,19 @@ impl Tables {
     }
 
     /// Compiles a dump of LLVM's tables, and the written ones, which are `Given` for it or `Borrowed`.
-    #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "the command and the build read dumps"))]
-    pub fn load_amdgpu(dump: &[(&str, &str)], written: Origin) -> Result<Self, TableError> {
-        let groups = [(Origin::Generic, &GENERIC[..]), (Origin::Given, dump), (written, &amdgpu::WRITTEN_FILES)];
+    pub fn read_dump(directory: &Path, written: Origin) -> Result<Self, TableError> {
+        let mut files = Vec::new();
+        for name in amdgpu::DUMPED_FILES {
+            let path = directory.join(name);
+            let file = path.display().to_string();
+            let mut text = String::new();
+            // Loading refuses what is longer than the limit.
+            let read = File::open(&path).and_then(|it| it.take(MAX_FILE_BYTES as u64 + 1).read_to_string(&mut text));
+            read.map_err(|error| TableError { file: file.clone(), line: 1, cause: error.to_string() })?;
+            files.push((file, text));
+        }
+        let dump: Vec<(&str, &str)> = files.iter().map(|(file, text)| (&**file, &**text)).collect();
+        let groups = [(Origin::Generic, &GENERIC[..]), (Origin::Given, &dump), (written, &amdgpu::WRITTEN_FILES)];
         load(Self::default(), &groups)
     }
 }

@@ -1,0 +1,88 @@
+//! Adds the flags to a compiler's command line by which the GPU's code is generated with the plug-in.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use crate::clang::{self, Job};
+use crate::io::Failure;
+use crate::plugin;
+
+/// Bitcode is marked as needing a library of this name. lld reports it as missing, unless we are the ones who run lld.
+const GUARD: &str = "--dependent-lib=this code was compiled through mirfold cc; link it through mirfold cc too";
+/// Caches hash LLVM's options, but neither a plug-in's contents nor the environment. This option changes no code.
+const CACHE_KEY: &str = "-cfg-dot-filename-prefix=mirfold-";
+
+/// A command that makes no code for a GPU stays as it is.
+pub(crate) fn with_plugin(command: &[OsString], plugin: Option<&Path>) -> Result<Vec<OsString>, Failure> {
+    let plan = clang::plan(command, Path::new("."))?;
+    if !plan.is_clang && command.iter().any(names_a_gpu) {
+        let compiler = command[0].display();
+        return Err(Failure::new(format!(
+            "`{compiler}` does not answer as clang does, so mirfold cannot be added to it"
+        )));
+    }
+    if !plan.jobs.iter().any(|job| job.compiles_for_gpu() || job.links_for_gpu()) {
+        return Ok(command.to_vec());
+    }
+    let plugin = plugin::find(plugin)?;
+    let path = plugin.to_str().ok_or_else(|| Failure::new(format!("{}: the path is not UTF-8", plugin.display())))?;
+    let flags = flags_for(&plan.jobs, path, plugin::fingerprint(&plugin)?);
+    let command = clang::with_flags(command, &flags.into_iter().map(OsString::from).collect::<Vec<_>>());
+
+    // A wrapper may drop a flag, and a driver may not pass it on.
+    for job in clang::plan(&command, Path::new("."))?.jobs {
+        let loads_plugin =
+            job.0.iter().filter_map(|word| word.strip_suffix(path)).any(|flag| flag.ends_with("plugin="));
+        if (job.generates_gpu_code() || job.links_for_gpu()) && !loads_plugin {
+            return Err(Failure::new(format!(
+                "`{}` would generate the GPU's code without mirfold, since `{}` does not hand the plug-in on to it",
+                job.0[0],
+                command[0].display()
+            )));
+        }
+    }
+    Ok(command)
+}
+
+fn names_a_gpu(word: &OsString) -> bool {
+    let word = word.to_string_lossy();
+    word.ends_with(".hip") || ["amdgcn", "--offload-arch", "mcpu=gfx"].iter().any(|sign| word.contains(sign))
+}
+
+fn flags_for(jobs: &[Job], plugin: &str, fingerprint: u64) -> Vec<String> {
+    let generates = jobs.iter().any(Job::generates_gpu_code);
+    let links = jobs.iter().any(Job::links_for_gpu);
+    // In HIP, flags have to say that they are for the GPU's side.
+    let is_offloaded = jobs.iter().any(|job| {
+        job.has("-fcuda-is-device")
+            || job.has("-fopenmp-is-target-device")
+            || ["offload-bundler", "linker-wrapper"].iter().any(|tool| job.0[0].contains(tool))
+    });
+    let key = format!("{CACHE_KEY}{fingerprint:016x}");
+
+    let mut flags = vec!["--start-no-unused-arguments".to_owned()];
+    if generates {
+        flags.push(format!("-fpass-plugin={plugin}"));
+    }
+    if generates || links {
+        flags.extend(["-mllvm".to_owned(), key.clone()]);
+    }
+    if links {
+        let to_linker = if is_offloaded { "-Xoffload-linker" } else { "-Xlinker" };
+        for flag in
+            [format!("--load-pass-plugin={plugin}"), format!("--mllvm={key}"), "--no-dependent-libraries".into()]
+        {
+            flags.extend([to_linker.to_owned(), flag]);
+        }
+    } else if !generates && jobs.iter().any(|job| job.compiles_for_gpu() && job.has("-emit-llvm-bc")) {
+        // `-Xarch_device` does not take `-Xclang`, and `-Wp` leads to the same place.
+        let guard = if is_offloaded {
+            ["-Xarch_device".into(), format!("-Wp,{GUARD}")]
+        } else {
+            ["-Xclang", GUARD].map(String::from)
+        };
+        flags.extend(guard);
+    }
+    flags.push("--end-no-unused-arguments".to_owned());
+    flags
+}

@@ -1,0 +1,1127 @@
+# Generated from LLVM 21 by tools/dump-tables.sh. Do not edit.
+format: 1
+register_files:
+  - {name: agpr, count: 256, bank: accumulator}
+  - {name: sgpr, count: 106, bank: scalar}
+  - {name: ttmp, count: 16, bank: scalar}
+  - {name: vgpr, count: 256, bank: vector}
+special_registers:
+  - {name: asynccnt, offset: 0, bits: 32}
+  - {name: exec, offset: 32, bits: 64}
+  - {name: exec_hi, offset: 64, bits: 32}
+  - {name: exec_lo, offset: 32, bits: 32}
+  - {name: flat_scr, offset: 96, bits: 64}
+  - {name: flat_scr_hi, offset: 128, bits: 32}
+  - {name: flat_scr_lo, offset: 96, bits: 32}
+  - {name: fp_reg, offset: 160, bits: 32}
+  - {name: lds_direct, offset: 192, bits: 32}
+  - {name: mode, offset: 224, bits: 32}
+  - {name: pc_reg, offset: 256, bits: 32}
+  - {name: private_rsrc_reg, offset: 288, bits: 128}
+  - {name: scc, offset: 416, bits: 32}
+  - {name: sgpr_null, offset: 1184, bits: 32, constant: true}
+  - {name: sgpr_null_hi, offset: 1216, bits: 32, constant: true}
+  - {name: sp_reg, offset: 448, bits: 32}
+  - {name: src_execz, offset: 480, bits: 32}
+  - {name: src_pops_exiting_wave_id, offset: 512, bits: 32}
+  - {name: src_private_base, offset: 544, bits: 64, constant: true}
+  - {name: src_private_base_hi, offset: 576, bits: 32, constant: true}
+  - {name: src_private_base_lo, offset: 544, bits: 32, constant: true}
+  - {name: src_private_limit, offset: 608, bits: 64, constant: true}
+  - {name: src_private_limit_hi, offset: 640, bits: 32, constant: true}
+  - {name: src_private_limit_lo, offset: 608, bits: 32, constant: true}
+  - {name: src_scc, offset: 672, bits: 32}
+  - {name: src_shared_base, offset: 704, bits: 64, constant: true}
+  - {name: src_shared_base_hi, offset: 736, bits: 32, constant: true}
+  - {name: src_shared_base_lo, offset: 704, bits: 32, constant: true}
+  - {name: src_shared_limit, offset: 768, bits: 64, constant: true}
+  - {name: src_shared_limit_hi, offset: 800, bits: 32, constant: true}
+  - {name: src_shared_limit_lo, offset: 768, bits: 32, constant: true}
+  - {name: src_vccz, offset: 832, bits: 32}
+  - {name: tba, offset: 864, bits: 64}
+  - {name: tba_hi, offset: 896, bits: 32}
+  - {name: tba_lo, offset: 864, bits: 32}
+  - {name: tensorcnt, offset: 928, bits: 32}
+  - {name: tma, offset: 960, bits: 64}
+  - {name: tma_hi, offset: 992, bits: 32}
+  - {name: tma_lo, offset: 960, bits: 32}
+  - {name: vcc, offset: 1024, bits: 64}
+  - {name: vcc_hi, offset: 1056, bits: 32}
+  - {name: vcc_lo, offset: 1024, bits: 32}
+  - {name: xnack_mask, offset: 1088, bits: 64}
+  - {name: xnack_mask_hi, offset: 1120, bits: 32}
+  - {name: xnack_mask_lo, offset: 1088, bits: 32}
+  - {name: exec_hi_hi16, offset: 80, bits: 16}
+  - {name: exec_hi_lo16, offset: 64, bits: 16}
+  - {name: exec_lo_hi16, offset: 48, bits: 16}
+  - {name: exec_lo_lo16, offset: 32, bits: 16}
+  - {name: flat_scr_hi_hi16, offset: 144, bits: 16}
+  - {name: flat_scr_hi_lo16, offset: 128, bits: 16}
+  - {name: flat_scr_lo_hi16, offset: 112, bits: 16}
+  - {name: flat_scr_lo_lo16, offset: 96, bits: 16}
+  - {name: m0, offset: 1152, bits: 32}
+  - {name: sgpr_null64, offset: 1184, bits: 64, constant: true}
+  - {name: sgpr_null128, offset: 1248, bits: 128}
+  - {name: sgpr_null256, offset: 1376, bits: 256}
+  - {name: sgpr_null_hi16, offset: 1200, bits: 16, constant: true}
+  - {name: sgpr_null_hi_hi16, offset: 1232, bits: 16, constant: true}
+  - {name: sgpr_null_hi_lo16, offset: 1216, bits: 16, constant: true}
+  - {name: sgpr_null_lo16, offset: 1184, bits: 16, constant: true}
+  - {name: src_execz_hi16, offset: 496, bits: 16}
+  - {name: src_execz_lo16, offset: 480, bits: 16}
+  - {name: src_pops_exiting_wave_id_hi16, offset: 528, bits: 16}
+  - {name: src_pops_exiting_wave_id_lo16, offset: 512, bits: 16}
+  - {name: src_private_base_hi_hi16, offset: 592, bits: 16, constant: true}
+  - {name: src_private_base_hi_lo16, offset: 576, bits: 16, constant: true}
+  - {name: src_private_base_lo_hi16, offset: 560, bits: 16, constant: true}
+  - {name: src_private_base_lo_lo16, offset: 544, bits: 16, constant: true}
+  - {name: src_private_limit_hi_hi16, offset: 656, bits: 16, constant: true}
+  - {name: src_private_limit_hi_lo16, offset: 640, bits: 16, constant: true}
+  - {name: src_private_limit_lo_hi16, offset: 624, bits: 16, constant: true}
+  - {name: src_private_limit_lo_lo16, offset: 608, bits: 16, constant: true}
+  - {name: src_scc_hi16, offset: 688, bits: 16}
+  - {name: src_scc_lo16, offset: 672, bits: 16}
+  - {name: src_shared_base_hi_hi16, offset: 752, bits: 16, constant: true}
+  - {name: src_shared_base_hi_lo16, offset: 736, bits: 16, constant: true}
+  - {name: src_shared_base_lo_hi16, offset: 720, bits: 16, constant: true}
+  - {name: src_shared_base_lo_lo16, offset: 704, bits: 16, constant: true}
+  - {name: src_shared_limit_hi_hi16, offset: 816, bits: 16, constant: true}
+  - {name: src_shared_limit_hi_lo16, offset: 800, bits: 16, constant: true}
+  - {name: src_shared_limit_lo_hi16, offset: 784, bits: 16, constant: true}
+  - {name: src_shared_limit_lo_lo16, offset: 768, bits: 16, constant: true}
+  - {name: src_vccz_hi16, offset: 848, bits: 16}
+  - {name: src_vccz_lo16, offset: 832, bits: 16}
+  - {name: tba_hi_hi16, offset: 912, bits: 16}
+  - {name: tba_hi_lo16, offset: 896, bits: 16}
+  - {name: tba_lo_hi16, offset: 880, bits: 16}
+  - {name: tba_lo_lo16, offset: 864, bits: 16}
+  - {name: tma_hi_hi16, offset: 1008, bits: 16}
+  - {name: tma_hi_lo16, offset: 992, bits: 16}
+  - {name: tma_lo_hi16, offset: 976, bits: 16}
+  - {name: tma_lo_lo16, offset: 960, bits: 16}
+  - {name: vcc_hi_hi16, offset: 1072, bits: 16}
+  - {name: vcc_hi_lo16, offset: 1056, bits: 16}
+  - {name: vcc_lo_hi16, offset: 1040, bits: 16}
+  - {name: vcc_lo_lo16, offset: 1024, bits: 16}
+  - {name: xnack_mask_hi_hi16, offset: 1136, bits: 16}
+  - {name: xnack_mask_hi_lo16, offset: 1120, bits: 16}
+  - {name: xnack_mask_lo_hi16, offset: 1104, bits: 16}
+  - {name: xnack_mask_lo_lo16, offset: 1088, bits: 16}
+  - {name: m0_hi16, offset: 1168, bits: 16}
+  - {name: m0_lo16, offset: 1152, bits: 16}
+subregisters:
+  - {name: hi16, offset: 16, bits: 16}
+  - {name: lo16, offset: 0, bits: 16}
+  - {name: sub0, offset: 0, bits: 32}
+  - {name: sub0_sub1, offset: 0, bits: 64}
+  - {name: sub0_sub1_sub2, offset: 0, bits: 96}
+  - {name: sub0_sub1_sub2_sub3, offset: 0, bits: 128}
+  - {name: sub0_sub1_sub2_sub3_sub4, offset: 0, bits: 160}
+  - {name: sub0_sub1_sub2_sub3_sub4_sub5, offset: 0, bits: 192}
+  - {name: sub0_sub1_sub2_sub3_sub4_sub5_sub6_sub7, offset: 0, bits: 256}
+  - {name: sub0_sub1_sub2_sub3_sub4_sub5_sub6_sub7_sub8_sub9_sub10_sub11_sub12_sub13_sub14_sub15, offset: 0, bits: 512}
+  - {name: sub1, offset: 32, bits: 32}
+  - {name: sub1_hi16, offset: 48, bits: 16}
+  - {name: sub1_lo16, offset: 32, bits: 16}
+  - {name: sub1_sub2, offset: 32, bits: 64}
+  - {name: sub1_sub2_sub3, offset: 32, bits: 96}
+  - {name: sub1_sub2_sub3_sub4, offset: 32, bits: 128}
+  - {name: sub1_sub2_sub3_sub4_sub5, offset: 32, bits: 160}
+  - {name: sub1_sub2_sub3_sub4_sub5_sub6, offset: 32, bits: 192}
+  - {name: sub1_sub2_sub3_sub4_sub5_sub6_sub7_sub8, offset: 32, bits: 256}
+  - {name: sub1_sub2_sub3_sub4_sub5_sub6_sub7_sub8_sub9_sub10_sub11_sub12_sub13_sub14_sub15_sub16, offset: 32, bits: 512}
+  - {name: sub2, offset: 64, bits: 32}
+  - {name: sub2_hi16, offset: 80, bits: 16}
+  - {name: sub2_lo16, offset: 64, bits: 16}
+  - {name: sub2_sub3, offset: 64, bits: 64}
+  - {name: sub2_sub3_sub4, offset: 64, bits: 96}
+  - {name: sub2_sub3_sub4_sub5, offset: 64, bits: 128}
+  - {name: sub2_sub3_sub4_sub5_sub6, offset: 64, bits: 160}
+  - {name: sub2_sub3_sub4_sub5_sub6_sub7, offset: 64, bits: 192}
+  - {name: sub2_sub3_sub4_sub5_sub6_sub7_sub8_sub9, offset: 64, bits: 256}
+  - {name: sub2_sub3_sub4_sub5_sub6_sub7_sub8_sub9_sub10_sub11_sub12_sub13_sub14_sub15_sub16_sub17, offset: 64, bits: 512}
+  - {name: sub3, offset: 96, bits: 32}
+  - {name: sub3_hi16, offset: 112, bits: 16}
+  - {name: sub3_lo16, offset: 96, bits: 16}
+  - {name: sub3_sub4, offset: 96, bits: 64}
+  - {name: sub3_sub4_sub5, offset: 96, bits: 96}
+  - {name: sub3_sub4_sub5_sub6, offset: 96, bits: 128}
+  - {name: sub3_sub4_sub5_sub6_sub7, offset: 96, bits: 160}
+  - {name: sub3_sub4_sub5_sub6_sub7_sub8, offset: 96, bits: 192}
+  - {name: sub3_sub4_sub5_sub6_sub7_sub8_sub9_sub10, offset: 96, bits: 256}
+  - {name: sub3_sub4_sub5_sub6_sub7_sub8_sub9_sub10_sub11_sub12_sub13_sub14_sub15_sub16_sub17_sub18, offset: 96, bits: 512}
+  - {name: sub4, offset: 128, bits: 32}
+  - {name: sub4_hi16, offset: 144, bits: 16}
+  - {name: sub4_lo16, offset: 128, bits: 16}
+  - {name: sub4_sub5, offset: 128, bits: 64}
+  - {name: sub4_sub5_sub6, offset: 128, bits: 96}
+  - {name: sub4_sub5_sub6_sub7, offset: 128, bits: 128}
+  - {name: sub4_sub5_sub6_sub7_sub8, offset: 128, bits: 160}
+  - {name: sub4_sub5_sub6_sub7_sub8_sub9, offset: 128, bits: 192}
+  - {name: sub4_sub5_sub6_sub7_sub8_sub9_sub10_sub11, offset: 128, bits: 256}
+  - {name: sub4_sub5_sub6_sub7_sub8_sub9_sub10_sub11_sub12_sub13_sub14_sub15_sub16_sub17_sub18_sub19, offset: 128, bits: 512}
+  - {name: sub5, offset: 160, bits: 32}
+  - {name: sub5_hi16, offset: 176, bits: 16}
+  - {name: sub5_lo16, offset: 160, bits: 16}
+  - {name: sub5_sub6, offset: 160, bits: 64}
+  - {name: sub5_sub6_sub7, offset: 160, bits: 96}
+  - {name: sub5_sub6_sub7_sub8, offset: 160, bits: 128}
+  - {name: sub5_sub6_sub7_sub8_sub9, offset: 160, bits: 160}
+  - {name: sub5_sub6_sub7_sub8_sub9_sub10, offset: 160, bits: 192}
+  - {name: sub5_sub6_sub7_sub8_sub9_sub10_sub11_sub12, offset: 160, bits: 256}
+  - {name: sub5_sub6_sub7_sub8_sub9_sub10_sub11_sub12_sub13_sub14_sub15_sub16_sub17_sub18_sub19_sub20, offset: 160, bits: 512}
+  - {name: sub6, offset: 192, bits: 32}
+  - {name: sub6_hi16, offset: 208, bits: 16}
+  - {name: sub6_lo16, offset: 192, bits: 16}
+  - {name: sub6_sub7, offset: 192, bits: 64}
+  - {name: sub6_sub7_sub8, offset: 192, bits: 96}
+  - {name: sub6_sub7_sub8_sub9, offset: 192, bits: 128}
+  - {name: sub6_sub7_sub8_sub9_sub10, offset: 192, bits: 160}
+  - {name: sub6_sub7_sub8_sub9_sub10_sub11, offset: 192, bits: 192}
+  - {name: sub6_sub7_sub8_sub9_sub10_sub11_sub12_sub13, offset: 192, bits: 256}
+  - {name: sub6_sub7_sub8_sub9_sub10_sub11_sub12_sub13_sub14_sub15_sub16_sub17_sub18_sub19_sub20_sub21, offset: 192, bits: 512}
+  - {name: sub7, offset: 224, bits: 32}
+  - {name: sub7_hi16, offset: 240, bits: 16}
+  - {name: sub7_lo16, offset: 224, bits: 16}
+  - {name: sub7_sub8, offset: 224, bits: 64}
+  - {name: sub7_sub8_sub9, offset: 224, bits: 96}
+  - {name: sub7_sub8_sub9_sub10, offset: 224, bits: 128}
+  - {name: sub7_sub8_sub9_sub10_sub11, offset: 224, bits: 160}
+  - {name: sub7_sub8_sub9_sub10_sub11_sub12, offset: 224, bits: 192}
+  - {name: sub7_sub8_sub9_sub10_sub11_sub12_sub13_sub14, offset: 224, bits: 256}
+  - {name: sub7_sub8_sub9_sub10_sub11_sub12_sub13_sub14_sub15_sub16_sub17_sub18_sub19_sub20_sub21_sub22, offset: 224, bits: 512}
+  - {name: sub8, offset: 256, bits: 32}
+  - {name: sub8_hi16, offset: 272, bits: 16}
+  - {name: sub8_lo16, offset: 256, bits: 16}
+  - {name: sub8_sub9, offset: 256, bits: 64}
+  - {name: sub8_sub9_sub10, offset: 256, bits: 96}
+  - {name: sub8_sub9_sub10_sub11, offset: 256, bits: 128}
+  - {name: sub8_sub9_sub10_sub11_sub12, offset: 256, bits: 160}
+  - {name: sub8_sub9_sub10_sub11_sub12_sub13, offset: 256, bits: 192}
+  - {name: sub8_sub9_sub10_sub11_sub12_sub13_sub14_sub15, offset: 256, bits: 256}
+  - {name: sub8_sub9_sub10_sub11_sub12_sub13_sub14_sub15_sub16_sub17_sub18_sub19_sub20_sub21_sub22_sub23, offset: 256, bits: 512}
+  - {name: sub9, offset: 288, bits: 32}
+  - {name: sub9_hi16, offset: 304, bits: 16}
+  - {name: sub9_lo16, offset: 288, bits: 16}
+  - {name: sub9_sub10, offset: 288, bits: 64}
+  - {name: sub9_sub10_sub11, offset: 288, bits: 96}
+  - {name: sub9_sub10_sub11_sub12, offset: 288, bits: 128}
+  - {name: sub9_sub10_sub11_sub12_sub13, offset: 288, bits: 160}
+  - {name: sub9_sub10_sub11_sub12_sub13_sub14, offset: 288, bits: 192}
+  - {name: sub9_sub10_sub11_sub12_sub13_sub14_sub15_sub16, offset: 288, bits: 256}
+  - {name: sub9_sub10_sub11_sub12_sub13_sub14_sub15_sub16_sub17_sub18_sub19_sub20_sub21_sub22_sub23_sub24, offset: 288, bits: 512}
+  - {name: sub10, offset: 320, bits: 32}
+  - {name: sub10_hi16, offset: 336, bits: 16}
+  - {name: sub10_lo16, offset: 320, bits: 16}
+  - {name: sub10_sub11, offset: 320, bits: 64}
+  - {name: sub10_sub11_sub12, offset: 320, bits: 96}
+  - {name: sub10_sub11_sub12_sub13, offset: 320, bits: 128}
+  - {name: sub10_sub11_sub12_sub13_sub14, offset: 320, bits: 160}
+  - {name: sub10_sub11_sub12_sub13_sub14_sub15, offset: 320, bits: 192}
+  - {name: sub10_sub11_sub12_sub13_sub14_sub15_sub16_sub17, offset: 320, bits: 256}
+  - {name: sub10_sub11_sub12_sub13_sub14_sub15_sub16_sub17_sub18_sub19_sub20_sub21_sub22_sub23_sub24_sub25, offset: 320, bits: 512}
+  - {name: sub11, offset: 352, bits: 32}
+  - {name: sub11_hi16, offset: 368, bits: 16}
+  - {name: sub11_lo16, offset: 352, bits: 16}
+  - {name: sub11_sub12, offset: 352, bits: 64}
+  - {name: sub11_sub12_sub13, offset: 352, bits: 96}
+  - {name: sub11_sub12_sub13_sub14, offset: 352, bits: 128}
+  - {name: sub11_sub12_sub13_sub14_sub15, offset: 352, bits: 160}
+  - {name: sub11_sub12_sub13_sub14_sub15_sub16, offset: 352, bits: 192}
+  - {name: sub11_sub12_sub13_sub14_sub15_sub16_sub17_sub18, offset: 352, bits: 256}
+  - {name: sub11_sub12_sub13_sub14_sub15_sub16_sub17_sub18_sub19_sub20_sub21_sub22_sub23_sub24_sub25_sub26, offset: 352, bits: 512}
+  - {name: sub12, offset: 384, bits: 32}
+  - {name: sub12_hi16, offset: 400, bits: 16}
+  - {name: sub12_lo16, offset: 384, bits: 16}
+  - {name: sub12_sub13, offset: 384, bits: 64}
+  - {name: sub12_sub13_sub14, offset: 384, bits: 96}
+  - {name: sub12_sub13_sub14_sub15, offset: 384, bits: 128}
+  - {name: sub12_sub13_sub14_sub15_sub16, offset: 384, bits: 160}
+  - {name: sub12_sub13_sub14_sub15_sub16_sub17, offset: 384, bits: 192}
+  - {name: sub12_sub13_sub14_sub15_sub16_sub17_sub18_sub19, offset: 384, bits: 256}
+  - {name: sub12_sub13_sub14_sub15_sub16_sub17_sub18_sub19_sub20_sub21_sub22_sub23_sub24_sub25_sub26_sub27, offset: 384, bits: 512}
+  - {name: sub13, offset: 416, bits: 32}
+  - {name: sub13_hi16, offset: 432, bits: 16}
+  - {name: sub13_lo16, offset: 416, bits: 16}
+  - {name: sub13_sub14, offset: 416, bits: 64}
+  - {name: sub13_sub14_sub15, offset: 416, bits: 96}
+  - {name: sub13_sub14_sub15_sub16, offset: 416, bits: 128}
+  - {name: sub13_sub14_sub15_sub16_sub17, offset: 416, bits: 160}
+  - {name: sub13_sub14_sub15_sub16_sub17_sub18, offset: 416, bits: 192}
+  - {name: sub13_sub14_sub15_sub16_sub17_sub18_sub19_sub20, offset: 416, bits: 256}
+  - {name: sub13_sub14_sub15_sub16_sub17_sub18_sub19_sub20_sub21_sub22_sub23_sub24_sub25_sub26_sub27_sub28, offset: 416, bits: 512}
+  - {name: sub14, offset: 448, bits: 32}
+  - {name: sub14_hi16, offset: 464, bits: 16}
+  - {name: sub14_lo16, offset: 448, bits: 16}
+  - {name: sub14_sub15, offset: 448, bits: 64}
+  - {name: sub14_sub15_sub16, offset: 448, bits: 96}
+  - {name: sub14_sub15_sub16_sub17, offset: 448, bits: 128}
+  - {name: sub14_sub15_sub16_sub17_sub18, offset: 448, bits: 160}
+  - {name: sub14_sub15_sub16_sub17_sub18_sub19, offset: 448, bits: 192}
+  - {name: sub14_sub15_sub16_sub17_sub18_sub19_sub20_sub21, offset: 448, bits: 256}
+  - {name: sub14_sub15_sub16_sub17_sub18_sub19_sub20_sub21_sub22_sub23_sub24_sub25_sub26_sub27_sub28_sub29, offset: 448, bits: 512}
+  - {name: sub15, offset: 480, bits: 32}
+  - {name: sub15_hi16, offset: 496, bits: 16}
+  - {name: sub15_lo16, offset: 480, bits: 16}
+  - {name: sub15_sub16, offset: 480, bits: 64}
+  - {name: sub15_sub16_sub17, offset: 480, bits: 96}
+  - {name: sub15_sub16_sub17_sub18, offset: 480, bits: 128}
+  - {name: sub15_sub16_sub17_sub18_sub19, offset: 480, bits: 160}
+  - {name: sub15_sub16_sub17_sub18_sub19_sub20, offset: 480, bits: 192}
+  - {name: sub15_sub16_sub17_sub18_sub19_sub20_sub21_sub22, offset: 480, bits: 256}
+  - {name: sub15_sub16_sub17_sub18_sub19_sub20_sub21_sub22_sub23_sub24_sub25_sub26_sub27_sub28_sub29_sub30, offset: 480, bits: 512}
+  - {name: sub16, offset: 512, bits: 32}
+  - {name: sub16_hi16, offset: 528, bits: 16}
+  - {name: sub16_lo16, offset: 512, bits: 16}
+  - {name: sub16_sub17, offset: 512, bits: 64}
+  - {name: sub16_sub17_sub18, offset: 512, bits: 96}
+  - {name: sub16_sub17_sub18_sub19, offset: 512, bits: 128}
+  - {name: sub16_sub17_sub18_sub19_sub20, offset: 512, bits: 160}
+  - {name: sub16_sub17_sub18_sub19_sub20_sub21, offset: 512, bits: 192}
+  - {name: sub16_sub17_sub18_sub19_sub20_sub21_sub22_sub23, offset: 512, bits: 256}
+  - {name: sub16_sub17_sub18_sub19_sub20_sub21_sub22_sub23_sub24_sub25_sub26_sub27_sub28_sub29_sub30_sub31, offset: 512, bits: 512}
+  - {name: sub17, offset: 544, bits: 32}
+  - {name: sub17_hi16, offset: 560, bits: 16}
+  - {name: sub17_lo16, offset: 544, bits: 16}
+  - {name: sub17_sub18, offset: 544, bits: 64}
+  - {name: sub17_sub18_sub19, offset: 544, bits: 96}
+  - {name: sub17_sub18_sub19_sub20, offset: 544, bits: 128}
+  - {name: sub17_sub18_sub19_sub20_sub21, offset: 544, bits: 160}
+  - {name: sub17_sub18_sub19_sub20_sub21_sub22, offset: 544, bits: 192}
+  - {name: sub17_sub18_sub19_sub20_sub21_sub22_sub23_sub24, offset: 544, bits: 256}
+  - {name: sub18, offset: 576, bits: 32}
+  - {name: sub18_hi16, offset: 592, bits: 16}
+  - {name: sub18_lo16, offset: 576, bits: 16}
+  - {name: sub18_sub19, offset: 576, bits: 64}
+  - {name: sub18_sub19_sub20, offset: 576, bits: 96}
+  - {name: sub18_sub19_sub20_sub21, offset: 576, bits: 128}
+  - {name: sub18_sub19_sub20_sub21_sub22, offset: 576, bits: 160}
+  - {name: sub18_sub19_sub20_sub21_sub22_sub23, offset: 576, bits: 192}
+  - {name: sub18_sub19_sub20_sub21_sub22_sub23_sub24_sub25, offset: 576, bits: 256}
+  - {name: sub19, offset: 608, bits: 32}
+  - {name: sub19_hi16, offset: 624, bits: 16}
+  - {name: sub19_lo16, offset: 608, bits: 16}
+  - {name: sub19_sub20, offset: 608, bits: 64}
+  - {name: sub19_sub20_sub21, offset: 608, bits: 96}
+  - {name: sub19_sub20_sub21_sub22, offset: 608, bits: 128}
+  - {name: sub19_sub20_sub21_sub22_sub23, offset: 608, bits: 160}
+  - {name: sub19_sub20_sub21_sub22_sub23_sub24, offset: 608, bits: 192}
+  - {name: sub19_sub20_sub21_sub22_sub23_sub24_sub25_sub26, offset: 608, bits: 256}
+  - {name: sub20, offset: 640, bits: 32}
+  - {name: sub20_hi16, offset: 656, bits: 16}
+  - {name: sub20_lo16, offset: 640, bits: 16}
+  - {name: sub20_sub21, offset: 640, bits: 64}
+  - {name: sub20_sub21_sub22, offset: 640, bits: 96}
+  - {name: sub20_sub21_sub22_sub23, offset: 640, bits: 128}
+  - {name: sub20_sub21_sub22_sub23_sub24, offset: 640, bits: 160}
+  - {name: sub20_sub21_sub22_sub23_sub24_sub25, offset: 640, bits: 192}
+  - {name: sub20_sub21_sub22_sub23_sub24_sub25_sub26_sub27, offset: 640, bits: 256}
+  - {name: sub21, offset: 672, bits: 32}
+  - {name: sub21_hi16, offset: 688, bits: 16}
+  - {name: sub21_lo16, offset: 672, bits: 16}
+  - {name: sub21_sub22, offset: 672, bits: 64}
+  - {name: sub21_sub22_sub23, offset: 672, bits: 96}
+  - {name: sub21_sub22_sub23_sub24, offset: 672, bits: 128}
+  - {name: sub21_sub22_sub23_sub24_sub25, offset: 672, bits: 160}
+  - {name: sub21_sub22_sub23_sub24_sub25_sub26, offset: 672, bits: 192}
+  - {name: sub21_sub22_sub23_sub24_sub25_sub26_sub27_sub28, offset: 672, bits: 256}
+  - {name: sub22, offset: 704, bits: 32}
+  - {name: sub22_hi16, offset: 720, bits: 16}
+  - {name: sub22_lo16, offset: 704, bits: 16}
+  - {name: sub22_sub23, offset: 704, bits: 64}
+  - {name: sub22_sub23_sub24, offset: 704, bits: 96}
+  - {name: sub22_sub23_sub24_sub25, offset: 704, bits: 128}
+  - {name: sub22_sub23_sub24_sub25_sub26, offset: 704, bits: 160}
+  - {name: sub22_sub23_sub24_sub25_sub26_sub27, offset: 704, bits: 192}
+  - {name: sub22_sub23_sub24_sub25_sub26_sub27_sub28_sub29, offset: 704, bits: 256}
+  - {name: sub23, offset: 736, bits: 32}
+  - {name: sub23_hi16, offset: 752, bits: 16}
+  - {name: sub23_lo16, offset: 736, bits: 16}
+  - {name: sub23_sub24, offset: 736, bits: 64}
+  - {name: sub23_sub24_sub25, offset: 736, bits: 96}
+  - {name: sub23_sub24_sub25_sub26, offset: 736, bits: 128}
+  - {name: sub23_sub24_sub25_sub26_sub27, offset: 736, bits: 160}
+  - {name: sub23_sub24_sub25_sub26_sub27_sub28, offset: 736, bits: 192}
+  - {name: sub23_sub24_sub25_sub26_sub27_sub28_sub29_sub30, offset: 736, bits: 256}
+  - {name: sub24, offset: 768, bits: 32}
+  - {name: sub24_hi16, offset: 784, bits: 16}
+  - {name: sub24_lo16, offset: 768, bits: 16}
+  - {name: sub24_sub25, offset: 768, bits: 64}
+  - {name: sub24_sub25_sub26, offset: 768, bits: 96}
+  - {name: sub24_sub25_sub26_sub27, offset: 768, bits: 128}
+  - {name: sub24_sub25_sub26_sub27_sub28, offset: 768, bits: 160}
+  - {name: sub24_sub25_sub26_sub27_sub28_sub29, offset: 768, bits: 192}
+  - {name: sub24_sub25_sub26_sub27_sub28_sub29_sub30_sub31, offset: 768, bits: 256}
+  - {name: sub25, offset: 800, bits: 32}
+  - {name: sub25_hi16, offset: 816, bits: 16}
+  - {name: sub25_lo16, offset: 800, bits: 16}
+  - {name: sub25_sub26, offset: 800, bits: 64}
+  - {name: sub25_sub26_sub27, offset: 800, bits: 96}
+  - {name: sub25_sub26_sub27_sub28, offset: 800, bits: 128}
+  - {name: sub25_sub26_sub27_sub28_sub29, offset: 800, bits: 160}
+  - {name: sub25_sub26_sub27_sub28_sub29_sub30, offset: 800, bits: 192}
+  - {name: sub26, offset: 832, bits: 32}
+  - {name: sub26_hi16, offset: 848, bits: 16}
+  - {name: sub26_lo16, offset: 832, bits: 16}
+  - {name: sub26_sub27, offset: 832, bits: 64}
+  - {name: sub26_sub27_sub28, offset: 832, bits: 96}
+  - {name: sub26_sub27_sub28_sub29, offset: 832, bits: 128}
+  - {name: sub26_sub27_sub28_sub29_sub30, offset: 832, bits: 160}
+  - {name: sub26_sub27_sub28_sub29_sub30_sub31, offset: 832, bits: 192}
+  - {name: sub27, offset: 864, bits: 32}
+  - {name: sub27_hi16, offset: 880, bits: 16}
+  - {name: sub27_lo16, offset: 864, bits: 16}
+  - {name: sub27_sub28, offset: 864, bits: 64}
+  - {name: sub27_sub28_sub29, offset: 864, bits: 96}
+  - {name: sub27_sub28_sub29_sub30, offset: 864, bits: 128}
+  - {name: sub27_sub28_sub29_sub30_sub31, offset: 864, bits: 160}
+  - {name: sub28, offset: 896, bits: 32}
+  - {name: sub28_hi16, offset: 912, bits: 16}
+  - {name: sub28_lo16, offset: 896, bits: 16}
+  - {name: sub28_sub29, offset: 896, bits: 64}
+  - {name: sub28_sub29_sub30, offset: 896, bits: 96}
+  - {name: sub28_sub29_sub30_sub31, offset: 896, bits: 128}
+  - {name: sub29, offset: 928, bits: 32}
+  - {name: sub29_hi16, offset: 944, bits: 16}
+  - {name: sub29_lo16, offset: 928, bits: 16}
+  - {name: sub29_sub30, offset: 928, bits: 64}
+  - {name: sub29_sub30_sub31, offset: 928, bits: 96}
+  - {name: sub30, offset: 960, bits: 32}
+  - {name: sub30_hi16, offset: 976, bits: 16}
+  - {name: sub30_lo16, offset: 960, bits: 16}
+  - {name: sub30_sub31, offset: 960, bits: 64}
+  - {name: sub31, offset: 992, bits: 32}
+  - {name: sub31_hi16, offset: 1008, bits: 16}
+  - {name: sub31_lo16, offset: 992, bits: 16}
+  - {name: lo16_hi16_sub1_lo16_sub1_hi16_sub2_lo16_sub2_hi16_sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16, offset: 0, bits: 224}
+  - {name: sub1_lo16_sub1_hi16_sub2_lo16_sub2_hi16_sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16, offset: 32, bits: 224}
+  - {name: sub2_lo16_sub2_hi16_sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16, offset: 64, bits: 224}
+  - {name: lo16_hi16_sub1_lo16_sub1_hi16_sub2_lo16_sub2_hi16_sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16, offset: 0, bits: 288}
+  - {name: sub1_lo16_sub1_hi16_sub2_lo16_sub2_hi16_sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16, offset: 32, bits: 288}
+  - {name: sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16, offset: 96, bits: 224}
+  - {name: lo16_hi16_sub1_lo16_sub1_hi16_sub2_lo16_sub2_hi16_sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16, offset: 0, bits: 320}
+  - {name: sub1_lo16_sub1_hi16_sub2_lo16_sub2_hi16_sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16, offset: 32, bits: 320}
+  - {name: sub2_lo16_sub2_hi16_sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16, offset: 64, bits: 288}
+  - {name: sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16, offset: 128, bits: 224}
+  - {name: lo16_hi16_sub1_lo16_sub1_hi16_sub2_lo16_sub2_hi16_sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16, offset: 0, bits: 352}
+  - {name: sub1_lo16_sub1_hi16_sub2_lo16_sub2_hi16_sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16, offset: 32, bits: 352}
+  - {name: sub2_lo16_sub2_hi16_sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16, offset: 64, bits: 320}
+  - {name: sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16, offset: 96, bits: 288}
+  - {name: sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16, offset: 160, bits: 224}
+  - {name: lo16_hi16_sub1_lo16_sub1_hi16_sub2_lo16_sub2_hi16_sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16, offset: 0, bits: 384}
+  - {name: sub1_lo16_sub1_hi16_sub2_lo16_sub2_hi16_sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16, offset: 32, bits: 384}
+  - {name: sub2_lo16_sub2_hi16_sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16, offset: 64, bits: 352}
+  - {name: sub2_lo16_sub2_hi16_sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16, offset: 64, bits: 384}
+  - {name: sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16, offset: 96, bits: 320}
+  - {name: sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16, offset: 96, bits: 352}
+  - {name: sub3_lo16_sub3_hi16_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16, offset: 96, bits: 384}
+  - {name: sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16, offset: 128, bits: 288}
+  - {name: sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16, offset: 128, bits: 320}
+  - {name: sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16, offset: 128, bits: 352}
+  - {name: sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16, offset: 128, bits: 384}
+  - {name: sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16, offset: 160, bits: 288}
+  - {name: sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16, offset: 160, bits: 320}
+  - {name: sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16, offset: 160, bits: 352}
+  - {name: sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16, offset: 192, bits: 224}
+  - {name: sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16, offset: 192, bits: 288}
+  - {name: sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16, offset: 192, bits: 320}
+  - {name: sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16, offset: 224, bits: 224}
+  - {name: sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16, offset: 224, bits: 288}
+  - {name: sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16, offset: 256, bits: 224}
+  - {name: sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16, offset: 288, bits: 224}
+  - {name: sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16, offset: 160, bits: 384}
+  - {name: sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16, offset: 192, bits: 352}
+  - {name: sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16, offset: 192, bits: 384}
+  - {name: sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16, offset: 224, bits: 320}
+  - {name: sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16, offset: 224, bits: 352}
+  - {name: sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16, offset: 224, bits: 384}
+  - {name: sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16, offset: 256, bits: 288}
+  - {name: sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16, offset: 256, bits: 320}
+  - {name: sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16, offset: 256, bits: 352}
+  - {name: sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16, offset: 256, bits: 384}
+  - {name: sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16, offset: 288, bits: 288}
+  - {name: sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16, offset: 288, bits: 320}
+  - {name: sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16, offset: 288, bits: 352}
+  - {name: sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16, offset: 288, bits: 384}
+  - {name: sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16, offset: 320, bits: 224}
+  - {name: sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16, offset: 320, bits: 288}
+  - {name: sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16, offset: 320, bits: 320}
+  - {name: sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16, offset: 320, bits: 352}
+  - {name: sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16, offset: 320, bits: 384}
+  - {name: sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16, offset: 352, bits: 224}
+  - {name: sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16, offset: 352, bits: 288}
+  - {name: sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16, offset: 352, bits: 320}
+  - {name: sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16, offset: 352, bits: 352}
+  - {name: sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16, offset: 352, bits: 384}
+  - {name: sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16, offset: 384, bits: 224}
+  - {name: sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16, offset: 384, bits: 288}
+  - {name: sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16, offset: 384, bits: 320}
+  - {name: sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16, offset: 384, bits: 352}
+  - {name: sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16, offset: 384, bits: 384}
+  - {name: sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16, offset: 416, bits: 224}
+  - {name: sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16, offset: 416, bits: 288}
+  - {name: sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16, offset: 416, bits: 320}
+  - {name: sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16, offset: 416, bits: 352}
+  - {name: sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16, offset: 416, bits: 384}
+  - {name: sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16, offset: 448, bits: 224}
+  - {name: sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16, offset: 448, bits: 288}
+  - {name: sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16, offset: 448, bits: 320}
+  - {name: sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16, offset: 448, bits: 352}
+  - {name: sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16, offset: 448, bits: 384}
+  - {name: sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16, offset: 480, bits: 224}
+  - {name: sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16, offset: 480, bits: 288}
+  - {name: sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16, offset: 480, bits: 320}
+  - {name: sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16, offset: 480, bits: 352}
+  - {name: sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16, offset: 480, bits: 384}
+  - {name: sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16, offset: 512, bits: 224}
+  - {name: sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16, offset: 512, bits: 288}
+  - {name: sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16, offset: 512, bits: 320}
+  - {name: sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16, offset: 512, bits: 352}
+  - {name: sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16, offset: 512, bits: 384}
+  - {name: sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16, offset: 544, bits: 224}
+  - {name: sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16, offset: 544, bits: 288}
+  - {name: sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16, offset: 544, bits: 320}
+  - {name: sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16, offset: 544, bits: 352}
+  - {name: sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16, offset: 544, bits: 384}
+  - {name: sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16, offset: 576, bits: 224}
+  - {name: sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16, offset: 576, bits: 288}
+  - {name: sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16, offset: 576, bits: 320}
+  - {name: sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16, offset: 576, bits: 352}
+  - {name: sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16_sub29_lo16_sub29_hi16, offset: 576, bits: 384}
+  - {name: sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16, offset: 608, bits: 224}
+  - {name: sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16, offset: 608, bits: 288}
+  - {name: sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16, offset: 608, bits: 320}
+  - {name: sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16_sub29_lo16_sub29_hi16, offset: 608, bits: 352}
+  - {name: sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16_sub29_lo16_sub29_hi16_sub30_lo16_sub30_hi16, offset: 608, bits: 384}
+  - {name: sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16, offset: 640, bits: 224}
+  - {name: sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16, offset: 640, bits: 288}
+  - {name: sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16_sub29_lo16_sub29_hi16, offset: 640, bits: 320}
+  - {name: sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16_sub29_lo16_sub29_hi16_sub30_lo16_sub30_hi16, offset: 640, bits: 352}
+  - {name: sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16_sub29_lo16_sub29_hi16_sub30_lo16_sub30_hi16_sub31_lo16_sub31_hi16, offset: 640, bits: 384}
+  - {name: sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16, offset: 672, bits: 224}
+  - {name: sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16_sub29_lo16_sub29_hi16, offset: 672, bits: 288}
+  - {name: sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16_sub29_lo16_sub29_hi16_sub30_lo16_sub30_hi16, offset: 672, bits: 320}
+  - {name: sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16_sub29_lo16_sub29_hi16_sub30_lo16_sub30_hi16_sub31_lo16_sub31_hi16, offset: 672, bits: 352}
+  - {name: sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16, offset: 704, bits: 224}
+  - {name: sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16_sub29_lo16_sub29_hi16_sub30_lo16_sub30_hi16, offset: 704, bits: 288}
+  - {name: sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16_sub29_lo16_sub29_hi16_sub30_lo16_sub30_hi16_sub31_lo16_sub31_hi16, offset: 704, bits: 320}
+  - {name: sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16_sub29_lo16_sub29_hi16, offset: 736, bits: 224}
+  - {name: sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16_sub29_lo16_sub29_hi16_sub30_lo16_sub30_hi16_sub31_lo16_sub31_hi16, offset: 736, bits: 288}
+  - {name: sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16_sub29_lo16_sub29_hi16_sub30_lo16_sub30_hi16, offset: 768, bits: 224}
+  - {name: sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16_sub29_lo16_sub29_hi16_sub30_lo16_sub30_hi16_sub31_lo16_sub31_hi16, offset: 800, bits: 224}
+classes:
+  - {name: scc_class, bits: 1, allocatable: false, registers: [scc]}
+  - {name: sreg_1, bits: 1, allocatable: false, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}, {file: sgpr, bits: 64, offset: 0, step: 64, count: 53}, {file: ttmp, bits: 32, offset: 0, step: 32, count: 16}, {file: ttmp, bits: 64, offset: 0, step: 64, count: 8}], registers: [exec_lo, exec_hi, flat_scr_lo, flat_scr_hi, src_execz, src_pops_exiting_wave_id, src_private_base_lo, src_private_base_hi, src_private_limit_lo, src_private_limit_hi, src_scc, src_shared_base_lo, src_shared_base_hi, src_shared_limit_lo, src_shared_limit_hi, src_vccz, tba_lo, tba_hi, tma_lo, tma_hi, vcc_lo, vcc_hi, xnack_mask_lo, xnack_mask_hi, m0, sgpr_null, sgpr_null_hi, exec, flat_scr, src_private_base, src_private_limit, src_shared_base, src_shared_limit, tba, tma, vcc, xnack_mask, sgpr_null64]}
+  - {name: sreg_1_xexec, bits: 1, allocatable: false, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}, {file: sgpr, bits: 64, offset: 0, step: 64, count: 53}, {file: ttmp, bits: 32, offset: 0, step: 32, count: 16}, {file: ttmp, bits: 64, offset: 0, step: 64, count: 8}], registers: [flat_scr_lo, flat_scr_hi, src_execz, src_pops_exiting_wave_id, src_private_base_lo, src_private_base_hi, src_private_limit_lo, src_private_limit_hi, src_scc, src_shared_base_lo, src_shared_base_hi, src_shared_limit_lo, src_shared_limit_hi, src_vccz, tba_lo, tba_hi, tma_lo, tma_hi, vcc_lo, vcc_hi, xnack_mask_lo, xnack_mask_hi, m0, sgpr_null, sgpr_null_hi, flat_scr, src_private_base, src_private_limit, src_shared_base, src_shared_limit, tba, tma, vcc, xnack_mask, sgpr_null64]}
+  - {name: sreg_1_with_lo16_in_sgpr_lo16, bits: 1, allocatable: false, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}, {file: sgpr, bits: 64, offset: 0, step: 64, count: 53}]}
+  - {name: sreg_1_with_sub0, bits: 1, allocatable: false, runs: [{file: sgpr, bits: 64, offset: 0, step: 64, count: 53}, {file: ttmp, bits: 64, offset: 0, step: 64, count: 8}], registers: [exec, flat_scr, src_private_base, src_private_limit, src_shared_base, src_shared_limit, tba, tma, vcc, xnack_mask, sgpr_null64]}
+  - {name: sreg_1_xexec_with_sub0, bits: 1, allocatable: false, runs: [{file: sgpr, bits: 64, offset: 0, step: 64, count: 53}, {file: ttmp, bits: 64, offset: 0, step: 64, count: 8}], registers: [flat_scr, src_private_base, src_private_limit, src_shared_base, src_shared_limit, tba, tma, vcc, xnack_mask, sgpr_null64]}
+  - {name: sreg_1_with_sub0_and_sreg_1_with_lo16_in_sgpr_lo16, bits: 1, allocatable: false, runs: [{file: sgpr, bits: 64, offset: 0, step: 64, count: 53}]}
+  - {name: sreg_1_with_lo16_in_ttmp_lo16, bits: 1, allocatable: false, runs: [{file: ttmp, bits: 32, offset: 0, step: 32, count: 16}, {file: ttmp, bits: 64, offset: 0, step: 64, count: 8}]}
+  - {name: sreg_1_with_sub0_and_sreg_1_with_lo16_in_ttmp_lo16, bits: 1, allocatable: false, runs: [{file: ttmp, bits: 64, offset: 0, step: 64, count: 8}]}
+  - {name: sreg_1_with_lo16_in_m0_class_lo16, bits: 1, allocatable: false, registers: [m0]}
+  - {name: vreg_1, bits: 1}
+  - {name: vs_16, bits: 16, allocatable: false, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}, {file: ttmp, bits: 32, offset: 0, step: 32, count: 16}, {file: vgpr, bits: 16, offset: 0, step: 16, count: 512}], registers: [exec_lo, exec_hi, flat_scr_lo, flat_scr_hi, lds_direct, src_execz, src_pops_exiting_wave_id, src_private_base_lo, src_private_base_hi, src_private_limit_lo, src_private_limit_hi, src_scc, src_shared_base_lo, src_shared_base_hi, src_shared_limit_lo, src_shared_limit_hi, src_vccz, tba_lo, tba_hi, tma_lo, tma_hi, vcc_lo, vcc_hi, xnack_mask_lo, xnack_mask_hi, m0, sgpr_null, sgpr_null_hi]}
+  - {name: vgpr_16, bits: 16, runs: [{file: vgpr, bits: 16, offset: 0, step: 16, count: 512}]}
+  - {name: vs_16_lo128, bits: 16, allocatable: false, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}, {file: ttmp, bits: 32, offset: 0, step: 32, count: 16}, {file: vgpr, bits: 16, offset: 0, step: 16, count: 256}], registers: [exec_lo, exec_hi, flat_scr_lo, flat_scr_hi, lds_direct, src_execz, src_pops_exiting_wave_id, src_private_base_lo, src_private_base_hi, src_private_limit_lo, src_private_limit_hi, src_scc, src_shared_base_lo, src_shared_base_hi, src_shared_limit_lo, src_shared_limit_hi, src_vccz, tba_lo, tba_hi, tma_lo, tma_hi, vcc_lo, vcc_hi, xnack_mask_lo, xnack_mask_hi, m0, sgpr_null, sgpr_null_hi]}
+  - {name: agpr_lo16, bits: 16, allocatable: false, runs: [{file: agpr, bits: 16, offset: 0, step: 32, count: 256}]}
+  - {name: vgpr_16_lo128, bits: 16, allocatable: false, runs: [{file: vgpr, bits: 16, offset: 0, step: 16, count: 256}]}
+  - {name: sreg_lo16, bits: 16, allocatable: false, runs: [{file: sgpr, bits: 16, offset: 0, step: 32, count: 106}, {file: ttmp, bits: 16, offset: 0, step: 32, count: 16}], registers: [exec_lo_lo16, exec_hi_lo16, flat_scr_lo_lo16, flat_scr_hi_lo16, src_execz_lo16, src_pops_exiting_wave_id_lo16, src_private_base_lo_lo16, src_private_base_hi_lo16, src_private_limit_lo_lo16, src_private_limit_hi_lo16, src_scc_lo16, src_shared_base_lo_lo16, src_shared_base_hi_lo16, src_shared_limit_lo_lo16, src_shared_limit_hi_lo16, src_vccz_lo16, tba_lo_lo16, tba_hi_lo16, tma_lo_lo16, tma_hi_lo16, vcc_lo_lo16, vcc_hi_lo16, xnack_mask_lo_lo16, xnack_mask_hi_lo16, m0_lo16, sgpr_null_lo16, sgpr_null_hi_lo16]}
+  - {name: vs_16_and_sreg_1, bits: 16, allocatable: false, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}, {file: ttmp, bits: 32, offset: 0, step: 32, count: 16}], registers: [exec_lo, exec_hi, flat_scr_lo, flat_scr_hi, src_execz, src_pops_exiting_wave_id, src_private_base_lo, src_private_base_hi, src_private_limit_lo, src_private_limit_hi, src_scc, src_shared_base_lo, src_shared_base_hi, src_shared_limit_lo, src_shared_limit_hi, src_vccz, tba_lo, tba_hi, tma_lo, tma_hi, vcc_lo, vcc_hi, xnack_mask_lo, xnack_mask_hi, m0, sgpr_null, sgpr_null_hi]}
+  - {name: vs_16_and_sreg_1_xexec, bits: 16, allocatable: false, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}, {file: ttmp, bits: 32, offset: 0, step: 32, count: 16}], registers: [flat_scr_lo, flat_scr_hi, src_execz, src_pops_exiting_wave_id, src_private_base_lo, src_private_base_hi, src_private_limit_lo, src_private_limit_hi, src_scc, src_shared_base_lo, src_shared_base_hi, src_shared_limit_lo, src_shared_limit_hi, src_vccz, tba_lo, tba_hi, tma_lo, tma_hi, vcc_lo, vcc_hi, xnack_mask_lo, xnack_mask_hi, m0, sgpr_null, sgpr_null_hi]}
+  - {name: sgpr_hi16, bits: 16, allocatable: false, runs: [{file: sgpr, bits: 16, offset: 16, step: 32, count: 106}]}
+  - {name: sgpr_lo16, bits: 16, runs: [{file: sgpr, bits: 16, offset: 0, step: 32, count: 106}]}
+  - {name: vs_16_and_sreg_1_with_lo16_in_sgpr_lo16, bits: 16, allocatable: false, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}]}
+  - {name: ttmp_lo16, bits: 16, allocatable: false, runs: [{file: ttmp, bits: 16, offset: 0, step: 32, count: 16}]}
+  - {name: vs_16_and_sreg_1_with_lo16_in_ttmp_lo16, bits: 16, allocatable: false, runs: [{file: ttmp, bits: 32, offset: 0, step: 32, count: 16}]}
+  - {name: m0_class_lo16, bits: 16, allocatable: false, registers: [m0_lo16]}
+  - {name: vs_16_and_sreg_1_with_lo16_in_m0_class_lo16, bits: 16, allocatable: false, registers: [m0]}
+  - {name: av_32, bits: 32, runs: [{file: agpr, bits: 32, offset: 0, step: 32, count: 256}, {file: vgpr, bits: 32, offset: 0, step: 32, count: 256}]}
+  - {name: vs_32, bits: 32, allocatable: false, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}, {file: ttmp, bits: 32, offset: 0, step: 32, count: 16}, {file: vgpr, bits: 32, offset: 0, step: 32, count: 256}], registers: [exec_lo, exec_hi, flat_scr_lo, flat_scr_hi, lds_direct, src_execz, src_pops_exiting_wave_id, src_private_base_lo, src_private_base_hi, src_private_limit_lo, src_private_limit_hi, src_scc, src_shared_base_lo, src_shared_base_hi, src_shared_limit_lo, src_shared_limit_hi, src_vccz, tba_lo, tba_hi, tma_lo, tma_hi, vcc_lo, vcc_hi, xnack_mask_lo, xnack_mask_hi, m0, sgpr_null, sgpr_null_hi]}
+  - {name: vs_32_with_hi16, bits: 32, allocatable: false, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}, {file: ttmp, bits: 32, offset: 0, step: 32, count: 16}, {file: vgpr, bits: 32, offset: 0, step: 32, count: 256}], registers: [exec_lo, exec_hi, flat_scr_lo, flat_scr_hi, src_execz, src_pops_exiting_wave_id, src_private_base_lo, src_private_base_hi, src_private_limit_lo, src_private_limit_hi, src_scc, src_shared_base_lo, src_shared_base_hi, src_shared_limit_lo, src_shared_limit_hi, src_vccz, tba_lo, tba_hi, tma_lo, tma_hi, vcc_lo, vcc_hi, xnack_mask_lo, xnack_mask_hi, m0, sgpr_null, sgpr_null_hi]}
+  - {name: vs_32_lo128, bits: 32, allocatable: false, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}, {file: ttmp, bits: 32, offset: 0, step: 32, count: 16}, {file: vgpr, bits: 32, offset: 0, step: 32, count: 128}], registers: [exec_lo, exec_hi, flat_scr_lo, flat_scr_hi, lds_direct, src_execz, src_pops_exiting_wave_id, src_private_base_lo, src_private_base_hi, src_private_limit_lo, src_private_limit_hi, src_scc, src_shared_base_lo, src_shared_base_hi, src_shared_limit_lo, src_shared_limit_hi, src_vccz, tba_lo, tba_hi, tma_lo, tma_hi, vcc_lo, vcc_hi, xnack_mask_lo, xnack_mask_hi, m0, sgpr_null, sgpr_null_hi]}
+  - {name: vs_32_lo128_with_hi16, bits: 32, allocatable: false, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}, {file: ttmp, bits: 32, offset: 0, step: 32, count: 16}, {file: vgpr, bits: 32, offset: 0, step: 32, count: 128}], registers: [exec_lo, exec_hi, flat_scr_lo, flat_scr_hi, src_execz, src_pops_exiting_wave_id, src_private_base_lo, src_private_base_hi, src_private_limit_lo, src_private_limit_hi, src_scc, src_shared_base_lo, src_shared_base_hi, src_shared_limit_lo, src_shared_limit_hi, src_vccz, tba_lo, tba_hi, tma_lo, tma_hi, vcc_lo, vcc_hi, xnack_mask_lo, xnack_mask_hi, m0, sgpr_null, sgpr_null_hi]}
+  - {name: vregorlds_32, bits: 32, allocatable: false, runs: [{file: vgpr, bits: 32, offset: 0, step: 32, count: 256}], registers: [lds_direct]}
+  - {name: agpr_32, bits: 32, runs: [{file: agpr, bits: 32, offset: 0, step: 32, count: 256}]}
+  - {name: vgpr_32, bits: 32, runs: [{file: vgpr, bits: 32, offset: 0, step: 32, count: 256}]}
+  - {name: sregorlds_32, bits: 32, allocatable: false, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}, {file: ttmp, bits: 32, offset: 0, step: 32, count: 16}], registers: [exec_lo, exec_hi, flat_scr_lo, flat_scr_hi, lds_direct, src_execz, src_pops_exiting_wave_id, src_private_base_lo, src_private_base_hi, src_private_limit_lo, src_private_limit_hi, src_scc, src_shared_base_lo, src_shared_base_hi, src_shared_limit_lo, src_shared_limit_hi, src_vccz, tba_lo, tba_hi, tma_lo, tma_hi, vcc_lo, vcc_hi, xnack_mask_lo, xnack_mask_hi, m0, sgpr_null, sgpr_null_hi]}
+  - {name: sreg_32, bits: 32, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}, {file: ttmp, bits: 32, offset: 0, step: 32, count: 16}], registers: [exec_lo, exec_hi, flat_scr_lo, flat_scr_hi, src_execz, src_pops_exiting_wave_id, src_private_base_lo, src_private_base_hi, src_private_limit_lo, src_private_limit_hi, src_scc, src_shared_base_lo, src_shared_base_hi, src_shared_limit_lo, src_shared_limit_hi, src_vccz, tba_lo, tba_hi, tma_lo, tma_hi, vcc_lo, vcc_hi, xnack_mask_lo, xnack_mask_hi, m0, sgpr_null, sgpr_null_hi]}
+  - {name: sreg_32_xexec_hi, bits: 32, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}, {file: ttmp, bits: 32, offset: 0, step: 32, count: 16}], registers: [exec_lo, flat_scr_lo, flat_scr_hi, src_execz, src_pops_exiting_wave_id, src_private_base_lo, src_private_base_hi, src_private_limit_lo, src_private_limit_hi, src_scc, src_shared_base_lo, src_shared_base_hi, src_shared_limit_lo, src_shared_limit_hi, src_vccz, tba_lo, tba_hi, tma_lo, tma_hi, vcc_lo, vcc_hi, xnack_mask_lo, xnack_mask_hi, m0, sgpr_null, sgpr_null_hi]}
+  - {name: sreg_32_xm0, bits: 32, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}, {file: ttmp, bits: 32, offset: 0, step: 32, count: 16}], registers: [exec_lo, exec_hi, flat_scr_lo, flat_scr_hi, src_execz, src_pops_exiting_wave_id, src_private_base_lo, src_private_base_hi, src_private_limit_lo, src_private_limit_hi, src_scc, src_shared_base_lo, src_shared_base_hi, src_shared_limit_lo, src_shared_limit_hi, src_vccz, tba_lo, tba_hi, tma_lo, tma_hi, vcc_lo, vcc_hi, xnack_mask_lo, xnack_mask_hi, sgpr_null, sgpr_null_hi]}
+  - {name: sreg_32_xexec, bits: 32, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}, {file: ttmp, bits: 32, offset: 0, step: 32, count: 16}], registers: [flat_scr_lo, flat_scr_hi, src_execz, src_pops_exiting_wave_id, src_private_base_lo, src_private_base_hi, src_private_limit_lo, src_private_limit_hi, src_scc, src_shared_base_lo, src_shared_base_hi, src_shared_limit_lo, src_shared_limit_hi, src_vccz, tba_lo, tba_hi, tma_lo, tma_hi, vcc_lo, vcc_hi, xnack_mask_lo, xnack_mask_hi, m0, sgpr_null, sgpr_null_hi]}
+  - {name: sreg_32_xexec_hi_and_sreg_32_xm0, bits: 32, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}, {file: ttmp, bits: 32, offset: 0, step: 32, count: 16}], registers: [exec_lo, flat_scr_lo, flat_scr_hi, src_execz, src_pops_exiting_wave_id, src_private_base_lo, src_private_base_hi, src_private_limit_lo, src_private_limit_hi, src_scc, src_shared_base_lo, src_shared_base_hi, src_shared_limit_lo, src_shared_limit_hi, src_vccz, tba_lo, tba_hi, tma_lo, tma_hi, vcc_lo, vcc_hi, xnack_mask_lo, xnack_mask_hi, sgpr_null, sgpr_null_hi]}
+  - {name: sreg_32_xm0_xexec, bits: 32, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}, {file: ttmp, bits: 32, offset: 0, step: 32, count: 16}], registers: [flat_scr_lo, flat_scr_hi, src_execz, src_pops_exiting_wave_id, src_private_base_lo, src_private_base_hi, src_private_limit_lo, src_private_limit_hi, src_scc, src_shared_base_lo, src_shared_base_hi, src_shared_limit_lo, src_shared_limit_hi, src_vccz, tba_lo, tba_hi, tma_lo, tma_hi, vcc_lo, vcc_hi, xnack_mask_lo, xnack_mask_hi, sgpr_null, sgpr_null_hi]}
+  - {name: vregorlds_32_and_vs_32_lo128, bits: 32, allocatable: false, runs: [{file: vgpr, bits: 32, offset: 0, step: 32, count: 128}], registers: [lds_direct]}
+  - {name: vgpr_32_lo128, bits: 32, runs: [{file: vgpr, bits: 32, offset: 0, step: 32, count: 128}]}
+  - {name: sgpr_32, bits: 32, runs: [{file: sgpr, bits: 32, offset: 0, step: 32, count: 106}]}
+  - {name: ttmp_32, bits: 32, allocatable: false, runs: [{file: ttmp, bits: 32, offset: 0, step: 32, count: 16}]}
+  - {name: pseudo_sreg_32, bits: 32, allocatable: false, registers: [fp_reg, sp_reg]}
+  - {name: lds_direct_class, bits: 32, allocatable: false, registers: [lds_direct]}
+  - {name: m0_class, bits: 32, allocatable: false, registers: [m0]}
+  - {name: sregorlds_32_and_lds_direct_class, bits: 32, allocatable: false, registers: [lds_direct]}
+  - {name: av_64, bits: 64, runs: [{file: agpr, bits: 64, offset: 0, step: 32, count: 255}, {file: vgpr, bits: 64, offset: 0, step: 32, count: 255}]}
+  - {name: vs_64, bits: 64, allocatable: false, runs: [{file: sgpr, bits: 64, offset: 0, step: 64, count: 53}, {file: ttmp, bits: 64, offset: 0, step: 64, count: 8}, {file: vgpr, bits: 64, offset: 0, step: 32, count: 255}], registers: [exec, flat_scr, src_private_base, src_private_limit, src_shared_base, src_shared_limit, tba, tma, vcc, xnack_mask, sgpr_null64]}
+  - {name: av_64_align2, bits: 64, runs: [{file: agpr, bits: 64, offset: 0, step: 64, count: 128}, {file: vgpr, bits: 64, offset: 0, step: 64, count: 128}]}
+  - {name: areg_64, bits: 64, runs: [{file: agpr, bits: 64, offset: 0, step: 32, count: 255}]}
+  - {name: vreg_64, bits: 64, runs: [{file: vgpr, bits: 64, offset: 0, step: 32, count: 255}]}
+  - {name: vs_64_with_sub0_in_vs_32_lo128, bits: 64, allocatable: false, runs: [{file: sgpr, bits: 64, offset: 0, step: 64, count: 53}, {file: ttmp, bits: 64, offset: 0, step: 64, count: 8}, {file: vgpr, bits: 64, offset: 0, step: 32, count: 128}], registers: [exec, flat_scr, src_private_base, src_private_limit, src_shared_base, src_shared_limit, tba, tma, vcc, xnack_mask, sgpr_null64]}
+  - {name: vs_64_with_sub1_in_vs_32_lo128, bits: 64, allocatable: false, runs: [{file: sgpr, bits: 64, offset: 0, step: 64, count: 53}, {file: ttmp, bits: 64, offset: 0, step: 64, count: 8}, {file: vgpr, bits: 64, offset: 0, step: 32, count: 127}], registers: [exec, flat_scr, src_private_base, src_private_limit, src_shared_base, src_shared_limit, tba, tma, vcc, xnack_mask, sgpr_null64]}
+  - {name: areg_64_align2, bits: 64, runs: [{file: agpr, bits: 64, offset: 0, step: 64, count: 128}]}
+  - {name: av_64_with_hi16_in_vgpr_16_lo128, bits: 64, runs: [{file: vgpr, bits: 64, offset: 0, step: 32, count: 128}]}
+  - {name: vreg_64_align2, bits: 64, runs: [{file: vgpr, bits: 64, offset: 0, step: 64, count: 128}]}
+  - {name: av_64_with_sub1_in_vgpr_32_lo128, bits: 64, runs: [{file: vgpr, bits: 64, offset: 0, step: 32, count: 127}]}
+  - {name: sreg_64, bits: 64, runs: [{file: sgpr, bits: 64, offset: 0, step: 64, count: 53}, {file: ttmp, bits: 64, offset: 0, step: 64, count: 8}], registers: [exec, flat_scr, src_private_base, src_private_limit, src_shared_base, src_shared_limit, tba, tma, vcc, xnack_mask, sgpr_null64]}
+  - {name: sreg_64_xexec, bits: 64, runs: [{file: sgpr, bits: 64, offset: 0, step: 64, count: 53}, {file: ttmp, bits: 64, offset: 0, step: 64, count: 8}], registers: [flat_scr, src_private_base, src_private_limit, src_shared_base, src_shared_limit, tba, tma, vcc, xnack_mask, sgpr_null64]}
+  - {name: sreg_64_xexec_xnull, bits: 64, runs: [{file: sgpr, bits: 64, offset: 0, step: 64, count: 53}, {file: ttmp, bits: 64, offset: 0, step: 64, count: 8}], registers: [flat_scr, src_private_base, src_private_limit, src_shared_base, src_shared_limit, tba, tma, vcc, xnack_mask]}
+  - {name: av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 64, runs: [{file: vgpr, bits: 64, offset: 0, step: 64, count: 64}]}
+  - {name: sgpr_64, bits: 64, runs: [{file: sgpr, bits: 64, offset: 0, step: 64, count: 53}]}
+  - {name: ccr_sgpr_64, bits: 64, runs: [{file: sgpr, bits: 64, offset: 0, step: 64, count: 15}]}
+  - {name: gfx_ccr_sgpr_64, bits: 64, runs: [{file: sgpr, bits: 64, offset: 1152, step: 64, count: 14}]}
+  - {name: ttmp_64, bits: 64, allocatable: false, runs: [{file: ttmp, bits: 64, offset: 0, step: 64, count: 8}]}
+  - {name: av_96, bits: 96, runs: [{file: agpr, bits: 96, offset: 0, step: 32, count: 254}, {file: vgpr, bits: 96, offset: 0, step: 32, count: 254}]}
+  - {name: areg_96, bits: 96, runs: [{file: agpr, bits: 96, offset: 0, step: 32, count: 254}]}
+  - {name: av_96_align2, bits: 96, runs: [{file: agpr, bits: 96, offset: 0, step: 64, count: 127}, {file: vgpr, bits: 96, offset: 0, step: 64, count: 127}]}
+  - {name: av_96_with_sub1_sub2_in_av_64_align2, bits: 96, runs: [{file: agpr, bits: 96, offset: 32, step: 64, count: 127}, {file: vgpr, bits: 96, offset: 32, step: 64, count: 127}]}
+  - {name: vreg_96, bits: 96, runs: [{file: vgpr, bits: 96, offset: 0, step: 32, count: 254}]}
+  - {name: av_96_with_hi16_in_vgpr_16_lo128, bits: 96, runs: [{file: vgpr, bits: 96, offset: 0, step: 32, count: 128}]}
+  - {name: areg_96_align2, bits: 96, runs: [{file: agpr, bits: 96, offset: 0, step: 64, count: 127}]}
+  - {name: areg_96_with_sub1_sub2_in_areg_64_align2, bits: 96, runs: [{file: agpr, bits: 96, offset: 32, step: 64, count: 127}]}
+  - {name: av_96_with_sub1_in_vgpr_32_lo128, bits: 96, runs: [{file: vgpr, bits: 96, offset: 0, step: 32, count: 127}]}
+  - {name: av_96_with_sub1_sub2_in_vreg_64_align2, bits: 96, runs: [{file: vgpr, bits: 96, offset: 32, step: 64, count: 127}]}
+  - {name: vreg_96_align2, bits: 96, runs: [{file: vgpr, bits: 96, offset: 0, step: 64, count: 127}]}
+  - {name: av_96_with_sub2_in_vgpr_32_lo128, bits: 96, runs: [{file: vgpr, bits: 96, offset: 0, step: 32, count: 126}]}
+  - {name: av_96_with_hi16_in_vgpr_16_lo128_and_av_96_with_sub1_sub2_in_av_64_align2, bits: 96, runs: [{file: vgpr, bits: 96, offset: 32, step: 64, count: 64}]}
+  - {name: av_96_with_sub0_sub1_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 96, runs: [{file: vgpr, bits: 96, offset: 0, step: 64, count: 64}]}
+  - {name: av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 96, runs: [{file: vgpr, bits: 96, offset: 0, step: 64, count: 63}]}
+  - {name: av_96_with_sub1_sub2_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 96, runs: [{file: vgpr, bits: 96, offset: 32, step: 64, count: 63}]}
+  - {name: sreg_96, bits: 96, allocatable: false, runs: [{file: sgpr, bits: 96, offset: 0, step: 128, count: 26}, {file: ttmp, bits: 96, offset: 0, step: 128, count: 4}]}
+  - {name: sgpr_96, bits: 96, runs: [{file: sgpr, bits: 96, offset: 0, step: 128, count: 26}]}
+  - {name: sgpr_96_with_sub0_sub1_in_ccr_sgpr_64, bits: 96, runs: [{file: sgpr, bits: 96, offset: 0, step: 128, count: 8}]}
+  - {name: sgpr_96_with_sub0_sub1_in_gfx_ccr_sgpr_64, bits: 96, runs: [{file: sgpr, bits: 96, offset: 1152, step: 128, count: 7}]}
+  - {name: ttmp_96, bits: 96, allocatable: false, runs: [{file: ttmp, bits: 96, offset: 0, step: 128, count: 4}]}
+  - {name: av_128, bits: 128, runs: [{file: agpr, bits: 128, offset: 0, step: 32, count: 253}, {file: vgpr, bits: 128, offset: 0, step: 32, count: 253}]}
+  - {name: av_128_align2, bits: 128, runs: [{file: agpr, bits: 128, offset: 0, step: 64, count: 127}, {file: vgpr, bits: 128, offset: 0, step: 64, count: 127}]}
+  - {name: areg_128, bits: 128, runs: [{file: agpr, bits: 128, offset: 0, step: 32, count: 253}]}
+  - {name: vreg_128, bits: 128, runs: [{file: vgpr, bits: 128, offset: 0, step: 32, count: 253}]}
+  - {name: av_128_with_sub1_sub2_in_av_64_align2, bits: 128, runs: [{file: agpr, bits: 128, offset: 32, step: 64, count: 126}, {file: vgpr, bits: 128, offset: 32, step: 64, count: 126}]}
+  - {name: av_128_with_hi16_in_vgpr_16_lo128, bits: 128, runs: [{file: vgpr, bits: 128, offset: 0, step: 32, count: 128}]}
+  - {name: areg_128_align2, bits: 128, runs: [{file: agpr, bits: 128, offset: 0, step: 64, count: 127}]}
+  - {name: av_128_with_sub1_in_vgpr_32_lo128, bits: 128, runs: [{file: vgpr, bits: 128, offset: 0, step: 32, count: 127}]}
+  - {name: vreg_128_align2, bits: 128, runs: [{file: vgpr, bits: 128, offset: 0, step: 64, count: 127}]}
+  - {name: areg_128_with_sub1_sub2_in_areg_64_align2, bits: 128, runs: [{file: agpr, bits: 128, offset: 32, step: 64, count: 126}]}
+  - {name: av_128_with_sub1_sub2_in_vreg_64_align2, bits: 128, runs: [{file: vgpr, bits: 128, offset: 32, step: 64, count: 126}]}
+  - {name: av_128_with_sub2_in_vgpr_32_lo128, bits: 128, runs: [{file: vgpr, bits: 128, offset: 0, step: 32, count: 126}]}
+  - {name: av_128_with_sub3_in_vgpr_32_lo128, bits: 128, runs: [{file: vgpr, bits: 128, offset: 0, step: 32, count: 125}]}
+  - {name: av_128_with_hi16_in_vgpr_16_lo128_and_av_128_with_sub1_sub2_in_av_64_align2, bits: 128, runs: [{file: vgpr, bits: 128, offset: 32, step: 64, count: 64}]}
+  - {name: av_128_with_sub0_sub1_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 128, runs: [{file: vgpr, bits: 128, offset: 0, step: 64, count: 64}]}
+  - {name: av_128_with_sub0_sub1_sub2_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 128, runs: [{file: vgpr, bits: 128, offset: 0, step: 64, count: 63}]}
+  - {name: av_128_with_sub1_sub2_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 128, runs: [{file: vgpr, bits: 128, offset: 32, step: 64, count: 63}]}
+  - {name: av_128_with_sub1_sub2_sub3_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 128, runs: [{file: vgpr, bits: 128, offset: 32, step: 64, count: 62}]}
+  - {name: sreg_128, bits: 128, allocatable: false, runs: [{file: sgpr, bits: 128, offset: 0, step: 128, count: 26}, {file: ttmp, bits: 128, offset: 0, step: 128, count: 4}], registers: [sgpr_null128]}
+  - {name: sreg_128_xnull, bits: 128, allocatable: false, runs: [{file: sgpr, bits: 128, offset: 0, step: 128, count: 26}, {file: ttmp, bits: 128, offset: 0, step: 128, count: 4}]}
+  - {name: sgpr_128, bits: 128, runs: [{file: sgpr, bits: 128, offset: 0, step: 128, count: 26}]}
+  - {name: sgpr_128_with_sub0_sub1_in_ccr_sgpr_64, bits: 128, runs: [{file: sgpr, bits: 128, offset: 0, step: 128, count: 8}]}
+  - {name: sgpr_128_with_sub0_sub1_in_gfx_ccr_sgpr_64, bits: 128, runs: [{file: sgpr, bits: 128, offset: 1152, step: 128, count: 7}]}
+  - {name: sgpr_128_with_sub2_sub3_in_ccr_sgpr_64, bits: 128, runs: [{file: sgpr, bits: 128, offset: 0, step: 128, count: 7}]}
+  - {name: ttmp_128, bits: 128, allocatable: false, runs: [{file: ttmp, bits: 128, offset: 0, step: 128, count: 4}]}
+  - {name: pseudo_sreg_128, bits: 128, allocatable: false, registers: [private_rsrc_reg]}
+  - {name: av_160, bits: 160, runs: [{file: agpr, bits: 160, offset: 0, step: 32, count: 252}, {file: vgpr, bits: 160, offset: 0, step: 32, count: 252}]}
+  - {name: areg_160, bits: 160, runs: [{file: agpr, bits: 160, offset: 0, step: 32, count: 252}]}
+  - {name: av_160_align2, bits: 160, runs: [{file: agpr, bits: 160, offset: 0, step: 64, count: 126}, {file: vgpr, bits: 160, offset: 0, step: 64, count: 126}]}
+  - {name: av_160_with_sub1_sub2_in_av_64_align2, bits: 160, runs: [{file: agpr, bits: 160, offset: 32, step: 64, count: 126}, {file: vgpr, bits: 160, offset: 32, step: 64, count: 126}]}
+  - {name: vreg_160, bits: 160, runs: [{file: vgpr, bits: 160, offset: 0, step: 32, count: 252}]}
+  - {name: av_160_with_hi16_in_vgpr_16_lo128, bits: 160, runs: [{file: vgpr, bits: 160, offset: 0, step: 32, count: 128}]}
+  - {name: av_160_with_sub1_in_vgpr_32_lo128, bits: 160, runs: [{file: vgpr, bits: 160, offset: 0, step: 32, count: 127}]}
+  - {name: areg_160_align2, bits: 160, runs: [{file: agpr, bits: 160, offset: 0, step: 64, count: 126}]}
+  - {name: areg_160_with_sub1_sub2_in_areg_64_align2, bits: 160, runs: [{file: agpr, bits: 160, offset: 32, step: 64, count: 126}]}
+  - {name: av_160_with_sub1_sub2_in_vreg_64_align2, bits: 160, runs: [{file: vgpr, bits: 160, offset: 32, step: 64, count: 126}]}
+  - {name: av_160_with_sub2_in_vgpr_32_lo128, bits: 160, runs: [{file: vgpr, bits: 160, offset: 0, step: 32, count: 126}]}
+  - {name: vreg_160_align2, bits: 160, runs: [{file: vgpr, bits: 160, offset: 0, step: 64, count: 126}]}
+  - {name: av_160_with_sub3_in_vgpr_32_lo128, bits: 160, runs: [{file: vgpr, bits: 160, offset: 0, step: 32, count: 125}]}
+  - {name: av_160_with_sub4_in_vgpr_32_lo128, bits: 160, runs: [{file: vgpr, bits: 160, offset: 0, step: 32, count: 124}]}
+  - {name: av_160_with_hi16_in_vgpr_16_lo128_and_av_160_with_sub1_sub2_in_av_64_align2, bits: 160, runs: [{file: vgpr, bits: 160, offset: 32, step: 64, count: 64}]}
+  - {name: av_160_with_sub0_sub1_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 160, runs: [{file: vgpr, bits: 160, offset: 0, step: 64, count: 64}]}
+  - {name: av_160_with_sub0_sub1_sub2_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 160, runs: [{file: vgpr, bits: 160, offset: 0, step: 64, count: 63}]}
+  - {name: av_160_with_sub1_sub2_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 160, runs: [{file: vgpr, bits: 160, offset: 32, step: 64, count: 63}]}
+  - {name: av_160_with_sub1_sub2_sub3_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 160, runs: [{file: vgpr, bits: 160, offset: 32, step: 64, count: 62}]}
+  - {name: av_160_with_sub2_sub3_sub4_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 160, runs: [{file: vgpr, bits: 160, offset: 0, step: 64, count: 62}]}
+  - {name: sreg_160, bits: 160, allocatable: false, runs: [{file: sgpr, bits: 160, offset: 0, step: 128, count: 26}, {file: ttmp, bits: 160, offset: 0, step: 128, count: 3}]}
+  - {name: sgpr_160, bits: 160, runs: [{file: sgpr, bits: 160, offset: 0, step: 128, count: 26}]}
+  - {name: sgpr_160_with_sub0_sub1_in_ccr_sgpr_64, bits: 160, runs: [{file: sgpr, bits: 160, offset: 0, step: 128, count: 8}]}
+  - {name: sgpr_160_with_sub0_sub1_in_gfx_ccr_sgpr_64, bits: 160, runs: [{file: sgpr, bits: 160, offset: 1152, step: 128, count: 7}]}
+  - {name: sgpr_160_with_sub2_sub3_in_ccr_sgpr_64, bits: 160, runs: [{file: sgpr, bits: 160, offset: 0, step: 128, count: 7}]}
+  - {name: ttmp_160, bits: 160, allocatable: false, runs: [{file: ttmp, bits: 160, offset: 0, step: 128, count: 3}]}
+  - {name: av_192, bits: 192, runs: [{file: agpr, bits: 192, offset: 0, step: 32, count: 251}, {file: vgpr, bits: 192, offset: 0, step: 32, count: 251}]}
+  - {name: av_192_align2, bits: 192, runs: [{file: agpr, bits: 192, offset: 0, step: 64, count: 126}, {file: vgpr, bits: 192, offset: 0, step: 64, count: 126}]}
+  - {name: areg_192, bits: 192, runs: [{file: agpr, bits: 192, offset: 0, step: 32, count: 251}]}
+  - {name: vreg_192, bits: 192, runs: [{file: vgpr, bits: 192, offset: 0, step: 32, count: 251}]}
+  - {name: av_192_with_sub1_sub2_in_av_64_align2, bits: 192, runs: [{file: agpr, bits: 192, offset: 32, step: 64, count: 125}, {file: vgpr, bits: 192, offset: 32, step: 64, count: 125}]}
+  - {name: av_192_with_hi16_in_vgpr_16_lo128, bits: 192, runs: [{file: vgpr, bits: 192, offset: 0, step: 32, count: 128}]}
+  - {name: av_192_with_sub1_in_vgpr_32_lo128, bits: 192, runs: [{file: vgpr, bits: 192, offset: 0, step: 32, count: 127}]}
+  - {name: areg_192_align2, bits: 192, runs: [{file: agpr, bits: 192, offset: 0, step: 64, count: 126}]}
+  - {name: av_192_with_sub2_in_vgpr_32_lo128, bits: 192, runs: [{file: vgpr, bits: 192, offset: 0, step: 32, count: 126}]}
+  - {name: vreg_192_align2, bits: 192, runs: [{file: vgpr, bits: 192, offset: 0, step: 64, count: 126}]}
+  - {name: areg_192_with_sub1_sub2_in_areg_64_align2, bits: 192, runs: [{file: agpr, bits: 192, offset: 32, step: 64, count: 125}]}
+  - {name: av_192_with_sub1_sub2_in_vreg_64_align2, bits: 192, runs: [{file: vgpr, bits: 192, offset: 32, step: 64, count: 125}]}
+  - {name: av_192_with_sub3_in_vgpr_32_lo128, bits: 192, runs: [{file: vgpr, bits: 192, offset: 0, step: 32, count: 125}]}
+  - {name: av_192_with_sub4_in_vgpr_32_lo128, bits: 192, runs: [{file: vgpr, bits: 192, offset: 0, step: 32, count: 124}]}
+  - {name: av_192_with_sub5_in_vgpr_32_lo128, bits: 192, runs: [{file: vgpr, bits: 192, offset: 0, step: 32, count: 123}]}
+  - {name: av_192_with_hi16_in_vgpr_16_lo128_and_av_192_with_sub1_sub2_in_av_64_align2, bits: 192, runs: [{file: vgpr, bits: 192, offset: 32, step: 64, count: 64}]}
+  - {name: av_192_with_sub0_sub1_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 192, runs: [{file: vgpr, bits: 192, offset: 0, step: 64, count: 64}]}
+  - {name: av_192_with_sub0_sub1_sub2_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 192, runs: [{file: vgpr, bits: 192, offset: 0, step: 64, count: 63}]}
+  - {name: av_192_with_sub1_sub2_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 192, runs: [{file: vgpr, bits: 192, offset: 32, step: 64, count: 63}]}
+  - {name: av_192_with_sub1_sub2_sub3_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 192, runs: [{file: vgpr, bits: 192, offset: 32, step: 64, count: 62}]}
+  - {name: av_192_with_sub2_sub3_sub4_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 192, runs: [{file: vgpr, bits: 192, offset: 0, step: 64, count: 62}]}
+  - {name: av_192_with_sub3_sub4_sub5_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 192, runs: [{file: vgpr, bits: 192, offset: 32, step: 64, count: 61}]}
+  - {name: sreg_192, bits: 192, allocatable: false, runs: [{file: sgpr, bits: 192, offset: 0, step: 128, count: 26}, {file: ttmp, bits: 192, offset: 0, step: 128, count: 3}]}
+  - {name: sgpr_192, bits: 192, runs: [{file: sgpr, bits: 192, offset: 0, step: 128, count: 26}]}
+  - {name: sgpr_192_with_sub0_sub1_in_ccr_sgpr_64, bits: 192, runs: [{file: sgpr, bits: 192, offset: 0, step: 128, count: 8}]}
+  - {name: sgpr_192_with_sub0_sub1_in_gfx_ccr_sgpr_64, bits: 192, runs: [{file: sgpr, bits: 192, offset: 1152, step: 128, count: 7}]}
+  - {name: sgpr_192_with_sub2_sub3_in_ccr_sgpr_64, bits: 192, runs: [{file: sgpr, bits: 192, offset: 0, step: 128, count: 7}]}
+  - {name: sgpr_192_with_sub4_sub5_in_gfx_ccr_sgpr_64, bits: 192, runs: [{file: sgpr, bits: 192, offset: 1024, step: 128, count: 7}]}
+  - {name: sgpr_192_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_192_with_sub4_sub5_in_gfx_ccr_sgpr_64, bits: 192, runs: [{file: sgpr, bits: 192, offset: 1152, step: 128, count: 6}]}
+  - {name: ttmp_192, bits: 192, allocatable: false, runs: [{file: ttmp, bits: 192, offset: 0, step: 128, count: 3}]}
+  - {name: av_224, bits: 224, runs: [{file: agpr, bits: 224, offset: 0, step: 32, count: 250}, {file: vgpr, bits: 224, offset: 0, step: 32, count: 250}]}
+  - {name: areg_224, bits: 224, runs: [{file: agpr, bits: 224, offset: 0, step: 32, count: 250}]}
+  - {name: av_224_align2, bits: 224, runs: [{file: agpr, bits: 224, offset: 0, step: 64, count: 125}, {file: vgpr, bits: 224, offset: 0, step: 64, count: 125}]}
+  - {name: av_224_with_sub1_sub2_in_av_64_align2, bits: 224, runs: [{file: agpr, bits: 224, offset: 32, step: 64, count: 125}, {file: vgpr, bits: 224, offset: 32, step: 64, count: 125}]}
+  - {name: vreg_224, bits: 224, runs: [{file: vgpr, bits: 224, offset: 0, step: 32, count: 250}]}
+  - {name: av_224_with_hi16_in_vgpr_16_lo128, bits: 224, runs: [{file: vgpr, bits: 224, offset: 0, step: 32, count: 128}]}
+  - {name: av_224_with_sub1_in_vgpr_32_lo128, bits: 224, runs: [{file: vgpr, bits: 224, offset: 0, step: 32, count: 127}]}
+  - {name: av_224_with_sub2_in_vgpr_32_lo128, bits: 224, runs: [{file: vgpr, bits: 224, offset: 0, step: 32, count: 126}]}
+  - {name: areg_224_align2, bits: 224, runs: [{file: agpr, bits: 224, offset: 0, step: 64, count: 125}]}
+  - {name: areg_224_with_sub1_sub2_in_areg_64_align2, bits: 224, runs: [{file: agpr, bits: 224, offset: 32, step: 64, count: 125}]}
+  - {name: av_224_with_sub1_sub2_in_vreg_64_align2, bits: 224, runs: [{file: vgpr, bits: 224, offset: 32, step: 64, count: 125}]}
+  - {name: av_224_with_sub3_in_vgpr_32_lo128, bits: 224, runs: [{file: vgpr, bits: 224, offset: 0, step: 32, count: 125}]}
+  - {name: vreg_224_align2, bits: 224, runs: [{file: vgpr, bits: 224, offset: 0, step: 64, count: 125}]}
+  - {name: av_224_with_sub4_in_vgpr_32_lo128, bits: 224, runs: [{file: vgpr, bits: 224, offset: 0, step: 32, count: 124}]}
+  - {name: av_224_with_sub5_in_vgpr_32_lo128, bits: 224, runs: [{file: vgpr, bits: 224, offset: 0, step: 32, count: 123}]}
+  - {name: av_224_with_sub6_in_vgpr_32_lo128, bits: 224, runs: [{file: vgpr, bits: 224, offset: 0, step: 32, count: 122}]}
+  - {name: av_224_with_hi16_in_vgpr_16_lo128_and_av_224_with_sub1_sub2_in_av_64_align2, bits: 224, runs: [{file: vgpr, bits: 224, offset: 32, step: 64, count: 64}]}
+  - {name: av_224_with_sub0_sub1_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 224, runs: [{file: vgpr, bits: 224, offset: 0, step: 64, count: 64}]}
+  - {name: av_224_with_sub0_sub1_sub2_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 224, runs: [{file: vgpr, bits: 224, offset: 0, step: 64, count: 63}]}
+  - {name: av_224_with_sub1_sub2_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 224, runs: [{file: vgpr, bits: 224, offset: 32, step: 64, count: 63}]}
+  - {name: av_224_with_sub1_sub2_sub3_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 224, runs: [{file: vgpr, bits: 224, offset: 32, step: 64, count: 62}]}
+  - {name: av_224_with_sub2_sub3_sub4_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 224, runs: [{file: vgpr, bits: 224, offset: 0, step: 64, count: 62}]}
+  - {name: av_224_with_sub3_sub4_sub5_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 224, runs: [{file: vgpr, bits: 224, offset: 32, step: 64, count: 61}]}
+  - {name: av_224_with_sub4_sub5_sub6_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 224, runs: [{file: vgpr, bits: 224, offset: 0, step: 64, count: 61}]}
+  - {name: sreg_224, bits: 224, allocatable: false, runs: [{file: sgpr, bits: 224, offset: 0, step: 128, count: 25}, {file: ttmp, bits: 224, offset: 0, step: 128, count: 3}]}
+  - {name: sgpr_224, bits: 224, runs: [{file: sgpr, bits: 224, offset: 0, step: 128, count: 25}]}
+  - {name: sgpr_224_with_sub0_sub1_in_ccr_sgpr_64, bits: 224, runs: [{file: sgpr, bits: 224, offset: 0, step: 128, count: 8}]}
+  - {name: sgpr_224_with_sub0_sub1_in_gfx_ccr_sgpr_64, bits: 224, runs: [{file: sgpr, bits: 224, offset: 1152, step: 128, count: 7}]}
+  - {name: sgpr_224_with_sub2_sub3_in_ccr_sgpr_64, bits: 224, runs: [{file: sgpr, bits: 224, offset: 0, step: 128, count: 7}]}
+  - {name: sgpr_224_with_sub4_sub5_in_gfx_ccr_sgpr_64, bits: 224, runs: [{file: sgpr, bits: 224, offset: 1024, step: 128, count: 7}]}
+  - {name: sgpr_224_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_224_with_sub4_sub5_in_gfx_ccr_sgpr_64, bits: 224, runs: [{file: sgpr, bits: 224, offset: 1152, step: 128, count: 6}]}
+  - {name: ttmp_224, bits: 224, allocatable: false, runs: [{file: ttmp, bits: 224, offset: 0, step: 128, count: 3}]}
+  - {name: av_256, bits: 256, runs: [{file: agpr, bits: 256, offset: 0, step: 32, count: 249}, {file: vgpr, bits: 256, offset: 0, step: 32, count: 249}]}
+  - {name: av_256_align2, bits: 256, runs: [{file: agpr, bits: 256, offset: 0, step: 64, count: 125}, {file: vgpr, bits: 256, offset: 0, step: 64, count: 125}]}
+  - {name: areg_256, bits: 256, runs: [{file: agpr, bits: 256, offset: 0, step: 32, count: 249}]}
+  - {name: vreg_256, bits: 256, runs: [{file: vgpr, bits: 256, offset: 0, step: 32, count: 249}]}
+  - {name: av_256_with_sub1_sub2_in_av_64_align2, bits: 256, runs: [{file: agpr, bits: 256, offset: 32, step: 64, count: 124}, {file: vgpr, bits: 256, offset: 32, step: 64, count: 124}]}
+  - {name: av_256_with_hi16_in_vgpr_16_lo128, bits: 256, runs: [{file: vgpr, bits: 256, offset: 0, step: 32, count: 128}]}
+  - {name: av_256_with_sub1_in_vgpr_32_lo128, bits: 256, runs: [{file: vgpr, bits: 256, offset: 0, step: 32, count: 127}]}
+  - {name: av_256_with_sub2_in_vgpr_32_lo128, bits: 256, runs: [{file: vgpr, bits: 256, offset: 0, step: 32, count: 126}]}
+  - {name: areg_256_align2, bits: 256, runs: [{file: agpr, bits: 256, offset: 0, step: 64, count: 125}]}
+  - {name: av_256_with_sub3_in_vgpr_32_lo128, bits: 256, runs: [{file: vgpr, bits: 256, offset: 0, step: 32, count: 125}]}
+  - {name: vreg_256_align2, bits: 256, runs: [{file: vgpr, bits: 256, offset: 0, step: 64, count: 125}]}
+  - {name: areg_256_with_sub1_sub2_in_areg_64_align2, bits: 256, runs: [{file: agpr, bits: 256, offset: 32, step: 64, count: 124}]}
+  - {name: av_256_with_sub1_sub2_in_vreg_64_align2, bits: 256, runs: [{file: vgpr, bits: 256, offset: 32, step: 64, count: 124}]}
+  - {name: av_256_with_sub4_in_vgpr_32_lo128, bits: 256, runs: [{file: vgpr, bits: 256, offset: 0, step: 32, count: 124}]}
+  - {name: av_256_with_sub5_in_vgpr_32_lo128, bits: 256, runs: [{file: vgpr, bits: 256, offset: 0, step: 32, count: 123}]}
+  - {name: av_256_with_sub6_in_vgpr_32_lo128, bits: 256, runs: [{file: vgpr, bits: 256, offset: 0, step: 32, count: 122}]}
+  - {name: av_256_with_sub7_in_vgpr_32_lo128, bits: 256, runs: [{file: vgpr, bits: 256, offset: 0, step: 32, count: 121}]}
+  - {name: av_256_with_hi16_in_vgpr_16_lo128_and_av_256_with_sub1_sub2_in_av_64_align2, bits: 256, runs: [{file: vgpr, bits: 256, offset: 32, step: 64, count: 64}]}
+  - {name: av_256_with_sub0_sub1_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 256, runs: [{file: vgpr, bits: 256, offset: 0, step: 64, count: 64}]}
+  - {name: av_256_with_sub0_sub1_sub2_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 256, runs: [{file: vgpr, bits: 256, offset: 0, step: 64, count: 63}]}
+  - {name: av_256_with_sub1_sub2_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 256, runs: [{file: vgpr, bits: 256, offset: 32, step: 64, count: 63}]}
+  - {name: av_256_with_sub1_sub2_sub3_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 256, runs: [{file: vgpr, bits: 256, offset: 32, step: 64, count: 62}]}
+  - {name: av_256_with_sub2_sub3_sub4_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 256, runs: [{file: vgpr, bits: 256, offset: 0, step: 64, count: 62}]}
+  - {name: av_256_with_sub3_sub4_sub5_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 256, runs: [{file: vgpr, bits: 256, offset: 32, step: 64, count: 61}]}
+  - {name: av_256_with_sub4_sub5_sub6_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 256, runs: [{file: vgpr, bits: 256, offset: 0, step: 64, count: 61}]}
+  - {name: av_256_with_sub5_sub6_sub7_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 256, runs: [{file: vgpr, bits: 256, offset: 32, step: 64, count: 60}]}
+  - {name: sreg_256, bits: 256, allocatable: false, runs: [{file: sgpr, bits: 256, offset: 0, step: 128, count: 25}, {file: ttmp, bits: 256, offset: 0, step: 128, count: 3}], registers: [sgpr_null256]}
+  - {name: sreg_256_xnull, bits: 256, allocatable: false, runs: [{file: sgpr, bits: 256, offset: 0, step: 128, count: 25}, {file: ttmp, bits: 256, offset: 0, step: 128, count: 3}]}
+  - {name: sgpr_256, bits: 256, runs: [{file: sgpr, bits: 256, offset: 0, step: 128, count: 25}]}
+  - {name: sgpr_256_with_sub0_sub1_in_ccr_sgpr_64, bits: 256, runs: [{file: sgpr, bits: 256, offset: 0, step: 128, count: 8}]}
+  - {name: sgpr_256_with_sub0_sub1_in_gfx_ccr_sgpr_64, bits: 256, runs: [{file: sgpr, bits: 256, offset: 1152, step: 128, count: 7}]}
+  - {name: sgpr_256_with_sub2_sub3_in_ccr_sgpr_64, bits: 256, runs: [{file: sgpr, bits: 256, offset: 0, step: 128, count: 7}]}
+  - {name: sgpr_256_with_sub4_sub5_in_gfx_ccr_sgpr_64, bits: 256, runs: [{file: sgpr, bits: 256, offset: 1024, step: 128, count: 7}]}
+  - {name: sgpr_256_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_256_with_sub4_sub5_in_gfx_ccr_sgpr_64, bits: 256, runs: [{file: sgpr, bits: 256, offset: 1152, step: 128, count: 6}]}
+  - {name: sgpr_256_with_sub6_sub7_in_ccr_sgpr_64, bits: 256, runs: [{file: sgpr, bits: 256, offset: 0, step: 128, count: 6}]}
+  - {name: ttmp_256, bits: 256, allocatable: false, runs: [{file: ttmp, bits: 256, offset: 0, step: 128, count: 3}]}
+  - {name: av_288, bits: 288, runs: [{file: agpr, bits: 288, offset: 0, step: 32, count: 248}, {file: vgpr, bits: 288, offset: 0, step: 32, count: 248}]}
+  - {name: areg_288, bits: 288, runs: [{file: agpr, bits: 288, offset: 0, step: 32, count: 248}]}
+  - {name: av_288_align2, bits: 288, runs: [{file: agpr, bits: 288, offset: 0, step: 64, count: 124}, {file: vgpr, bits: 288, offset: 0, step: 64, count: 124}]}
+  - {name: av_288_with_sub1_sub2_in_av_64_align2, bits: 288, runs: [{file: agpr, bits: 288, offset: 32, step: 64, count: 124}, {file: vgpr, bits: 288, offset: 32, step: 64, count: 124}]}
+  - {name: vreg_288, bits: 288, runs: [{file: vgpr, bits: 288, offset: 0, step: 32, count: 248}]}
+  - {name: av_288_with_hi16_in_vgpr_16_lo128, bits: 288, runs: [{file: vgpr, bits: 288, offset: 0, step: 32, count: 128}]}
+  - {name: av_288_with_sub1_in_vgpr_32_lo128, bits: 288, runs: [{file: vgpr, bits: 288, offset: 0, step: 32, count: 127}]}
+  - {name: av_288_with_sub2_in_vgpr_32_lo128, bits: 288, runs: [{file: vgpr, bits: 288, offset: 0, step: 32, count: 126}]}
+  - {name: av_288_with_sub3_in_vgpr_32_lo128, bits: 288, runs: [{file: vgpr, bits: 288, offset: 0, step: 32, count: 125}]}
+  - {name: areg_288_align2, bits: 288, runs: [{file: agpr, bits: 288, offset: 0, step: 64, count: 124}]}
+  - {name: areg_288_with_sub1_sub2_in_areg_64_align2, bits: 288, runs: [{file: agpr, bits: 288, offset: 32, step: 64, count: 124}]}
+  - {name: av_288_with_sub1_sub2_in_vreg_64_align2, bits: 288, runs: [{file: vgpr, bits: 288, offset: 32, step: 64, count: 124}]}
+  - {name: av_288_with_sub4_in_vgpr_32_lo128, bits: 288, runs: [{file: vgpr, bits: 288, offset: 0, step: 32, count: 124}]}
+  - {name: vreg_288_align2, bits: 288, runs: [{file: vgpr, bits: 288, offset: 0, step: 64, count: 124}]}
+  - {name: av_288_with_sub5_in_vgpr_32_lo128, bits: 288, runs: [{file: vgpr, bits: 288, offset: 0, step: 32, count: 123}]}
+  - {name: av_288_with_sub6_in_vgpr_32_lo128, bits: 288, runs: [{file: vgpr, bits: 288, offset: 0, step: 32, count: 122}]}
+  - {name: av_288_with_sub7_in_vgpr_32_lo128, bits: 288, runs: [{file: vgpr, bits: 288, offset: 0, step: 32, count: 121}]}
+  - {name: av_288_with_sub8_in_vgpr_32_lo128, bits: 288, runs: [{file: vgpr, bits: 288, offset: 0, step: 32, count: 120}]}
+  - {name: av_288_with_hi16_in_vgpr_16_lo128_and_av_288_with_sub1_sub2_in_av_64_align2, bits: 288, runs: [{file: vgpr, bits: 288, offset: 32, step: 64, count: 64}]}
+  - {name: av_288_with_sub0_sub1_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 288, runs: [{file: vgpr, bits: 288, offset: 0, step: 64, count: 64}]}
+  - {name: av_288_with_sub0_sub1_sub2_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 288, runs: [{file: vgpr, bits: 288, offset: 0, step: 64, count: 63}]}
+  - {name: av_288_with_sub1_sub2_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 288, runs: [{file: vgpr, bits: 288, offset: 32, step: 64, count: 63}]}
+  - {name: av_288_with_sub1_sub2_sub3_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 288, runs: [{file: vgpr, bits: 288, offset: 32, step: 64, count: 62}]}
+  - {name: av_288_with_sub2_sub3_sub4_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 288, runs: [{file: vgpr, bits: 288, offset: 0, step: 64, count: 62}]}
+  - {name: av_288_with_sub3_sub4_sub5_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 288, runs: [{file: vgpr, bits: 288, offset: 32, step: 64, count: 61}]}
+  - {name: av_288_with_sub4_sub5_sub6_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 288, runs: [{file: vgpr, bits: 288, offset: 0, step: 64, count: 61}]}
+  - {name: av_288_with_sub5_sub6_sub7_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 288, runs: [{file: vgpr, bits: 288, offset: 32, step: 64, count: 60}]}
+  - {name: av_288_with_sub6_sub7_sub8_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 288, runs: [{file: vgpr, bits: 288, offset: 0, step: 64, count: 60}]}
+  - {name: sreg_288, bits: 288, allocatable: false, runs: [{file: sgpr, bits: 288, offset: 0, step: 128, count: 25}, {file: ttmp, bits: 288, offset: 0, step: 128, count: 2}]}
+  - {name: sgpr_288, bits: 288, runs: [{file: sgpr, bits: 288, offset: 0, step: 128, count: 25}]}
+  - {name: sgpr_288_with_sub0_sub1_in_ccr_sgpr_64, bits: 288, runs: [{file: sgpr, bits: 288, offset: 0, step: 128, count: 8}]}
+  - {name: sgpr_288_with_sub0_sub1_in_gfx_ccr_sgpr_64, bits: 288, runs: [{file: sgpr, bits: 288, offset: 1152, step: 128, count: 7}]}
+  - {name: sgpr_288_with_sub2_sub3_in_ccr_sgpr_64, bits: 288, runs: [{file: sgpr, bits: 288, offset: 0, step: 128, count: 7}]}
+  - {name: sgpr_288_with_sub4_sub5_in_gfx_ccr_sgpr_64, bits: 288, runs: [{file: sgpr, bits: 288, offset: 1024, step: 128, count: 7}]}
+  - {name: sgpr_288_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_288_with_sub4_sub5_in_gfx_ccr_sgpr_64, bits: 288, runs: [{file: sgpr, bits: 288, offset: 1152, step: 128, count: 6}]}
+  - {name: sgpr_288_with_sub6_sub7_in_ccr_sgpr_64, bits: 288, runs: [{file: sgpr, bits: 288, offset: 0, step: 128, count: 6}]}
+  - {name: ttmp_288, bits: 288, allocatable: false, runs: [{file: ttmp, bits: 288, offset: 0, step: 128, count: 2}]}
+  - {name: av_320, bits: 320, runs: [{file: agpr, bits: 320, offset: 0, step: 32, count: 247}, {file: vgpr, bits: 320, offset: 0, step: 32, count: 247}]}
+  - {name: av_320_align2, bits: 320, runs: [{file: agpr, bits: 320, offset: 0, step: 64, count: 124}, {file: vgpr, bits: 320, offset: 0, step: 64, count: 124}]}
+  - {name: areg_320, bits: 320, runs: [{file: agpr, bits: 320, offset: 0, step: 32, count: 247}]}
+  - {name: vreg_320, bits: 320, runs: [{file: vgpr, bits: 320, offset: 0, step: 32, count: 247}]}
+  - {name: av_320_with_sub1_sub2_in_av_64_align2, bits: 320, runs: [{file: agpr, bits: 320, offset: 32, step: 64, count: 123}, {file: vgpr, bits: 320, offset: 32, step: 64, count: 123}]}
+  - {name: av_320_with_hi16_in_vgpr_16_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 0, step: 32, count: 128}]}
+  - {name: av_320_with_sub1_in_vgpr_32_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 0, step: 32, count: 127}]}
+  - {name: av_320_with_sub2_in_vgpr_32_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 0, step: 32, count: 126}]}
+  - {name: av_320_with_sub3_in_vgpr_32_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 0, step: 32, count: 125}]}
+  - {name: areg_320_align2, bits: 320, runs: [{file: agpr, bits: 320, offset: 0, step: 64, count: 124}]}
+  - {name: av_320_with_sub4_in_vgpr_32_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 0, step: 32, count: 124}]}
+  - {name: vreg_320_align2, bits: 320, runs: [{file: vgpr, bits: 320, offset: 0, step: 64, count: 124}]}
+  - {name: areg_320_with_sub1_sub2_in_areg_64_align2, bits: 320, runs: [{file: agpr, bits: 320, offset: 32, step: 64, count: 123}]}
+  - {name: av_320_with_sub1_sub2_in_vreg_64_align2, bits: 320, runs: [{file: vgpr, bits: 320, offset: 32, step: 64, count: 123}]}
+  - {name: av_320_with_sub5_in_vgpr_32_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 0, step: 32, count: 123}]}
+  - {name: av_320_with_sub6_in_vgpr_32_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 0, step: 32, count: 122}]}
+  - {name: av_320_with_sub7_in_vgpr_32_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 0, step: 32, count: 121}]}
+  - {name: av_320_with_sub8_in_vgpr_32_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 0, step: 32, count: 120}]}
+  - {name: av_320_with_sub9_in_vgpr_32_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 0, step: 32, count: 119}]}
+  - {name: av_320_with_hi16_in_vgpr_16_lo128_and_av_320_with_sub1_sub2_in_av_64_align2, bits: 320, runs: [{file: vgpr, bits: 320, offset: 32, step: 64, count: 64}]}
+  - {name: av_320_with_sub0_sub1_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 0, step: 64, count: 64}]}
+  - {name: av_320_with_sub0_sub1_sub2_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 0, step: 64, count: 63}]}
+  - {name: av_320_with_sub1_sub2_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 32, step: 64, count: 63}]}
+  - {name: av_320_with_sub1_sub2_sub3_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 32, step: 64, count: 62}]}
+  - {name: av_320_with_sub2_sub3_sub4_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 0, step: 64, count: 62}]}
+  - {name: av_320_with_sub3_sub4_sub5_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 32, step: 64, count: 61}]}
+  - {name: av_320_with_sub4_sub5_sub6_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 0, step: 64, count: 61}]}
+  - {name: av_320_with_sub5_sub6_sub7_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 32, step: 64, count: 60}]}
+  - {name: av_320_with_sub6_sub7_sub8_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 0, step: 64, count: 60}]}
+  - {name: av_320_with_sub7_sub8_sub9_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 320, runs: [{file: vgpr, bits: 320, offset: 32, step: 64, count: 59}]}
+  - {name: sreg_320, bits: 320, allocatable: false, runs: [{file: sgpr, bits: 320, offset: 0, step: 128, count: 25}, {file: ttmp, bits: 320, offset: 0, step: 128, count: 2}]}
+  - {name: sgpr_320, bits: 320, runs: [{file: sgpr, bits: 320, offset: 0, step: 128, count: 25}]}
+  - {name: sgpr_320_with_sub0_sub1_in_ccr_sgpr_64, bits: 320, runs: [{file: sgpr, bits: 320, offset: 0, step: 128, count: 8}]}
+  - {name: sgpr_320_with_sub0_sub1_in_gfx_ccr_sgpr_64, bits: 320, runs: [{file: sgpr, bits: 320, offset: 1152, step: 128, count: 7}]}
+  - {name: sgpr_320_with_sub2_sub3_in_ccr_sgpr_64, bits: 320, runs: [{file: sgpr, bits: 320, offset: 0, step: 128, count: 7}]}
+  - {name: sgpr_320_with_sub4_sub5_in_gfx_ccr_sgpr_64, bits: 320, runs: [{file: sgpr, bits: 320, offset: 1024, step: 128, count: 7}]}
+  - {name: sgpr_320_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 320, runs: [{file: sgpr, bits: 320, offset: 896, step: 128, count: 7}]}
+  - {name: sgpr_320_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_320_with_sub4_sub5_in_gfx_ccr_sgpr_64, bits: 320, runs: [{file: sgpr, bits: 320, offset: 1152, step: 128, count: 6}]}
+  - {name: sgpr_320_with_sub4_sub5_in_gfx_ccr_sgpr_64_and_sgpr_320_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 320, runs: [{file: sgpr, bits: 320, offset: 1024, step: 128, count: 6}]}
+  - {name: sgpr_320_with_sub6_sub7_in_ccr_sgpr_64, bits: 320, runs: [{file: sgpr, bits: 320, offset: 0, step: 128, count: 6}]}
+  - {name: sgpr_320_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_320_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 320, runs: [{file: sgpr, bits: 320, offset: 1152, step: 128, count: 5}]}
+  - {name: ttmp_320, bits: 320, allocatable: false, runs: [{file: ttmp, bits: 320, offset: 0, step: 128, count: 2}]}
+  - {name: sgpr_320_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_320_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 320, runs: [{file: sgpr, bits: 320, offset: 896, step: 32, count: 1}]}
+  - {name: av_352, bits: 352, runs: [{file: agpr, bits: 352, offset: 0, step: 32, count: 246}, {file: vgpr, bits: 352, offset: 0, step: 32, count: 246}]}
+  - {name: areg_352, bits: 352, runs: [{file: agpr, bits: 352, offset: 0, step: 32, count: 246}]}
+  - {name: av_352_align2, bits: 352, runs: [{file: agpr, bits: 352, offset: 0, step: 64, count: 123}, {file: vgpr, bits: 352, offset: 0, step: 64, count: 123}]}
+  - {name: av_352_with_sub1_sub2_in_av_64_align2, bits: 352, runs: [{file: agpr, bits: 352, offset: 32, step: 64, count: 123}, {file: vgpr, bits: 352, offset: 32, step: 64, count: 123}]}
+  - {name: vreg_352, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 32, count: 246}]}
+  - {name: av_352_with_hi16_in_vgpr_16_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 32, count: 128}]}
+  - {name: av_352_with_sub1_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 32, count: 127}]}
+  - {name: av_352_with_sub2_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 32, count: 126}]}
+  - {name: av_352_with_sub3_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 32, count: 125}]}
+  - {name: av_352_with_sub4_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 32, count: 124}]}
+  - {name: areg_352_align2, bits: 352, runs: [{file: agpr, bits: 352, offset: 0, step: 64, count: 123}]}
+  - {name: areg_352_with_sub1_sub2_in_areg_64_align2, bits: 352, runs: [{file: agpr, bits: 352, offset: 32, step: 64, count: 123}]}
+  - {name: av_352_with_sub1_sub2_in_vreg_64_align2, bits: 352, runs: [{file: vgpr, bits: 352, offset: 32, step: 64, count: 123}]}
+  - {name: av_352_with_sub5_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 32, count: 123}]}
+  - {name: vreg_352_align2, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 64, count: 123}]}
+  - {name: av_352_with_sub6_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 32, count: 122}]}
+  - {name: av_352_with_sub7_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 32, count: 121}]}
+  - {name: av_352_with_sub8_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 32, count: 120}]}
+  - {name: av_352_with_sub9_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 32, count: 119}]}
+  - {name: av_352_with_sub10_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 32, count: 118}]}
+  - {name: av_352_with_hi16_in_vgpr_16_lo128_and_av_352_with_sub1_sub2_in_av_64_align2, bits: 352, runs: [{file: vgpr, bits: 352, offset: 32, step: 64, count: 64}]}
+  - {name: av_352_with_sub0_sub1_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 64, count: 64}]}
+  - {name: av_352_with_sub0_sub1_sub2_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 64, count: 63}]}
+  - {name: av_352_with_sub1_sub2_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 32, step: 64, count: 63}]}
+  - {name: av_352_with_sub1_sub2_sub3_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 32, step: 64, count: 62}]}
+  - {name: av_352_with_sub2_sub3_sub4_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 64, count: 62}]}
+  - {name: av_352_with_sub3_sub4_sub5_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 32, step: 64, count: 61}]}
+  - {name: av_352_with_sub4_sub5_sub6_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 64, count: 61}]}
+  - {name: av_352_with_sub5_sub6_sub7_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 32, step: 64, count: 60}]}
+  - {name: av_352_with_sub6_sub7_sub8_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 64, count: 60}]}
+  - {name: av_352_with_sub7_sub8_sub9_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 32, step: 64, count: 59}]}
+  - {name: av_352_with_sub8_sub9_sub10_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 352, runs: [{file: vgpr, bits: 352, offset: 0, step: 64, count: 59}]}
+  - {name: sreg_352, bits: 352, allocatable: false, runs: [{file: sgpr, bits: 352, offset: 0, step: 128, count: 24}, {file: ttmp, bits: 352, offset: 0, step: 128, count: 2}]}
+  - {name: sgpr_352, bits: 352, runs: [{file: sgpr, bits: 352, offset: 0, step: 128, count: 24}]}
+  - {name: sgpr_352_with_sub0_sub1_in_ccr_sgpr_64, bits: 352, runs: [{file: sgpr, bits: 352, offset: 0, step: 128, count: 8}]}
+  - {name: sgpr_352_with_sub0_sub1_in_gfx_ccr_sgpr_64, bits: 352, runs: [{file: sgpr, bits: 352, offset: 1152, step: 128, count: 7}]}
+  - {name: sgpr_352_with_sub2_sub3_in_ccr_sgpr_64, bits: 352, runs: [{file: sgpr, bits: 352, offset: 0, step: 128, count: 7}]}
+  - {name: sgpr_352_with_sub4_sub5_in_gfx_ccr_sgpr_64, bits: 352, runs: [{file: sgpr, bits: 352, offset: 1024, step: 128, count: 7}]}
+  - {name: sgpr_352_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 352, runs: [{file: sgpr, bits: 352, offset: 896, step: 128, count: 7}]}
+  - {name: sgpr_352_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_352_with_sub4_sub5_in_gfx_ccr_sgpr_64, bits: 352, runs: [{file: sgpr, bits: 352, offset: 1152, step: 128, count: 6}]}
+  - {name: sgpr_352_with_sub4_sub5_in_gfx_ccr_sgpr_64_and_sgpr_352_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 352, runs: [{file: sgpr, bits: 352, offset: 1024, step: 128, count: 6}]}
+  - {name: sgpr_352_with_sub6_sub7_in_ccr_sgpr_64, bits: 352, runs: [{file: sgpr, bits: 352, offset: 0, step: 128, count: 6}]}
+  - {name: sgpr_352_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_352_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 352, runs: [{file: sgpr, bits: 352, offset: 1152, step: 128, count: 5}]}
+  - {name: ttmp_352, bits: 352, allocatable: false, runs: [{file: ttmp, bits: 352, offset: 0, step: 128, count: 2}]}
+  - {name: sgpr_352_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_352_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 352, runs: [{file: sgpr, bits: 352, offset: 896, step: 32, count: 1}]}
+  - {name: av_384, bits: 384, runs: [{file: agpr, bits: 384, offset: 0, step: 32, count: 245}, {file: vgpr, bits: 384, offset: 0, step: 32, count: 245}]}
+  - {name: av_384_align2, bits: 384, runs: [{file: agpr, bits: 384, offset: 0, step: 64, count: 123}, {file: vgpr, bits: 384, offset: 0, step: 64, count: 123}]}
+  - {name: areg_384, bits: 384, runs: [{file: agpr, bits: 384, offset: 0, step: 32, count: 245}]}
+  - {name: vreg_384, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 32, count: 245}]}
+  - {name: av_384_with_sub1_sub2_in_av_64_align2, bits: 384, runs: [{file: agpr, bits: 384, offset: 32, step: 64, count: 122}, {file: vgpr, bits: 384, offset: 32, step: 64, count: 122}]}
+  - {name: av_384_with_hi16_in_vgpr_16_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 32, count: 128}]}
+  - {name: av_384_with_sub1_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 32, count: 127}]}
+  - {name: av_384_with_sub2_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 32, count: 126}]}
+  - {name: av_384_with_sub3_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 32, count: 125}]}
+  - {name: av_384_with_sub4_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 32, count: 124}]}
+  - {name: areg_384_align2, bits: 384, runs: [{file: agpr, bits: 384, offset: 0, step: 64, count: 123}]}
+  - {name: av_384_with_sub5_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 32, count: 123}]}
+  - {name: vreg_384_align2, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 64, count: 123}]}
+  - {name: areg_384_with_sub1_sub2_in_areg_64_align2, bits: 384, runs: [{file: agpr, bits: 384, offset: 32, step: 64, count: 122}]}
+  - {name: av_384_with_sub1_sub2_in_vreg_64_align2, bits: 384, runs: [{file: vgpr, bits: 384, offset: 32, step: 64, count: 122}]}
+  - {name: av_384_with_sub6_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 32, count: 122}]}
+  - {name: av_384_with_sub7_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 32, count: 121}]}
+  - {name: av_384_with_sub8_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 32, count: 120}]}
+  - {name: av_384_with_sub9_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 32, count: 119}]}
+  - {name: av_384_with_sub10_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 32, count: 118}]}
+  - {name: av_384_with_sub11_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 32, count: 117}]}
+  - {name: av_384_with_hi16_in_vgpr_16_lo128_and_av_384_with_sub1_sub2_in_av_64_align2, bits: 384, runs: [{file: vgpr, bits: 384, offset: 32, step: 64, count: 64}]}
+  - {name: av_384_with_sub0_sub1_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 64, count: 64}]}
+  - {name: av_384_with_sub0_sub1_sub2_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 64, count: 63}]}
+  - {name: av_384_with_sub1_sub2_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 32, step: 64, count: 63}]}
+  - {name: av_384_with_sub1_sub2_sub3_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 32, step: 64, count: 62}]}
+  - {name: av_384_with_sub2_sub3_sub4_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 64, count: 62}]}
+  - {name: av_384_with_sub3_sub4_sub5_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 32, step: 64, count: 61}]}
+  - {name: av_384_with_sub4_sub5_sub6_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 64, count: 61}]}
+  - {name: av_384_with_sub5_sub6_sub7_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 32, step: 64, count: 60}]}
+  - {name: av_384_with_sub6_sub7_sub8_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 64, count: 60}]}
+  - {name: av_384_with_sub7_sub8_sub9_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 32, step: 64, count: 59}]}
+  - {name: av_384_with_sub8_sub9_sub10_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 0, step: 64, count: 59}]}
+  - {name: av_384_with_sub9_sub10_sub11_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 384, runs: [{file: vgpr, bits: 384, offset: 32, step: 64, count: 58}]}
+  - {name: sreg_384, bits: 384, allocatable: false, runs: [{file: sgpr, bits: 384, offset: 0, step: 128, count: 24}, {file: ttmp, bits: 384, offset: 0, step: 128, count: 2}]}
+  - {name: sgpr_384, bits: 384, runs: [{file: sgpr, bits: 384, offset: 0, step: 128, count: 24}]}
+  - {name: sgpr_384_with_sub0_sub1_in_ccr_sgpr_64, bits: 384, runs: [{file: sgpr, bits: 384, offset: 0, step: 128, count: 8}]}
+  - {name: sgpr_384_with_sub0_sub1_in_gfx_ccr_sgpr_64, bits: 384, runs: [{file: sgpr, bits: 384, offset: 1152, step: 128, count: 7}]}
+  - {name: sgpr_384_with_sub2_sub3_in_ccr_sgpr_64, bits: 384, runs: [{file: sgpr, bits: 384, offset: 0, step: 128, count: 7}]}
+  - {name: sgpr_384_with_sub4_sub5_in_gfx_ccr_sgpr_64, bits: 384, runs: [{file: sgpr, bits: 384, offset: 1024, step: 128, count: 7}]}
+  - {name: sgpr_384_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 384, runs: [{file: sgpr, bits: 384, offset: 896, step: 128, count: 7}]}
+  - {name: sgpr_384_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_384_with_sub4_sub5_in_gfx_ccr_sgpr_64, bits: 384, runs: [{file: sgpr, bits: 384, offset: 1152, step: 128, count: 6}]}
+  - {name: sgpr_384_with_sub4_sub5_in_gfx_ccr_sgpr_64_and_sgpr_384_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 384, runs: [{file: sgpr, bits: 384, offset: 1024, step: 128, count: 6}]}
+  - {name: sgpr_384_with_sub6_sub7_in_ccr_sgpr_64, bits: 384, runs: [{file: sgpr, bits: 384, offset: 0, step: 128, count: 6}]}
+  - {name: sgpr_384_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_384_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 384, runs: [{file: sgpr, bits: 384, offset: 1152, step: 128, count: 5}]}
+  - {name: sgpr_384_with_sub10_sub11_in_ccr_sgpr_64, bits: 384, runs: [{file: sgpr, bits: 384, offset: 0, step: 128, count: 5}]}
+  - {name: ttmp_384, bits: 384, allocatable: false, runs: [{file: ttmp, bits: 384, offset: 0, step: 128, count: 2}]}
+  - {name: sgpr_384_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_384_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 384, runs: [{file: sgpr, bits: 384, offset: 896, step: 32, count: 1}]}
+  - {name: av_512, bits: 512, runs: [{file: agpr, bits: 512, offset: 0, step: 32, count: 241}, {file: vgpr, bits: 512, offset: 0, step: 32, count: 241}]}
+  - {name: av_512_align2, bits: 512, runs: [{file: agpr, bits: 512, offset: 0, step: 64, count: 121}, {file: vgpr, bits: 512, offset: 0, step: 64, count: 121}]}
+  - {name: areg_512, bits: 512, runs: [{file: agpr, bits: 512, offset: 0, step: 32, count: 241}]}
+  - {name: vreg_512, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 32, count: 241}]}
+  - {name: av_512_with_sub1_sub2_in_av_64_align2, bits: 512, runs: [{file: agpr, bits: 512, offset: 32, step: 64, count: 120}, {file: vgpr, bits: 512, offset: 32, step: 64, count: 120}]}
+  - {name: av_512_with_hi16_in_vgpr_16_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 32, count: 128}]}
+  - {name: av_512_with_sub1_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 32, count: 127}]}
+  - {name: av_512_with_sub2_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 32, count: 126}]}
+  - {name: av_512_with_sub3_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 32, count: 125}]}
+  - {name: av_512_with_sub4_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 32, count: 124}]}
+  - {name: av_512_with_sub5_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 32, count: 123}]}
+  - {name: av_512_with_sub6_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 32, count: 122}]}
+  - {name: areg_512_align2, bits: 512, runs: [{file: agpr, bits: 512, offset: 0, step: 64, count: 121}]}
+  - {name: av_512_with_sub7_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 32, count: 121}]}
+  - {name: vreg_512_align2, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 64, count: 121}]}
+  - {name: areg_512_with_sub1_sub2_in_areg_64_align2, bits: 512, runs: [{file: agpr, bits: 512, offset: 32, step: 64, count: 120}]}
+  - {name: av_512_with_sub1_sub2_in_vreg_64_align2, bits: 512, runs: [{file: vgpr, bits: 512, offset: 32, step: 64, count: 120}]}
+  - {name: av_512_with_sub8_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 32, count: 120}]}
+  - {name: av_512_with_sub9_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 32, count: 119}]}
+  - {name: av_512_with_sub10_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 32, count: 118}]}
+  - {name: av_512_with_sub11_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 32, count: 117}]}
+  - {name: av_512_with_sub12_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 32, count: 116}]}
+  - {name: av_512_with_sub13_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 32, count: 115}]}
+  - {name: av_512_with_sub14_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 32, count: 114}]}
+  - {name: av_512_with_sub15_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 32, count: 113}]}
+  - {name: av_512_with_hi16_in_vgpr_16_lo128_and_av_512_with_sub1_sub2_in_av_64_align2, bits: 512, runs: [{file: vgpr, bits: 512, offset: 32, step: 64, count: 64}]}
+  - {name: av_512_with_sub0_sub1_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 64, count: 64}]}
+  - {name: av_512_with_sub0_sub1_sub2_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 64, count: 63}]}
+  - {name: av_512_with_sub1_sub2_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 32, step: 64, count: 63}]}
+  - {name: av_512_with_sub1_sub2_sub3_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 32, step: 64, count: 62}]}
+  - {name: av_512_with_sub2_sub3_sub4_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 64, count: 62}]}
+  - {name: av_512_with_sub3_sub4_sub5_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 32, step: 64, count: 61}]}
+  - {name: av_512_with_sub4_sub5_sub6_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 64, count: 61}]}
+  - {name: av_512_with_sub5_sub6_sub7_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 32, step: 64, count: 60}]}
+  - {name: av_512_with_sub6_sub7_sub8_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 64, count: 60}]}
+  - {name: av_512_with_sub7_sub8_sub9_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 32, step: 64, count: 59}]}
+  - {name: av_512_with_sub8_sub9_sub10_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 64, count: 59}]}
+  - {name: av_512_with_sub10_sub11_sub12_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 64, count: 58}]}
+  - {name: av_512_with_sub9_sub10_sub11_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 32, step: 64, count: 58}]}
+  - {name: av_512_with_sub11_sub12_sub13_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 32, step: 64, count: 57}]}
+  - {name: av_512_with_sub12_sub13_sub14_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 0, step: 64, count: 57}]}
+  - {name: av_512_with_sub13_sub14_sub15_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 512, runs: [{file: vgpr, bits: 512, offset: 32, step: 64, count: 56}]}
+  - {name: sreg_512, bits: 512, allocatable: false, runs: [{file: sgpr, bits: 512, offset: 0, step: 128, count: 23}, {file: ttmp, bits: 512, offset: 0, step: 32, count: 1}]}
+  - {name: sgpr_512, bits: 512, runs: [{file: sgpr, bits: 512, offset: 0, step: 128, count: 23}]}
+  - {name: sgpr_512_with_sub0_sub1_in_ccr_sgpr_64, bits: 512, runs: [{file: sgpr, bits: 512, offset: 0, step: 128, count: 8}]}
+  - {name: sgpr_512_with_sub0_sub1_in_gfx_ccr_sgpr_64, bits: 512, runs: [{file: sgpr, bits: 512, offset: 1152, step: 128, count: 7}]}
+  - {name: sgpr_512_with_sub12_sub13_in_gfx_ccr_sgpr_64, bits: 512, runs: [{file: sgpr, bits: 512, offset: 768, step: 128, count: 7}]}
+  - {name: sgpr_512_with_sub2_sub3_in_ccr_sgpr_64, bits: 512, runs: [{file: sgpr, bits: 512, offset: 0, step: 128, count: 7}]}
+  - {name: sgpr_512_with_sub4_sub5_in_gfx_ccr_sgpr_64, bits: 512, runs: [{file: sgpr, bits: 512, offset: 1024, step: 128, count: 7}]}
+  - {name: sgpr_512_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 512, runs: [{file: sgpr, bits: 512, offset: 896, step: 128, count: 7}]}
+  - {name: sgpr_512_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_512_with_sub4_sub5_in_gfx_ccr_sgpr_64, bits: 512, runs: [{file: sgpr, bits: 512, offset: 1152, step: 128, count: 6}]}
+  - {name: sgpr_512_with_sub4_sub5_in_gfx_ccr_sgpr_64_and_sgpr_512_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 512, runs: [{file: sgpr, bits: 512, offset: 1024, step: 128, count: 6}]}
+  - {name: sgpr_512_with_sub6_sub7_in_ccr_sgpr_64, bits: 512, runs: [{file: sgpr, bits: 512, offset: 0, step: 128, count: 6}]}
+  - {name: sgpr_512_with_sub8_sub9_in_gfx_ccr_sgpr_64_and_sgpr_512_with_sub12_sub13_in_gfx_ccr_sgpr_64, bits: 512, runs: [{file: sgpr, bits: 512, offset: 896, step: 128, count: 6}]}
+  - {name: sgpr_512_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_512_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 512, runs: [{file: sgpr, bits: 512, offset: 1152, step: 128, count: 5}]}
+  - {name: sgpr_512_with_sub10_sub11_in_ccr_sgpr_64, bits: 512, runs: [{file: sgpr, bits: 512, offset: 0, step: 128, count: 5}]}
+  - {name: sgpr_512_with_sub4_sub5_in_gfx_ccr_sgpr_64_and_sgpr_512_with_sub12_sub13_in_gfx_ccr_sgpr_64, bits: 512, runs: [{file: sgpr, bits: 512, offset: 1024, step: 128, count: 5}]}
+  - {name: sgpr_512_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_512_with_sub12_sub13_in_gfx_ccr_sgpr_64, bits: 512, runs: [{file: sgpr, bits: 512, offset: 1152, step: 128, count: 4}]}
+  - {name: sgpr_512_with_sub14_sub15_in_ccr_sgpr_64, bits: 512, runs: [{file: sgpr, bits: 512, offset: 0, step: 128, count: 4}]}
+  - {name: sgpr_512_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_512_with_sub12_sub13_in_gfx_ccr_sgpr_64, bits: 512, runs: [{file: sgpr, bits: 512, offset: 768, step: 128, count: 2}]}
+  - {name: sgpr_512_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_512_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 512, runs: [{file: sgpr, bits: 512, offset: 896, step: 32, count: 1}]}
+  - {name: sgpr_512_with_sub0_sub1_in_ccr_sgpr_64_with_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_in_sgpr_384_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_384_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 512, runs: [{file: sgpr, bits: 512, offset: 768, step: 32, count: 1}]}
+  - {name: ttmp_512, bits: 512, allocatable: false, runs: [{file: ttmp, bits: 512, offset: 0, step: 32, count: 1}]}
+  - {name: av_1024, bits: 1024, runs: [{file: agpr, bits: 1024, offset: 0, step: 32, count: 225}, {file: vgpr, bits: 1024, offset: 0, step: 32, count: 225}]}
+  - {name: av_1024_align2, bits: 1024, runs: [{file: agpr, bits: 1024, offset: 0, step: 64, count: 113}, {file: vgpr, bits: 1024, offset: 0, step: 64, count: 113}]}
+  - {name: areg_1024, bits: 1024, runs: [{file: agpr, bits: 1024, offset: 0, step: 32, count: 225}]}
+  - {name: vreg_1024, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 225}]}
+  - {name: av_1024_with_sub1_sub2_in_av_64_align2, bits: 1024, runs: [{file: agpr, bits: 1024, offset: 32, step: 64, count: 112}, {file: vgpr, bits: 1024, offset: 32, step: 64, count: 112}]}
+  - {name: av_1024_with_hi16_in_vgpr_16_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 128}]}
+  - {name: av_1024_with_sub1_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 127}]}
+  - {name: av_1024_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 126}]}
+  - {name: av_1024_with_sub3_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 125}]}
+  - {name: av_1024_with_sub4_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 124}]}
+  - {name: av_1024_with_sub5_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 123}]}
+  - {name: av_1024_with_sub6_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 122}]}
+  - {name: av_1024_with_sub7_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 121}]}
+  - {name: av_1024_with_sub8_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 120}]}
+  - {name: av_1024_with_sub9_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 119}]}
+  - {name: av_1024_with_sub10_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 118}]}
+  - {name: av_1024_with_sub11_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 117}]}
+  - {name: av_1024_with_sub12_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 116}]}
+  - {name: av_1024_with_sub13_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 115}]}
+  - {name: av_1024_with_sub14_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 114}]}
+  - {name: areg_1024_align2, bits: 1024, runs: [{file: agpr, bits: 1024, offset: 0, step: 64, count: 113}]}
+  - {name: av_1024_with_sub15_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 113}]}
+  - {name: vreg_1024_align2, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 64, count: 113}]}
+  - {name: areg_1024_with_sub1_sub2_in_areg_64_align2, bits: 1024, runs: [{file: agpr, bits: 1024, offset: 32, step: 64, count: 112}]}
+  - {name: av_1024_with_sub16_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 112}]}
+  - {name: av_1024_with_sub1_sub2_in_vreg_64_align2, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 32, step: 64, count: 112}]}
+  - {name: av_1024_with_sub17_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 111}]}
+  - {name: av_1024_with_sub18_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 110}]}
+  - {name: av_1024_with_sub19_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 109}]}
+  - {name: av_1024_with_sub20_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 108}]}
+  - {name: av_1024_with_sub21_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 107}]}
+  - {name: av_1024_with_sub22_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 106}]}
+  - {name: av_1024_with_sub23_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 105}]}
+  - {name: av_1024_with_sub24_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 104}]}
+  - {name: av_1024_with_sub25_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 103}]}
+  - {name: av_1024_with_sub26_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 102}]}
+  - {name: av_1024_with_sub27_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 101}]}
+  - {name: av_1024_with_sub28_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 100}]}
+  - {name: av_1024_with_sub29_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 99}]}
+  - {name: av_1024_with_sub30_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 98}]}
+  - {name: av_1024_with_sub31_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 32, count: 97}]}
+  - {name: av_1024_with_hi16_in_vgpr_16_lo128_and_av_1024_with_sub1_sub2_in_av_64_align2, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 32, step: 64, count: 64}]}
+  - {name: av_1024_with_sub0_sub1_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 64, count: 64}]}
+  - {name: av_1024_with_sub0_sub1_sub2_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 64, count: 63}]}
+  - {name: av_1024_with_sub1_sub2_in_av_64_align2_and_av_64_with_hi16_in_vgpr_16_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 32, step: 64, count: 63}]}
+  - {name: av_1024_with_sub1_sub2_sub3_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 32, step: 64, count: 62}]}
+  - {name: av_1024_with_sub2_sub3_sub4_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 64, count: 62}]}
+  - {name: av_1024_with_sub3_sub4_sub5_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 32, step: 64, count: 61}]}
+  - {name: av_1024_with_sub4_sub5_sub6_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 64, count: 61}]}
+  - {name: av_1024_with_sub5_sub6_sub7_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 32, step: 64, count: 60}]}
+  - {name: av_1024_with_sub6_sub7_sub8_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 64, count: 60}]}
+  - {name: av_1024_with_sub7_sub8_sub9_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 32, step: 64, count: 59}]}
+  - {name: av_1024_with_sub8_sub9_sub10_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 64, count: 59}]}
+  - {name: av_1024_with_sub10_sub11_sub12_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 64, count: 58}]}
+  - {name: av_1024_with_sub9_sub10_sub11_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 32, step: 64, count: 58}]}
+  - {name: av_1024_with_sub11_sub12_sub13_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 32, step: 64, count: 57}]}
+  - {name: av_1024_with_sub12_sub13_sub14_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 64, count: 57}]}
+  - {name: av_1024_with_sub13_sub14_sub15_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 32, step: 64, count: 56}]}
+  - {name: av_1024_with_sub14_sub15_sub16_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 64, count: 56}]}
+  - {name: av_1024_with_sub15_sub16_sub17_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 32, step: 64, count: 55}]}
+  - {name: av_1024_with_sub16_sub17_sub18_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 64, count: 55}]}
+  - {name: av_1024_with_sub17_sub18_sub19_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 32, step: 64, count: 54}]}
+  - {name: av_1024_with_sub18_sub19_sub20_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 64, count: 54}]}
+  - {name: av_1024_with_sub19_sub20_sub21_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 32, step: 64, count: 53}]}
+  - {name: av_1024_with_sub20_sub21_sub22_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 64, count: 53}]}
+  - {name: av_1024_with_sub21_sub22_sub23_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 32, step: 64, count: 52}]}
+  - {name: av_1024_with_sub22_sub23_sub24_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 64, count: 52}]}
+  - {name: av_1024_with_sub23_sub24_sub25_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 32, step: 64, count: 51}]}
+  - {name: av_1024_with_sub24_sub25_sub26_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 64, count: 51}]}
+  - {name: av_1024_with_sub25_sub26_sub27_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 32, step: 64, count: 50}]}
+  - {name: av_1024_with_sub26_sub27_sub28_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 64, count: 50}]}
+  - {name: av_1024_with_sub27_sub28_sub29_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 32, step: 64, count: 49}]}
+  - {name: av_1024_with_sub28_sub29_sub30_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 0, step: 64, count: 49}]}
+  - {name: av_1024_with_sub29_sub30_sub31_in_av_96_align2_and_av_96_with_sub2_in_vgpr_32_lo128, bits: 1024, runs: [{file: vgpr, bits: 1024, offset: 32, step: 64, count: 48}]}
+  - {name: sgpr_1024, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 0, step: 128, count: 19}]}
+  - {name: sreg_1024, bits: 1024, allocatable: false, runs: [{file: sgpr, bits: 1024, offset: 0, step: 128, count: 19}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 0, step: 128, count: 8}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 1152, step: 128, count: 7}]}
+  - {name: sgpr_1024_with_sub12_sub13_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 768, step: 128, count: 7}]}
+  - {name: sgpr_1024_with_sub16_sub17_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 640, step: 128, count: 7}]}
+  - {name: sgpr_1024_with_sub20_sub21_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 512, step: 128, count: 7}]}
+  - {name: sgpr_1024_with_sub24_sub25_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 384, step: 128, count: 7}]}
+  - {name: sgpr_1024_with_sub28_sub29_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 256, step: 128, count: 7}]}
+  - {name: sgpr_1024_with_sub2_sub3_in_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 0, step: 128, count: 7}]}
+  - {name: sgpr_1024_with_sub4_sub5_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 1024, step: 128, count: 7}]}
+  - {name: sgpr_1024_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 896, step: 128, count: 7}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_1024_with_sub28_sub29_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 256, step: 128, count: 6}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub4_sub5_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 1152, step: 128, count: 6}]}
+  - {name: sgpr_1024_with_sub12_sub13_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub16_sub17_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 768, step: 128, count: 6}]}
+  - {name: sgpr_1024_with_sub16_sub17_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub20_sub21_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 640, step: 128, count: 6}]}
+  - {name: sgpr_1024_with_sub20_sub21_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub24_sub25_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 512, step: 128, count: 6}]}
+  - {name: sgpr_1024_with_sub24_sub25_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub28_sub29_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 384, step: 128, count: 6}]}
+  - {name: sgpr_1024_with_sub4_sub5_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 1024, step: 128, count: 6}]}
+  - {name: sgpr_1024_with_sub6_sub7_in_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 0, step: 128, count: 6}]}
+  - {name: sgpr_1024_with_sub8_sub9_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub12_sub13_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 896, step: 128, count: 6}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_1024_with_sub24_sub25_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 384, step: 128, count: 5}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 1152, step: 128, count: 5}]}
+  - {name: sgpr_1024_with_sub10_sub11_in_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 0, step: 128, count: 5}]}
+  - {name: sgpr_1024_with_sub12_sub13_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub20_sub21_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 768, step: 128, count: 5}]}
+  - {name: sgpr_1024_with_sub16_sub17_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub24_sub25_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 640, step: 128, count: 5}]}
+  - {name: sgpr_1024_with_sub20_sub21_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub28_sub29_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 512, step: 128, count: 5}]}
+  - {name: sgpr_1024_with_sub2_sub3_in_ccr_sgpr_64_and_sgpr_1024_with_sub28_sub29_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 256, step: 128, count: 5}]}
+  - {name: sgpr_1024_with_sub4_sub5_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub12_sub13_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 1024, step: 128, count: 5}]}
+  - {name: sgpr_1024_with_sub8_sub9_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub16_sub17_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 896, step: 128, count: 5}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_1024_with_sub20_sub21_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 512, step: 128, count: 4}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub12_sub13_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 1152, step: 128, count: 4}]}
+  - {name: sgpr_1024_with_sub12_sub13_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub24_sub25_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 768, step: 128, count: 4}]}
+  - {name: sgpr_1024_with_sub14_sub15_in_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 0, step: 128, count: 4}]}
+  - {name: sgpr_1024_with_sub16_sub17_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub28_sub29_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 640, step: 128, count: 4}]}
+  - {name: sgpr_1024_with_sub2_sub3_in_ccr_sgpr_64_and_sgpr_1024_with_sub24_sub25_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 384, step: 128, count: 4}]}
+  - {name: sgpr_1024_with_sub4_sub5_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub16_sub17_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 1024, step: 128, count: 4}]}
+  - {name: sgpr_1024_with_sub6_sub7_in_ccr_sgpr_64_and_sgpr_1024_with_sub28_sub29_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 256, step: 128, count: 4}]}
+  - {name: sgpr_1024_with_sub8_sub9_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub20_sub21_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 896, step: 128, count: 4}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_1024_with_sub16_sub17_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 640, step: 128, count: 3}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub16_sub17_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 1152, step: 128, count: 3}]}
+  - {name: sgpr_1024_with_sub10_sub11_in_ccr_sgpr_64_and_sgpr_1024_with_sub28_sub29_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 256, step: 128, count: 3}]}
+  - {name: sgpr_1024_with_sub12_sub13_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub28_sub29_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 768, step: 128, count: 3}]}
+  - {name: sgpr_1024_with_sub18_sub19_in_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 0, step: 128, count: 3}]}
+  - {name: sgpr_1024_with_sub2_sub3_in_ccr_sgpr_64_and_sgpr_1024_with_sub20_sub21_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 512, step: 128, count: 3}]}
+  - {name: sgpr_1024_with_sub4_sub5_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub20_sub21_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 1024, step: 128, count: 3}]}
+  - {name: sgpr_1024_with_sub6_sub7_in_ccr_sgpr_64_and_sgpr_1024_with_sub24_sub25_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 384, step: 128, count: 3}]}
+  - {name: sgpr_1024_with_sub8_sub9_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub24_sub25_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 896, step: 128, count: 3}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_1024_with_sub12_sub13_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 768, step: 128, count: 2}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_ccr_sgpr_64_with_sub12_sub13_sub14_sub15_sub16_sub17_sub18_sub19_sub20_sub21_sub22_sub23_sub24_sub25_sub26_sub27_in_sgpr_512_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_512_with_sub12_sub13_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 384, step: 128, count: 2}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_ccr_sgpr_64_with_sub16_sub17_sub18_sub19_sub20_sub21_sub22_sub23_sub24_sub25_sub26_sub27_sub28_sub29_sub30_sub31_in_sgpr_512_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_512_with_sub12_sub13_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 256, step: 128, count: 2}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_ccr_sgpr_64_with_sub4_sub5_sub6_sub7_sub8_sub9_sub10_sub11_sub12_sub13_sub14_sub15_sub16_sub17_sub18_sub19_in_sgpr_512_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_512_with_sub12_sub13_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 640, step: 128, count: 2}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_ccr_sgpr_64_with_sub8_sub9_sub10_sub11_sub12_sub13_sub14_sub15_sub16_sub17_sub18_sub19_sub20_sub21_sub22_sub23_in_sgpr_512_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_512_with_sub12_sub13_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 512, step: 128, count: 2}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub20_sub21_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 1152, step: 128, count: 2}]}
+  - {name: sgpr_1024_with_sub22_sub23_in_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 0, step: 128, count: 2}]}
+  - {name: sgpr_1024_with_sub4_sub5_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub24_sub25_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 1024, step: 128, count: 2}]}
+  - {name: sgpr_1024_with_sub8_sub9_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub28_sub29_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 896, step: 128, count: 2}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_1024_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 896, step: 32, count: 1}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_ccr_sgpr_64_with_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_in_sgpr_384_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_384_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 512, step: 32, count: 1}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_ccr_sgpr_64_with_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_in_sgpr_384_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_384_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 384, step: 32, count: 1}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_ccr_sgpr_64_with_sub20_lo16_sub20_hi16_sub21_lo16_sub21_hi16_sub22_lo16_sub22_hi16_sub23_lo16_sub23_hi16_sub24_lo16_sub24_hi16_sub25_lo16_sub25_hi16_sub26_lo16_sub26_hi16_sub27_lo16_sub27_hi16_sub28_lo16_sub28_hi16_sub29_lo16_sub29_hi16_sub30_lo16_sub30_hi16_sub31_lo16_sub31_hi16_in_sgpr_384_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_384_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 256, step: 32, count: 1}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_ccr_sgpr_64_with_sub4_lo16_sub4_hi16_sub5_lo16_sub5_hi16_sub6_lo16_sub6_hi16_sub7_lo16_sub7_hi16_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_in_sgpr_384_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_384_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 768, step: 32, count: 1}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_ccr_sgpr_64_with_sub8_lo16_sub8_hi16_sub9_lo16_sub9_hi16_sub10_lo16_sub10_hi16_sub11_lo16_sub11_hi16_sub12_lo16_sub12_hi16_sub13_lo16_sub13_hi16_sub14_lo16_sub14_hi16_sub15_lo16_sub15_hi16_sub16_lo16_sub16_hi16_sub17_lo16_sub17_hi16_sub18_lo16_sub18_hi16_sub19_lo16_sub19_hi16_in_sgpr_384_with_sub0_sub1_in_ccr_sgpr_64_and_sgpr_384_with_sub8_sub9_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 640, step: 32, count: 1}]}
+  - {name: sgpr_1024_with_sub0_sub1_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub24_sub25_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 1152, step: 32, count: 1}]}
+  - {name: sgpr_1024_with_sub26_sub27_in_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 0, step: 32, count: 1}]}
+  - {name: sgpr_1024_with_sub4_sub5_in_gfx_ccr_sgpr_64_and_sgpr_1024_with_sub28_sub29_in_gfx_ccr_sgpr_64, bits: 1024, runs: [{file: sgpr, bits: 1024, offset: 1024, step: 32, count: 1}]}
