@@ -13,8 +13,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from common import TRIPLE, corpus_files, corpus_parser, readable, run, target
-from scoreboard import assembly_with, llvm_fold, program
+from common import PASS, TRIPLE, corpus_files, corpus_parser, readable, run, target
 
 
 def round_trip(folder: str, mir: Path) -> str | None:
@@ -33,9 +32,19 @@ def settled(folder: str, mir: Path) -> str | None:
     return first_difference(once, run(folder, *target(mir), stdin=once))
 
 
+def assembly_with(folder: str, mir: Path) -> str:
+    """The folder, which takes llc's arguments, stands in for both runs of LLVM's pass, and llc does the rest."""
+    text = mir.read_text()
+    for place, onwards in ((PASS, [f"-stop-before={PASS},1"]), (f"{PASS},1", [])):
+        language = ["-x", "mir"] if folder == "llc-22" else []
+        text = run(folder, *target(mir), *language, f"-run-pass={PASS}", "-o", "-", "-", stdin=readable(text))
+        text = run("llc-22", *target(mir), "-x", "mir", f"-start-after={place}", *onwards, stdin=readable(text))
+    return text
+
+
 def assembles(folder: str, mir: Path) -> str | None:
-    ours = rejected_functions(assembly_with(program(folder, mir), mir), mir)
-    theirs = rejected_functions(assembly_with(llvm_fold(mir), mir), mir) if ours else {}
+    ours = rejected_functions(assembly_with(folder, mir), mir)
+    theirs = rejected_functions(assembly_with("llc-22", mir), mir) if ours else {}
     return next((f"{name}: {error}" for name, error in ours.items() if name not in theirs), None)
 
 

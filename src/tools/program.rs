@@ -161,9 +161,9 @@ pub(super) fn read_back(mut file: File, most: u64) -> io::Result<Vec<u8>> {
 
 /// Lets the command take this process's place, with its streams, its signals and its exit status. Whoever started this
 /// process thus decides how long it may take. Returns only if the program cannot be run.
-pub fn hand_over_to(words: &[OsString]) -> io::Error {
+pub fn hand_over_to(words: &[OsString], environment: &[(&str, &str)]) -> io::Error {
     let mut command = Command::new(&words[0]);
-    command.args(&words[1..]);
+    command.args(&words[1..]).envs(environment.iter().copied());
     #[cfg(unix)]
     let error = std::os::unix::process::CommandExt::exec(&mut command);
     #[cfg(not(unix))]

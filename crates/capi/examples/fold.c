@@ -204,8 +204,9 @@ static void meet_errors(const MirfoldArchitecture *architecture, const MirfoldTa
 int main(void) {
   MirfoldArchitecture *architecture;
   MirfoldTarget *target;
-  must(mirfold_architecture_amdgpu(&architecture));
-  must(mirfold_target_new(architecture, "gfx900", "", &target));
+  printf("mirfold %s\n", mirfold_version());
+  must(mirfold_architecture_amdgpu_of_llvm(22, &architecture));
+  must(mirfold_target_new(architecture, "gfx900:xnack-", "", &target));
   fold_and_follow_the_edits(target);
   work_on_threads(target);
   meet_errors(architecture, target);

@@ -95,7 +95,7 @@ struct Statistics {
     for (const auto &[rule, count] : rules)
       row(count, rule);
     for (const auto &[symbol, count] : functions)
-      row(count.value_or(0), "rewrites in " + demangle(symbol) + (count ? "" : ", which is left to LLVM's pass"));
+      row(count.value_or(0), "rewrites in " + plainName(symbol) + (count ? "" : ", which is left to LLVM's pass"));
     return text;
   }
 };

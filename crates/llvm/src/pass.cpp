@@ -1,6 +1,7 @@
 // The passes that take the places of si-fold-operands and machine-cse. LLVM's headers take long to compile, so this is
 // the only translation unit.
 
+#include "bitcode_mark.h"
 #include "host_options.h"
 #include "pipeline.h"
 #include "stock_pass.h"
@@ -190,5 +191,5 @@ RegisterTargetPassConfigCallback substitution(substitute);
 // src/lib.rs gives it the name that LLVM looks for, and has a copy of the struct.
 extern "C" void mirfold_llvm_describe(llvm::PassPluginLibraryInfo *info) {
   static_assert(sizeof(llvm::PassPluginLibraryInfo) == mirfold::PluginInfoWords * sizeof(void *));
-  *info = {LLVM_PLUGIN_API_VERSION, mirfold::PassName, mirfold_version(), [](llvm::PassBuilder &) {}};
+  *info = {LLVM_PLUGIN_API_VERSION, mirfold::PassName, mirfold_version(), mirfold::BitcodeMark::addTo};
 }

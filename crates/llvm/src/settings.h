@@ -29,6 +29,7 @@ public:
   bool counts = isOn("MIRFOLD_STATS");
   bool traces = isOn("MIRFOLD_TRACE");
   bool checks = isOn("MIRFOLD_CHECK");
+  bool marksBitcode = isOn("MIRFOLD_MARK_BITCODE");
   std::string disabledRules = variable("MIRFOLD_DISABLE_RULE");
   std::string passes = variable("MIRFOLD_RUN_PASS");
   std::string secondPasses = variable("MIRFOLD_SECOND_PASS");

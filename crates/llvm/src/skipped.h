@@ -15,8 +15,7 @@ namespace mirfold {
 constexpr char SkipMark[] = "mirfold-skip";
 
 // Without its parameters and its result, as in `kernels::mix<19>`.
-inline std::string plainName(const Function &function) {
-  std::string name = function.getName().str();
+inline std::string plainName(const std::string &name) {
   ItaniumPartialDemangler demangler;
   if (demangler.partialDemangle(name.c_str()) || !demangler.isFunction())
     return name;
@@ -37,7 +36,7 @@ private:
     const std::vector<GlobPattern> &patterns = Settings::get().skipped;
     if (patterns.empty())
       return false;
-    std::string plain = plainName(function);
+    std::string plain = plainName(function.getName().str());
     return any_of(patterns, [&](const GlobPattern &it) { return it.match(function.getName()) || it.match(plain); });
   }
 

@@ -17,7 +17,8 @@ pub(crate) const ACTIONS: [&str; 6] = ["-E", "-S", "-emit-llvm", "-emit-llvm-bc"
 pub(crate) struct Job(pub Vec<String>);
 
 pub(crate) struct Plan {
-    pub is_clang: bool,
+    /// The major version, if the program is clang.
+    pub clang_version: Option<u32>,
     pub jobs: Vec<Job>,
     /// What the driver said besides its jobs, if it failed.
     pub errors: Option<String>,
@@ -55,8 +56,17 @@ pub(crate) fn with_flags(command: &[OsString], flags: &[OsString]) -> Vec<OsStri
     [before, flags, after].concat()
 }
 
+/// It would count each question as a failed compilation.
+fn is_cache(program: &OsString) -> bool {
+    Path::new(program).file_name().is_some_and(|name| name == "ccache" || name == "sccache")
+}
+
 /// `command` starts with the program. Nothing is compiled or written.
 pub(crate) fn plan(command: &[OsString], directory: &Path) -> Result<Plan, Failure> {
+    let command = match command {
+        [cache, compiler @ ..] if is_cache(cache) && !compiler.is_empty() => compiler,
+        _ => command,
+    };
     let program = Program { path: command[0].clone().into(), time_limit: PATIENCE };
     let mut question = program.command();
     question.args(with_flags(&command[1..], &["-###".into()])).current_dir(directory);
@@ -78,6 +88,7 @@ pub(crate) fn plan(command: &[OsString], directory: &Path) -> Result<Plan, Failu
             job.clear();
         }
     }
-    let errors = (!answer.status.success() || !errors.is_empty()).then(|| errors.concat());
-    Ok(Plan { is_clang: said.contains("clang version"), jobs, errors })
+    let errors = (!answer.status.success() || !errors.is_empty()).then(|| errors.concat().trim_end().to_owned());
+    let version = said.split_once("clang version ").and_then(|(_, rest)| rest.split('.').next()?.parse().ok());
+    Ok(Plan { clang_version: version, jobs, errors })
 }

@@ -7,26 +7,36 @@ use crate::clang::{self, Job};
 use crate::io::Failure;
 use crate::plugin;
 
-/// Bitcode is marked as needing a library of this name. lld reports it as missing, unless we are the ones who run lld.
-const GUARD: &str = "--dependent-lib=this code was compiled through mirfold cc; link it through mirfold cc too";
+/// An older clang cannot load any build of the plug-in, and is of use only for making bitcode.
+const FIRST_HOST: u32 = 21;
 /// Caches hash LLVM's options, but neither a plug-in's contents nor the environment. This option changes no code.
 const CACHE_KEY: &str = "-cfg-dot-filename-prefix=mirfold-";
 
+/// A compiler's command line, and the variables to set for it.
+pub(crate) struct Launch {
+    pub command: Vec<OsString>,
+    pub environment: Vec<(&'static str, &'static str)>,
+}
+
 /// A command that makes no code for a GPU stays as it is.
-pub(crate) fn with_plugin(command: &[OsString], plugin: Option<&Path>) -> Result<Vec<OsString>, Failure> {
+pub(crate) fn with_plugin(command: &[OsString], plugin: Option<&Path>) -> Result<Launch, Failure> {
     let plan = clang::plan(command, Path::new("."))?;
-    if !plan.is_clang && command.iter().any(names_a_gpu) {
+    if plan.clang_version.is_none() && command.iter().any(names_a_gpu) {
         let compiler = command[0].display();
         return Err(Failure::new(format!(
             "`{compiler}` does not answer as clang does, so mirfold cannot be added to it"
         )));
     }
     if !plan.jobs.iter().any(|job| job.compiles_for_gpu() || job.links_for_gpu()) {
-        return Ok(command.to_vec());
+        return Ok(Launch { command: command.to_vec(), environment: Vec::new() });
     }
     let plugin = plugin::find(plugin)?;
     let path = plugin.to_str().ok_or_else(|| Failure::new(format!("{}: the path is not UTF-8", plugin.display())))?;
-    let flags = flags_for(&plan.jobs, path, plugin::fingerprint(&plugin)?);
+    // A later command will generate the code. It must not be able to do so without the plug-in, unnoticed.
+    let marks_bitcode = plan.clang_version >= Some(FIRST_HOST)
+        && plan.jobs.iter().any(|job| job.compiles_for_gpu() && job.has("-emit-llvm-bc"))
+        && !plan.jobs.iter().any(|job| job.generates_gpu_code() || job.links_for_gpu());
+    let flags = flags_for(&plan.jobs, marks_bitcode, path, plugin::fingerprint(&plugin)?);
     let command = clang::with_flags(command, &flags.into_iter().map(OsString::from).collect::<Vec<_>>());
 
     // A wrapper may drop a flag, and a driver may not pass it on.
@@ -41,7 +51,7 @@ pub(crate) fn with_plugin(command: &[OsString], plugin: Option<&Path>) -> Result
             )));
         }
     }
-    Ok(command)
+    Ok(Launch { command, environment: if marks_bitcode { vec![("MIRFOLD_MARK_BITCODE", "1")] } else { Vec::new() } })
 }
 
 fn names_a_gpu(word: &OsString) -> bool {
@@ -49,8 +59,8 @@ fn names_a_gpu(word: &OsString) -> bool {
     word.ends_with(".hip") || ["amdgcn", "--offload-arch", "mcpu=gfx"].iter().any(|sign| word.contains(sign))
 }
 
-fn flags_for(jobs: &[Job], plugin: &str, fingerprint: u64) -> Vec<String> {
-    let generates = jobs.iter().any(Job::generates_gpu_code);
+fn flags_for(jobs: &[Job], marks_bitcode: bool, plugin: &str, fingerprint: u64) -> Vec<String> {
+    let compiles = marks_bitcode || jobs.iter().any(Job::generates_gpu_code);
     let links = jobs.iter().any(Job::links_for_gpu);
     // In HIP, flags have to say that they are for the GPU's side.
     let is_offloaded = jobs.iter().any(|job| {
@@ -61,27 +71,20 @@ fn flags_for(jobs: &[Job], plugin: &str, fingerprint: u64) -> Vec<String> {
     let key = format!("{CACHE_KEY}{fingerprint:016x}");
 
     let mut flags = vec!["--start-no-unused-arguments".to_owned()];
-    if generates {
+    if compiles {
         flags.push(format!("-fpass-plugin={plugin}"));
     }
-    if generates || links {
+    if compiles || links {
         flags.extend(["-mllvm".to_owned(), key.clone()]);
     }
     if links {
+        // The last flag lets marked bitcode through.
         let to_linker = if is_offloaded { "-Xoffload-linker" } else { "-Xlinker" };
         for flag in
             [format!("--load-pass-plugin={plugin}"), format!("--mllvm={key}"), "--no-dependent-libraries".into()]
         {
             flags.extend([to_linker.to_owned(), flag]);
         }
-    } else if !generates && jobs.iter().any(|job| job.compiles_for_gpu() && job.has("-emit-llvm-bc")) {
-        // `-Xarch_device` does not take `-Xclang`, and `-Wp` leads to the same place.
-        let guard = if is_offloaded {
-            ["-Xarch_device".into(), format!("-Wp,{GUARD}")]
-        } else {
-            ["-Xclang", GUARD].map(String::from)
-        };
-        flags.extend(guard);
     }
     flags.push("--end-no-unused-arguments".to_owned());
     flags

@@ -95,7 +95,7 @@ pub(crate) fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Argumen
 pub(crate) fn run(arguments: Arguments, streams: &mut Streams) -> u8 {
     let outcome = match arguments.command {
         None => fold::run(&arguments.fold, streams),
-        Some(Command::Cc(options)) => cc::run(&options),
+        Some(Command::Cc(options)) => cc::run(&options, streams),
         Some(Command::Compare(options)) => compare::run(&options, streams),
         Some(Command::Test(options)) => test::run(&options, streams),
         Some(Command::Splice(options)) => splice::run(&options, streams),

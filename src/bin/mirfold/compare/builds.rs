@@ -107,7 +107,7 @@ impl DriverCommand {
     /// One for each of its CPUs, and none if it has no code for a GPU.
     pub fn builds(&self, plugin: &Path, time_limit: Duration) -> Result<Vec<Build>, Failure> {
         let plan = clang::plan(&self.without_own_outputs(), &self.directory)?;
-        if let Some(errors) = plan.errors.filter(|_| plan.is_clang) {
+        if let Some(errors) = plan.errors.filter(|_| plan.clang_version.is_some()) {
             return Err(Failure::new(format!("{} does not compile:\n{errors}", self.file)));
         }
         let mut load_plugin = OsString::from("-fpass-plugin=");

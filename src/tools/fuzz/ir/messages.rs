@@ -58,10 +58,11 @@ pub(super) fn fallback(messages: &str, function: &str) -> Option<Fault> {
 
 /// Adds the rows that `MIRFOLD_STATS` prints.
 pub(super) fn count_rules(messages: &str, counts: &mut RuleCounts) {
-    let Some((_, rows)) = messages.split_once("mirfold: statistics\n") else { return };
+    let Some((_, rows)) = messages.split_once("mirfold: statistics") else { return };
     for row in rows.lines().skip_while(|row| !row.ends_with("  rewrites")).skip(1) {
         if let Some((count, rule)) = row.trim_start().split_once("  ")
             && let Ok(count) = count.parse::<usize>()
+            && !rule.starts_with("rewrites in ")
         {
             *counts.entry(rule.to_owned()).or_default() += count;
         }

@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Compile each corpus file's IR with llc-19, plainly and through `mirfold splice`, and count the instructions.
+"""Compile each corpus file's IR with an older llc, by `mirfold splice --compare`, and give the totals of instructions.
 
-The spliced compilation runs with both verifiers on. The IR is LLVM 22's, so the attributes and flags that LLVM 19
-cannot read are dropped first. A file that llc-19 does not build even so is listed and left out.
-It fails if a spliced compilation does, or if the spliced code of a file is longer.
+It runs with both verifiers on. The IR is LLVM 22's, so the attributes and flags that LLVM 19 cannot read are dropped
+first. A file that the plain llc does not build even so is listed and left out.
+It fails if a compilation with mirfold does, or if mirfold's code for a file is longer.
 """
 
 import re
@@ -14,7 +14,6 @@ from pathlib import Path
 from common import corpus_files, corpus_parser, run, target
 from corpus import compilation
 
-LLC = "llc-19"
 RESPELLINGS = {
     r" captures\(none\)": " nocapture",
     r" (captures\([^)]*\)|samesign|dead_on_return|nocreateundeforpoison)": "",
@@ -34,8 +33,9 @@ def for_llvm_19(module: str) -> str:
     return module
 
 
-def instructions(assembly: str) -> int:
-    return len(re.findall(r"^\t[a-z]+_\w+", assembly, re.MULTILINE))
+def total_instructions(table: str) -> tuple[int, int]:
+    (numbers,) = re.findall(r"^total +(\d+)(?: -> (\d+))?", table, re.MULTILINE)
+    return int(numbers[0]), int(numbers[1] or numbers[0])
 
 
 def cause(error: RuntimeError) -> str:
@@ -43,7 +43,12 @@ def cause(error: RuntimeError) -> str:
 
 
 def main() -> None:
-    args = corpus_parser(__doc__).parse_args()
+    parser = corpus_parser(__doc__)
+    parser.add_argument("--llc", default="llc-19")
+    parser.add_argument("--plugin", help="a plug-in that was built for that llc")
+    args = parser.parse_args()
+    splice = [args.folder, "splice", "--compare", "-verify-machineinstrs", "--llc", args.llc]
+    splice += ["--plugin", args.plugin] if args.plugin else []
     failed, totals = False, [0, 0]
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "input.ll")
@@ -51,13 +56,12 @@ def main() -> None:
             original, flags = compilation(mir)
             source.write_text(for_llvm_19(original.read_text()))
             try:
-                own = instructions(run(LLC, *target(mir), *flags, source, "-o", "-"))
+                run(args.llc, *target(mir), *flags, source, "-filetype=null")
             except RuntimeError as error:
-                print(f"{mir.stem:28}{LLC} does not build it: {cause(error)}", flush=True)
+                print(f"{mir.stem:28}{args.llc} does not build it: {cause(error)}", flush=True)
                 continue
             try:
-                splice = [args.folder, "splice", "--llc", LLC, "-verify-machineinstrs", *target(mir)]
-                ours = instructions(run(*splice, source, "--", *flags))
+                own, ours = total_instructions(run(*splice, *target(mir), source, "--", *flags))
             except RuntimeError as error:
                 print(f"{mir.stem:28}FAILED: {error}", flush=True)
                 failed = True
