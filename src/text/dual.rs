@@ -28,6 +28,20 @@ fn has_operand(target: &Target, opcode: Opcode, position: usize) -> bool {
     }
 }
 
+/// The opcode for a truth table of two sources. LLVM 21 pairs such tables on a CPU for which it has no `V_BITOP3`.
+fn plain_logic(target: &Target, opcode: Opcode, operands: &[Operand]) -> Option<Opcode> {
+    if !target.opcode_name(opcode).starts_with("V_BITOP3") {
+        return None;
+    }
+    target.find_opcode(match operands.last()?.as_imm()? {
+        0x40 => "V_AND_B32_e64",
+        0x54 => "V_OR_B32_e64",
+        0x14 => "V_XOR_B32_e64",
+        0x41 => "V_XNOR_B32_e64",
+        _ => return None,
+    })
+}
+
 /// Both halves read before either writes, so one that reads the other's result register goes first.
 pub(super) fn split(target: &Target, pair: [Opcode; 2], operands: &[Operand]) -> Parsed<[(Opcode, Vec<Operand>); 2]> {
     let explicit = &operands[..operands.iter().position(Operand::is_implicit).unwrap_or(operands.len())];
@@ -47,8 +61,9 @@ pub(super) fn split(target: &Target, pair: [Opcode; 2], operands: &[Operand]) ->
         for reg in own.iter_mut().filter_map(Operand::as_reg_mut) {
             reg.tied = None;
         }
-        own.extend(implicit_operands(target, pair[half]));
-        (pair[half], own)
+        let opcode = plain_logic(target, pair[half], &own).inspect(|_| own.truncate(3)).unwrap_or(pair[half]);
+        own.extend(implicit_operands(target, opcode));
+        (opcode, own)
     });
     let overlap = |one: &Operand, other: &Operand| match [one, other].map(|it| it.as_reg()?.physical()) {
         [Some(one), Some(other)] => one.overlaps(other),

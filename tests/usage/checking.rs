@@ -174,6 +174,29 @@ fn a_flag_that_frees_the_sign_of_zero_changes_no_result() {
 }
 
 #[test]
+fn a_paired_truth_table_is_plain_logic_where_the_cpu_has_no_other() {
+    let paired = |table| {
+        let pair = "V_DUAL_MOV_B32_e32_X_BITOP2_B32_e64_e96_gfx1250";
+        function(&format!("$vgpr5, $vgpr6 = {pair} 0, $vgpr0, $vgpr1, {table}!; %r:vgpr_32 = COPY $vgpr6"))
+    };
+    let directory = tempfile::tempdir().unwrap();
+    let [before, after] = ["before.mir", "after.mir"].map(|name| directory.path().join(name));
+    for (opcode, right) in [("AND", 0x40), ("OR", 0x54), ("XOR", 0x14), ("XNOR", 0x41)] {
+        for table in [0x40, 0x54, 0x14, 0x41] {
+            fs::write(&after, paired(table)).unwrap();
+            // LLVM 22 has `V_BITOP3` to confirm each table by.
+            let by_table = format!("%r:vgpr_32 = V_BITOP3_B32_e64 %a, %b, 0, {right}!");
+            for (version, body) in [("21", format!("%r:vgpr_32 = V_{opcode}_B32_e64 %a, %b!")), ("22", by_table)] {
+                fs::write(&before, function(&body)).unwrap();
+                let mut command = Command::new(MIRFOLD);
+                command.args(["check", "-mcpu=gfx1250", "--llvm-version", version]).args([&before, &after]);
+                assert_eq!(command.output().unwrap().status.code(), Some(i32::from(table != right)), "{body} {table}");
+            }
+        }
+    }
+}
+
+#[test]
 fn unknown_operations_commute_only_where_the_real_ones_do() {
     let lerp = |sources| format!("%r:vgpr_32 = V_LERP_U8_e64 {sources}!");
     let [before, right, wrong] = ["%a, %b, %s", "%b, %a, %s", "%a, %s, %b"].map(|sources| function(&lerp(sources)));

@@ -144,7 +144,9 @@ impl Generator<'_> {
     fn random_if(&mut self) {
         let is_uniform = self.chance(40);
         // LLVM cannot structurize an `asm goto`, so no divergent branch may be around it. It runs one in helper lanes too.
+        // LLVM 21 drops it altogether.
         let is_asm_goto = is_uniform
+            && !self.target.has_feature("llvm-21")
             && !self.has_helper_lanes
             && self.nesting.loops + self.nesting.divergent_regions == 0
             && self.chance(15);
