@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import maturin
+import maturin  # type: ignore[import-untyped]
 
 # pyproject.toml names it too. What is in its folder `data` is installed under the environment's prefix.
 WHEEL_DATA = Path("target/wheel")

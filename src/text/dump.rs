@@ -10,17 +10,12 @@ use std::fmt::Write;
 
 use hashbrown::HashMap;
 
+use super::inline_asm::{self, asm_properties};
 use super::module::without_ir_comment;
 use super::{MirFile, document};
 use crate::mir::{Error, FrameIndex, Function, Reg};
 use crate::target::Target;
 use crate::yaml;
-
-/// The words that stand for the bits of inline assembly's second operand.
-const ASM_PROPERTIES: [(&str, u32); 6] =
-    [("sideeffect", 1), ("alignstack", 2), ("inteldialect", 4), ("mayload", 8), ("maystore", 16), ("isconvergent", 32)];
-/// The kinds of its other operands, numbered from 1.
-const ASM_KINDS: [&str; 6] = ["reguse", "regdef", "regdef-ec", "clobber", "imm", "mem"];
 
 /// What the end of a compilation says about a function.
 pub struct Finished {
@@ -200,10 +195,10 @@ fn inline_assembly(line: &str) -> Option<String> {
     );
     let mut operands = rest.split(", ");
     let properties = operands.next()?;
-    let bits: u32 = ASM_PROPERTIES.iter().filter(|(word, _)| properties.contains(word)).map(|known| known.1).sum();
+    let bits = asm_properties(properties);
     let converted = operands.map(|operand| match operand.strip_prefix('$').and_then(|it| it.split_once(":[")) {
         Some((_, kind)) => {
-            let kind = ASM_KINDS.iter().position(|&known| kind.split([':', ' ', ']']).next() == Some(known));
+            let kind = inline_asm::KINDS.iter().position(|&known| kind.split([':', ' ', ']']).next() == Some(known));
             format!(", {}", kind.map_or(0, |kind| kind + 1) | 1 << 3)
         }
         None => format!(", {operand}"),

@@ -3,6 +3,7 @@
 use super::body::read_block_reference;
 use super::cursor::{Cursor, Parsed};
 use super::dual;
+use super::inline_asm;
 use super::registers::{RegisterNames, notes, set_class};
 use crate::mir::{
     Block, FrameIndex, Function, Global, Inst, InstFlags, Operand, Place, Reg, RegFlags, RegOperand, VReg, check_shape,
@@ -216,8 +217,12 @@ impl<'a> InstructionReader<'a> {
         let word = cursor.word();
         let is_integer_type = word.strip_prefix(['i', 's', 'p']).is_some_and(|bits| bits.parse::<u32>().is_ok());
         match cursor.peek() {
-            // llc prints the number of this opcode as a list of named fields.
-            _ if is_dotted => self.function.target().opcode_name(opcode) == "S_DELAY_ALU",
+            // llc prints the number of these opcodes as a list of named fields.
+            _ if is_dotted => {
+                let name = self.function.target().opcode_name(opcode);
+                name == "S_DELAY_ALU" || name.starts_with("S_WAIT")
+            }
+            _ if opcode.is_inline_asm() && inline_asm::starts_operand(word) => true,
             next if word.is_empty() => matches!(next, b'@' | b'&' | b'!' | b'<'),
             b'(' if SYMBOL_WORDS.contains(&word) => true,
             b' ' if is_integer_type || TYPE_WORDS.contains(&word) => true,

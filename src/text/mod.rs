@@ -10,6 +10,7 @@ mod dual;
 mod dump;
 mod frame;
 mod info;
+mod inline_asm;
 mod instruction;
 mod label;
 mod mapping;
@@ -30,6 +31,8 @@ use crate::target::Target;
 #[cfg(feature = "cli")]
 pub use dump::{Finished, Stage};
 
+#[cfg(feature = "check")]
+pub(crate) use inline_asm::asm_properties;
 use module::IrModule;
 pub(crate) use module::{cpu_of_triple, global_name};
 use stream::Document;

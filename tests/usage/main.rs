@@ -10,6 +10,8 @@ mod host;
 #[cfg(unix)]
 mod interrupts;
 mod kill_flags;
+#[cfg(unix)]
+mod launcher;
 mod layouts;
 mod pipes;
 mod prepass;

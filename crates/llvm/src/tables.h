@@ -175,6 +175,10 @@ private:
     }
     // LLVM warns of a CPU that it does not know, and then compiles as for the generic one.
     std::string cpu = subtarget.isCPUStringValid(subtarget.getCPU()) ? subtarget.getCPU().str() : "generic";
+    if (LLVM_VERSION_MAJOR == 21 && cpu == "gfx1250") {
+      failure.note("LLVM 21 selects opcodes for gfx1250 that it cannot encode, so any other schedule may crash it");
+      return nullptr;
+    }
     // A target decodes the tables as it goes, so all pipelines share it, and it lasts as long as the process.
     static std::mutex mutex;
     static auto &targets = *new StringMap<const MirfoldTarget *>;

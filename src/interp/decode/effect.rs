@@ -269,15 +269,14 @@ fn channels(inst: Instruction) -> Option<i64> {
     (is_read && ["d16", "tfe", "lwe"].iter().all(|name| inst.field(name) == 0)).then(|| inst.field("dmask"))
 }
 
-/// The reader keeps a number that llc has explained in a comment as text.
+/// The reader keeps it as text where llc has explained the number in a comment, or has spelt it out.
 fn asm_flags(decoder: &Decoder, inst: Instruction) -> i64 {
-    let flags = match inst.operands.get(1) {
-        Some(&Operand::Other(text)) => {
-            decoder.function.text(text).split([' ', '/']).next().and_then(|word| word.parse().ok())
-        }
-        other => other.and_then(Operand::as_imm),
+    let Some(&Operand::Other(text)) = inst.operands.get(1) else {
+        return inst.operands.get(1).and_then(Operand::as_imm).unwrap_or(ASM_SIDE_EFFECTS);
     };
-    flags.unwrap_or(ASM_SIDE_EFFECTS)
+    let text = decoder.function.text(text);
+    let number = text.split([' ', '/']).next().and_then(|word| word.parse().ok());
+    number.unwrap_or_else(|| crate::text::asm_properties(text).into())
 }
 
 fn is_pure_asm(decoder: &Decoder, inst: Instruction) -> bool {

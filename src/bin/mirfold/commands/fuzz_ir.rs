@@ -38,7 +38,11 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     let mut options = options.clone();
     let found = Llc::find(llc.clone())?;
     options.target = found.tables(&options.target)?;
-    let targets = options.targets(DEFAULT_CPUS)?;
+    let mut targets = options.targets(DEFAULT_CPUS)?;
+    if options.target.llvm_version == Some(21) && options.target.mcpu.is_none() {
+        // The plug-in leaves that CPU to LLVM 21, which does not finish it.
+        targets.retain(|target| target.cpu() != "gfx1250");
+    }
     let plugin = options.plugin.as_deref().map(|plugin| found.plugin_argument(plugin)).transpose()?;
     let fuzzer = Fuzzer::new(targets.clone(), options.seed, llc, plugin);
     fuzzer.check_compiler().map_err(Failure::new)?;

@@ -132,6 +132,9 @@ fn check_access(arguments: &Arguments, access: &Access) -> Result<(), Problem> {
             _ => Ok(()),
         },
         Some(Command::Check(_) | Command::Run(_) | Command::Completions { .. }) => Ok(()),
+        Some(Command::Cc(_)) => {
+            Err(Problem::unsupported("`mirfold cc`, whose compiler would take this process's place"))
+        }
         Some(Command::Test(_)) => Err(Problem::unsupported("a test that runs tests")),
         Some(_) => access.require_trust("a command that can start other programs"),
     }

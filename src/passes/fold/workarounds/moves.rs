@@ -174,8 +174,37 @@ pub(super) fn move_into_phis(editor: &mut Editor, roots: &[Inst], rule: Rule) {
     let placement = Placement::new(function, editor.cfg());
     let places: Vec<Place> = reads.iter().map(|&read| placement.feeding(function, read).0).collect();
     for (read, place) in reads.into_iter().zip(places) {
+        let place = reach_past_asm_goto(editor, read, place, rule);
         insert_move(editor, read, Bank::Vector, place, rule);
     }
+}
+
+/// LLVM may define a PHI's input after the `asm goto` at the place. A copy there counts on being coalesced, so the PHI
+/// takes its source. Anything else is for the edge that falls through, and the move goes after it.
+fn reach_past_asm_goto(editor: &mut Editor, read: Read, place: Place, rule: Rule) -> Place {
+    let Place::Before(exit) = place else { return place };
+    while editor.function().has_asm_goto() && read.edge(editor.function()).is_some() {
+        let function = editor.function();
+        let input = read.operand(function);
+        let mut onwards = std::iter::successors(Some(exit), |&inst| function.next(inst));
+        let Some(def) =
+            input.vreg().and_then(|vreg| editor.uses().def(vreg)).filter(|&def| onwards.any(|it| it == def))
+        else {
+            break;
+        };
+        let source = match *function.operands(def) {
+            [_, Operand::Reg(source), ..] if function.opcode(def) == Opcode::COPY && input.sub == SubReg::WHOLE => {
+                source
+            }
+            _ => return Place::After(def),
+        };
+        let Some(vreg) = source.vreg() else { return Place::After(def) };
+        let mut edit = editor.transaction();
+        edit.clear_kill_flags(vreg);
+        edit.replace_operand(read.inst, read.position(), Operand::read(vreg, source.sub));
+        edit.commit_required(rule);
+    }
+    place
 }
 
 /// The instructions that feed one of the roots where that widens exec, and their results.
