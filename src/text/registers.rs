@@ -231,7 +231,10 @@ pub(super) fn set_class(function: &mut Function, vreg: VReg, name: &str) -> Pars
             return Err(format!("{} has class {known} already, not {name}", function.describe(Reg::Virtual(vreg))));
         }
     }
-    match registers.find_allocatable_class(name) {
+    // LLVM 23 allocates from this class, which only describes operands in 22's tables.
+    let class =
+        if name == "vgpr_16_lo128" { registers.find_class(name) } else { registers.find_allocatable_class(name) };
+    match class {
         Some(class) => function.set_class(vreg, class),
         None if registers.find_class(name).is_some() => {
             return Err(format!("no virtual register can have class `{name}`"));
