@@ -22,7 +22,7 @@ RESPELLINGS = {
     r", (atomGroup|atomRank|keyInstructions): \w+": "",
     r"(call void @llvm\.lifetime\.\w+\.p\d\()": r"\1i64 -1, ",
     r"(declare void @llvm\.lifetime\.\w+\.p\d\()": r"\1i64, ",
-    r"DW_CC_LLVM_DeviceKernel": "DW_CC_LLVM_OpenCLKernel",
+    r"DW_CC_LLVM_DeviceKernel": "DW_CC_normal",
     r"target datalayout = .*": "",
 }
 

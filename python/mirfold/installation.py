@@ -21,7 +21,10 @@ class Installation:
 
 
 def find() -> Installation:
-    files = {file.name: Path(str(file.locate())).resolve() for file in metadata.files("mirfold") or []}
+    try:
+        files = {file.name: Path(str(file.locate())).resolve() for file in metadata.files("mirfold") or []}
+    except metadata.PackageNotFoundError as error:
+        raise Error("mirfold is not installed; run `pip install .` in its checkout") from error
     if "libmirfold_llvm.so" not in files:
         raise Error(
             "mirfold was installed without its plug-in; install LLVM's headers (llvm-22-dev on Debian) "

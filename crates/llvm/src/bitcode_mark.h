@@ -12,16 +12,31 @@
 namespace mirfold {
 
 struct BitcodeMark : PassInfoMixin<BitcodeMark> {
+  static constexpr char List[] = "llvm.dependent-libraries";
+  static constexpr char Name[] = "this was compiled through mirfold cc, so link it through mirfold cc too";
+
   static bool isRequired() { return true; }
 
   PreservedAnalyses run(Module &module, ModuleAnalysisManager &) {
     if (module.getTargetTriple().isAMDGCN() && Settings::get().marksBitcode) {
       LLVMContext &context = module.getContext();
-      MDString *name =
-          MDString::get(context, "this was compiled through mirfold cc, so link it through mirfold cc too");
-      module.getOrInsertNamedMetadata("llvm.dependent-libraries")->addOperand(MDNode::get(context, name));
+      module.getOrInsertNamedMetadata(List)->addOperand(MDNode::get(context, MDString::get(context, Name)));
     }
     return PreservedAnalyses::all();
+  }
+
+  // An object would inherit the mark, though its code has been folded.
+  static void removeFrom(Module &module) {
+    NamedMDNode *list = module.getNamedMetadata(List);
+    if (!list)
+      return;
+    SmallVector<MDNode *> libraries(list->operands());
+    list->clearOperands();
+    for (MDNode *library : libraries)
+      if (library->getNumOperands() != 1 || !library->getOperand(0).equalsStr(Name))
+        list->addOperand(library);
+    if (list->getNumOperands() == 0)
+      list->eraseFromParent();
   }
 
   static void addTo(PassBuilder &builder) {

@@ -52,6 +52,7 @@ public:
   bool runOnMachineFunction(MachineFunction &function) override {
     if (!isForMirfold(function) || skipFunction(function.getFunction()))
       return false;
+    BitcodeMark::removeFrom(*function.getFunction().getParent());
     if (function.getFunction().hasName() && function.getName() == Settings::get().savedFunction)
       save(function, getAnalysis<MachineModuleInfoWrapperPass>().getMMI(), isFirst ? "first" : "second");
     if (!pipeline->isLeftToLLVM(function)) {

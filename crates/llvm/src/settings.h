@@ -71,7 +71,14 @@ private:
 
   void readSkipped() {
     std::string value = variable("MIRFOLD_SKIP");
-    for (StringRef item : split(value, ',')) {
+    for (StringRef rest = value; !rest.empty();) {
+      // The arguments of a template have commas of their own.
+      int depth = 0;
+      StringRef item = rest.take_until([&](char next) {
+        depth += (next == '<') - (next == '>');
+        return next == ',' && depth <= 0;
+      });
+      rest = rest.substr(item.size() + 1);
       item = item.trim();
       if (!item.consume_front("@")) {
         addSkipped(item);

@@ -4,7 +4,7 @@
 // DEFINE: %{counts} = MIRFOLD_STATS=1 %{clang} -fpass-plugin=%plugin -o %t.s 2>&1 | FileCheck-22 %s
 // RUN: env %{counts} -DFIRST= -DSECOND=
 // RUN: env MIRFOLD_SKIP='ns::mix<19>' %{counts} -DFIRST=', which is left' -DSECOND=
-// RUN: env MIRFOLD_SKIP='nothing, _ZN2ns3mixILi41*' %{counts} -DFIRST= -DSECOND=', which is left'
+// RUN: env MIRFOLD_SKIP='other<1, 2>, _ZN2ns3mixILi41*' %{counts} -DFIRST= -DSECOND=', which is left'
 // RUN: printf '\357\273\277# A list\r\n\r\n ns::mix<*>  # both\r\n' > %t.list
 // RUN: env MIRFOLD_SKIP=@%t.list %{counts} -DFIRST=', which is left' -DSECOND=', which is left'
 // CHECK:     mirfold: statistics of {{.*}}skip.hip for gfx90a

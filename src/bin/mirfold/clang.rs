@@ -14,8 +14,13 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub(crate) const ACTIONS: [&str; 6] = ["-E", "-S", "-emit-llvm", "-emit-llvm-bc", "-emit-obj", "-fsyntax-only"];
 
 /// One program that the driver runs, and its arguments.
-pub(crate) struct Job(pub Vec<String>);
+pub(crate) struct Job {
+    pub words: Vec<String>,
+    /// The whole command is for a GPU, and has no host's side.
+    is_for_gpu: bool,
+}
 
+#[derive(Default)]
 pub(crate) struct Plan {
     /// The major version, if the program is clang.
     pub clang_version: Option<u32>,
@@ -26,11 +31,11 @@ pub(crate) struct Plan {
 
 impl Job {
     pub fn has(&self, flag: &str) -> bool {
-        self.0.iter().any(|word| word == flag)
+        self.words.iter().any(|word| word == flag)
     }
 
     pub fn values(&self, flag: &str) -> impl Iterator<Item = &str> {
-        self.0.windows(2).filter(move |pair| pair[0] == flag).map(|pair| pair[1].as_str())
+        self.words.windows(2).filter(move |pair| pair[0] == flag).map(|pair| pair[1].as_str())
     }
 
     pub fn compiles_for_gpu(&self) -> bool {
@@ -43,17 +48,31 @@ impl Job {
 
     /// A linker generates the code of any input that is bitcode.
     pub fn links_for_gpu(&self) -> bool {
-        let program = Path::new(&self.0[0]).file_name().unwrap_or_default().to_string_lossy();
+        let program = Path::new(&self.words[0]).file_name().unwrap_or_default().to_string_lossy();
         program.contains("clang-linker-wrapper")
             || self.has("elf64_amdgpu")
-            || self.0.iter().any(|word| word.starts_with("-plugin-opt=mcpu=gfx"))
+            || (self.is_for_gpu && program.contains("lld"))
     }
 }
 
-/// Puts flags after the others, and before the inputs that follow `--`.
+/// Puts flags after the others, but before `--` and before a response file, which may hold that.
 pub(crate) fn with_flags(command: &[OsString], flags: &[OsString]) -> Vec<OsString> {
-    let (before, after) = command.split_at(command.iter().position(|word| word == "--").unwrap_or(command.len()));
+    let ends_flags = |word: &OsString| word == "--" || word.as_encoded_bytes().starts_with(b"@");
+    let (before, after) = command.split_at(command.iter().position(ends_flags).unwrap_or(command.len()));
     [before, flags, after].concat()
+}
+
+/// Whether a command is meant to make code for a GPU, as far as its own words tell.
+pub(crate) fn names_a_gpu(command: &[OsString]) -> bool {
+    let starts = ["--offload-arch", "-mcpu=gfx", "--target=amdgcn", "-mtriple=amdgcn", "amdgcn-amd-"];
+    let is_sign = |word: &str| word.ends_with(".hip") || starts.iter().any(|start| word.starts_with(start));
+    let program = Path::new(&command[0]).file_name().unwrap_or_default().to_string_lossy();
+    let takes_bitcode = ["llc", "ld.lld"].iter().any(|name| program.starts_with(name));
+    takes_bitcode || command[1..].iter().any(|word| is_sign(&word.to_string_lossy()))
+}
+
+fn major_version(said: &str) -> Option<u32> {
+    said.split_once("clang version ")?.1.split('.').next()?.parse().ok()
 }
 
 /// It would count each question as a failed compilation.
@@ -64,14 +83,18 @@ fn is_cache(program: &OsString) -> bool {
 /// `command` starts with the program. Nothing is compiled or written.
 pub(crate) fn plan(command: &[OsString], directory: &Path) -> Result<Plan, Failure> {
     let command = match command {
-        [cache, compiler @ ..] if is_cache(cache) && !compiler.is_empty() => compiler,
+        [cache, compiler @ ..]
+            if is_cache(cache) && compiler.first().is_some_and(|word| !word.as_encoded_bytes().starts_with(b"-")) =>
+        {
+            compiler
+        }
         _ => command,
     };
     let program = Program { path: command[0].clone().into(), time_limit: PATIENCE };
     let mut question = program.command();
     question.args(with_flags(&command[1..], &["-###".into()])).current_dir(directory);
     let answer = program.output(&mut question, "").map_err(Failure::new)?;
-    let said = String::from_utf8_lossy(&answer.stderr);
+    let said = String::from_utf8_lossy(&[answer.stderr, answer.stdout].concat()).into_owned();
 
     let mut jobs = Vec::new();
     let mut errors = Vec::new();
@@ -84,11 +107,16 @@ pub(crate) fn plan(command: &[OsString], directory: &Path) -> Result<Plan, Failu
         // A line may end within quotes.
         job += line;
         if let Some(words) = shlex::split(&job) {
-            jobs.push(Job(words));
+            jobs.push(Job { words, is_for_gpu: said.contains("\nTarget: amdg") });
             job.clear();
         }
     }
     let errors = (!answer.status.success() || !errors.is_empty()).then(|| errors.concat().trim_end().to_owned());
-    let version = said.split_once("clang version ").and_then(|(_, rest)| rest.split('.').next()?.parse().ok());
+    let mut version = major_version(&said);
+    // A question such as `-dumpversion`, or a malformed flag, ends clang before it has named itself.
+    if version.is_none() && names_a_gpu(command) {
+        let answer = program.output(program.command().arg("--version").current_dir(directory), "");
+        version = major_version(&String::from_utf8_lossy(&answer.map_err(Failure::new)?.stdout));
+    }
     Ok(Plan { clang_version: version, jobs, errors })
 }

@@ -21,7 +21,7 @@ pub(crate) struct Launch {
 /// A command that makes no code for a GPU stays as it is.
 pub(crate) fn with_plugin(command: &[OsString], plugin: Option<&Path>) -> Result<Launch, Failure> {
     let plan = clang::plan(command, Path::new("."))?;
-    if plan.clang_version.is_none() && command.iter().any(names_a_gpu) {
+    if plan.clang_version.is_none() && clang::names_a_gpu(command) {
         let compiler = command[0].display();
         return Err(Failure::new(format!(
             "`{compiler}` does not answer as clang does, so mirfold cannot be added to it"
@@ -42,21 +42,16 @@ pub(crate) fn with_plugin(command: &[OsString], plugin: Option<&Path>) -> Result
     // A wrapper may drop a flag, and a driver may not pass it on.
     for job in clang::plan(&command, Path::new("."))?.jobs {
         let loads_plugin =
-            job.0.iter().filter_map(|word| word.strip_suffix(path)).any(|flag| flag.ends_with("plugin="));
+            job.words.iter().filter_map(|word| word.strip_suffix(path)).any(|flag| flag.ends_with("plugin="));
         if (job.generates_gpu_code() || job.links_for_gpu()) && !loads_plugin {
             return Err(Failure::new(format!(
                 "`{}` would generate the GPU's code without mirfold, since `{}` does not hand the plug-in on to it",
-                job.0[0],
+                job.words[0],
                 command[0].display()
             )));
         }
     }
     Ok(Launch { command, environment: if marks_bitcode { vec![("MIRFOLD_MARK_BITCODE", "1")] } else { Vec::new() } })
-}
-
-fn names_a_gpu(word: &OsString) -> bool {
-    let word = word.to_string_lossy();
-    word.ends_with(".hip") || ["amdgcn", "--offload-arch", "mcpu=gfx"].iter().any(|sign| word.contains(sign))
 }
 
 fn flags_for(jobs: &[Job], marks_bitcode: bool, plugin: &str, fingerprint: u64) -> Vec<String> {
@@ -66,7 +61,7 @@ fn flags_for(jobs: &[Job], marks_bitcode: bool, plugin: &str, fingerprint: u64) 
     let is_offloaded = jobs.iter().any(|job| {
         job.has("-fcuda-is-device")
             || job.has("-fopenmp-is-target-device")
-            || ["offload-bundler", "linker-wrapper"].iter().any(|tool| job.0[0].contains(tool))
+            || ["offload-bundler", "linker-wrapper"].iter().any(|tool| job.words[0].contains(tool))
     });
     let key = format!("{CACHE_KEY}{fingerprint:016x}");
 

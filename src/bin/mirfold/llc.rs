@@ -122,6 +122,13 @@ impl Llc {
         Ok(())
     }
 
+    /// The CPU of the first function that has one, be it by its attributes or by our arguments.
+    pub fn cpu_of(&self, input: &Path) -> Result<Option<String>, Failure> {
+        let module = self.run(input, &["-stop-before=pre-isel-intrinsic-lowering"], &mut io::sink())?;
+        let module = String::from_utf8_lossy(&module);
+        Ok(module.split_once(r#""target-cpu"=""#).and_then(|(_, rest)| rest.split('"').next()).map(str::to_owned))
+    }
+
     /// How often the pipeline has the pass, which depends on the optimization level.
     pub fn count_runs(&self, pass: &str) -> Result<usize, Failure> {
         let mut pipeline = Vec::new();

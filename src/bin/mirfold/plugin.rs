@@ -33,18 +33,20 @@ pub(crate) fn find(given: Option<&Path>) -> Result<PathBuf, Failure> {
 pub(crate) fn fingerprint(plugin: &Path) -> Result<u64, Failure> {
     let is_option = |name: &OsStr| name.as_encoded_bytes().starts_with(b"MIRFOLD_") && name != "MIRFOLD_PLUGIN";
     let options: BTreeMap<OsString, OsString> = env::vars_os().filter(|(name, _)| is_option(name)).collect();
-    let mut files = vec![plugin.to_owned()];
-    if let Some(tables) = options.get(OsStr::new("MIRFOLD_EXTEND_TARGET")).filter(|value| !value.is_empty()) {
-        files.extend(env::split_paths(tables));
-    }
-    if let Some(skipped) = options.get(OsStr::new("MIRFOLD_SKIP")) {
-        let items = skipped.to_string_lossy();
-        files.extend(items.split(',').filter_map(|item| item.trim().strip_prefix('@')).map(PathBuf::from));
-    }
     let mut hasher = DefaultHasher::new();
     options.hash(&mut hasher);
-    for file in files {
+    for file in [plugin.to_owned()].into_iter().chain(files_of_options()) {
         fs::read(&file).map_err(failure_at(&file))?.hash(&mut hasher);
     }
     Ok(hasher.finish())
+}
+
+/// The tables and the lists of patterns that the environment gives to the plug-in.
+pub(crate) fn files_of_options() -> Vec<PathBuf> {
+    let [tables, skipped] = ["MIRFOLD_EXTEND_TARGET", "MIRFOLD_SKIP"].map(|name| env::var_os(name).unwrap_or_default());
+    let mut files: Vec<PathBuf> = env::split_paths(&tables).filter(|path| !path.as_os_str().is_empty()).collect();
+    files.extend(
+        skipped.to_string_lossy().split(',').filter_map(|item| item.trim().strip_prefix('@')).map(PathBuf::from),
+    );
+    files
 }

@@ -50,6 +50,7 @@ use outcome::{Attempt, Skip};
 use peephole::{Memo, Rows};
 use schedule::Schedule;
 use values::{Knowledge, Values};
+use workarounds::Mended;
 use worklist::Stage;
 
 pub(super) fn run(function: &mut Function, log: &mut Log) -> Result<(), Error> {
@@ -104,7 +105,7 @@ enum Round {
     Last,
     /// The map and the schedule stay, and only what the new analyses concern is visited again.
     GoOn,
-    /// Registers have changed banks, or limits have been lifted, without an event.
+    /// Registers have changed banks, limits have been lifted, or facts have been hidden, without an event.
     StartOver,
 }
 
@@ -182,9 +183,10 @@ impl<'f> Fold<'f> {
         if banks::move_to_accumulators(&mut self.editor) || self.values.analyses.are_stale(&self.editor) {
             return Ok(Round::StartOver);
         }
-        if workarounds::apply(&mut self.editor, self.values.exec()) {
+        let mended = workarounds::apply(&mut self.editor, self.values.exec());
+        if mended != Mended::Nothing {
             self.settle();
-            return Ok(Round::GoOn);
+            return Ok(if mended == Mended::HiddenConstant { Round::StartOver } else { Round::GoOn });
         }
         if self.editor.log().explains {
             explain::run(self);

@@ -46,6 +46,7 @@ use super::values::{Map, News, Values};
 use super::worklist::{Stage, Worklist};
 use crate::edit::{Editor, Event};
 use crate::mir::{Function, Inst, Operand, VReg};
+use crate::target::Opcode;
 
 /// To visit an instruction with more operands after each change of one would take quadratic time.
 const FEW_OPERANDS: usize = 32;
@@ -126,9 +127,14 @@ impl Schedule {
                 Event::FreedFlag(inst) => self.visit_with_readers(editor, inst),
                 Event::LostUse(vreg) => self.note_lost_use(editor, vreg),
                 Event::BecameShared(vreg) => {
-                    // Its move then stays anyway, which makes it a cheaper source.
+                    // Its move then stays anyway, which makes it a cheaper source, and a dearer one to tie.
                     if map.get(vreg).is_some_and(|entry| entry.facts.known.as_constant().is_some()) {
                         self.combine_readers(editor, &[vreg], 0);
+                        editor.visit_users(vreg, |function, user| {
+                            if function.desc(user).has_tie {
+                                self.worklist.push(Stage::Price, user);
+                            }
+                        });
                     }
                 }
                 Event::Narrowed(vreg) => {
@@ -196,18 +202,29 @@ impl Schedule {
     /// Queues whatever may see the definitions of the registers. For their users, those are `depth` definitions away.
     fn combine_readers(&mut self, editor: &mut Editor, registers: &[VReg], depth: u8) {
         let mut further = Registers::new();
+        let mut tuples = Registers::new();
+        let mut queue = |function: &Function, user: Inst| {
+            if self.worklist.is_unvisited(user) {
+                return false;
+            }
+            if Rows::of(function.desc(user)).look_through(depth) {
+                self.worklist.push(Stage::Combine, user);
+            }
+            if depth < MAX_LOOK_THROUGH {
+                add_results(function, user, &mut further);
+            }
+            true
+        };
         for &vreg in registers {
             editor.visit_users(vreg, |function, user| {
-                if self.worklist.is_unvisited(user) {
-                    return;
-                }
-                if Rows::of(function.desc(user)).look_through(depth) {
-                    self.worklist.push(Stage::Combine, user);
-                }
-                if depth < MAX_LOOK_THROUGH {
-                    add_results(function, user, &mut further);
+                // Who reads a pair sees the definitions of its halves.
+                if queue(function, user) && function.opcode(user) == Opcode::REG_SEQUENCE {
+                    tuples.extend(function.operands(user)[0].vreg().filter(|&pair| function.regs[pair].bits() <= 64));
                 }
             });
+        }
+        for vreg in tuples {
+            editor.visit_users(vreg, |function, user| _ = queue(function, user));
         }
         if !further.is_empty() {
             self.combine_readers(editor, &further, depth + 1);

@@ -17,7 +17,7 @@ use crate::compare::builds::{self, Build, DriverCommand};
 use crate::compare::{self, Unit, page, table};
 use crate::io::diagnostics::failure_at;
 use crate::io::output::Output;
-use crate::io::{Failure, Streams};
+use crate::io::{Failure, Streams, files};
 use crate::llc::{Llc, target_arguments};
 use crate::{Status, plugin};
 
@@ -76,6 +76,7 @@ fn parse_percent(text: &str) -> Result<f64, String> {
 
 pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Failure> {
     let plugin = plugin::find(options.plugin.as_deref())?;
+    options.check_outputs()?;
     let [html, losers] = [&options.html, &options.losers].map(|path| path.as_deref().map(Output::create).transpose());
     let (html, losers) = (html?, losers?);
     let threads = options.threads.map_or(0, NonZeroUsize::get);
@@ -113,6 +114,10 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     Ok(if options.threshold.is_some() && !losing.is_empty() { Status::Finding } else { Status::Fine })
 }
 
+fn no_cpu(file: &Path) -> Failure {
+    Failure::new(format!("{}: name the CPU to compile for with -mcpu", file.display()))
+}
+
 /// A pattern for `MIRFOLD_SKIP` that matches the symbol.
 fn as_pattern(symbol: &str) -> String {
     symbol.replace(['\\', '*', '[', '#'], "?")
@@ -128,6 +133,17 @@ fn compile(builds: &[Build], tables: &TargetOptions) -> Result<Vec<Unit>, Failur
 }
 
 impl Options {
+    /// A function that is skipped no longer loses, so a new list would lack all that the old one has.
+    fn check_outputs(&self) -> Result<(), Failure> {
+        let inputs = [&self.files[..], self.build.as_slice(), &plugin::files_of_options()].concat();
+        for output in self.html.iter().chain(&self.losers) {
+            if inputs.iter().any(|input| files::is_same_file(input, output)) {
+                return Err(Failure::new(format!("{} is an input too; name another file to write", output.display())));
+            }
+        }
+        Ok(())
+    }
+
     fn builds(&self, plugin: &Path) -> Result<Vec<Build>, Failure> {
         if let Some(database) = &self.build {
             let commands = self.chosen(builds::read_database(database)?)?;
@@ -138,7 +154,7 @@ impl Options {
         for file in &self.files {
             File::open(file).map_err(failure_at(file))?;
             let cpus: Vec<Option<&str>> = match &self.target.mcpu {
-                Some(list) => list.split(',').map(Some).collect(),
+                Some(list) => list.split(',').map(str::trim).filter(|cpu| !cpu.is_empty()).map(Some).collect(),
                 None => vec![None],
             };
             for cpu in cpus {
@@ -181,17 +197,26 @@ impl Options {
         if options.mtriple.is_none() {
             llc.default_to_amdhsa(file)?;
         }
+        let cpu = match (llc.cpu_of(file)?, &options.mcpu) {
+            (Some(own), Some(asked)) if asked.split(':').next() != Some(&own) => {
+                return Err(Failure::new(format!("{}: its functions are for {own}, not {asked}", file.display())));
+            }
+            (_, Some(asked)) => asked.clone(),
+            (Some(own), None) => {
+                llc.arguments.push(format!("-mcpu={own}").into());
+                own
+            }
+            (None, None) => return Err(no_cpu(file)),
+        };
         let load_plugin = llc.plugin_argument(plugin)?;
         let mut arguments = llc.arguments;
         arguments.extend(["-o".into(), "-".into(), Path::new(".").join(file).into()]);
         let file = file.display().to_string();
-        Ok(Build { file, cpu: options.mcpu.clone(), program, arguments, load_plugin, directory: ".".into() })
+        Ok(Build { file, cpu, program, arguments, load_plugin, directory: ".".into() })
     }
 
     fn with_clang(&self, file: &Path, language: &str, options: &TargetOptions) -> Result<DriverCommand, Failure> {
-        let Some(cpu) = &options.mcpu else {
-            return Err(Failure::new(format!("{}: name the CPU to compile for with -mcpu", file.display())));
-        };
+        let cpu = options.mcpu.as_ref().ok_or_else(|| no_cpu(file))?;
         if !options.mattr.is_empty() {
             return Err(Failure::new(
                 "-mattr is for LLVM IR; give clang's flags, such as -mwavefrontsize64, after `--`",

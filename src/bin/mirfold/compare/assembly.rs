@@ -57,12 +57,6 @@ struct KernelMetadata {
     vector_spills: u64,
 }
 
-/// The CPU that the assembly names, with the settings of its target id.
-pub(super) fn target_id(assembly: &str) -> Option<&str> {
-    let quoted = assembly.lines().find_map(|line| line.trim().strip_prefix(".amdgcn_target "))?.trim_matches('"');
-    Some(&quoted[quoted.find("gfx")?..])
-}
-
 pub(super) fn functions(assembly: &str, slots: &Slots) -> Vec<Function> {
     let spills = spills_by_descriptor(assembly).unwrap_or_default();
     let mut functions = Vec::new();
@@ -95,8 +89,10 @@ fn spills_by_descriptor(assembly: &str) -> Option<HashMap<String, u64>> {
 fn read_code(code: &str, slots: &Slots, figures: &mut Figures) -> Vec<Line> {
     let mut lines: Vec<Line> = Vec::new();
     let mut depth = 0;
+    let mut is_inline_asm = false;
     for line in code.lines() {
         let (text, comment) = line.split_once(';').unwrap_or((line, ""));
+        is_inline_asm = comment == ";#ASMSTART" || (is_inline_asm && comment != ";#ASMEND");
         let starts_block = text.starts_with(".LBB") || line.starts_with("; %bb.");
         if starts_block {
             depth = 0;
@@ -113,7 +109,7 @@ fn read_code(code: &str, slots: &Slots, figures: &mut Figures) -> Vec<Line> {
         }
         let (mnemonic, operands) = text.trim().split_once(' ').unwrap_or((text.trim(), ""));
         let is_mnemonic = mnemonic.starts_with(|first: char| first.is_ascii_lowercase()) && !mnemonic.ends_with(':');
-        if text.starts_with('\t') && is_mnemonic {
+        if (is_inline_asm || text.starts_with('\t')) && is_mnemonic {
             figures.instructions += 1;
             figures.slots += slots.of(mnemonic, operands.trim()) * TRIPS.pow(depth.min(MAX_DEPTH));
             lines.push(Line { text: format!("  {}", text.trim()), depth });
@@ -134,7 +130,7 @@ mod tests {
 
     #[test]
     fn loops_multiply_slots_and_waits_are_free() {
-        let assembly = "\t.globl k ; -- Begin function k\nk:\n; %bb.0:\n\ts_nop 2\n\t.p2align 6\n\
+        let assembly = "\t.globl k ; -- Begin function k\nk:\n; %bb.0:\n\t;;#ASMSTART\ns_nop 2\n\t;;#ASMEND\n\t.p2align 6\n\
             .LBB0_1: ; =>This Loop Header: Depth=1\n ; Child Loop BB0_2 Depth 2\n\tv_mov_b32_e32 v0, 0\n\
             .LBB0_2: ; Parent Loop BB0_1 Depth=1\n ; => This Inner Loop Header: Depth=2\n\
             \ts_waitcnt vmcnt(0)\n\ts_cbranch_scc1 .LBB0_2\n\

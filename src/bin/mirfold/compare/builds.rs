@@ -41,8 +41,8 @@ const UNWANTED_OF_DRIVER: [&str; 4] = ["-save-temps", "--save-temps", "-MJ", "-g
 /// One file, for one CPU.
 pub(crate) struct Build {
     pub file: String,
-    /// `None` if the file has to say.
-    pub cpu: Option<String>,
+    /// Its name or its target id.
+    pub cpu: String,
     pub program: Program,
     /// With these it prints assembly.
     pub arguments: Vec<OsString>,
@@ -71,6 +71,10 @@ impl Build {
     pub fn run(&self, has_plugin: bool) -> Result<(String, String), Failure> {
         let mut command: Command = self.program.command();
         command.args(&self.arguments).args(has_plugin.then_some(&self.load_plugin)).current_dir(&self.directory);
+        if !has_plugin {
+            // The build may load the plug-in itself, in some way that we have not noticed.
+            command.env("MIRFOLD_SKIP", "*");
+        }
         let done =
             self.program.output(&mut command, "").map_err(|error| Failure::new(format!("{}: {error}", self.file)))?;
         let said = String::from_utf8_lossy(&done.stderr).into_owned();
@@ -106,21 +110,33 @@ pub(crate) fn read_database(path: &Path) -> Result<Vec<DriverCommand>, Failure> 
 impl DriverCommand {
     /// One for each of its CPUs, and none if it has no code for a GPU.
     pub fn builds(&self, plugin: &Path, time_limit: Duration) -> Result<Vec<Build>, Failure> {
-        let plan = clang::plan(&self.without_own_outputs(), &self.directory)?;
-        if let Some(errors) = plan.errors.filter(|_| plan.clang_version.is_some()) {
-            return Err(Failure::new(format!("{} does not compile:\n{errors}", self.file)));
+        let is_for_gpu = clang::names_a_gpu(&self.words);
+        let refuse = |cause: &str| Err(Failure::new(format!("{} does not compile: {cause}", self.file)));
+        // The other files of a build may need compilers that are missing, or sources that are not generated yet.
+        let plan = match clang::plan(&self.without_own_outputs(), &self.directory) {
+            Err(failure) if is_for_gpu => return Err(failure),
+            plan => plan.unwrap_or_default(),
+        };
+        if is_for_gpu && plan.clang_version.is_none() {
+            return refuse(&format!("`{}` does not answer as clang does", self.words[0].display()));
         }
+        if let Some(errors) = plan.errors.filter(|_| is_for_gpu || plan.jobs.iter().any(Job::compiles_for_gpu)) {
+            return refuse(&errors);
+        }
+        let made_on_the_way: Vec<&str> = plan.jobs.iter().flat_map(|job| job.values("-o")).collect();
+        let reads_source =
+            |job: &&Job| job.words.last().is_some_and(|input| !made_on_the_way.contains(&input.as_str()));
         let mut load_plugin = OsString::from("-fpass-plugin=");
         load_plugin.push(plugin);
         let build = |job: &Job| Build {
             file: self.file.clone(),
-            cpu: target_id(job),
-            program: Program { path: job.0[0].clone().into(), time_limit },
-            arguments: printing_assembly(job),
+            cpu: target_id(job).unwrap_or_else(|| "generic".to_owned()),
+            program: Program { path: job.words[0].clone().into(), time_limit },
+            arguments: printing_assembly(job, plugin),
             load_plugin: load_plugin.clone(),
             directory: self.directory.clone(),
         };
-        Ok(plan.jobs.iter().filter(|job| job.compiles_for_gpu()).map(build).collect())
+        Ok(plan.jobs.iter().filter(|job| job.compiles_for_gpu()).filter(reads_source).map(build).collect())
     }
 
     fn without_own_outputs(&self) -> Vec<OsString> {
@@ -148,11 +164,13 @@ fn target_id(job: &Job) -> Option<String> {
 }
 
 /// The job's arguments, changed so that it writes no file, and does not load a plug-in of ours that the build has.
-fn printing_assembly(job: &Job) -> Vec<OsString> {
+fn printing_assembly(job: &Job, plugin: &Path) -> Vec<OsString> {
     let mut kept = Vec::new();
-    let mut words = job.0[1..].iter();
+    let mut words = job.words[1..].iter();
     while let Some(word) = words.next() {
-        let is_ours = word.starts_with("-fpass-plugin=") && word.contains("mirfold");
+        let is_ours = word
+            .strip_prefix("-fpass-plugin=")
+            .is_some_and(|path| path.contains("mirfold") || plugin == Path::new(path));
         if OUTPUT_FLAGS.contains(&word.as_str()) {
             words.next();
         } else if !is_ours

@@ -92,12 +92,12 @@ impl Unit {
             (assemblies[side], messages[side]) = build.run(side == 1)?;
             seconds[side] = start.elapsed().as_secs_f64();
         }
-        let cpu = build.cpu.as_deref().or(assembly::target_id(&assemblies[0])).unwrap_or_default();
-        let target = architecture.target(cpu, "").map_err(|error| Failure::new(format!("{}: {error}", build.file)))?;
+        let target =
+            architecture.target(&build.cpu, "").map_err(|error| Failure::new(format!("{}: {error}", build.file)))?;
         let is_new = |line: &&str| !messages[0].lines().any(|plain| plain == *line);
         Ok(Self {
             file: build.file.clone(),
-            cpu: if cpu.is_empty() { target.cpu() } else { cpu }.to_owned(),
+            cpu: build.cpu.clone(),
             seconds,
             pairs: pair_up(&assemblies, &target)?,
             warnings: messages[1].lines().filter(is_new).map(str::to_owned).collect(),

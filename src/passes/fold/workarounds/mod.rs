@@ -55,9 +55,16 @@ impl Starts {
     }
 }
 
-/// Returns whether the function has changed.
-pub(super) fn apply(editor: &mut Editor, exec: &Exec) -> bool {
-    let edit_count = editor.edit_count();
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Mended {
+    Nothing,
+    Shapes,
+    /// A user of a constant no longer sees it, so the map knows more than a later run would.
+    HiddenConstant,
+}
+
+pub(super) fn apply(editor: &mut Editor, exec: &Exec) -> Mended {
+    let mut mended = Mended::Nothing;
     let function = editor.function();
     let target = function.target().clone();
     let starts = Starts::new(function);
@@ -67,6 +74,9 @@ pub(super) fn apply(editor: &mut Editor, exec: &Exec) -> bool {
             continue;
         }
         let insts = &starts.listed[usize::from(number)];
+        let hides_constants =
+            workaround.remedy == Remedy::Copy && insts.iter().any(|&inst| editor.function().desc(inst).is_move);
+        let edit_count = editor.edit_count();
         match workaround.remedy {
             Remedy::Copy => barriers::hide_results(editor, exec, insts, workaround, rule),
             Remedy::MoveExec => moves::move_exec(editor, &starts.physical_copies, rule),
@@ -84,8 +94,11 @@ pub(super) fn apply(editor: &mut Editor, exec: &Exec) -> bool {
             // These keep a shape from being made.
             Remedy::NeverCreate | Remedy::KeepAndWithExec | Remedy::WholeDebugValues => {}
         }
+        if editor.edit_count() != edit_count {
+            mended = mended.max(if hides_constants { Mended::HiddenConstant } else { Mended::Shapes });
+        }
     }
-    editor.edit_count() != edit_count
+    mended
 }
 
 fn is_read_of(operand: &Operand, reg: Option<PhysReg>) -> bool {
