@@ -181,6 +181,11 @@ impl Finished {
         {
             return format!("{before}{}{after}", self.masks.get(callee(before)).map_or("unknown_mask", String::as_str));
         }
+        // On gfx90a, LLVM swaps the amount of a wide shift into another register for a moment. It calls the values
+        // undefined only to spare itself their liveness.
+        if ["= V_SWAP_B32 undef $", "REV_B64_e64 undef $", "REV_I64_e64 undef $"].iter().any(|it| line.contains(it)) {
+            return line.replace("undef $", "$");
+        }
         if line.contains("INLINEASM") { inline_assembly(&line).unwrap_or(line) } else { line }
     }
 }

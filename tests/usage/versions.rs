@@ -39,7 +39,7 @@ fn a_meaning_does_not_follow_an_opcode_to_wider_registers() {
 fn a_dump_gets_the_meanings_of_the_opcodes_that_it_has() {
     let directory = tempfile::tempdir().unwrap();
     let flag = format!("--llvm-tables={}", directory.path().display());
-    assert_refused(&mut mirfold(&[&flag], TYPED), "cpus.yaml: No such file");
+    assert_refused(&mut mirfold(&[&flag], TYPED), "cpus.yaml:1: No such file");
     for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("targets/amdgpu/generated")).unwrap() {
         let entry = entry.unwrap();
         let text = fs::read_to_string(entry.path()).unwrap();
