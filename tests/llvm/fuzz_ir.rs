@@ -46,7 +46,7 @@ fn bad_usage_is_refused() {
     fs::write(directory.path().join("text.so"), "no library").unwrap();
     for (arguments, expected) in [
         (["--plugin", "absent.so"], "absent.so: "),
-        (["--plugin", "text.so"], "fails on an empty module"),
+        (["--plugin", "text.so"], "cannot load text.so as mirfold's plug-in"),
         (["--llc", "./absent"], "cannot run `./absent`"),
         (["-mcpu", "gfx1"], "the CPUs are"),
         (["--against", "llc-22"], "cannot be used with"),

@@ -80,7 +80,7 @@ fn a_failure_says_why_and_keeps_the_output() {
     fs::write(&kept, "precious").unwrap();
     let cases = [
         (vec![KERNELS, "--llc=no-such-llc"], "cannot run `no-such-llc`"),
-        (vec![KERNELS, "--llc", old.to_str().unwrap()], "is LLVM 17: only the tables of LLVM 19 and 22 are built in"),
+        (vec![KERNELS, "--llc", old.to_str().unwrap()], "is LLVM 17: only the tables of LLVM 19, 21 and 22"),
         (vec![KERNELS, "--llc=true"], "does not say that it is part of LLVM"),
         (vec![KERNELS, "--", "-no-such-flag"], "Unknown command line argument '-no-such-flag'"),
         (vec![bad.to_str().unwrap()], "bad.ll:2:3: error"),

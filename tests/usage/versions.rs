@@ -70,3 +70,11 @@ cpus:
     let error = Architecture::amdgpu().extended(&[("new.yaml", &edited(table, "-vop3", "-vop4"))]).unwrap_err();
     assert_eq!(error.to_string(), "new.yaml:5: unknown feature `vop4-literal`");
 }
+
+/// They are not in `mir-tests/`, since LLVM 22 has to accept all that comes of those.
+#[test]
+fn files_of_llvm_23_fold_and_keep_their_spelling() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/usage/llvm-23");
+    let report = result_of(std::process::Command::new(crate::MIRFOLD).args(["test", "--strict"]).arg(folder));
+    assert!(report.contains("passed: 2,"), "{report}");
+}
