@@ -324,14 +324,18 @@ class Program:
         return head + "".join(f"    {line}\n" for line in [*self.lines, *shows, "S_ENDPGM 0"])
 
     def outcomes(self, listing: str) -> Iterator[Outcome]:
-        words: dict[tuple[str, int], list[str]] = {}
-        for key, number, digits in re.findall(r"^  %([a-z]+)(\d+)(?:\[\d\])? = 0x(\S+)$", listing, re.MULTILINE):
-            words.setdefault((key, int(number)), []).insert(0, digits)
+        # By position and not by name, since the fold lets one register stand for all equal cases.
+        operands: list[list[str]] = []
+        for index, digits in re.findall(r"^  %\w+(?:\[(\d)\])? = 0x(\S+)$", listing, re.MULTILINE):
+            if index in ("", "0"):
+                operands.append([])
+            operands[-1].insert(0, digits)
+        words = dict(zip(self.shown, operands, strict=True))
         for number, (_, _, expected) in enumerate(self.cases):
             outcome = Outcome()
             for key, shift, mask in [("value", 0, expected.written), ("flag", LANE, 1), ("taken", 0, 1)]:
                 if (wanted := getattr(expected, key)) is not None:
-                    digits = "".join(words[key, number])
+                    digits = "".join(words[f"%{key}{number}"])
                     low, high = (int(digits.replace("?", digit), 16) >> shift & mask for digit in "0f")
                     setattr(outcome, key, low if low == high else ~wanted)  # An undefined bit is a wrong one.
             yield outcome
