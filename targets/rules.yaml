@@ -25,6 +25,19 @@ rules:
   - {name: mulhii-zero, from: "mulhii(a, 0)", to: 0}
   - {name: mask-before-shift, from: "add(and(shl(a, b), c), d)", to: "add(shl(and(a, lshr(c, b)), b), d)",
      when: "and(constant(b), constant(c))"}
+  - {name: mul-by-255, from: "mul(a, 255)", to: "sub(shl(a, 8), a)", bits: [32]}
+  - {name: mul-by-65535, from: "mul(a, 65535)", to: "sub(shl(a, 16), a)", bits: [32]}
+  - {name: mul-above-power, from: "mul(a, b)", to: "add(shl(a, popcount(sub(b, 2))), a)",
+     when: "and(constant(b), and(lti(2, b), eq(and(sub(b, 1), sub(b, 2)), 0)))", bits: [32]}
+  - {name: repeated-byte, from: "mul(a, 0x01010101)", to: "perm(a, a, 0)", when: "leu(a, 255)", bits: [32]}
+  - {name: sub-of-shift, from: "sub(a, shl(b, c))", to: "add(mul(b, shl(-1, c)), a)",
+     when: "and(constant(c), and(lei(-8388608, b), lti(b, 8388608)))", bits: [32], quiet: true}
+  - {name: shift-of-sub, from: "shl(sub(a, b), c)", to: "add(mul(b, shl(-1, c)), shl(a, c))",
+     when: "and(and(constant(a), constant(c)), and(lei(-8388608, b), lti(b, 8388608)))", bits: [32], quiet: true}
+  # Nothing carries out of the sign bit.
+  - {name: xor-into-sign, from: "xor(shl(a, 31), b)", to: "add(shl(a, 31), b)", bits: [32]}
+  - {name: sum-of-shifts, from: "add(add(shl(a, b), shl(c, d)), e)", to: "add(shl(a, b), add(shl(c, d), e))"}
+  - {name: or-of-shifts, from: "or(or(shl(a, b), shl(c, d)), e)", to: "or(shl(a, b), or(shl(c, d), e))"}
   # A byte that is scaled and added to a base, as for an index into a table, is a dot product with one factor set.
   - {name: scaled-low-byte, from: "add(shl(and(a, 255), b), c)", to: "dot4(a, shl(1, b), c)",
      when: "and(constant(b), ltu(b, 8))", bits: [32]}
@@ -46,6 +59,26 @@ rules:
      when: "and(and(constant(b), constant(d)), and(eq(add(b, d), width), ltu(sub(d, 1), sub(width, 1))))"}
   - {name: shift-and-mask-to-field, from: "and(lshr(a, b), c)", to: "zext(lshr(a, b), popcount(c))",
      when: "and(constant(c), eq(and(c, add(c, 1)), 0))", bits: [32]}
+  - {name: signed-shift-and-mask-to-field, from: "and(ashr(a, b), c)", to: "zext(lshr(a, b), popcount(c))",
+     when: "and(and(constant(c), eq(and(c, add(c, 1)), 0)), leu(b, sub(32, popcount(c))))", bits: [32]}
+  - {name: shifted-ones-to-field, from: "and(a, not(shl(-1, b)))", to: "zext(lshr(a, 0), zext(b, 5))", bits: [32]}
+  - {name: mask-before-field, from: "zext(lshr(and(a, b), c), d)", to: "zext(lshr(a, c), d)",
+     when: "and(and(and(constant(b), constant(d)), eq(and(b, add(b, 1)), 0)),
+                and(and(ltu(c, 32), ltu(d, 32)), leu(add(c, d), popcount(b))))", bits: [32]}
+  - {name: field-of-shift, from: "zext(lshr(lshr(a, b), c), d)", to: "zext(lshr(a, add(b, c)), d)",
+     when: "and(and(constant(b), constant(c)), and(ltu(or(b, c), 32), ltu(add(b, c), 32)))", bits: [32]}
+  - {name: signed-field-of-shift, from: "sext(ashr(lshr(a, b), c), d)", to: "sext(ashr(a, add(b, c)), d)",
+     when: "and(and(constant(b), constant(c)), and(ltu(or(or(b, c), d), 32), leu(add(add(b, c), d), 32)))", bits: [32]}
+  - {name: field-of-field, from: "zext(lshr(zext(a, b), c), d)", to: "zext(lshr(a, c), d)",
+     when: "and(ltu(or(or(b, c), d), 32), leu(add(c, d), b))", bits: [32], quiet: true}
+  - {name: signed-field-of-field, from: "sext(ashr(zext(lshr(a, b), c), d), e)", to: "sext(ashr(a, add(b, d)), e)",
+     when: "and(and(constant(b), constant(d)), and(ltu(or(or(b, c), or(d, e)), 32),
+                and(leu(add(d, e), c), leu(add(b, c), 32))))", bits: [32]}
+  # Flipping the top bit of a field turns its bias into a sign.
+  - {name: biased-field, from: "add(zext(lshr(a, b), 4), -8)", to: "sext(ashr(add(a, shl(8, b)), b), 4)",
+     when: "and(constant(b), leu(b, 28))", bits: [32]}
+  - {name: sext-of-range, from: "sext(a, b)", to: a, bits: [32], quiet: true,
+     when: "and(and(constant(b), ltu(sub(b, 1), 31)), and(lei(shl(-1, sub(b, 1)), a), lti(a, shl(1, sub(b, 1)))))"}
   - {name: zext-fits, from: "zext(a, b)", to: a, when: "or(leu(width, b), eq(lshr(a, b), 0))", quiet: true}
   - {name: sext-fits, from: "sext(a, b)", to: a, when: "or(leu(width, b), and(ne(b, 0), eq(lshr(a, sub(b, 1)), 0)))",
      quiet: true}
@@ -53,6 +86,8 @@ rules:
   # ---- Choices.
   - {name: minu-ordered, from: "minu(a, b)", to: a, when: "leu(a, b)", quiet: true}
   - {name: maxu-ordered, from: "maxu(a, b)", to: a, when: "leu(b, a)", quiet: true}
+  - {name: mini-ordered, from: "mini(a, b)", to: a, when: "lei(a, b)", quiet: true}
+  - {name: maxi-ordered, from: "maxi(a, b)", to: a, when: "lei(b, a)", quiet: true}
   - {name: minu-self, from: "minu(a, a)", to: a}
   - {name: maxu-self, from: "maxu(a, a)", to: a}
   - {name: mini-self, from: "mini(a, a)", to: a}

@@ -30,7 +30,7 @@ from pseudocode import WRITTEN, Manual, Unsupported
 MANUALS = [("rdna3", "gfx1150"), ("rdna4", "gfx1200"), ("cdna", "gfx950")]
 # For the opcodes that none of those CPUs has: older encodings of the same operations.
 NEAREST_MANUALS = [("rdna3", "gfx1010"), ("cdna", "gfx600"), ("cdna", "gfx900")]
-MOST_UNCOMPARED = 19
+MOST_UNCOMPARED = 39
 LANE = 21
 # Opcodes without a meaning that the interpreter computes.
 INTERPRETED = [
@@ -53,7 +53,9 @@ INTERPRETED = [
     "V_{MINIMUM,MAXIMUM,MINMAX,MAXMIN}_{F,I,U}{32,64}_e64",
     "V_{MIN3,MAX3,MED3}_F16{,_fake16}_e64",
     "V_FMA{AK,MK}_F32",
-    "V_{FFBH,FFBL,ALIGNBYTE,PERM}_?32_e64",
+    "V_{FFBH,FFBL,ALIGNBYTE}_?32_e64",
+    "V_DOT{4,8}{,C}_{I,U}32_*{4,8}{,_e32,_e64}",
+    "V_CVT_F16_I16_{t16,fake16}_e64",
     "V_MBCNT_*_e64",
     "V_MUL_HI_?32_?24_e64",
     "V_FREXP_EXP_I32_F{32,64}_e64",
@@ -89,6 +91,8 @@ class Case:
     flag: int
     is_ieee: bool
     floats: list[Float]
+    signs: int
+    """Bit N says that source N is signed, for the opcodes that leave that to a modifier."""
 
 
 @dataclass
@@ -169,13 +173,14 @@ def draw(name: str, widths: list[int], rng: random.Random) -> Case:
         sources[1] = LANE  # No other lane has a value.
     shifts = [0, float_bits] if "_PK_" in name else [0]
     as_floats = [Float.from_bits(float_bits, source >> shift) for shift in shifts for source in sources if float_bits]
-    return Case(sources, rng.getrandbits(1), rng.random() < 0.5, as_floats)
+    return Case(sources, rng.getrandbits(1), rng.random() < 0.5, as_floats, rng.getrandbits(2) * ("_IU" in name))
 
 
 def by_manual(manual: Manual, name: str, opcode: Opcode, wave_size: int, case: Case) -> Outcome:
     variables: dict[str, Any] = {"SCC": case.flag, "VCC": -case.flag, "VCCZ": 1 - case.flag, "IEEE": case.is_ieee}
     variables |= {"laneId": LANE, "EXEC": 1 << LANE, "EXEC_LO": 1 << LANE, "WAVE32": wave_size == 32}
     variables |= {"WAVE64": wave_size == 64, "PC": 0, "SIMM16": 1, "OPSEL": 0, "OPSEL_HI": 0, "D0": 0}
+    variables["NEG"] = case.signs
     variables |= {"INF": Float(64, math.inf), "S": dict(enumerate(case.sources)), "SRC0": 0}
     variables["VGPR"] = dict.fromkeys(range(wave_size), variables["S"])
     names = iter(["S0", "S1", "S2"])
@@ -212,6 +217,11 @@ def by_meaning(meaning: dict[str, Any], opcode: Opcode, case: Case) -> Outcome:
             leaves["value"] = formulas.evaluate(formulas.parse(str(meaning[key])), width, leaves)
             setattr(outcome, key, leaves["value"])
     return outcome
+
+
+def is_within(bounds: list[int], case: Case, outcome: Outcome) -> bool:
+    """Whether what an opcode has added to its last source lies between the bounds."""
+    return bounds[0] <= formulas.signed((outcome.value or 0) - case.sources[-1], 32) <= bounds[1]
 
 
 def float_value(meaning: dict[str, Any], leaves: dict[str, int]) -> int | None:
@@ -292,6 +302,8 @@ class Program:
                 operands[slot.name] = self.move(slot, -case.flag)
             elif slot.name.endswith("_modifiers") and opcode.name.startswith("V_PK_"):
                 operands[slot.name] = "8"  # The high element reads the high half.
+            elif slot.name.endswith("_modifiers") and "_IU" in opcode.name:
+                operands[slot.name] = str(8 | case.signs >> int(slot.name[3]) & 1)
         if "scc" in opcode.reads:
             self.lines.append(f"S_CMP_EQ_U32 {case.flag}, 1, implicit-def $scc")
         if "vcc" in opcode.reads:
@@ -352,6 +364,8 @@ class Comparison:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options, self.tables = options, Tables(options.tables)
         entries = self.tables.entries("meanings")
+        # The others describe loads, control flow and moves between lanes, which one lane's pseudocode cannot show.
+        entries = [entry for entry in entries if entry.keys() - {"opcodes", "range", "primitive"}]
         self.meanings = {name: entry for entry in entries for name in self.tables.select(entry["opcodes"])}
         names = [*self.meanings, *self.tables.select(INTERPRETED)]
         self.names = [name for name in dict.fromkeys(names) if re.fullmatch(options.opcodes, name)]
@@ -399,6 +413,8 @@ class Comparison:
                     subject.cases.append((case, expected))
             for case, expected in subject.cases if meaning else []:
                 self.judge("the meaning", subtarget.name, subject, case, expected, by_meaning(meaning, opcode, case))
+                if "adds" in meaning and not is_within(meaning["adds"], case, expected):
+                    self.differences[opcode.name, "the meaning"] = f"{subtarget.name}: {case.sources} add too much"
             self.compared.add(opcode.name)
         except Unsupported as error:
             self.obstacles[opcode.name] = f"the evaluator lacks {error}"

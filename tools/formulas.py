@@ -29,6 +29,12 @@ def signed(value: int, bits: int) -> int:
     return (value + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1) if bits else 0
 
 
+def permuted(high: int, low: int, selectors: int) -> int:
+    data = (high << 32 | low).to_bytes(8, "little")
+    choices = [*data, *(255 * (byte >> 7) for byte in data[1::2]), 0, 255]
+    return int.from_bytes(bytes(choices[min(selector, 13)] for selector in selectors.to_bytes(4, "little")), "little")
+
+
 # Each takes the width first. Operands are unsigned, and a result is cut to the width.
 OPERATIONS: dict[str, Callable[..., int]] = {
     "not": lambda w, x: ~x,
@@ -60,6 +66,7 @@ OPERATIONS: dict[str, Callable[..., int]] = {
     "select": lambda w, c, x, y: x if c else y,
     "funnel": lambda w, x, y, n: (x << w | y) >> n % w,
     "dot4": lambda w, x, y, z: z + sum((x >> n & 255) * (y >> n & 255) for n in range(0, 32, 8)),
+    "perm": lambda w, x, y, z: permuted(x, y, z),
     "fadd": on_floats(lambda x, y: apply("+", x, y)),
     "fsub": on_floats(lambda x, y: apply("-", x, y)),
     "fmul": on_floats(lambda x, y: apply("*", x, y)),

@@ -4,7 +4,8 @@ use super::host::{ClassId, Instruction, Operand, PhysicalId, TextId};
 use super::operand_list::OperandList;
 use super::{Builder, Progress, require};
 use crate::mir::{
-    Block, Edge, Error, FrameObject, Global, GlobalId, Inst, MemoryAccess, MemoryOperand, Place, RegInfo, Text, VReg,
+    Attributes, Block, Edge, Error, FrameObject, Global, GlobalId, Inst, MemoryAccess, MemoryOperand, Place, RegInfo,
+    Text, VReg,
 };
 
 /// By ids; [`host`](crate::host) has an example.
@@ -13,6 +14,15 @@ impl Builder {
     /// counts as one if every way out of it ends the program.
     pub fn set_entry_point(&mut self, is_entry_point: bool) {
         self.function.is_entry_point = Some(is_entry_point);
+    }
+
+    /// Gives the function's string attributes of LLVM IR, each with its value. Those that no pass asks for are passed
+    /// over. Without this call, a shader's results are taken to be needed in whole quads.
+    pub fn set_attributes<'a>(&mut self, attributes: impl IntoIterator<Item = (&'a str, &'a str)>) {
+        self.function.attributes = Attributes::none();
+        for (name, value) in attributes {
+            self.function.attributes.set(name, value);
+        }
     }
 
     /// Adds an empty block at the end of the layout.

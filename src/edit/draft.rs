@@ -74,6 +74,17 @@ impl Draft {
         Some(draft)
     }
 
+    /// The same for one result and operands with these names.
+    pub fn by_names(target: &Target, desc: Desc, result: Operand, named: &[(&str, Operand)]) -> Option<Self> {
+        let mut draft = Self::with_operands(desc.opcode, &[result]);
+        for (position, slot) in desc.slots().iter().enumerate().skip(1) {
+            let given = named.iter().find(|entry| entry.0 == desc.slot_name(position)).map(|entry| entry.1);
+            draft.operands.push(given.or((slot.takes == Takes::Field).then_some(Operand::Imm(0)))?);
+        }
+        draft.operands.extend(implicit_operands(target, desc.opcode));
+        Some(draft)
+    }
+
     /// The move of a number, a frame index or a global into a register, if one instruction can do that.
     /// It narrows the register's class only where no move fits the class as it is.
     pub fn constant_move(function: &Function, result: RegOperand, constant: Operand) -> Option<Legal<Self>> {

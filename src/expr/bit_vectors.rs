@@ -53,6 +53,23 @@ pub(crate) trait BitVectors {
         self.equal(a, self.zero())
     }
 
+    fn is_negative(&self, a: Self::Word) -> Self::Bool {
+        !self.less(a, self.sign_bit())
+    }
+
+    /// Flipping the sign bits turns the signed order into the unsigned one.
+    fn less_signed(&self, a: Self::Word, b: Self::Word) -> Self::Bool {
+        self.less(a ^ self.sign_bit(), b ^ self.sign_bit())
+    }
+
+    fn min_signed(&self, a: Self::Word, b: Self::Word) -> Self::Word {
+        self.select(self.less_signed(a, b), a, b)
+    }
+
+    fn max_signed(&self, a: Self::Word, b: Self::Word) -> Self::Word {
+        self.select(self.less_signed(a, b), b, a)
+    }
+
     fn zero_or_one(&self, condition: Self::Bool) -> Self::Word {
         self.select(condition, self.number(1), self.zero())
     }

@@ -5,9 +5,7 @@ use super::{BitVectors, Formula, Node, Op, Symbol, Term, Width};
 /// `None` for float arithmetic, which only the solver computes, and for queries.
 pub(crate) fn evaluate<V: BitVectors>(v: &V, op: Op, [a, b, c]: [V::Word; 3]) -> Option<V::Word> {
     let width = || v.number(v.bits().into());
-    // Flipping the sign bits turns the signed order into the unsigned one.
-    let less_signed = |a: V::Word, b: V::Word| v.less(a ^ v.sign_bit(), b ^ v.sign_bit());
-    let if_negative = |test: V::Word, value| v.select(less_signed(test, v.zero()), value, v.zero());
+    let if_negative = |test: V::Word, value| v.select(v.is_negative(test), value, v.zero());
     Some(match op {
         Op::Not => v.not(a),
         Op::Reverse => v.reverse(a),
@@ -25,8 +23,8 @@ pub(crate) fn evaluate<V: BitVectors>(v: &V, op: Op, [a, b, c]: [V::Word; 3]) ->
         Op::Ashr => v.ashr(a, b & v.count_mask()),
         Op::MinU => v.select(v.less(a, b), a, b),
         Op::MaxU => v.select(v.less(a, b), b, a),
-        Op::MinI => v.select(less_signed(a, b), a, b),
-        Op::MaxI => v.select(less_signed(a, b), b, a),
+        Op::MinI => v.min_signed(a, b),
+        Op::MaxI => v.max_signed(a, b),
         Op::Zext => a & v.not(v.shl(v.all_ones(), b)),
         Op::Sext => {
             let spare = v.select(v.less(b, width()), v.sub(width(), b), v.zero());
@@ -38,17 +36,32 @@ pub(crate) fn evaluate<V: BitVectors>(v: &V, op: Op, [a, b, c]: [V::Word; 3]) ->
             let byte = |word| v.lshr(word, v.number(offset)) & v.number(0xFF);
             v.add(sum, v.mul(byte(a), byte(b)))
         }),
+        Op::Perm => [0, 8, 16, 24].into_iter().fold(v.zero(), |word, offset| {
+            let selector = v.lshr(c, v.number(offset)) & v.number(0xFF);
+            word | v.shl(selected_byte(v, [a, b], selector), v.number(offset))
+        }),
         Op::Eq => v.zero_or_one(v.equal(a, b)),
         Op::Ne => v.zero_or_one(!v.equal(a, b)),
         Op::LtU => v.zero_or_one(v.less(a, b)),
-        Op::LtI => v.zero_or_one(less_signed(a, b)),
+        Op::LtI => v.zero_or_one(v.less_signed(a, b)),
         Op::LeU => v.zero_or_one(!v.less(b, a)),
-        Op::LeI => v.zero_or_one(!less_signed(b, a)),
+        Op::LeI => v.zero_or_one(!v.less_signed(b, a)),
         Op::FNeg => a ^ v.sign_bit(),
         Op::FAbs => a & v.not(v.sign_bit()),
         Op::FAdd | Op::FSub | Op::FMul | Op::Fma | Op::FMad | Op::FMin | Op::FMax | Op::FMedian => return None,
         Op::InExec | Op::IsConstant => return None,
     })
+}
+
+/// Selectors 0 to 7 name a byte, and 8 to 11 the sign of a half. 12 gives zeros, and any other ones.
+fn selected_byte<V: BitVectors>(v: &V, [high, low]: [V::Word; 2], selector: V::Word) -> V::Word {
+    let is_below = |limit| v.less(selector, v.number(limit));
+    let times = |word, log| v.shl(word, v.number(log));
+    let byte = v.lshr(v.select(is_below(4), low, high), times(selector & v.number(3), 3));
+    let half = v.lshr(v.select(is_below(10), low, high), times(selector & v.number(1), 4));
+    let sign = v.sub(v.zero(), v.lshr(half, v.number(15)) & v.number(1));
+    let constant = v.select(is_below(13), v.zero(), v.all_ones());
+    v.select(is_below(8), byte, v.select(is_below(12), sign, constant)) & v.number(0xFF)
 }
 
 /// The value of a formula's term, with numbers for its variables. `None` if it depends on anything else.

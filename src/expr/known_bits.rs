@@ -115,6 +115,10 @@ pub(crate) fn transfer<V: BitVectors>(v: &V, op: Op, [a, b, c]: [KnownBits<V::Wo
             let shifted = KnownBits { min: moved(a.min, b.min, c.min), max: moved(a.max, b.max, c.min) };
             choose(is_fixed_count(c), shifted, unknown())
         }
+        Op::Perm => {
+            let selected = KnownBits { min: moved(a.min, b.min, c.min), max: moved(a.max, b.max, c.min) };
+            choose(v.is_zero(doubt(c)), selected, unknown())
+        }
         Op::Zext => choose(v.is_zero(doubt(b)), moved_by_b(), at_most(a.max)),
         Op::Sext => choose(v.is_zero(doubt(b)), moved_by_b(), unknown()),
         Op::MinU => KnownBits { max: a.join(b).max & v.fill_down(moved(a.max, b.max, b.max)), ..a.join(b) },

@@ -10,6 +10,7 @@ pub(crate) mod known_bits;
 mod matching;
 mod op;
 mod parse;
+pub(crate) mod range;
 mod shape;
 mod term;
 

@@ -77,6 +77,8 @@ operations! {
     Funnel "funnel" 3 Integer -> Integer;
     /// The third operand plus the products of the low four bytes of the first two.
     Dot4 "dot4" 3 Integer -> Integer;
+    /// Four bytes of the first two operands, the first above, as the bytes of the third select them.
+    Perm "perm" 3 Integer -> Integer;
 
     Eq "eq" 2 Integer -> Condition;
     Ne "ne" 2 Integer -> Condition;

@@ -193,6 +193,7 @@ impl<'a> Machine<'a> {
             MicroOp::Load(place, extend, access) => self.load(*place, *extend, access, inst, inputs, observer),
             MicroOp::Store(data, operand, access) => self.store(data, *operand, access, inst),
             MicroOp::Permute(permute) => self.permute(permute),
+            MicroOp::IntegerMatrix(matrix) => self.integer_matrix_product(matrix, self.seen_lanes(inputs)),
             MicroOp::Matrix(matrix) => self.matrix_product(matrix, self.seen_lanes(inputs)),
             MicroOp::Shuffle(shuffle) => self.shuffle(shuffle),
             MicroOp::ReadLane { to, from, lane } => self.read_lane(*to, from, lane.as_deref()),

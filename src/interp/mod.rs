@@ -12,6 +12,7 @@ mod execute;
 mod frame;
 pub(crate) mod hash;
 pub(crate) mod inputs;
+mod integer_matrix;
 pub(crate) mod kinds;
 pub(crate) mod lanes;
 pub(crate) mod machine;

@@ -256,6 +256,22 @@ pub(crate) struct Matrix {
     pub result: Place,
 }
 
+/// `a * b + c` on 16 by 16 sums of integers. Operands are in words.
+#[derive(Clone, Debug)]
+pub(crate) struct IntegerMatrix {
+    /// How many products each sum has, and how wide their factors are.
+    pub depth: usize,
+    pub bits: u32,
+    pub are_signed: [bool; 2],
+    pub saturates: bool,
+    /// Neighbouring rows of the result are in one register, and not in one lane.
+    pub interleaves_rows: bool,
+    pub a: Vec<Source>,
+    pub b: Vec<Source>,
+    pub c: Vec<Source>,
+    pub result: Place,
+}
+
 /// The lane movement of a DPP instruction.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Shuffle {
@@ -304,6 +320,7 @@ pub(super) enum MicroOp {
     Store(Source, u16, Box<Access>),
     Permute(Box<Permute>),
     Matrix(Box<Matrix>),
+    IntegerMatrix(Box<IntegerMatrix>),
     Shuffle(Box<Shuffle>),
     /// Without a lane, the first active one.
     ReadLane {

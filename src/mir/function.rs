@@ -3,8 +3,8 @@
 use hashbrown::HashMap;
 
 use super::{
-    Block, BlockData, Error, ErrorKind, FrameIndex, FrameInfo, GlobalId, Id, IdVec, Inst, InstData, MemoryAccess,
-    Operand, Reg, RegOperand, Tail, TailId, VReg,
+    Attributes, Block, BlockData, Error, ErrorKind, FrameIndex, FrameInfo, GlobalId, Id, IdVec, Inst, InstData,
+    MemoryAccess, Operand, Reg, RegOperand, Tail, TailId, VReg,
 };
 use crate::target::{Banks, ClassId, PhysReg, Target};
 
@@ -153,6 +153,7 @@ pub struct Function {
     /// Where its document starts in the input.
     pub(crate) line: u32,
     pub(crate) mode: FloatMode,
+    pub(crate) attributes: Attributes,
     /// Physical registers that hold a value on entry, each with the virtual register that receives it.
     pub(crate) live_ins: Vec<(PhysReg, Option<VReg>)>,
     pub(crate) scratch_resource: Option<PhysReg>,
@@ -194,6 +195,7 @@ impl Function {
             name: name.to_owned(),
             line: 0,
             mode: FloatMode::default(),
+            attributes: Attributes::default(),
             live_ins: Vec::new(),
             scratch_resource: None,
             reserved_registers: Vec::new(),

@@ -164,6 +164,12 @@ impl Function {
     /// Whether a later pass runs it, or what feeds it, with more lanes on than exec shows.
     pub(crate) fn widens_exec(&self, inst: Inst) -> bool {
         self.has_flag(inst, OpcodeFlags::WIDENS_EXEC)
+            && (self.attributes.has_whole_quad_outputs != Some(false) || !self.is(inst, OpcodeFlags::RETURN))
+    }
+
+    /// Whether the sign of a zero that it gives does not matter.
+    pub(crate) fn ignores_signed_zeros(&self, inst: Inst) -> bool {
+        self.attributes.no_signed_zeros || self.inst(inst).flags.contains(InstFlags::NO_SIGNED_ZEROS)
     }
 
     /// Whether control may leave the block at it.
@@ -215,6 +221,11 @@ impl Function {
 
     pub(crate) fn insts(&self, block: Block) -> impl Iterator<Item = Inst> {
         successors(self.first(block), |&inst| self.next(inst))
+    }
+
+    /// The place before which code can go at the end of a block. `None` if that is within a bundle.
+    pub(crate) fn first_terminator(&self, block: Block) -> Option<Inst> {
+        self.terminators(block).last().filter(|&first| !self.inst(first).flags.intersects(InstFlags::BUNDLED))
     }
 
     pub(crate) fn insts_backwards(&self, block: Block) -> impl Iterator<Item = Inst> {

@@ -1,5 +1,6 @@
 //! Machine IR: functions, blocks, instructions and operands, and who uses each register.
 
+mod attributes;
 mod block;
 mod error;
 mod frame;
@@ -13,6 +14,7 @@ mod tail;
 mod uses;
 mod view;
 
+pub(crate) use attributes::Attributes;
 pub(crate) use block::{BlockAttributes, BlockData, Edge};
 pub use error::{Error, ErrorKind};
 pub(crate) use frame::{FrameIndex, FrameInfo, FrameObject};

@@ -54,7 +54,7 @@ rules! {
 impl Rule {
     /// Those that are written in Rust.
     pub fn built_in() -> impl Iterator<Item = Self> {
-        let only_in_table = fold::rules_of_table().filter(|rule| !OUTSIDE_THE_TABLE.contains(rule));
+        let only_in_table = fold::rules().filter(|rule| !OUTSIDE_THE_TABLE.contains(rule));
         OUTSIDE_THE_TABLE.iter().copied().chain(only_in_table)
     }
 

@@ -7,7 +7,10 @@ use once_cell::race::OnceBox;
 use super::family::{Conversion, Family};
 use super::positions::Positions;
 use super::tables::{FieldType, OperandFlags};
-use super::{Banks, ClassId, Cost, Element, Meaning, Opcode, OpcodeFlags, PhysReg, Role, Takes, Target};
+use super::{
+    Banks, ClassId, Cost, Element, Meaning, Opcode, OpcodeFlags, PhysReg, Primitive, Relation, Role, Takes, Target,
+    WORD,
+};
 use crate::expr::{Op, OpSet};
 
 pub(crate) type Desc<'t> = &'t Description;
@@ -55,8 +58,8 @@ pub(crate) struct Description {
     pub opcode: Opcode,
     /// How long it keeps its unit busy, where a full-rate opcode takes 1.
     pub issue_cost: u8,
-    /// The opcode that computes the same when the second source is negated.
-    pub negated_twin: Option<Opcode>,
+    pub primitive: Option<Primitive>,
+    related: Box<[(Relation, Opcode)]>,
     /// One past the last slot that is no field.
     values_end: u8,
     def_count: u8,
@@ -145,7 +148,7 @@ impl Description {
         let operand_count = slots.len() + implied.len();
         let meaning = record.meaning.map(|number| &tables.meanings[usize::from(number)]);
         let is_move = meaning.is_some_and(Meaning::is_move);
-        let negated_pair = tables.negated_twins.iter().find(|pair| pair.contains(&opcode));
+        let pairs = tables.pairs.iter().filter(|(_, pair)| pair[0] == opcode);
         let all = Positions::below(slots.len());
         Box::new(Self {
             opcode,
@@ -170,7 +173,8 @@ impl Description {
                 .collect(),
             operand_flags: target.operand_flags_of(opcode),
             op: meaning.and_then(Meaning::op),
-            negated_twin: negated_pair.map(|pair| pair[usize::from(pair[0] == opcode)]),
+            primitive: meaning.and_then(|meaning| meaning.primitive),
+            related: pairs.map(|&(relation, pair)| (relation, pair[1])).collect(),
             regular_count: if has_repeats || flags.contains(OpcodeFlags::CALL) { usize::MAX } else { operand_count },
             values_end: values.last().map_or(0, |slot| slot.position + 1),
             def_count: signature.defs,
@@ -242,6 +246,10 @@ impl Description {
         self.roles[role as usize].map(usize::from)
     }
 
+    pub fn position_of(&self, slot_name: &str) -> Option<usize> {
+        self.slot_names.iter().position(|name| **name == *slot_name)
+    }
+
     /// The position of the modifiers that belong to the operand at `position`.
     pub fn modifiers_of(&self, position: usize) -> Option<usize> {
         self.slots.get(position)?.modifiers.map(usize::from)
@@ -274,9 +282,19 @@ impl Description {
         self.meaning.as_ref()
     }
 
+    /// The opcode that differs from it in this way, whether or not the CPU has that.
+    pub fn twin(&self, relation: Relation) -> Option<Opcode> {
+        self.related.iter().find(|entry| entry.0 == relation).map(|entry| entry.1)
+    }
+
     /// `SCALAR`, `VECTOR` or neither.
     pub fn unit(&self) -> OpcodeFlags {
         self.flags & (OpcodeFlags::SCALAR | OpcodeFlags::VECTOR)
+    }
+
+    /// Whether it is a vector opcode whose meaning has 32 bits.
+    pub fn is_on_vector_words(&self) -> bool {
+        self.is(OpcodeFlags::VECTOR) && self.meaning().is_some_and(|meaning| meaning.bits == WORD)
     }
 
     /// Whether it is a move with no operands but its result and its source.

@@ -22,8 +22,8 @@ pub(crate) use selection::{Cost, Selectable};
 pub use tables::TableError;
 use tables::Tables;
 pub(crate) use tables::{
-    Bank, Banks, Class, ClassId, Element, Limits, Meaning, Opcode, OpcodeFlags, PhysReg, Registers, Remedy,
-    Restriction, RewriteRule, Role, SubReg, Takes, Workaround,
+    Bank, Banks, Class, ClassId, Element, Limits, Meaning, Opcode, OpcodeFlags, PhysReg, Primitive, Registers,
+    Relation, Remedy, Restriction, RewriteRule, Role, SubReg, Takes, Workaround,
 };
 #[cfg(feature = "cli")]
 pub(crate) use tables::{LLVM_VERSIONS, MAIN_LLVM_VERSION};

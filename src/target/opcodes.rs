@@ -1,6 +1,6 @@
 //! Finds opcodes: by name, and by their relation to another one.
 
-use super::{Opcode, Target};
+use super::{Desc, Opcode, Primitive, Target};
 
 /// An opcode that computes the same as another one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,11 +38,11 @@ impl Target {
         others.map(move |(opcode, mark)| Twin { opcode, swapped: mark != own_mark })
     }
 
-    pub(crate) fn scalar_address_twin(&self, opcode: Opcode) -> Option<Opcode> {
-        self.tables().scalar_address_twins.iter().find(|pair| pair[0] == opcode).map(|pair| pair[1])
-    }
-
-    pub(crate) fn high_half_twin(&self, opcode: Opcode) -> Option<Opcode> {
-        self.tables().high_half_twins.iter().find(|pair| pair[0] == opcode).map(|pair| pair[1])
+    /// The opcodes of this CPU that a pass may create for the primitive, in the order of the tables.
+    pub(crate) fn opcodes_for(&self, primitive: Primitive) -> impl Iterator<Item = Desc<'_>> {
+        let listed = self.tables().primitives.iter().filter(move |entry| entry.0 == primitive);
+        listed
+            .map(|entry| self.desc(entry.1))
+            .filter(move |desc| desc.primitive == Some(primitive) && desc.is_creatable())
     }
 }

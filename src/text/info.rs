@@ -75,6 +75,7 @@ fn read_setting(function: &mut Function, entry: &Entry) {
         "stackSize" => function.frame.stack_size = entry.word().parse().unwrap_or(0),
         "maxAlignment" => function.frame.max_alignment = entry.word().parse().unwrap_or(0),
         "ldsSize" => function.lds_size = entry.word().parse().unwrap_or(0),
+        "noSignedZerosFPMath" => function.attributes.no_signed_zeros = entry.boolean() == Some(true),
         "isEntryFunction" => function.is_entry_point = entry.boolean(),
         "stackPtrOffsetReg" => {
             function.frame.stack_pointer = find_register(function, entry.word());

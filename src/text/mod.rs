@@ -26,7 +26,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use crate::mir::{Error, Function};
+use crate::mir::{Attributes, Error, Function};
 use crate::target::Target;
 #[cfg(feature = "cli")]
 pub use dump::{Finished, Stage};
@@ -128,7 +128,13 @@ impl<'a> MirFile<'a> {
         let document =
             self.documents.get(index).ok_or_else(|| Error::new(0, format!("there is no function {index}")))?;
         let text = &self.text[document.range.clone()];
-        let function = document::read(text, document.line, &|name| self.target_of(name, target))?;
+        let mut function = document::read(text, document.line, &|name| self.target_of(name, target))?;
+        let mut attributes = Attributes::none();
+        for (name, value) in self.module.string_attributes(&self.text, function.name()) {
+            attributes.set(name, value);
+        }
+        // llc takes this one from `machineFunctionInfo:` alone.
+        function.attributes = Attributes { no_signed_zeros: function.attributes.no_signed_zeros, ..attributes };
         // People leave out the `...` and the last terminator. llc never does, and only llc writes this field.
         if !document.is_closed
             && index + 1 == self.documents.len()

@@ -1,4 +1,4 @@
-//! The embedded LLVM IR module, of which only the CPU and the features are read.
+//! The embedded LLVM IR module, of which only the CPU and the attributes of functions are read.
 
 use std::ops::Range;
 
@@ -16,8 +16,8 @@ pub(super) struct IrModule {
     margin: usize,
     /// As the triple names it.
     pub cpu: Option<String>,
-    /// For each function, the text that holds its attributes.
-    attributes: HashMap<String, Range<usize>>,
+    /// For each function, the pieces of text that hold its attributes.
+    attributes: HashMap<String, Vec<Range<usize>>>,
     /// How many functions llc makes machine code for.
     pub compiled_count: usize,
     /// It starts as LLVM's tools start one.
@@ -59,8 +59,8 @@ impl IrModule {
                 compiled_count += 1;
             }
             let Some((name, after)) = rest.split_once('@').and_then(|(_, name)| global_name(name)) else { continue };
-            let group = after.rsplit_once(" #").and_then(|(_, number)| groups.get(digits(number)));
-            attributes.insert(name, group.cloned().unwrap_or(range));
+            let named = after.split(" #").skip(1).filter_map(|number| groups.get(digits(number)).cloned());
+            attributes.insert(name, named.chain([range.end - after.len()..range.end]).collect());
         }
         let triple = lines_after("target triple").next().and_then(|(rest, _)| rest.split('"').nth(1));
         Some(Self {
@@ -75,12 +75,29 @@ impl IrModule {
 
     /// A function's CPU and features.
     pub fn attributes<'a>(&self, text: &'a str, function: &str) -> (Option<&'a str>, &'a str) {
-        let attributes = self.attributes.get(function).map_or("", |range| &text[range.clone()]);
         let value = |key: &str| {
-            let rest = &attributes[memmem::find(attributes.as_bytes(), key.as_bytes())? + key.len()..];
-            rest.split('"').next().filter(|value| !value.is_empty())
+            let found = self.string_attributes(text, function).find(|attribute| attribute.0 == key);
+            found.map(|attribute| attribute.1).filter(|value| !value.is_empty())
         };
-        (value("\"target-cpu\"=\""), value("\"target-features\"=\"").unwrap_or_default())
+        (value("target-cpu"), value("target-features").unwrap_or_default())
+    }
+
+    /// A function's string attributes, each with its value.
+    pub fn string_attributes<'a>(&self, text: &'a str, function: &str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let pieces = self.attributes.get(function).into_iter().flatten();
+        pieces.flat_map(|range| {
+            // Between the quotes there are names, values, and what separates those.
+            let mut parts = text[range.clone()].split('"').skip(1);
+            std::iter::from_fn(move || {
+                let name = parts.next()?;
+                if parts.next()? != "=" {
+                    return Some((name, ""));
+                }
+                let value = parts.next()?;
+                parts.next();
+                Some((name, value))
+            })
+        })
     }
 
     /// Cuts the IR after whole lines, into pieces of at least `size` bytes but for the last. Without IR there are none.

@@ -29,6 +29,10 @@ amendments:
   - {opcodes: ["V_MOV_B64_e{32,64}", "V_MOV_B{16_t16_e32,32_e64}", V_ACCVGPR_MOV_B32, V_CNDMASK_B64_PSEUDO, S_MOVK_I32],
      flags: [never_created]}
   - {opcodes: ["V_MOV_B16_t16_e64"], when: [-real-true16], flags: [never_created]}
+  - {opcodes: ["*_D16_HI*", V_SUB_I32_e64], when: [-gfx9-insts], flags: [never_created]}
+  - {opcodes: [V_MOV_B32_dpp], when: [-dpp], flags: [never_created]}
+  - {opcodes: [V_FMA_MIX_F32], when: [-fma-mix-insts], flags: [never_created]}
+  - {opcodes: [V_DOT4_I32_I8, V_DOT8_I32_I4], when: [-dot1-insts], flags: [never_created]}
   # These reach only the first 128 registers, which is for the register allocator to know.
   - {opcodes: ["V_*_{t16,fake16}_e32", "V_FMA{AK,MK}_F16_{t16,fake16}"], flags: [never_created]}
   # Their short forms write other registers than their long ones.
@@ -69,6 +73,15 @@ amendments:
   - {opcodes: ["V_{ADD_U32,ADD_CO_U32,OR_B32,AND_B32}_e{32,64}", "S_ADD_{I32,U32}"], when: [llvm-22], flags: [frame_arithmetic]}
   - {opcodes: ["DS_{READ,WRITE}_{B,U,I}{8,16,32,64,96,128}{,_gfx9}"], flags: [byte_offset]}
   - {opcodes: ["S_ENDPGM*"], flags: [ends_program]}
+
+  # ---- Accesses that a later pass joins in pairs. Before gfx9, an add for their base would need a carry.
+  - {opcodes: ["DS_{READ,WRITE}_B{32,64}_gfx9"], flags: [pairs_up]}
+
+  # ---- 16-bit sources that op_sel can take from the high half of a register.
+  - opcodes: ["V_{FMA,MAD,DIV_FIXUP}_F16_gfx9_e64", "V_MAD_{U,I}16_gfx9_e64", "V_{MIN3,MAX3,MED3}_{F,I,U}16_e64",
+              V_PACK_B32_F16_e64]
+    when: [gfx9-insts, -gfx11-insts]
+    flags: [selects_halves]
 
   # ---- Lanes and exec.
   # Shuffles, and access to single lanes.

@@ -18,6 +18,9 @@ limits:
       high_half_fields: {dst_sel: 5, dst_unused: 2, src0_sel: 6}
       ample_scalars: 80
       ample_vectors: 24
+      most_waves: 10
+      vector_file: 256
+      vector_granule: 4
       caller_saved_scalars: 50
       inline_integers: [-16, 64]
       # 0.5, 1, 2 and 4, and their negatives.
@@ -44,8 +47,12 @@ limits:
   - {when: [gfx1250-insts, -wavefrontsize64], set: {mode: 2}}
   - {when: [gfx1250-insts, wavefrontsize64], set: {mode: 3}}
 
-  - {when: [gfx90a-insts], set: {ample_vectors: 64}}
-  - {when: [gfx10-insts], set: {ample_scalars: 104, ample_vectors: 64}}
+  - {when: [gfx90a-insts], set: {ample_vectors: 64, most_waves: 8, vector_file: 512, vector_granule: 8}}
+  - {when: [gfx10-insts], set: {ample_scalars: 104, ample_vectors: 64, most_waves: 16}}
+  - {when: [gfx10-insts], set: {vector_file: 1024, vector_granule: 16}}
+  - {when: [gfx10-insts, wavefrontsize64], set: {vector_file: 512, vector_granule: 8}}
+  - {when: [allocate1_5xvgprs], set: {vector_file: 1536, vector_granule: 24}}
+  - {when: [allocate1_5xvgprs, wavefrontsize64], set: {vector_file: 768, vector_granule: 12}}
 
   # What the verifier holds fields and physical registers to.
   - set:
@@ -87,6 +94,8 @@ limits:
   - {when: [restricted-soffset], set: {constant_soffset: false}}
   - {when: [sdwa], set: {selects_bytes: true}}
   - {when: [bitop3-insts], set: {truth_table: V_BITOP3_B32_e64}}
+  - {when: [-gfx10-insts], set: {dpp_wait_states: 2}}
+  - {when: [gfx90a-insts], set: {dot_wait_states: 3, moves_pairs: true}}
   - {when: [sdwa-scalar], set: {sdwa_scalar_sources: true}}
   - {when: [dpp-src1-sgpr], set: {dpp_scalar_src1: true}}
   - {when: [gfx940-insts], set: {dot_op_sel: false}}

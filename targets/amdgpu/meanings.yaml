@@ -130,6 +130,7 @@ meanings:
   - {opcodes: ["V_BCNT_U32_B32_e{64,32}"], value: "add(popcount(a), b)"}
   - {opcodes: ["V_ALIGNBIT_B32{,_opsel,_t16,_fake16}_e64"], value: "funnel(a, b, c)"}
   - {opcodes: [V_DOT4_U32_U8], value: "dot4(a, b, c)"}
+  - {opcodes: [V_PERM_B32_e64], value: "perm(a, b, c)"}
   - {opcodes: ["V_CNDMASK_B32_e{64,32}", V_CNDMASK_B64_PSEUDO, V_CNDMASK_B16_t16_e64], value: "select(flag, b, a)"}
 
   - {opcodes: ["V_CMP_EQ_{U,I}{32,64}_e{32,64}"], flag: "eq(a, b)"}
@@ -154,9 +155,9 @@ meanings:
   - {opcodes: ["V_MAX_F32_e{64,32}"], value: "fmax(a, b)", float: {result: f32}}
   - {opcodes: [V_MED3_F32_e64], value: "fmedian(a, b, c)", float: {result: f32}}
   # Not V_DIV_FMAS: the manuals leave open whether it flushes its result, as the clamp or the product after it would.
-  - opcodes: ["V_{MIN3,MAX3,LDEXP,DIV_FIXUP}_F32_e{32,64}",
-              "V_{RCP,RSQ,SQRT,LOG,EXP,SIN,COS,FLOOR,CEIL,TRUNC,RNDNE,FRACT,FREXP_MANT}_F32_e{32,64}",
-              "V_CVT_F32_{I32,U32,F16,F64,UBYTE0,UBYTE1,UBYTE2,UBYTE3}_e{32,64}", "V_{FMA,MAD}_MIX_F32", "V_S_*_F32_e64"]
+  - opcodes: ["V_{MIN3,MAX3,DIV_FIXUP}_F32_e{32,64}",
+              "V_{RCP,RSQ,SQRT,LOG,SIN,COS,FLOOR,CEIL,TRUNC,RNDNE,FRACT,FREXP_MANT}_F32_e{32,64}",
+              "V_CVT_F32_{F64,UBYTE0,UBYTE1,UBYTE2,UBYTE3}_e{32,64}", V_MAD_MIX_F32, "V_S_*_F32_e64"]
     float: {result: f32}
 
   - {opcodes: ["V_ADD_F64{,_pseudo}_e{64,32}"], value: "fadd(a, b)", float: {result: f64}}
@@ -177,7 +178,7 @@ meanings:
   - {opcodes: ["V_MIN_F16{,_t16,_fake16}_e{64,32}"], value: "fmin(a, b)", float: {result: f16}}
   - {opcodes: ["V_MAX_F16{,_t16,_fake16}_e{64,32}"], value: "fmax(a, b)", float: {result: f16}}
   - opcodes: ["V_{RCP,RSQ,SQRT,LOG,EXP,SIN,COS,FLOOR,CEIL,TRUNC,RNDNE,FRACT,LDEXP}_F16{,_t16,_fake16}_e{32,64}",
-              "V_CVT_F16_F32{,_t16,_fake16}_e{32,64}", "V_DIV_FIXUP_F16{,_gfx9}{,_t16,_fake16}_e64"]
+              "V_DIV_FIXUP_F16{,_gfx9}{,_t16,_fake16}_e64"]
     float: {result: f16}
 
   # A packed opcode computes its formula on each element.
@@ -185,3 +186,49 @@ meanings:
   - {opcodes: [V_PK_MAX_F16], value: "fmax(a, b)", float: {result: v2f16}}
   - {opcodes: ["V_PK_{ADD,MUL,FMA,MIN_NUM}_BF16"], float: {result: v2bf16}}
   - {opcodes: [V_PK_MAX_NUM_BF16], value: "fmax(a, b)", float: {result: v2bf16}}
+
+  # ---- Ranges.
+  - opcodes: ["DS_READ_U8{,_gfx9}", "{GLOBAL,FLAT,SCRATCH}_LOAD_UBYTE{,_SADDR,_SVS,_ST}", "S_{,BUFFER_}LOAD_U8_*",
+              "BUFFER_LOAD_UBYTE{,_VBUFFER}_{OFFSET,OFFEN,IDXEN,BOTHEN,ADDR64}"]
+    range: [0, 255]
+  - opcodes: ["DS_READ_I8{,_gfx9}", "{GLOBAL,FLAT,SCRATCH}_LOAD_SBYTE{,_SADDR,_SVS,_ST}", "S_{,BUFFER_}LOAD_I8_*",
+              "BUFFER_LOAD_SBYTE{,_VBUFFER}_{OFFSET,OFFEN,IDXEN,BOTHEN,ADDR64}"]
+    range: [-128, 127]
+  - opcodes: ["DS_READ_U16{,_gfx9}", "{GLOBAL,FLAT,SCRATCH}_LOAD_USHORT{,_SADDR,_SVS,_ST}", "S_{,BUFFER_}LOAD_U16_*",
+              "BUFFER_LOAD_USHORT{,_VBUFFER}_{OFFSET,OFFEN,IDXEN,BOTHEN,ADDR64}"]
+    range: [0, 65535]
+  - opcodes: ["DS_READ_I16{,_gfx9}", "{GLOBAL,FLAT,SCRATCH}_LOAD_SSHORT{,_SADDR,_SVS,_ST}", "S_{,BUFFER_}LOAD_I16_*",
+              "BUFFER_LOAD_SSHORT{,_VBUFFER}_{OFFSET,OFFEN,IDXEN,BOTHEN,ADDR64}"]
+    range: [-32768, 32767]
+  # Sums of products. Where modifiers choose the signs, one of bytes is -128 * 255 at least, and 255 * 255 at most.
+  - {opcodes: [V_DOT4_I32_I8, "V_DOT4C_I32_I8_e{32,64}"], adds: [-65024, 65536]}
+  - {opcodes: [V_DOT4_I32_IU8], adds: [-130560, 260100]}
+  - {opcodes: ["V_DOT8_{I32_I4,I32_IU4,U32_U4}", "V_DOT8C_I32_I4_e{32,64}"], adds: [-960, 1800]}
+  - {opcodes: ["V_WMMA_I32_16X16X16_IU8_*"], adds: [-522240, 1040400]}
+  - {opcodes: ["V_WMMA_I32_16X16X16_IU4_*"], adds: [-1920, 3600]}
+  - {opcodes: ["V_WMMA_I32_16X16X32_IU4_*"], adds: [-3840, 7200]}
+
+  # ---- Operations that no formula can express.
+  - {opcodes: ["V_MBCNT_LO_U32_B32_e{64,32}"], primitive: count_low_lanes}
+  - {opcodes: ["V_MBCNT_HI_U32_B32_e{64,32}"], primitive: count_high_lanes}
+  - {opcodes: [DS_BPERMUTE_B32], primitive: permute_lanes}
+  - {opcodes: [V_MOV_B32_dpp], primitive: dpp_move}
+  - {opcodes: [V_PERMLANEX16_B32_e64], primitive: permute_across_rows}
+  - {opcodes: [DS_SWIZZLE_B32], primitive: swizzle}
+  # CPUs differ in what the unpacked ones leave in the high half.
+  - {opcodes: ["V_LSHRREV_B16{,_opsel,_t16,_fake16}_e{64,32}", V_PK_LSHRREV_B16], primitive: shift_halves_right}
+  - {opcodes: [V_SUB_I32_e64], primitive: saturating_sub}
+  - {opcodes: ["V_CVT_F32_I32_e{32,64}"], primitive: signed_to_float, float: {result: f32}}
+  - {opcodes: ["V_CVT_F32_U32_e{32,64}"], primitive: unsigned_to_float, float: {result: f32}}
+  - {opcodes: ["V_CVT_F16_I16{,_t16,_fake16}_e64"], primitive: short_to_half}
+  - {opcodes: ["V_CVT_F16_F32{,_t16,_fake16}_e{32,64}"], primitive: float_to_half, float: {result: f16}}
+  - {opcodes: ["V_CVT_F32_F16{,_t16,_fake16}_e{32,64}"], primitive: half_to_float, float: {result: f32}}
+  - {opcodes: [V_FMA_MIX_F32], primitive: mixed_fma, float: {result: f32}}
+  - {opcodes: ["V_EXP_F32_e{64,32}"], primitive: exp2, float: {result: f32}}
+  - {opcodes: ["V_LDEXP_F32_e{64,32}"], primitive: ldexp, float: {result: f32}}
+  - {opcodes: ["V_CMP_LT_F32_e64"], primitive: float_less}
+  - {opcodes: ["V_CMP_GT_F32_e64"], primitive: float_greater}
+  - {opcodes: [V_PK_ADD_F32], primitive: packed_float_add}
+  - {opcodes: [SI_IF_BREAK], primitive: loop_break}
+  - {opcodes: [SI_LOOP], primitive: loop_end}
+  - {opcodes: [SI_END_CF], primitive: rejoin}

@@ -357,6 +357,13 @@ struct MirfoldError *mirfold_builder_turn_off(struct MirfoldBuilder *builder, co
 // as one if every way out of it ends the program.
 struct MirfoldError *mirfold_builder_set_entry_point(struct MirfoldBuilder *builder, bool is_entry_point);
 
+// Gives the function's string attributes of LLVM IR. `strings` has `count` items, which are a name and its value in
+// turn. Attributes that no pass asks for are passed over. Without this call, a shader's results are taken to be needed
+// in whole quads.
+struct MirfoldError *mirfold_builder_set_attributes(struct MirfoldBuilder *builder,
+                                                    const char *const *strings,
+                                                    size_t count);
+
 // Names the physical register that holds the buffer resource of the stack.
 struct MirfoldError *mirfold_builder_set_scratch_resource(struct MirfoldBuilder *builder, uint32_t physical);
 

@@ -71,6 +71,22 @@ pub extern "C" fn mirfold_builder_set_entry_point(
     })
 }
 
+/// Gives the function's string attributes of LLVM IR. `strings` has `count` items, which are a name and its value in
+/// turn. Attributes that no pass asks for are passed over. Without this call, a shader's results are taken to be needed
+/// in whole quads.
+#[no_mangle]
+pub unsafe extern "C" fn mirfold_builder_set_attributes(
+    builder: Option<&mut MirfoldBuilder>,
+    strings: *const *const c_char,
+    count: usize,
+) -> Option<Box<MirfoldError>> {
+    guard(|| {
+        let strings = array(strings, count)?.iter().map(|&string| text(string)).collect::<Result<Vec<_>>>()?;
+        inner(builder)?.set_attributes(strings.chunks_exact(2).map(|pair| (&*pair[0], &*pair[1])));
+        Ok(())
+    })
+}
+
 /// Names the physical register that holds the buffer resource of the stack.
 #[no_mangle]
 pub extern "C" fn mirfold_builder_set_scratch_resource(

@@ -33,6 +33,7 @@ public:
     printEscapedString(function.getName(), escaped);
     builder = failure.make<MirfoldBuilder>(mirfold_builder_new, tables.target, name.empty() ? "unnamed" : name.c_str());
     addInfo();
+    addAttributes();
     addStackObjects();
     addRegisters();
     addBlocks();
@@ -58,6 +59,15 @@ private:
     uint32_t resource = mirfold_target_find(tables.target, MIRFOLD_TABLE_REGISTERS, info.scratchResource.c_str());
     if (resource != MIRFOLD_NONE)
       failure.check(mirfold_builder_set_scratch_resource(builder.get(), resource));
+  }
+
+  void addAttributes() {
+    // LLVM ends both strings of an attribute with a zero.
+    SmallVector<const char *, 64> strings;
+    for (Attribute attribute : function.getFunction().getAttributes().getFnAttrs())
+      if (attribute.isStringAttribute())
+        strings.append({attribute.getKindAsString().data(), attribute.getValueAsString().data()});
+    failure.check(mirfold_builder_set_attributes(builder.get(), strings.data(), strings.size()));
   }
 
   void addStackObjects() {

@@ -9,7 +9,6 @@ use crate::interp::lanes::ones;
 use crate::interp::program::{Compute, Extend, Finish, Flag, MicroOp, Place, Shape, Shuffle, Source, Unknown};
 use crate::interp::semantics::{self, Format, Kernel, Type, Unit, meaning};
 use crate::legality::unencodable_field;
-use crate::mir::InstFlags;
 use crate::mir::modifiers::{ABS, NEG, OP_SEL, OP_SEL_HI};
 use crate::target::{Bank, Element, Meaning, OpcodeFlags, PhysReg, Role};
 
@@ -121,6 +120,9 @@ impl Decoder<'_> {
     pub(super) fn alu(&mut self, inst: Instruction) {
         if let Some(matrix) = self.matrix(inst) {
             return self.emit(MicroOp::Matrix(Box::new(matrix)));
+        }
+        if let Some(matrix) = self.integer_matrix(inst) {
+            return self.emit(MicroOp::IntegerMatrix(Box::new(matrix)));
         }
         let mut operation = self.operation(inst);
         let mut results: SmallVec<[Place; 2]> =
@@ -331,7 +333,7 @@ impl Decoder<'_> {
                 result_type,
                 source_type,
                 saturate: clamp,
-                table: inst.field("bitop3") as u8,
+                table: if inst.name.has_chosen_signs() { chosen_signs(inst) } else { inst.field("bitop3") as u8 },
                 meaning,
                 sources,
                 flag_in,
@@ -362,7 +364,7 @@ impl Decoder<'_> {
             })));
         }
         let scales = matches!(name.operation.as_str(), "ADD" | "MUL");
-        let positive_zero = scales && self.function.inst(inst.id).flags.contains(InstFlags::NO_SIGNED_ZEROS);
+        let positive_zero = scales && self.function.ignores_signed_zeros(inst.id);
         if let Some(format) = format
             && (clamp || omod != 0 || positive_zero)
         {
@@ -379,6 +381,9 @@ impl Decoder<'_> {
         if self.width(inst, position) > 64 || desc.is(OpcodeFlags::MATRIX) {
             return Argument { parts: self.words(inst, position), unexplained: modifiers };
         }
+        if name.has_chosen_signs() && desc.position(Role::Src2) != Some(position) {
+            return one(self.shuffled_source(inst, operation, position), 0);
+        }
         if inst.position("simm16") == Some(position) {
             let extend = if matches!(name.source_type(), Type::Signed(_)) { Extend::Sign } else { Extend::Zero };
             return one(Source { extend, ..self.source(inst, position).field(0, 16) }, 0);
@@ -387,7 +392,7 @@ impl Decoder<'_> {
             return one(self.mixed(inst, position, modifiers), 0);
         }
         let is_first = desc.position(Role::Src0) == Some(position);
-        let whole = operation.shuffled.filter(|_| is_first).map_or_else(|| self.source(inst, position), Source::from);
+        let whole = self.shuffled_source(inst, operation, position);
         if let Some(half) = half {
             return one(half.of(whole, if whole.bits > 32 { 32 } else { 16 }, modifiers), 0);
         }
@@ -416,6 +421,12 @@ impl Decoder<'_> {
         one(with_sign_modifiers(source, bits, modifiers), if bits == 16 { 0 } else { modifiers & OP_SEL })
     }
 
+    /// DPP moves the first source between lanes.
+    fn shuffled_source(&mut self, inst: Instruction, operation: &Operation, position: usize) -> Source {
+        let is_first = inst.desc.position(Role::Src0) == Some(position);
+        operation.shuffled.filter(|_| is_first).map_or_else(|| self.source(inst, position), Source::from)
+    }
+
     /// A source of a mixed-precision instruction, as an f32.
     fn mixed(&mut self, inst: Instruction, position: usize, modifiers: i64) -> Source {
         let source = if modifiers & OP_SEL_HI == 0 {
@@ -427,6 +438,11 @@ impl Decoder<'_> {
         };
         with_sign_modifiers(source, 32, modifiers)
     }
+}
+
+/// A bit for each factor of a dot product that the neg modifier makes signed.
+fn chosen_signs(inst: Instruction) -> u8 {
+    u8::from(inst.role(Role::Src0Modifiers) & NEG != 0) | u8::from(inst.role(Role::Src1Modifiers) & NEG != 0) << 1
 }
 
 fn with_sign_modifiers(source: Source, bits: u32, modifiers: i64) -> Source {

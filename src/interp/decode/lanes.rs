@@ -1,9 +1,9 @@
 //! Instructions that read or write other lanes than their own, except for DPP.
 
 use super::{Decoder, Instruction};
-use crate::interp::program::{Matrix, MicroOp, Permute, Place, Source};
+use crate::interp::program::{IntegerMatrix, Matrix, MicroOp, Permute, Place, Source};
 use crate::interp::semantics::{Format, Kernel, Lane, Name, Unit};
-use crate::mir::modifiers::OP_SEL;
+use crate::mir::modifiers::{NEG, OP_SEL, OP_SEL_HI};
 use crate::target::{Bank, Desc, Role};
 
 /// `DS_SWIZZLE_B32` rotates or transforms with these offsets, which is not modelled.
@@ -197,6 +197,31 @@ impl Decoder<'_> {
             })));
             self.apply(Kernel::SHIFT_RIGHT, result.part(16 * row as u32, 16), &[to.into(), shift.into()]);
         }
+    }
+
+    /// For a name such as `V_WMMA_I32_16X16X16_IU8_twoaddr_w32`. The neg modifier of a factor makes it signed.
+    pub(super) fn integer_matrix(&mut self, inst: Instruction) -> Option<IntegerMatrix> {
+        let (depth, rest) =
+            self.target.opcode_name(inst.opcode).strip_prefix("V_WMMA_I32_16X16X")?.split_once("_IU")?;
+        let (depth, bits) = (depth.parse().ok()?, rest.get(..1)?.parse().ok()?);
+        let [first, second, third] = Role::MODIFIERS.map(|role| inst.role(role) & !OP_SEL_HI);
+        let [a, b, c] = Role::SOURCES.map(|role| Some(self.words(inst, inst.desc.position(role)?).to_vec()));
+        let (a, b, c, result) = (a?, b?, c?, self.place(&inst.operands[0]));
+        let lanes = self.target.wave_size() as usize;
+        let fits = a.len() == b.len() && lanes * c.len() == 256 && result.words().count() == c.len();
+        (fits && (first | second) & !NEG == 0 && third == 0 && depth * bits as usize <= 2 * lanes * a.len()).then(
+            || IntegerMatrix {
+                depth,
+                bits,
+                are_signed: [first != 0, second != 0],
+                saturates: inst.role(Role::Clamp) != 0,
+                interleaves_rows: !self.target.has_feature("gfx12-insts"),
+                a,
+                b,
+                c,
+                result,
+            },
+        )
     }
 
     /// `None` for another type than f32 results have, and for products that broadcast blocks or lanes.

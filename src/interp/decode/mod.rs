@@ -72,7 +72,7 @@ struct Instruction<'a> {
 
 impl Instruction<'_> {
     fn position(&self, slot_name: &str) -> Option<usize> {
-        (0..self.desc.slots().len()).find(|&position| self.desc.slot_name(position) == slot_name)
+        self.desc.position_of(slot_name)
     }
 
     /// 0 if the opcode lacks it.

@@ -39,8 +39,18 @@ impl Lane {
         result
     }
 
-    fn dot_product_of_bytes(&mut self) -> u64 {
-        let products = (0..32).step_by(8).map(|shift| self.integer(self.a >> shift) * self.integer(self.b >> shift));
+    fn dot_product(&mut self) -> u64 {
+        let signs = if matches!(self.source_type, Type::Signed(_)) { 0b11 } else { 0 };
+        self.sum_of_products(self.source_type.bits(), signs)
+    }
+
+    /// `signs` has a bit for each factor that is signed.
+    fn sum_of_products(&mut self, bits: u32, signs: u8) -> u64 {
+        let element = |word: u64, sign: u8| -> i128 {
+            if signs & sign == 0 { (word & ones(bits)).into() } else { signed(word, bits).into() }
+        };
+        let products =
+            (0..32).step_by(bits as usize).map(|shift| element(self.a >> shift, 1) * element(self.b >> shift, 2));
         let addend = Self { source_type: self.result_type, ..*self }.integer(self.c);
         self.exact(products.sum::<i128>() + addend)
     }
@@ -163,15 +173,18 @@ fn shift(name: &Name) -> Option<Kernel> {
 
 fn arithmetic(name: &Name) -> Option<Kernel> {
     let saturating = |run| Some(Kernel { saturates: true, ..Kernel::carrying(0b111, run) });
+    let of_bytes = |run| saturating(run).map(|kernel| Kernel { multiplies_bytes: true, ..kernel });
+    let of_nibbles = |run| Some(Kernel { saturates: true, ..Kernel::carrying(0b100, run) });
     let run: fn(&mut Lane) -> u64 = match name.operation.as_str() {
         "ADD" | "ADD_CO" => return saturating(|x| x.exact(x.integer(x.a) + x.integer(x.b))),
         "SUB" | "SUB_CO" => return saturating(|x| x.exact(x.integer(x.a) - x.integer(x.b))),
         "ADDC" => return saturating(|x| x.exact(x.integer(x.a) + x.integer(x.b) + i128::from(x.flag))),
         "SUBB" => return saturating(|x| x.exact(x.integer(x.a) - x.integer(x.b) - i128::from(x.flag))),
         "MAD" => return saturating(Lane::multiply_add),
-        "DOT4" if name.source_type() == Type::Unsigned(8) => {
-            return saturating(Lane::dot_product_of_bytes).map(|kernel| Kernel { multiplies_bytes: true, ..kernel });
-        }
+        "DOT4" | "DOT4C" => return of_bytes(Lane::dot_product),
+        "DOT4_IU8" => return of_bytes(|x| x.sum_of_products(8, x.table)),
+        "DOT8" | "DOT8C" => return of_nibbles(Lane::dot_product),
+        "DOT8_IU4" => return of_nibbles(|x| x.sum_of_products(4, x.table)),
         "MUL" => return saturating(|x| x.exact(x.product())),
         "MUL_LO" => return Some(Kernel::carrying(0b11, |x| x.a.wrapping_mul(x.b))),
         "MUL_HI" => |x| (x.product() >> 32) as u64,

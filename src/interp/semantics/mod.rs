@@ -30,6 +30,7 @@ pub(super) struct Lane {
     pub result_type: Type,
     pub source_type: Type,
     pub saturate: bool,
+    /// A truth table, or a bit for each factor of a dot product that is signed.
     pub table: u8,
     pub mode: Mode,
 }

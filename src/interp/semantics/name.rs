@@ -147,6 +147,11 @@ impl Name {
         self.operation.split('_').next().unwrap_or_default()
     }
 
+    /// Whether it is a dot product whose modifiers say which factors are signed.
+    pub fn has_chosen_signs(&self) -> bool {
+        matches!(&*self.operation, "DOT4_IU8" | "DOT8_IU4")
+    }
+
     pub fn is_symmetric(&self) -> bool {
         SYMMETRIC.contains(&self.first_word()) || self.operation == "DIV_FMAS"
     }

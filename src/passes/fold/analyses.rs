@@ -21,6 +21,8 @@ pub(crate) enum RewriteLevel {
 pub(crate) struct Analyses {
     pub exec: Exec,
     pub flag_readers: Vec<Inst>,
+    /// Those whose opcode `PAIRS_UP`, in reverse post-order.
+    pub paired_accesses: Vec<Inst>,
     /// Nothing calls it, so its stack objects have fixed addresses.
     pub is_entry_point: bool,
     /// In reverse post-order.
@@ -74,12 +76,16 @@ impl Analyses {
         let mut accesses = StateAccesses::default();
         let mut level = IdVec::filled(function.inst_capacity(), RewriteLevel::Full);
         let mut position = IdVec::filled(function.inst_capacity(), 0);
+        let mut paired_accesses = Vec::new();
         let unreachable = function.blocks().filter(|&block| !cfg.is_reachable(block));
         for block in cfg.order().iter().copied().chain(unreachable) {
             for inst in function.insts(block).filter(|&inst| !function.opcode(inst).is_debug()) {
                 if cfg.is_reachable(block) {
                     position[inst] = insts.len() as u32;
                     insts.push(inst);
+                }
+                if function.is(inst, OpcodeFlags::PAIRS_UP) {
+                    paired_accesses.push(inst);
                 }
                 if is_fixed(function, inst) {
                     level[inst] = RewriteLevel::Fixed;
@@ -95,6 +101,7 @@ impl Analyses {
             feeder_level: if exec.is_widened_later { feeder_levels(function, cfg, uses) } else { IdVec::default() },
             exec,
             flag_readers: accesses.flag_readers,
+            paired_accesses,
             is_entry_point: function.is_entry_point.unwrap_or_else(|| always_ends_program(function, cfg)),
             position,
             may_change_mode: reachable_from(function, accesses.mode_writers),

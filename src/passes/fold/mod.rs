@@ -18,13 +18,16 @@ mod analyses;
 mod cfg;
 mod context;
 mod cost;
+mod emit;
 mod encode;
 mod explain;
 mod forms;
 mod immediate;
+mod local_bases;
 mod numbering;
 mod outcome;
 mod peephole;
+mod room;
 mod schedule;
 #[cfg(test)]
 mod tests;
@@ -32,12 +35,10 @@ mod values;
 mod workarounds;
 mod worklist;
 
-pub(super) use peephole::rules_of_table;
-
 use super::dead_code;
 use super::prepass::banks;
 use crate::analysis::{Cfg, FlagLiveness, Site};
-use crate::edit::{Editor, Log};
+use crate::edit::{Editor, Log, Rule};
 use crate::legality::{check_as_it_is, check_ssa, fault_at};
 use crate::mir::{Error, Function, Inst};
 use crate::target::Opcode;
@@ -88,6 +89,11 @@ pub(super) fn run(function: &mut Function, log: &mut Log) -> Result<(), Error> {
         // Edits make only legal instructions, and may mend an illegal one by giving a register another class.
         illegal.retain(|&inst| function.block_of(inst).is_some() && is_illegal(function, inst));
     }
+}
+
+/// Those of the table of rewrites, and of the steps that look at the whole function.
+pub(super) fn rules() -> impl Iterator<Item = Rule> {
+    peephole::rules_of_table().chain(local_bases::RULES)
 }
 
 /// What such an instruction computes depends on whether the constant can be encoded.
@@ -182,6 +188,10 @@ impl<'f> Fold<'f> {
         }
         if banks::move_to_accumulators(&mut self.editor) || self.values.analyses.are_stale(&self.editor) {
             return Ok(Round::StartOver);
+        }
+        if local_bases::prepare(&mut self.editor, &self.values) {
+            self.settle();
+            return Ok(Round::GoOn);
         }
         let mended = workarounds::apply(&mut self.editor, self.values.exec());
         if mended != Mended::Nothing {

@@ -138,6 +138,12 @@ limits! {
     whole_wave_move: String = String::new(),
     /// The fields with which a `high_half` twin writes the high half, keeps the low one, and reads all of its source.
     high_half_fields: BTreeMap<String, i64> = BTreeMap::new(),
+    /// How many states DPP waits for a source that a vector instruction has just written.
+    dpp_wait_states: u8 = 0,
+    /// How many states another opcode waits for the result of a dot product.
+    dot_wait_states: u8 = 0,
+    /// One vector move writes 64 bits.
+    moves_pairs: bool = false,
     sdwa_scalar_sources: bool = false,
     dpp_scalar_src1: bool = false,
     dot_op_sel: bool = true,
@@ -150,6 +156,11 @@ limits! {
     /// How many registers a wave can have at no cost in occupancy.
     ample_scalars: u16 = 0,
     ample_vectors: u16 = 0,
+    /// How many waves a unit runs at most.
+    most_waves: u16 = 1,
+    /// How many vector registers its waves share, and in what steps each gets them.
+    vector_file: u16 = 0,
+    vector_granule: u16 = 1,
     /// How many scalar registers a function can use without saving them for its caller.
     caller_saved_scalars: u16 = 0,
     /// The target flags that ask for the low and the high 32 bits of a global's address; none where it has no halves.

@@ -21,6 +21,40 @@ pub(crate) struct Meaning {
     pub lane_read: bool,
     /// The type of a float result, on which clamp and the output modifier act.
     pub float: Option<Element>,
+    /// The signed bounds of each word of the result.
+    pub range: Option<[i32; 2]>,
+    /// The bounds of what each word of the result has more than that of the third source.
+    pub adds: Option<[i32; 2]>,
+    pub primitive: Option<Primitive>,
+}
+
+/// An operation that no formula can express, and that a rewrite knows by name. `docs/reference/expressions.md` says
+/// what each computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Primitive {
+    CountLowLanes,
+    CountHighLanes,
+    PermuteLanes,
+    DppMove,
+    PermuteAcrossRows,
+    Swizzle,
+    ShiftHalvesRight,
+    SaturatingSub,
+    SignedToFloat,
+    UnsignedToFloat,
+    ShortToHalf,
+    FloatToHalf,
+    HalfToFloat,
+    MixedFma,
+    Exp2,
+    Ldexp,
+    FloatLess,
+    FloatGreater,
+    PackedFloatAdd,
+    LoopBreak,
+    LoopEnd,
+    Rejoin,
 }
 
 impl Meaning {
@@ -47,6 +81,16 @@ impl Meaning {
     pub fn is_one_operation(&self) -> bool {
         let sources = matches!(self.formula.nodes(), [Node::Variable(0), Node::Variable(1), ..]);
         sources && self.value.is_some_and(|value| value.index() == 2)
+    }
+
+    /// If its result is one operation on its sources, the source that each operand is. The last may repeat.
+    pub fn order_of_sources(&self) -> Option<[usize; 3]> {
+        let Node::Apply(_, operands) = self.formula[self.result()?] else { return None };
+        let [a, b, c] = operands.map(|operand| match self.formula[operand] {
+            Node::Variable(index) => Some(usize::from(index)),
+            _ => None,
+        });
+        Some([a?, b?, c?])
     }
 
     /// Whether both give their first result by one formula.

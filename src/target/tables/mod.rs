@@ -22,12 +22,12 @@ pub(crate) use limits::{Condition, Cpu, FeatureId, LimitRule, Limits};
 pub(crate) use load::Origin;
 pub use load::TableError;
 pub(crate) use load::amdgpu::{LLVM_VERSIONS, MAIN_LLVM_VERSION};
-pub(crate) use meaning::Meaning;
+pub(crate) use meaning::{Meaning, Primitive};
 pub(crate) use names::Names;
 use numbers::Numbers;
 pub(crate) use opcode::{
-    Element, FieldBits, Implicit, ListedSlot, Opcode, OpcodeFlags, OperandFlags, Record, Role, Signature, Takes,
-    TwinGroup,
+    Element, FieldBits, Implicit, ListedSlot, Opcode, OpcodeFlags, OperandFlags, Record, Relation, Role, Signature,
+    Takes, TwinGroup,
 };
 use packed::Packed;
 pub(crate) use register::{Bank, Banks, Class, ClassId, PhysReg, Registers, SubReg};
@@ -68,12 +68,8 @@ pub(crate) struct Tables {
     /// Classes that depend on the hardware mode.
     pub mode_classes: Vec<Vec<ClassId>>,
     pub families: Packed<TwinGroup>,
-    /// Pairs that compute the same when the second source is negated.
-    pub negated_twins: Vec<[Opcode; 2]>,
-    /// A memory opcode with a per-lane address, and its twin with a scalar one.
-    pub scalar_address_twins: Vec<[Opcode; 2]>,
-    /// An opcode with a canonical 16-bit result, and its SDWA form.
-    pub high_half_twins: Vec<[Opcode; 2]>,
+    pub pairs: Vec<(Relation, [Opcode; 2])>,
+    pub primitives: Vec<(Primitive, Opcode)>,
     pub meanings: Vec<Meaning>,
     /// The opcodes with a formula, by its outermost operation. A later file may have given one another meaning.
     pub opcodes_by_op: ByOp<Opcode>,

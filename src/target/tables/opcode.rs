@@ -118,6 +118,10 @@ bitflags::bitflags! {
         const INLINE_ONLY = 1 << 46;
         /// It turns lanes off, though exec is not among its results.
         const KILLS_LANES = 1 << 47;
+        /// Each source has a modifier that takes it from the high half of its register.
+        const SELECTS_HALVES = 1 << 48;
+        /// A later pass joins two of them that have one base into an opcode with short offsets.
+        const PAIRS_UP = 1 << 49;
         /// It reads its first source in lanes that are off.
         const FETCHES_INACTIVE = 1 << 59;
         /// It sets exec for its whole block, unless its mask is defined there.
@@ -314,4 +318,19 @@ pub(crate) struct OperandFlags {
     pub position: u8,
     pub value: i64,
     pub flags: OpcodeFlags,
+}
+
+/// How the second opcode of a pair differs from the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Relation {
+    /// It computes the same when its second source is negated. This holds both ways.
+    Negated,
+    /// It has a scalar address in place of one for each lane.
+    ScalarAddress,
+    /// It is the SDWA form of an opcode with a canonical 16-bit result.
+    HighHalf,
+    /// Its result need not share a register with its addend.
+    Untied,
+    /// It stores from the high half of its register.
+    StoresHighHalf,
 }

@@ -143,8 +143,16 @@ impl<'a> Printer<'a> {
             self.out.formatted(format_args!("  - {{ id: {}, size: {size}, alignment: {alignment} }}\n", index.id));
         }
         let mut mode = function.mode;
-        if mode != FloatMode::default() || function.scratch_resource.is_some() || function.is_entry_point.is_some() {
+        let no_signed_zeros = function.attributes.no_signed_zeros;
+        if mode != FloatMode::default()
+            || function.scratch_resource.is_some()
+            || function.is_entry_point.is_some()
+            || no_signed_zeros
+        {
             self.out.text("machineFunctionInfo:\n");
+        }
+        if no_signed_zeros {
+            self.out.formatted(format_args!("  noSignedZerosFPMath: true\n"));
         }
         if let Some(is_entry_point) = function.is_entry_point {
             self.out.formatted(format_args!("  isEntryFunction: {is_entry_point}\n"));

@@ -11,12 +11,12 @@ mod twins;
 
 pub use solver::{Solver, SolverError, Verdict};
 
-use crate::expr::{demanded_bits, known_bits};
+use crate::expr::{demanded_bits, known_bits, range};
 use crate::target::Target;
 
 /// Something that has to hold at each of some widths.
 pub struct Claim {
-    /// `rule`, `twin`, `commutes`, `known-bits` or `demanded-bits`.
+    /// `rule`, `twin`, `commutes`, `known-bits`, `ranges` or `demanded-bits`.
     pub kind: &'static str,
     pub name: String,
     /// Where a table states it, or what else has the same question.
@@ -37,6 +37,8 @@ pub fn claims(target: &Target) -> Vec<Claim> {
     claims.extend(twins::claims(target));
     claims.extend(rules::commuting_operations());
     claims.extend(transfers::known_bits(|script, op, operands| known_bits::transfer(&script, op, operands)));
+    claims.extend(transfers::ranges(|script, op, operands| range::transfer(&script, op, operands)));
+    claims.push(transfers::refinement());
     claims.extend(transfers::demanded_bits(|script, op, demanded, operands| {
         demanded_bits::transfer(&script, op, demanded, operands)
     }));

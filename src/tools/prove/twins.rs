@@ -22,8 +22,9 @@ pub(super) fn claims(target: &Target) -> Vec<Claim> {
         let twins = target
             .twins(first.opcode)
             .map(|twin| (twin.opcode, if twin.swapped { Relation::Swapped } else { Relation::Same }));
-        let twins =
-            twins.chain(first.negated_twin.map(|twin| (twin, Relation::Negated))).filter(|twin| twin.0 > first.opcode);
+        let twins = twins
+            .chain(first.twin(crate::target::Relation::Negated).map(|twin| (twin, Relation::Negated)))
+            .filter(|twin| twin.0 > first.opcode);
         let itself = first.is(OpcodeFlags::SYMMETRIC).then_some((first.opcode, Relation::Swapped));
         for (second, relation) in twins
             .chain(itself)

@@ -21,7 +21,7 @@ Exit status: 0 all is proved, 1 something is refuted, 2 bad input or no solver, 
 
 #[derive(Args, Debug)]
 pub(super) struct Options {
-    /// Prove only these rules, or these kinds of claim: rule, twin, commutes, known-bits, demanded-bits
+    /// Prove only these rules, or these kinds of claim: rule, twin, commutes, known-bits, ranges, demanded-bits
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     rule: Vec<String>,
     /// A solver that takes an SMT-LIB file, such as z3, bitwuzla or cvc5

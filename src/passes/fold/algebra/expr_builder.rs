@@ -10,7 +10,7 @@ use crate::legality::plain_modifiers;
 use crate::mir::modifiers::{ABS, NEG};
 use crate::mir::{Function, Inst, InstFlags, Operand, RegFlags, RegOperand, VReg};
 use crate::passes::fold::values::{Entry, Facts, Lanes, Reader, Slice, Source, Values};
-use crate::target::{Banks, Desc, Element, Meaning, OpcodeFlags, PhysReg, Role};
+use crate::target::{Banks, Desc, Element, Meaning, OpcodeFlags, PhysReg, Role, WORD};
 
 /// How many definitions deep an expression may reach.
 pub(crate) const LOOK_THROUGH: u8 = 2;
@@ -209,7 +209,8 @@ impl<'a> ExprBuilder<'a> {
                 return None;
             }
             let lanes = if source.bits == bits { map.lanes(&source, self.site) } else { Lanes::UNKNOWN };
-            return Some((Facts::new(width, source.certain().slice(0, bits)).with_lanes(lanes), Some(source)));
+            let facts = Facts::new(width, source.certain().slice(0, bits)).with_lanes(lanes);
+            return Some((if bits == WORD { facts.with_bounds(source.certain_bounds()) } else { facts }, Some(source)));
         }
         let facts = match *operand {
             Operand::Imm(value) => Facts::constant(width, value as u64),

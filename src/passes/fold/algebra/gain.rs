@@ -40,14 +40,22 @@ pub(super) fn weigh(
 
 fn cost_of(builder: &ExprBuilder, expression: &Expression) -> Cost {
     let desc = builder.editor.function().desc(expression.inst);
-    builder.editor.target().cost(desc) + cost_of_constants(builder, desc, expression.sources)
+    builder.editor.target().cost(desc) + constants(builder, desc, expression.sources).cost
 }
 
-/// What the constants among an instruction's sources will add, once its operands have been chosen.
-pub(super) fn cost_of_constants(builder: &ExprBuilder, desc: Desc, sources: [Option<Term>; 3]) -> Cost {
+/// The sources of an instruction that are constants, and not inline.
+#[derive(Default)]
+pub(super) struct Constants {
+    /// What they will add, once its operands have been chosen.
+    pub cost: Cost,
+    pub count: i32,
+    pub hoisted_moves: i32,
+}
+
+pub(super) fn constants(builder: &ExprBuilder, desc: Desc, sources: [Option<Term>; 3]) -> Constants {
     let target = builder.editor.target();
     let terms = &*builder.terms;
-    let mut cost = Cost::default();
+    let mut constants = Constants::default();
     for (index, &source) in sources.iter().enumerate() {
         let Some(term) = source else { continue };
         let Some(value) = terms.as_constant(term) else { continue };
@@ -60,19 +68,34 @@ pub(super) fn cost_of_constants(builder: &ExprBuilder, desc: Desc, sources: [Opt
         if encode_immediate(target, desc, element, value, None).is_some_and(|immediate| immediate.is_inline) {
             continue;
         }
-        let has_room = cost == Cost::default() && (target.limits().long_literal || may_be_short(builder, desc));
+        let has_room = constants.count == 0 && (target.limits().long_literal || may_be_short(builder, desc));
         // The move of a shared constant may have to stay anyway.
         let register = terms[term].operand.and_then(|operand| operand.vreg());
         let is_shared = register.is_some_and(|vreg| builder.editor.uses().count(vreg) > 1);
-        if has_room || is_shared {
-            cost = cost + LITERAL;
+        let cost = if has_room || is_shared {
+            LITERAL
         } else if builder.values.exec().loops.innermost(builder.site.block).is_some() {
-            cost = cost + HOISTED_MOVE;
+            constants.hoisted_moves += 1;
+            HOISTED_MOVE
         } else {
-            cost = cost + MOVE_OF_LITERAL;
-        }
+            MOVE_OF_LITERAL
+        };
+        constants.cost = constants.cost + cost;
+        constants.count += 1;
     }
-    cost
+    constants
+}
+
+/// What the reader of the instruction's result is likely to wait. Each other use of its first source is work that the
+/// scheduler can put in between.
+pub(super) fn wait_states(builder: &ExprBuilder, desc: Desc, sources: [Option<Term>; 3]) -> i32 {
+    if !desc.is(OpcodeFlags::DOT) {
+        return 0;
+    }
+    let terms = &*builder.terms;
+    let factor = sources[..2].iter().flatten().find(|&&term| terms.as_constant(term).is_none());
+    let uses = factor.and_then(|&term| terms[term].operand?.vreg()).map_or(1, |vreg| builder.editor.uses().count(vreg));
+    (u32::from(builder.editor.target().limits().dot_wait_states) + 1).saturating_sub(uses.max(1)) as i32
 }
 
 /// Of the definitions that only this instruction uses, beside it and under its exec, unless their values are `kept`.

@@ -30,6 +30,18 @@ impl ExprBuilder<'_> {
         self.narrowed(Instruction::here(self.editor.function(), inst), half)
     }
 
+    /// For an instruction that adds the product of two words to a pair.
+    pub fn low_half_of_multiply_add(&mut self, inst: Inst) -> Option<Expression> {
+        let at = Instruction::here(self.editor.function(), inst);
+        let [a, b] = [self.word_of(inst, Role::Src0)?, self.word_of(inst, Role::Src1)?];
+        let addend = &at.operands[at.desc.position(Role::Src2)?];
+        let (_, whole) = self.read(at, addend, 64)?;
+        let addend = self.value(at, &self.half_operand(addend, whole, Half::Low)?, WORD)?;
+        let product = self.terms.apply(Op::Mul, [a, b, b])?;
+        let value = self.terms.apply(Op::Add, [product, addend, addend]);
+        has_blank_fields(at.desc, at.operands).then_some(Expression { inst, value, flag: None, sources: [None; 3] })
+    }
+
     /// A 32-bit source.
     pub fn word_of(&mut self, inst: Inst, role: Role) -> Option<Term> {
         let at = Instruction::here(self.editor.function(), inst);

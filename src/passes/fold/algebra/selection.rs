@@ -11,6 +11,7 @@ use crate::expr::{
 };
 use crate::mir::modifiers::{ABS, NEG};
 use crate::passes::fold::cost::TRUTH_TABLE;
+use crate::passes::fold::values::Facts;
 use crate::target::{Cost, Desc, Opcode, OpcodeFlags, Role, Selectable, WORD};
 
 /// How many instructions deep the replacement of one instruction may be.
@@ -27,6 +28,9 @@ pub(crate) struct Selection {
     pub(super) truth_table: Option<u8>,
     /// Of all of them.
     pub cost: Cost,
+    /// How many of its own constants are not inline, and how many of those are counted as hoisted moves.
+    pub(super) constants: i32,
+    pub(super) hoisted_moves: i32,
 }
 
 #[derive(Clone, Debug)]
@@ -253,8 +257,11 @@ impl<'a> Selector<'_, 'a> {
             terms[index] = Some(input.term);
             sources[index] = Some(input);
         }
-        cost = cost + gain::cost_of_constants(self.builder, desc, terms);
-        Some(Selection { opcode: desc.opcode, sources, flag: bindings.symbol, truth_table: None, cost })
+        let gain::Constants { cost: added, count: constants, hoisted_moves } =
+            gain::constants(self.builder, desc, terms);
+        cost.time += gain::wait_states(self.builder, desc, terms);
+        let (opcode, flag) = (desc.opcode, bindings.symbol);
+        Some(Selection { opcode, sources, flag, truth_table: None, cost: cost + added, constants, hoisted_moves })
     }
 
     fn input(&mut self, desc: Desc, index: usize, term: Term, depth: usize) -> Option<Input> {
@@ -295,7 +302,7 @@ impl<'a> Selector<'_, 'a> {
 }
 
 /// Matching a meaning differs from matching a rule in one thing: `mul(a, b)` is a `mul(zext(a, 24), zext(b, 24))`
-/// wherever known bits show that those extensions change nothing.
+/// wherever known bits or a range show that those extensions change nothing.
 impl Subject for Selector<'_, '_> {
     fn operation(&self, term: Term) -> Option<(Op, [Term; 3])> {
         self.builder.operation(term)
@@ -315,9 +322,12 @@ impl Subject for Selector<'_, '_> {
 
     fn is_extended(&mut self, term: Term, op: Op, bits: i64) -> bool {
         let width = self.builder.terms.width;
-        let known = self.builder.terms[term].facts.known;
+        let Facts { known, bounds, .. } = self.builder.terms[term].facts;
         if let Some(value) = known.as_constant() {
             return evaluate(&width, op, [value, bits as u64, 0]) == Some(value);
+        }
+        if op == Op::Sext && width.bits() == WORD && bounds.fit_signed(bits as u32) {
+            return true;
         }
         let magnitude_bits = if op == Op::Sext { bits - 1 } else { bits };
         bits >= width.bits().into() || (magnitude_bits >= 0 && known.max >> magnitude_bits == 0)

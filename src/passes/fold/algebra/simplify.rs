@@ -10,7 +10,8 @@ use crate::mir::{Error, ErrorKind, Function, Inst, InstFlags, Operand, RegFlags}
 use crate::passes::fold::context::Context;
 use crate::passes::fold::cost::is_cheapest_constant;
 use crate::passes::fold::outcome::{Attempt, Code, Reason, Skip};
-use crate::target::{Cost, OpcodeFlags};
+use crate::passes::fold::room::Room;
+use crate::target::{Bank, Cost, OpcodeFlags};
 
 const EVALUATE: Rule = Rule::Named("evaluate");
 const COMPARE: Rule = Rule::Named("compare");
@@ -25,6 +26,7 @@ pub(crate) const RULES: &[Rule] = &[EVALUATE, COMPARE, IDENTITY, SELECT, PLAINER
 /// when they have done that so often for each instruction of the function.
 const EVEN_REWRITES_PER_INST: usize = 32;
 
+const NO_ROOM: Reason = Reason::new(Code::Cost, "its constant would hold a register throughout a loop");
 const FLAG_IS_READ: Reason = Reason::new(Code::Flag, "the instruction's carry or condition is read");
 
 /// What lasts from one instruction to the next.
@@ -33,12 +35,14 @@ pub(crate) struct Algebra {
     even_rewrites_left: usize,
     /// The rule that used up the last of those.
     endless_rule: Option<Rule>,
+    /// It is measured when a plan first needs it.
+    room: Option<Room>,
 }
 
 impl Algebra {
     pub fn new(function: &Function) -> Self {
         let even_rewrites_left = EVEN_REWRITES_PER_INST * function.inst_capacity();
-        Self { equivalents: Equivalents::default(), even_rewrites_left, endless_rule: None }
+        Self { equivalents: Equivalents::default(), even_rewrites_left, endless_rule: None, room: None }
     }
 
     /// From now on, a rule that matches and whose condition fails is a refusal.
@@ -179,6 +183,11 @@ fn select_anew(context: &mut Context, root: &Expression, needs_flag: bool) -> At
     for equal_plans in plans.chunk_by(|one, other| one.gain.saved == other.gain.saved) {
         for constants in ConstantPlace::ALL {
             for plan in equal_plans {
+                if !has_room(context, plan, constants) {
+                    let rule = context.algebra.equivalents.rules(&plan.goal).first().copied().unwrap_or(FUSE);
+                    skip = skip.or(NO_ROOM.against(rule, root.inst));
+                    continue;
+                }
                 match carry_out(context, plan, constants, needs_flag) {
                     Ok(()) => return Ok(()),
                     Err(refused) => skip = skip.or(refused),
@@ -187,6 +196,19 @@ fn select_anew(context: &mut Context, root: &Expression, needs_flag: bool) -> At
         }
     }
     Err(skip)
+}
+
+/// Whether the plan still pays if its constants have to be made anew on each trip of a loop, or else need not be.
+fn has_room(context: &mut Context, plan: &Plan, constants: ConstantPlace) -> bool {
+    let (bank, moves) = match constants {
+        ConstantPlace::NewMove(bank) => (bank, plan.selection.constants),
+        ConstantPlace::AsItIs => (Bank::Scalar, plan.selection.hoisted_moves),
+    };
+    if moves == 0 || plan.gain.saved.time > moves || context.values.exec().loops.innermost(context.site.block).is_none()
+    {
+        return true;
+    }
+    context.algebra.room.get_or_insert_with(|| Room::measure(context.editor, context.values)).is_ample(bank)
 }
 
 /// At least one, best first.

@@ -109,7 +109,7 @@ impl Walk<'_> {
         let target = self.editor.target();
         let is_vector = desc.is(OpcodeFlags::VECTOR);
         let condition = target.roles().condition.filter(|reg| !is_vector && desc.reads().contains(reg));
-        let Facts { known, lanes } = match desc.position(Role::Src2) {
+        let Facts { known, lanes, .. } = match desc.position(Role::Src2) {
             Some(mask) => self.read(&operands[mask], target.wave_size() as u16)?,
             None => self.written(Reg::Physical(condition.or(target.roles().carry)?))?,
         };

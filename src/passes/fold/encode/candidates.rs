@@ -101,7 +101,7 @@ impl Use<'_> {
         let element = self.slot.element?;
         let is_accumulator = self.source.bits > element.bits().max(32);
         let value = if is_accumulator {
-            let value = map.splat(editor.uses(), self.source, element.bits().max(32), self.reader)?;
+            let value = map.splat(editor.uses(), self.source, element.bits().max(32), self.reader.site)?;
             let repeats_constants = self.desc.is(OpcodeFlags::MATRIX) && element.bits() >= 32 && !element.is_packed();
             if value != 0 && !repeats_constants {
                 return None;

@@ -7,7 +7,7 @@ use super::paths::Paths;
 use super::reuse::{common_class, replace_results, results, shows_earlier_trips};
 use crate::analysis::Access;
 use crate::edit::{Draft, Editor, Rule};
-use crate::mir::{Block, Function, Inst, InstFlags, Operand, Place, RegFlags};
+use crate::mir::{Block, Inst, Operand, Place, RegFlags};
 use crate::passes::fold::values::Values;
 use crate::target::OpcodeFlags;
 
@@ -24,7 +24,7 @@ pub(super) fn hoist(
         return None;
     }
     let top = paths.dominator_of(editor, values, [one.site.block, other.site.block])?;
-    let branch = first_terminator(function, top)?;
+    let branch = function.first_terminator(top)?;
     if !may_move(editor, values, one) || !may_move(editor, values, other) || !fits_before(editor, one.inst, top, branch)
     {
         return None;
@@ -66,11 +66,6 @@ fn may_move(editor: &Editor, values: &Values, computation: Computation) -> bool 
     has_fitting_lanes
         && !function.is(computation.inst, OpcodeFlags::MAY_LOAD)
         && values.analyses.may_recompute(computation.inst)
-}
-
-pub(super) fn first_terminator(function: &Function, block: Block) -> Option<Inst> {
-    let first = function.terminators(block).last()?;
-    (!function.inst(first).flags.intersects(InstFlags::BUNDLED)).then_some(first)
 }
 
 /// Whether the instruction's sources are defined before the block's first branch, and it overwrites no flag that is

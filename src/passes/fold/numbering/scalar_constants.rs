@@ -6,12 +6,12 @@
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::hoist::first_terminator;
 use crate::analysis::{Interval, Intervals};
 use crate::edit::{Draft, Editor, Rule};
 use crate::mir::{Block, Inst, Operand, Place, VReg};
+use crate::passes::fold::room;
 use crate::passes::fold::values::{Holds, Reader, Slice, Values};
-use crate::target::{Banks, ClassId, OpcodeFlags, WORD};
+use crate::target::{Bank, Banks, ClassId, OpcodeFlags, WORD};
 
 /// For the constants that are used just once, and for what the function keeps in physical registers.
 const MARGIN: u32 = 8;
@@ -122,16 +122,16 @@ fn spare_registers(editor: &Editor, values: &Values, intervals: &Intervals) -> u
         if function.is(inst, OpcodeFlags::CALL) {
             0
         } else if function.is(inst, OpcodeFlags::RETURN) && !function.is(inst, OpcodeFlags::ENDS_PROGRAM) {
-            limits.caller_saved_scalars
+            limits.caller_saved_scalars.into()
         } else {
-            limits.ample_scalars
+            room::budget(function, Bank::Scalar)
         }
     };
     let weight = |vreg: VReg| {
         let is_counted = function.regs[vreg].banks() == Banks::SCALAR && words(editor, values, vreg).is_none();
         if is_counted { function.regs[vreg].bits().div_ceil(WORD).into() } else { 0 }
     };
-    let limit = u32::from(function.all_insts().map(limit_at).min().unwrap_or(0));
+    let limit = function.all_insts().map(limit_at).min().unwrap_or(0);
     if limit == 0 {
         return 0;
     }
@@ -190,7 +190,7 @@ fn hoist(editor: &mut Editor, values: &Values, constant: &Constant, definitions:
         [low, high] => (u64::from(high) << WORD | u64::from(low)) as i64,
         _ => return None,
     };
-    let branch = first_terminator(editor.function(), top)?;
+    let branch = editor.function().first_terminator(top)?;
 
     let mut edit = editor.transaction();
     let hoisted = edit.new_vreg(constant.class);

@@ -1,81 +1,124 @@
-//! A 16-bit shift to the right and a mask of its low bits are one extraction of a field.
+//! Extracts a field from where it lies, and not from a 16-bit shift or a tuple of halves that has moved it.
 //!
-//! No rule can say so, since the shift and the and have different widths.
+//! No rule can say so, since those have other widths than the extraction.
 
 use super::Rewrite;
 use crate::edit::{Draft, Legal, Rule};
-use crate::expr::Op;
-use crate::mir::{Operand, RegFlags, has_blank_fields};
+use crate::expr::{Op, Term};
+use crate::mir::modifiers::{OP_SEL, OP_SEL_HI};
+use crate::mir::{Inst, Operand, has_blank_fields};
+use crate::passes::fold::algebra::{TermKind, Terms};
+use crate::passes::fold::values::{Reader, Slice};
 use crate::passes::fold::{Attempt, Context, Skip, Stage};
-use crate::target::{Desc, OpcodeFlags, Role, WORD};
+use crate::target::{Banks, Desc, OpcodeFlags, Primitive, Role, WORD};
 
 const HALF_FIELD: Rule = Rule::Named("half-field");
 
-pub(super) const REWRITE: Rewrite = Rewrite {
-    rules: &[HALF_FIELD],
-    stage: Stage::Combine,
-    applies_to: is_and,
-    looks_through: 1,
-    looks_at_users: false,
-    run,
-};
+pub(super) const REWRITE: Rewrite =
+    Rewrite { rules: &[HALF_FIELD], stage: Stage::Combine, applies_to, looks_through: 1, looks_at_users: false, run };
 
-/// They have no meaning in the tables, because CPUs differ in what they leave in the high half.
-const SHIFTS: [&str; 4] =
-    ["V_LSHRREV_B16_e64", "V_LSHRREV_B16_e32", "V_LSHRREV_B16_opsel_e64", "V_LSHRREV_B16_fake16_e64"];
-const EXTRACTION: &str = "V_BFE_U32_e64";
-const HALF: u32 = 16;
+const HALF: u16 = 16;
 
-fn is_and(desc: Desc) -> bool {
-    desc.is(OpcodeFlags::VECTOR)
-        && desc.op == Some(Op::And)
-        && desc.meaning().is_some_and(|meaning| meaning.bits == WORD && meaning.is_one_operation())
-        && desc.fields().is_empty()
+#[derive(Clone, Copy)]
+struct Field {
+    start: Slice,
+    bits: u16,
+    is_signed: bool,
+}
+
+fn applies_to(desc: Desc) -> bool {
+    desc.is_on_vector_words() && matches!(desc.op, Some(Op::And | Op::Lshr | Op::Ashr | Op::Zext | Op::Sext))
 }
 
 fn run(context: &mut Context) -> Attempt {
-    let new = replacement(context, Role::Src0, Role::Src1).or_else(|| replacement(context, Role::Src1, Role::Src0));
-    Ok(context.editor.recompute(context.inst, new.ok_or(Skip::NoMatch)?, &[HALF_FIELD])?)
+    let new = replacement(context).ok_or(Skip::NoMatch)?;
+    Ok(context.editor.recompute(context.inst, new, &[HALF_FIELD])?)
 }
 
-fn replacement(context: &Context, shifted: Role, mask: Role) -> Option<Legal<Draft>> {
-    let function = context.editor.function();
-    let (_, desc, operands) = function.contents(context.inst);
-    let mask = context.constant(&operands[desc.position(mask)?])? as u32;
-    let width = mask.trailing_ones();
-    if !(1..=HALF).contains(&width)
-        || mask.count_ones() != width
-        || !context.values.analyses.may_recompute(context.inst)
-    {
+fn replacement(context: &Context) -> Option<Legal<Draft>> {
+    let field = extracted(context.terms, context.expression?.value?)?;
+    let offset = field.start.offset() % HALF;
+    if offset + field.bits > HALF {
         return None;
     }
-    let (value, count) = shift(context, &operands[desc.position(shifted)?])?;
-    // The shift brings in zeros, where the whole word has its high half.
-    let sources = [value, Operand::Imm(count.into()), Operand::Imm(width.min(HALF - count).into())];
-    let target = function.target();
-    Draft::new(target, target.find_opcode(EXTRACTION)?, &operands[..1], &sources)?.judge(function).ok()
+    let half = Slice::new(field.start.reg, field.start.offset() - offset);
+    let source = context.values.map.follow(context.editor.uses(), half, HALF, Reader::per_lane(context.site));
+    if !source.is_written {
+        return None;
+    }
+    let moved = Field { start: source.same_bank.plus(offset), ..field };
+    match before_shift(context, moved) {
+        Some(field) => extraction(context, field),
+        None if moved.start != field.start => extraction(context, moved),
+        None => None,
+    }
 }
 
-/// The source and the count of the shift that defines the operand, if that runs beside the and, and goes with it.
-fn shift(context: &Context, operand: &Operand) -> Option<(Operand, u32)> {
+/// The field of a register that the term is.
+fn extracted(terms: &Terms, term: Term) -> Option<Field> {
+    let (op, [first, second, _]) = terms.operation(term)?;
+    let count = |term| terms.as_constant(term).map(|count| (count % 32) as u16);
+    let (word, offset, bits) = match op {
+        Op::And => {
+            let (word, mask) = if terms.as_constant(first).is_some() { (second, first) } else { (first, second) };
+            let mask = terms.as_constant(mask).filter(|mask| mask & (mask + 1) == 0)?;
+            (word, 0, mask.count_ones() as u16)
+        }
+        Op::Lshr | Op::Ashr => (first, count(second)?, WORD - count(second)?),
+        _ => {
+            let (Op::Lshr | Op::Ashr, [word, offset, _]) = terms.operation(first)? else { return None };
+            (word, count(offset)?, terms.as_constant(second)?.min(WORD.into()) as u16)
+        }
+    };
+    let TermKind::Value(Some(_), WORD) = terms[word].kind else { return None };
+    let (vreg, read) = terms[word].operand.as_ref()?.as_virtual()?;
+    let start = Slice::new(vreg, read.sub.offset() + offset);
+    (bits > 0 && offset + bits <= WORD).then_some(Field { start, bits, is_signed: matches!(op, Op::Ashr | Op::Sext) })
+}
+
+/// The same field in the source of the shift that defines its register, if the shift may go.
+fn before_shift(context: &Context, field: Field) -> Option<Field> {
     let editor = &*context.editor;
-    let (vreg, read) = operand.as_virtual()?;
-    let def = editor.uses().def(vreg)?;
-    let (_, desc, operands) = editor.function().contents(def);
-    if desc.meaning().is_some()
-        || !editor.has_only_uses(vreg, 1)
-        || !SHIFTS.contains(&editor.target().opcode_name(desc.opcode))
-        || read.is(RegFlags::UNDEF)
-        || !has_blank_fields(desc, operands)
-        || context.values.site(editor, def) != Some(context.site)
-        || !context.values.analyses.may_recompute(def)
+    let shift = editor.uses().def(field.start.reg)?;
+    let (_, desc, operands) = editor.function().contents(shift);
+    let is_packed = desc.is(OpcodeFlags::PACKED_MODIFIERS);
+    let is_high = field.start.offset() >= HALF;
+    if desc.primitive != Some(Primitive::ShiftHalvesRight)
+        || editor.uses().count(field.start.reg) > 1 + u32::from(is_packed)
+        || !context.runs_here(shift)
+        || (is_high && !is_packed)
+        || !(has_blank_fields(desc, operands) || (is_packed && context.field(shift, Role::Clamp) == 0))
     {
         return None;
     }
-    let count = context.constant(&operands[desc.position(Role::Src0)?])? as u32 % HALF;
-    let (value, read) = operands[desc.position(Role::Src1)?].as_virtual()?;
-    if read.is(RegFlags::UNDEF) {
+    let count = context.constant(&context.operand(shift, Role::Src0)?)?;
+    let count = (count >> selected_half(context, shift, Role::Src0Modifiers, is_high)?) as u16 % HALF;
+    let (vreg, &read) = context.operand(shift, Role::Src1)?.as_virtual()?;
+    let offset = field.start.offset() % HALF + count;
+    // The shift brings in zeros, where the source goes on.
+    let bits = field.bits.min(HALF.checked_sub(offset).filter(|&left| left > 0)?);
+    let half = read.sub.offset() + selected_half(context, shift, Role::Src1Modifiers, is_high)?;
+    Some(Field { start: Slice::new(vreg, half + offset), bits, is_signed: field.is_signed && bits == field.bits })
+}
+
+/// Where the half of a source starts that goes into one half of the result.
+fn selected_half(context: &Context, shift: Inst, modifiers: Role, is_high: bool) -> Option<u16> {
+    let bits = context.field(shift, modifiers);
+    let select = if is_high { OP_SEL_HI } else { OP_SEL };
+    (bits & !(OP_SEL | OP_SEL_HI) == 0).then_some(if bits & select == 0 { 0 } else { HALF })
+}
+
+fn extraction(context: &Context, field: Field) -> Option<Legal<Draft>> {
+    let function = context.editor.function();
+    let target = function.target();
+    let offset = field.start.offset() % WORD;
+    let info = &function.regs[field.start.reg];
+    if info.bits() < WORD || info.banks() == Banks::ACCUMULATOR {
         return None;
     }
-    Some((Operand::read(value, read.sub), count))
+    let word = Slice::new(field.start.reg, field.start.offset() - offset).operand(function, WORD)?;
+    let extensions = target.selectable(if field.is_signed { Op::Sext } else { Op::Zext }).iter();
+    let opcode = extensions.map(|it| it.opcode).find(|&opcode| target.desc(opcode).is(OpcodeFlags::VECTOR))?;
+    let sources = [word, Operand::Imm(offset.into()), Operand::Imm(field.bits.into())];
+    Draft::new(target, opcode, &function.operands(context.inst)[..1], &sources)?.judge(function).ok()
 }

@@ -1,23 +1,36 @@
 //! The table of rewrites. Each looks at one instruction and a few around it.
 //!
-//! To add one, write its file after the pattern of `lane_read.rs` or `half_field.rs`, and list it here. The driver tries it on the opcodes
+//! To add one, write its file after the pattern of `lane_read.rs` or `small_integer.rs`, and list it here. The driver tries it on the opcodes
 //! that it `applies_to`, and the schedule tries it again whenever something that it looks at has changed.
 
+mod absorbed_denormal;
 mod address_offset;
 mod branch;
+mod carry;
 mod cheaper_constant;
 mod constant_phi;
 mod copies;
 mod half_field;
+mod half_tuple;
+mod high_half;
 mod lane_read;
+mod loop_mask;
 mod mask_logic;
+mod mixed_precision;
 mod multiply_add;
 mod narrow;
 mod negate;
 mod output_modifiers;
 mod pack;
+mod phi_pair;
 mod repeated_index;
 mod scratch;
+mod shared_difference;
+mod shuffle;
+mod small_integer;
+mod split_logic;
+mod uniform;
+mod untied_dot;
 mod wide_product;
 mod wide_sum;
 
@@ -35,19 +48,34 @@ const TABLE: &[Rewrite] = &[
     ALGEBRA,
     narrow::REWRITE,
     half_field::REWRITE,
+    high_half::REWRITE,
     mask_logic::REWRITE,
+    shared_difference::COMPARE,
+    shared_difference::AND,
+    split_logic::REWRITE,
+    carry::REWRITE,
     wide_sum::REWRITE,
     wide_product::REWRITE,
+    untied_dot::REWRITE,
     lane_read::REWRITE,
+    uniform::OPERATION,
+    shuffle::REWRITE,
     address_offset::REWRITE,
+    small_integer::REWRITE,
     pack::REWRITE,
     output_modifiers::REWRITE,
     repeated_index::REWRITE,
     negate::REWRITE,
     scratch::REWRITE,
+    half_tuple::REWRITE,
     copies::REWRITE,
     constant_phi::REWRITE,
     cheaper_constant::REWRITE,
+    phi_pair::REWRITE,
+    uniform::SELECT,
+    mixed_precision::REWRITE,
+    absorbed_denormal::REWRITE,
+    loop_mask::REWRITE,
 ];
 
 const ALGEBRA: Rewrite = Rewrite {

@@ -52,7 +52,8 @@ pub(super) struct Pair {
 }
 
 impl Pair {
-    /// Puts the multiply-add before both, and makes each a copy of its half. `None` if any of that is illegal.
+    /// Puts the multiply-add before both, and makes each a copy of its half. A carry out of the high half becomes a copy
+    /// too. `None` if any of that is illegal.
     pub fn merge(&self, edit: &mut Transaction, opcode: Opcode, sources: [Operand; 3]) -> Option<()> {
         let target = edit.target().clone();
         let desc = target.desc(opcode);
@@ -64,7 +65,10 @@ impl Pair {
             results.push(new_result(edit, desc, position)?);
         }
         let mut draft = Draft::new(&target, opcode, &results, &sources)?;
-        draft.mark_other_results_dead();
+        let needs_carry = edit.needs_other_results(self.high);
+        if !needs_carry {
+            draft.mark_other_results_dead();
+        }
         let multiply_add = draft.judge(edit.function()).ok()?;
         edit.insert_inst(Place::Before(self.first), multiply_add, self.first);
 
@@ -73,6 +77,12 @@ impl Pair {
             let (_, &result) = edit.function().operands(inst)[0].as_virtual()?;
             let copy = Draft::copy_or_move(edit.function(), result, source)?;
             edit.replace_inst(inst, copy, InstFlags::empty());
+        }
+        if needs_carry {
+            let carry = edit.function().operands(self.high)[1].defined_vreg()?;
+            let copy = Draft::copy(Operand::def(carry), Operand::read(results.get(1)?.vreg()?, SubReg::WHOLE));
+            let copy = copy.judge(edit.function()).ok()?;
+            edit.insert_inst(Place::After(self.high), copy, self.high);
         }
         Some(())
     }

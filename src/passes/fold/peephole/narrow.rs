@@ -1,9 +1,9 @@
-//! Gives a 32-bit opcode the work of a 64-bit one: a shift of which only one half is read, or a compare that one half
-//! of each source decides.
+//! Gives a 32-bit opcode the work of a 64-bit one: a shift of which only one half is read, a multiply-add of which only
+//! the low half is, or a compare that one half of each source decides.
 
 use smallvec::SmallVec;
 
-use super::{FEW_USES, Rewrite};
+use super::{FEW_USES, Rewrite, multiply_add};
 use crate::edit::Rule;
 use crate::expr::Op;
 use crate::mir::{Inst, InstFlags, Operand, VReg};
@@ -25,7 +25,9 @@ pub(super) const REWRITE: Rewrite = Rewrite {
 
 fn applies_to(desc: Desc) -> bool {
     let Some(meaning) = desc.meaning() else { return false };
-    meaning.bits == 64 && !desc.is_branch() && (desc.op.is_some_and(Op::is_shift) || meaning.value.is_none())
+    meaning.bits == 64
+        && !desc.is_branch()
+        && (desc.op.is_some_and(Op::is_shift) || meaning.value.is_none() || multiply_add::extension_of(desc).is_some())
 }
 
 fn run(context: &mut Context) -> Attempt {
@@ -88,7 +90,10 @@ fn only_read_half(context: &Context, result: VReg) -> Option<Half> {
 /// The cheapest single instruction for the half, if it is no slower than the one that there is.
 fn select(builder: &mut ExprBuilder, inst: Inst, half: Half) -> Option<(Selection, SmallVec<[Rule; 8]>)> {
     let time = builder.editor.function().desc(inst).issue_cost.into();
-    let root = builder.half_of(inst, half)?;
+    let root = match multiply_add::extension_of(builder.editor.function().desc(inst)) {
+        Some(_) if half == Half::Low => builder.low_half_of_multiply_add(inst)?,
+        _ => builder.half_of(inst, half)?,
+    };
     let mut equivalents = Equivalents::default();
     equivalents.find(builder, &root);
     let mut selector = Selector { builder, root: &root };

@@ -8,12 +8,12 @@ use crate::mir::modifiers::{ABS, NEG};
 use crate::passes::fold::forms::{self, Literal};
 use crate::passes::fold::immediate::encode_immediate;
 use crate::passes::fold::{Attempt, Context, Skip, Stage};
-use crate::target::{Element, OpcodeFlags, Role};
+use crate::target::{Element, OpcodeFlags, Relation, Role};
 
 pub(super) const REWRITE: Rewrite = Rewrite {
     rules: &[Rule::NEGATED_CONSTANT],
     stage: Stage::Price,
-    applies_to: |desc| desc.negated_twin.is_some(),
+    applies_to: |desc| desc.twin(Relation::Negated).is_some(),
     looks_through: 0,
     looks_at_users: false,
     run,
@@ -43,7 +43,7 @@ fn replacement(context: &Context) -> Option<Legal<Draft>> {
     }
     let negated = as_inline(negate(element, value))?;
 
-    let twin = target.desc(desc.negated_twin?);
+    let twin = target.desc(desc.twin(Relation::Negated)?);
     if desc.position(Role::Clamp).is_some_and(|clamp| !operands[clamp].is_zero())
         || modifiers.is_some_and(|bits| bits & (NEG | ABS) != 0)
         || !twin.is_creatable()

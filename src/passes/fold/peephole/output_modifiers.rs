@@ -142,7 +142,7 @@ impl Consumer {
         if scales && output_denormals {
             return refuse(Code::FloatMode, "omod has no effect while denormal results are kept");
         }
-        if scales && !flags.contains(InstFlags::NO_SIGNED_ZEROS) {
+        if scales && !function.ignores_signed_zeros(self.inst) {
             return refuse(Code::Condition, "omod loses the sign of zero, and the instruction lacks `nsz`");
         }
         if self.is_median && !mode.dx10_clamp {

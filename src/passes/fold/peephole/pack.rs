@@ -4,7 +4,7 @@ use super::Rewrite;
 use crate::edit::{Draft, Legal, Rule};
 use crate::mir::{Function, Inst, Operand, RegFlags, RegOperand, has_blank_fields, implicit_operands};
 use crate::passes::fold::{Attempt, Context, Skip, Stage};
-use crate::target::{Desc, OpcodeFlags, Role};
+use crate::target::{Desc, OpcodeFlags, Relation, Role};
 
 const PACK_HALVES: Rule = Rule::Named("pack-halves");
 
@@ -29,22 +29,19 @@ fn run(context: &mut Context) -> Attempt {
 fn replacement(context: &Context) -> Option<(Legal<Draft>, Inst)> {
     let function = context.editor.function();
     let target = function.target();
-    let analyses = context.values.analyses;
     let (_, desc, operands) = function.contents(context.inst);
     // The pack would flush denormals and quiet NaNs, which the conversions have done.
     let (input_denormals, output_denormals) = function.mode.denormals(16);
     if (output_denormals && !input_denormals)
-        || !analyses.knows_float_mode(context.site.block)
-        || !analyses.may_recompute(context.inst)
+        || !context.has_plain_floats(context.inst)
         || !has_blank_fields(desc, operands)
-        || function.may_trap(context.inst)
     {
         return None;
     }
     let low = *operands[desc.position(Role::Src0)?].as_reg()?;
     conversion(context, &low)?;
     let high = conversion(context, operands[desc.position(Role::Src1)?].as_reg()?)?;
-    let twin = target.desc(target.high_half_twin(function.opcode(high))?);
+    let twin = target.desc(function.desc(high).twin(Relation::HighHalf)?);
     if !twin.is_creatable() {
         return None;
     }
@@ -60,16 +57,9 @@ fn replacement(context: &Context) -> Option<(Legal<Draft>, Inst)> {
 
 /// The definition of a source, if that is a conversion beside the pack which nothing else reads.
 fn conversion(context: &Context, read: &RegOperand) -> Option<Inst> {
-    let editor = &*context.editor;
-    let def = editor.uses().def(read.vreg()?)?;
-    let is_fit = read.sub.is_whole()
-        && !read.is(RegFlags::UNDEF)
-        && editor.target().high_half_twin(editor.function().opcode(def)).is_some()
-        && editor.has_only_uses(read.vreg()?, 1)
-        && context.values.site(editor, def) == Some(context.site)
-        && context.values.analyses.may_recompute(def)
-        && !editor.function().may_trap(def);
-    is_fit.then_some(def)
+    let function = context.editor.function();
+    let def = context.local_producer(&Operand::Reg(*read))?;
+    (function.desc(def).twin(Relation::HighHalf).is_some() && !function.may_trap(def)).then_some(def)
 }
 
 /// A field that selects the high half, or else the conversion's operand of the same name.
@@ -79,6 +69,8 @@ fn operand_of_twin(function: &Function, conversion: Inst, twin: Desc, position: 
         return Some(Operand::Imm(value));
     }
     let (_, desc, operands) = function.contents(conversion);
-    let own = (0..desc.slots().len()).find(|&own| desc.slot_name(own) == name)?;
+    let Some(own) = desc.position_of(name) else {
+        return (twin.position(Role::Src0Modifiers) == Some(position)).then_some(Operand::Imm(0));
+    };
     Some(operands[own]).filter(|operand| !operand.is_physical())
 }

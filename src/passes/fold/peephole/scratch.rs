@@ -4,7 +4,7 @@ use super::Rewrite;
 use crate::edit::{Draft, Legal, Rule};
 use crate::mir::Operand;
 use crate::passes::fold::{Attempt, Context, Skip, Stage};
-use crate::target::{OpcodeFlags, Role};
+use crate::target::{OpcodeFlags, Relation, Role};
 
 pub(super) const REWRITE: Rewrite = Rewrite {
     rules: &[Rule::FRAME_ADDRESS],
@@ -27,7 +27,7 @@ fn replacement(context: &Context) -> Option<Legal<Draft>> {
     let index @ Operand::FrameIndex(_) = context.values.map.symbol(&context.source(&operands[position])?)? else {
         return None;
     };
-    let twin = function.target().desc(function.target().scalar_address_twin(desc.opcode)?);
+    let twin = function.target().desc(desc.twin(Relation::ScalarAddress)?);
     if twin.position(Role::ScalarAddress) != Some(position) || twin.slots().len() != desc.slots().len() {
         return None;
     }

@@ -3,13 +3,13 @@
 
 use super::Rewrite;
 use super::multiply_add::{self, Extension, Pair};
-use crate::edit::{Draft, Rule, Transaction};
+use crate::edit::{Rule, Transaction};
 use crate::expr::{Node, Op, Subject, Symbol, Term};
-use crate::mir::{Inst, Operand, Place, VReg, has_blank_fields};
-use crate::passes::fold::algebra::{ExprBuilder, Expression, Half, TermKind, Terms};
+use crate::mir::{Inst, Operand, VReg, has_blank_fields};
+use crate::passes::fold::algebra::{ExprBuilder, Expression, TermKind, Terms};
 use crate::passes::fold::values::Slice;
-use crate::passes::fold::{Attempt, Context, Skip, Stage};
-use crate::target::{Bank, Banks, Desc, Opcode, OpcodeFlags, Role, SubReg, WORD};
+use crate::passes::fold::{Attempt, Context, Skip, Stage, emit};
+use crate::target::{Bank, Banks, Desc, Opcode, OpcodeFlags, Role, WORD};
 
 const WIDE_SUM: Rule = Rule::Named("wide-sum");
 
@@ -69,16 +69,13 @@ fn run(context: &mut Context) -> Attempt {
     Err(Skip::NoMatch)
 }
 
-/// The add whose carry only `high` reads, if that adds it to its two sources and gives no carry that is read.
+/// The add whose carry only `high` reads, if that adds it to its two sources.
 fn low_step(builder: &ExprBuilder, high: &Expression) -> Option<Inst> {
     let editor = builder.editor;
     let terms = &*builder.terms;
     let (Op::Add, [sum, flag, _]) = terms.operation(high.value?)? else { return None };
     let (Op::Add, [left, right, _]) = terms.operation(sum)? else { return None };
-    if terms[flag].kind != TermKind::Flag
-        || high.sources[..2] != [Some(left), Some(right)]
-        || editor.needs_other_results(high.inst)
-    {
+    if terms[flag].kind != TermKind::Flag || high.sources[..2] != [Some(left), Some(right)] {
         return None;
     }
     let (carry, read) = terms[flag].operand.as_ref()?.as_virtual()?;
@@ -92,13 +89,13 @@ fn low_step(builder: &ExprBuilder, high: &Expression) -> Option<Inst> {
     is_low_step.then_some(low)
 }
 
-fn is_add_with_carry_in(desc: Desc) -> bool {
+pub(super) fn is_add_with_carry_in(desc: Desc) -> bool {
     desc.op == Some(Op::Add)
         && desc.is(OpcodeFlags::VECTOR)
         && desc.meaning().is_some_and(|meaning| meaning.bits == WORD && meaning.formula.has(Symbol::Flag))
 }
 
-fn is_add_with_carry_out(desc: Desc) -> bool {
+pub(super) fn is_add_with_carry_out(desc: Desc) -> bool {
     let Some(meaning) = desc.meaning() else { return false };
     let Some(Node::Apply(Op::LtU, [sum, source, _])) = meaning.flag.map(|flag| meaning.formula[flag]) else {
         return false;
@@ -128,7 +125,9 @@ fn find_plans(builder: &mut ExprBuilder, pair: &Pair) -> Option<Vec<Plan>> {
     for (words, other) in [([a, c], [b, d]), ([a, d], [b, c]), ([b, c], [a, d]), ([b, d], [a, c])] {
         let Some(product) = product(builder, words) else { continue };
         let is_there = |factor: &Operand| factor.as_imm().is_some() || is_defined_before(builder, factor, pair.low);
+        // The signed opcode gives a sign in place of the carry.
         if product.factors.iter().all(is_there)
+            && (product.extension == Extension::Zero || !builder.editor.needs_other_results(pair.high))
             && let Some(opcode) = multiply_add::opcode(function.target(), product.extension, time + product.time)
         {
             for base in bases(builder, other, pair.low) {
@@ -242,11 +241,5 @@ fn operand_of(edit: &mut Transaction, base: &Base, user: Inst) -> Option<Operand
         Base::Operand(operand) => return Some(operand),
         Base::Words(words) => words,
     };
-    let class = edit.target().plain_class(Bank::Vector, 64)?;
-    let tuple = edit.new_vreg(class);
-    let index = |half: Half| SubReg::new(half.offset(), WORD).map(Operand::SubRegIndex);
-    let operands = [Operand::def(tuple), low, index(Half::Low)?, high, index(Half::High)?];
-    let sequence = Draft::with_operands(Opcode::REG_SEQUENCE, &operands).judge(edit.function()).ok()?;
-    edit.insert_inst(Place::Before(user), sequence, user);
-    Some(Operand::read(tuple, SubReg::WHOLE))
+    emit::value(edit, user, (Bank::Vector, 64), |_, tuple| emit::pair(tuple, [low, high], WORD))
 }

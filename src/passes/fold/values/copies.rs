@@ -30,6 +30,7 @@ impl Values<'_> {
                     let source = source.low_bits(entry.bits);
                     entry.holds = Holds::Copy(self.map.link_to(&source, entry.banks));
                     entry.facts.known = source.certain();
+                    entry.facts.bounds = source.certain_bounds();
                     entry.version = self.map.version(read.vreg());
                 } else if let Some(reg) = read.physical().filter(|reg| reg.bits() == entry.bits) {
                     self.describe_physical(editor, inst, reg, &mut entry);

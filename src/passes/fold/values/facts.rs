@@ -1,7 +1,9 @@
-//! All that is known of one value: its bits, and for a lane mask how it relates to exec.
+//! All that is known of one value: its bits, its range, and for a lane mask how it relates to exec.
 
+use super::Bounds;
 use crate::expr::known_bits::{KnownBits, transfer};
 use crate::expr::{BitVectors, Formula, Node, Op, Term, Width, evaluate, number};
+use crate::target::WORD;
 
 /// The known bits of a wave of two lanes, of which the first is inactive and the second active. Each stands for all
 /// lanes of its kind, so logic on masks needs no transfer functions of its own.
@@ -42,6 +44,7 @@ impl Lanes {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Facts {
     pub known: KnownBits,
+    pub bounds: Bounds,
     pub lanes: Lanes,
 }
 
@@ -53,11 +56,22 @@ impl Facts {
             _ if known.min == width.all_ones() => Lanes::ALL,
             _ => Lanes::UNKNOWN,
         };
-        Self { known, lanes }
+        let bounds = if width.bits() == WORD { Bounds::FULL.refine(known).1 } else { Bounds::FULL };
+        Self { known, bounds, lanes }
+    }
+
+    /// For a value of 32 bits.
+    #[inline(always)]
+    pub fn with_bounds(self, bounds: Bounds) -> Self {
+        if bounds.meet(self.bounds) == self.bounds {
+            return self;
+        }
+        let (known, bounds) = bounds.meet(self.bounds).refine(self.known);
+        Self { bounds, ..Self::new(Width::new(WORD), known).with_lanes(self.lanes) }
     }
 
     pub fn unknown(bits: u16) -> Self {
-        Self { known: KnownBits::unknown(bits), lanes: Lanes::UNKNOWN }
+        Self { known: KnownBits::unknown(bits), bounds: Bounds::FULL, lanes: Lanes::UNKNOWN }
     }
 
     pub fn constant(width: Width, value: u64) -> Self {
@@ -111,10 +125,14 @@ impl Facts {
             _ if are_constant => evaluate(&width, op, [a.known.min, b.known.min, c.known.min]),
             _ => None,
         };
-        match constant {
-            Some(value) => Self::constant(width, value),
-            None => Self::new(width, transfer(&width, op, [a.known, b.known, c.known]))
-                .with_lanes(Lanes::apply(op, [a.lanes, b.lanes, c.lanes])),
+        if let Some(value) = constant {
+            return Self::constant(width, value);
         }
+        let facts = Self::new(width, transfer(&width, op, [a.known, b.known, c.known]))
+            .with_lanes(Lanes::apply(op, [a.lanes, b.lanes, c.lanes]));
+        if width.bits() != WORD {
+            return facts;
+        }
+        facts.with_bounds(Bounds::apply(op, [a.bounds, b.bounds, c.bounds]))
     }
 }

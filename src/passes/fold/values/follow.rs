@@ -1,10 +1,11 @@
 //! Follows the links of the map from an operand back, as far as its reader may.
 
+use super::Bounds;
 use super::map::{Entry, Holds, Link, Map, Piece, Slice, Summary};
 use crate::analysis::Site;
 use crate::expr::known_bits::KnownBits;
 use crate::mir::{Operand, Reg, RegFlags, RegOperand, Uses, VReg};
-use crate::target::{Banks, Desc, OpcodeFlags};
+use crate::target::{Banks, Desc, OpcodeFlags, WORD};
 
 /// Only tuples within tuples take more than one step.
 const MAX_STEPS: usize = 32;
@@ -31,6 +32,8 @@ impl Reader {
 pub(crate) struct Source {
     pub bits: u16,
     pub known: KnownBits,
+    /// Of each of its words.
+    pub(super) bounds: Bounds,
     /// The earliest register that holds it with no move to another bank on the way.
     pub same_bank: Slice,
     /// The earliest of any bank.
@@ -44,7 +47,15 @@ pub(crate) struct Source {
 
 impl Source {
     fn at(slice: Slice, bits: u16, known: KnownBits, is_written: bool) -> Self {
-        Self { bits, known, same_bank: slice, earliest: slice, has_changed_origin: false, is_written }
+        Self {
+            bits,
+            known,
+            bounds: Bounds::FULL,
+            same_bank: slice,
+            earliest: slice,
+            has_changed_origin: false,
+            is_written,
+        }
     }
 
     pub fn low_bits(self, bits: u16) -> Self {
@@ -59,6 +70,11 @@ impl Source {
     pub fn certain(&self) -> KnownBits {
         if self.is_written { self.known } else { KnownBits::unknown(self.bits) }
     }
+
+    /// The same for the range of each word.
+    pub fn certain_bounds(&self) -> Bounds {
+        if self.is_written && self.bits >= WORD { self.bounds } else { Bounds::FULL }
+    }
 }
 
 impl Map<'_> {
@@ -71,7 +87,8 @@ impl Map<'_> {
         let entry = self.get(reg)?;
         let slice = Slice::new(reg, sub.offset());
         if sub.is_whole() && !entry.summary.contains(Summary::NEEDS_FOLLOWING) {
-            return Some(Source::at(slice, entry.bits, entry.facts.known, self.is_written(entry, reader)));
+            let source = Source::at(slice, entry.bits, entry.facts.known, self.is_written(entry, reader));
+            return Some(Source { bounds: entry.facts.bounds, ..source });
         }
         Some(self.follow(uses, slice, sub.bits(entry.bits), reader))
     }
@@ -84,6 +101,9 @@ impl Map<'_> {
             let Some(entry) = self.get(here.reg) else { break };
             if here.offset() + bits <= 64 {
                 source.known = source.known.meet(entry.facts.known.slice(here.offset(), bits));
+            }
+            if here.offset().is_multiple_of(WORD) {
+                source.bounds = source.bounds.meet(entry.facts.bounds);
             }
             source.is_written &= self.is_written(entry, reader);
             let Some(link) = self.link_from(entry, here.offset(), bits, &mut source.known) else { break };
@@ -170,8 +190,20 @@ impl Map<'_> {
         }
     }
 
+    /// The bounds that all words of the source lie within.
+    pub fn bounds_of_words(&self, uses: &Uses, source: &Source, site: Site) -> Bounds {
+        let word = |index: u16| {
+            let word = self.follow(uses, source.earliest.plus(index * WORD), WORD, Reader::per_lane(site));
+            word.certain_bounds().refine(word.certain()).1
+        };
+        let joined = (0..source.bits / WORD).map(word).reduce(Bounds::join);
+        joined.filter(|_| source.is_written).unwrap_or(Bounds::FULL).meet(source.certain_bounds())
+    }
+
     /// The constant that each element of `bits` holds, if they all hold one.
-    pub fn splat(&self, uses: &Uses, source: &Source, bits: u16, reader: Reader) -> Option<u64> {
+    pub fn splat(&self, uses: &Uses, source: &Source, bits: u16, site: Site) -> Option<u64> {
+        // A lane that is off has the constant from an earlier iteration, or else nothing.
+        let reader = Reader::per_lane(site);
         let element = |index: u16| self.follow(uses, source.earliest.plus(index * bits), bits, reader).constant();
         let first = element(0)?;
         (1..source.bits / bits).all(|index| element(index) == Some(first)).then_some(first)

@@ -20,8 +20,11 @@
 //! Whether a link may be followed depends on where the value is read: a lane that has left a loop keeps the copy that it
 //! made last, while a scalar source moves on. `follow.rs` decides that for each reader.
 
+use std::num::NonZeroU32;
+
 use hashbrown::HashMap;
 
+use super::ByLane;
 use super::facts::{Facts, Lanes};
 use super::follow::{Source, join_pieces};
 use crate::analysis::{Exec, Site};
@@ -116,6 +119,8 @@ pub(crate) struct Entry {
     pub holds: Holds,
     /// Of the low 64 bits. What it says of lanes holds within the region of `site`.
     pub facts: Facts,
+    /// What it holds in each lane, as a number in `Store::by_lane` from 1 on.
+    pub(super) by_lane: Option<NonZeroU32>,
     /// The outermost operation of its definition's formula.
     pub op: Option<Op>,
     /// It grows whenever this entry changes, or one that a lookup reaches through it. On the way into `Map::set`, it
@@ -151,6 +156,7 @@ impl Entry {
         Some(Self {
             holds: Holds::Own,
             facts: Facts::unknown(info.bits()),
+            by_lane: None,
             op: None,
             version: 0,
             site,
@@ -176,6 +182,7 @@ pub(super) struct Store {
     /// For the registers that were there at first, whether a PHI has asked before the definition was visited.
     is_awaited: IdVec<VReg, bool>,
     pieces: Vec<Piece>,
+    pub by_lane: Vec<ByLane>,
     symbols: Vec<Operand>,
     symbol_numbers: HashMap<Operand, u32>,
     latest_version: u32,
@@ -188,6 +195,7 @@ impl Store {
             entries: IdVec::filled(function.regs.len(), None),
             is_awaited: IdVec::filled(function.regs.len(), false),
             pieces: Vec::with_capacity(function.inst_capacity() / 4),
+            by_lane: Vec::new(),
             symbols: Vec::new(),
             symbol_numbers: HashMap::new(),
             latest_version: 0,
@@ -248,6 +256,8 @@ impl<'e> Map<'e> {
     pub(super) fn set(&mut self, vreg: VReg, mut entry: Entry) -> bool {
         if let Some(old) = self.get(vreg) {
             entry.facts.known = entry.facts.known.meet(old.facts.known);
+            entry.facts.bounds = entry.facts.bounds.meet(old.facts.bounds);
+            entry.by_lane = entry.by_lane.or(old.by_lane);
             if entry.site == old.site {
                 entry.facts = entry.facts.with_lanes(old.facts.lanes);
             }
@@ -284,7 +294,8 @@ impl<'e> Map<'e> {
         };
         holds_the_same
             && new.version <= old.version
-            && (new.facts, new.op, new.site, new.banks) == (old.facts, old.op, old.site, old.banks)
+            && (new.facts, new.by_lane, new.op) == (old.facts, old.by_lane, old.op)
+            && (new.site, new.banks) == (old.site, old.banks)
     }
 
     /// Of the first visits, only a PHI's comes before that of a definition that it reads, and it has to say so.
@@ -316,6 +327,11 @@ impl<'e> Map<'e> {
             same_bank: is_in_bank.then_some(source.same_bank),
             is_written: source.is_written,
         }
+    }
+
+    pub(super) fn add_by_lane(&mut self, lanes: ByLane) -> Option<NonZeroU32> {
+        self.store.by_lane.push(lanes);
+        NonZeroU32::new(self.store.by_lane.len() as u32)
     }
 
     pub(super) fn intern_symbol(&mut self, symbol: Operand) -> Holds {

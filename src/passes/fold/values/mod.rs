@@ -1,5 +1,7 @@
 //! What each register holds, and whether that may be read in its place. Nothing here edits the function.
 
+mod bounds;
+mod by_lane;
 mod copies;
 mod edges;
 mod facts;
@@ -9,6 +11,8 @@ mod phis;
 mod results;
 mod special;
 
+pub(super) use bounds::Bounds;
+pub(super) use by_lane::ByLane;
 pub(super) use facts::{Facts, Lanes};
 pub(super) use follow::{Reader, Source};
 pub(super) use map::{Entry, Holds, Map, Slice};

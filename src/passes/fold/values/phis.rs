@@ -1,11 +1,12 @@
 //! What a PHI is known to hold.
 
-use super::{Entry, Holds, Reader, Slice, Source, Values};
+use super::{Bounds, Entry, Holds, Reader, Slice, Source, Values};
 use crate::analysis::{Region, Site};
 use crate::edit::Editor;
 use crate::expr::known_bits::KnownBits;
-use crate::mir::{Inst, Operand, VReg};
-use crate::target::Banks;
+use crate::expr::{Op, ones};
+use crate::mir::{Inst, Operand, VReg, has_blank_fields};
+use crate::target::{Banks, Role, WORD};
 
 /// What all live inputs seen so far have in common.
 #[derive(Clone, Copy)]
@@ -26,6 +27,9 @@ impl Values<'_> {
         }
         let unknown = entry.facts.known;
         let mut known: Option<KnownBits> = None;
+        let mut bounds: Option<Bounds> = None;
+        // The low bits that every trip round a loop leaves as they are.
+        let mut kept = u64::MAX;
         let mut common = Common::NoInputYet;
         for pair in operands[1..].chunks_exact(2) {
             let Some(from) = pair[1].as_block() else { continue };
@@ -38,6 +42,13 @@ impl Values<'_> {
             if input.is_some_and(|input| input.same_bank == Slice::new(result, 0)) {
                 continue;
             }
+            let own = input.map_or(Bounds::FULL, |input| self.map.bounds_of_words(editor.uses(), &input, reader.site));
+            bounds = Some(bounds.map_or(own, |earlier| earlier.join(own)));
+            if let Some(zeros) = input.and_then(|input| self.zeros_of_step(editor, result, &input)) {
+                kept &= ones(zeros);
+                common = Common::Nothing;
+                continue;
+            }
             let bits = input.map_or(unknown, |input| input.certain());
             known = Some(known.map_or(bits, |earlier| earlier.join(bits)));
             common = match (common, input) {
@@ -46,7 +57,9 @@ impl Values<'_> {
                 _ => Common::Nothing,
             };
         }
-        entry.facts.known = known.unwrap_or(unknown);
+        entry.facts.known =
+            known.map_or(unknown, |known| KnownBits { min: known.min & kept, max: known.max | unknown.max & !kept });
+        entry.facts.bounds = bounds.map_or(Bounds::FULL, Bounds::rounded);
         // It becomes a move. To lose its link then would be news to every PHI after it, once for each.
         if self.is_constant_phi(&entry) {
             return self.set(result, entry);
@@ -63,6 +76,24 @@ impl Values<'_> {
             entry.holds = earlier.holds;
         }
         self.set(result, entry);
+    }
+
+    /// If the input is the PHI plus a step, how many low bits of that step are 0, provided that some are.
+    fn zeros_of_step(&self, editor: &Editor, phi: VReg, input: &Source) -> Option<u16> {
+        let sum = self.map.get(input.same_bank.reg)?;
+        if sum.op != Some(Op::Add) || (sum.bits, input.bits) != (WORD, WORD) || !self.exec().is_structured() {
+            return None;
+        }
+        let (_, desc, operands) = editor.function().contents(editor.uses().def(input.same_bank.reg)?);
+        if desc.op != Some(Op::Add) || !desc.meaning()?.is_one_operation() || !has_blank_fields(desc, operands) {
+            return None;
+        }
+        let [first, second] = [operands[desc.position(Role::Src0)?], operands[desc.position(Role::Src1)?]];
+        let source = |operand: &Operand| self.map.source(editor.uses(), operand, Reader::per_lane(sum.site));
+        let is_phi = |operand: &Operand| source(operand).is_some_and(|source| source.same_bank == Slice::new(phi, 0));
+        let (_, step) = [(first, second), (second, first)].into_iter().find(|pair| is_phi(&pair.0))?;
+        let may_be_set = step.as_imm().map(|number| number as u64).or_else(|| Some(source(&step)?.certain().max))?;
+        Some(may_be_set.trailing_zeros() as u16).filter(|&zeros| zeros > 0)
     }
 
     /// Whether a move can take the place of the PHI that has this entry.

@@ -38,6 +38,16 @@ impl Plan {
         if web.is_empty() || (webs.shift.to == Bank::Scalar && !has_phi) {
             return None;
         }
+        let function = edit.function();
+        let is_too_wide = |member: &Member| {
+            let words = u32::from(function.target().class(member.new_class).bits.div_ceil(WORD));
+            function.attributes.most_accumulators.is_some_and(|most| words > most)
+        };
+        // The attribute divides one file between two banks.
+        let is_limited = function.target().limits().unified_accumulators && webs.shift.to == Bank::Accumulator;
+        if is_limited && web.iter().any(is_too_wide) {
+            return None;
+        }
         let mut plan = Self::default();
         for member in web {
             for position in source_positions(edit.function(), member.def) {

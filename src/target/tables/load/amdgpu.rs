@@ -2,7 +2,7 @@
 
 use super::super::Tables;
 use super::opcodes::OpcodeLoader;
-use super::schema::TableFile;
+use super::schema::{TableFile, Twins};
 
 /// The LLVM that the written tables are for. The build checks that it has every name in them.
 pub(crate) const MAIN_LLVM_VERSION: u32 = 22;
@@ -46,7 +46,8 @@ pub(super) fn adapt(file: &mut TableFile, loader: &mut OpcodeLoader) {
     let exists = |name: &String| tables.opcode_names.find(name).is_some();
     for twins in &mut file.twins {
         twins.same.retain(exists);
-        for pair in [&mut twins.swapped, &mut twins.negated, &mut twins.scalar_address] {
+        let Twins { swapped, negated, high_half, scalar_address, untied, stores_high_half, .. } = twins;
+        for pair in [swapped, negated, high_half, scalar_address, untied, stores_high_half] {
             pair.take_if(|pair| !pair.iter().all(exists));
         }
     }

@@ -24,6 +24,9 @@ pub(super) fn add(loader: &mut OpcodeLoader, entry: &schema::Meaning) -> Loaded 
         }
         let number = u16::try_from(meanings.len() - 1).map_err(|_| mistake("meanings", "too many meanings"))?;
         loader.record_mut(opcode).meaning = Some(number);
+        if let Some(primitive) = meaning.primitive {
+            loader.tables.primitives.push((primitive, opcode));
+        }
         match meaning.op() {
             Some(op) => loader.tables.opcodes_by_op.get_mut(op).push(opcode),
             None if meaning.is_move() || meaning.is_jump() => loader.tables.moves_and_jumps.push(opcode),
@@ -51,7 +54,13 @@ fn parse(entry: &schema::Meaning) -> Loaded<Meaning> {
     let taken = parse(entry.taken.as_deref(), value, Some(Type::Integer))?;
     let formula = parser.formula;
     let float = entry.float.map(|float| float.result);
-    let meaning = Meaning { bits: 0, formula, value, flag, taken, lane_read: entry.lane_read, float };
+    let schema::Meaning { lane_read, range, adds, primitive, .. } = *entry;
+    for (key, bounds) in [("range", range), ("adds", adds)] {
+        if bounds.is_some_and(|[least, greatest]| least > greatest) {
+            return Err(mistake(key, format!("`{key}` needs the least value first")));
+        }
+    }
+    let meaning = Meaning { bits: 0, formula, value, flag, taken, lane_read, float, range, adds, primitive };
     match &entry.value {
         Some(text) if !meaning.is_integer() && float.is_none() => {
             Err(mistake(text, format!("`{text}` needs the type of its result, as in `float: {{result: f32}}`")))
@@ -65,6 +74,9 @@ fn width(loader: &OpcodeLoader, opcode: Opcode, meaning: &Meaning) -> Result<u16
     let signature = loader.signature(opcode);
     let mut source_bits = 0;
     let lane_source = meaning.lane_read.then_some(&Node::Variable(0));
+    if meaning.adds.is_some() && signature.roles[Role::Src2 as usize].is_none() {
+        return Err("has no operand named src2".to_owned());
+    }
     for node in meaning.formula.nodes().iter().chain(lane_source) {
         if let &Node::Variable(index) = node {
             let slot = signature.roles[Role::SOURCES[usize::from(index)] as usize];

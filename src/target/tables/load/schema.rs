@@ -6,7 +6,7 @@ use std::num::NonZeroU8;
 use serde::Deserialize;
 
 use super::super::limits::LimitChanges;
-use super::super::{Bank, Element, Remedy, Restriction, Takes};
+use super::super::{Bank, Element, Primitive, Remedy, Restriction, Takes};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -162,6 +162,8 @@ pub(super) struct Twins {
     pub negated: Option<[String; 2]>,
     pub high_half: Option<[String; 2]>,
     pub scalar_address: Option<[String; 2]>,
+    pub untied: Option<[String; 2]>,
+    pub stores_high_half: Option<[String; 2]>,
 }
 
 #[derive(Default, Deserialize)]
@@ -173,6 +175,9 @@ pub(super) struct Meaning {
     pub taken: Option<String>,
     pub lane_read: bool,
     pub float: Option<Float>,
+    pub range: Option<[i32; 2]>,
+    pub adds: Option<[i32; 2]>,
+    pub primitive: Option<Primitive>,
 }
 
 #[derive(Clone, Copy, Deserialize)]

@@ -1,6 +1,6 @@
 //! Loads twins, and gathers those that compute one function into families.
 
-use super::super::{Opcode, Tables, TwinGroup};
+use super::super::{Opcode, Relation, Tables, TwinGroup};
 use super::schema::Twins;
 use super::{Loaded, mistake, unknown};
 
@@ -13,14 +13,20 @@ pub(super) fn add(tables: &mut Tables, twins: &Twins) -> Loaded {
     if let Some([first, second]) = &twins.swapped {
         join(tables, first, second, TwinKind::Swapped)?;
     }
-    if let Some([first, second]) = &twins.negated {
-        tables.negated_twins.push([find(tables, first)?, find(tables, second)?]);
-    }
-    if let Some([first, second]) = &twins.high_half {
-        tables.high_half_twins.push([find(tables, first)?, find(tables, second)?]);
-    }
-    if let Some([first, second]) = &twins.scalar_address {
-        tables.scalar_address_twins.push([find(tables, first)?, find(tables, second)?]);
+    let pairs = [
+        (Relation::Negated, &twins.negated),
+        (Relation::HighHalf, &twins.high_half),
+        (Relation::ScalarAddress, &twins.scalar_address),
+        (Relation::Untied, &twins.untied),
+        (Relation::StoresHighHalf, &twins.stores_high_half),
+    ];
+    for (relation, pair) in pairs {
+        let Some([first, second]) = pair else { continue };
+        let [first, second] = [find(tables, first)?, find(tables, second)?];
+        tables.pairs.push((relation, [first, second]));
+        if relation == Relation::Negated {
+            tables.pairs.push((relation, [second, first]));
+        }
     }
     Ok(())
 }

@@ -37,19 +37,6 @@ pub(super) fn any(generator: &mut Generator) -> Option<()> {
     generator.finish_with(opcode, &request)
 }
 
-/// A 16-bit shift to the right, and a mask that is mostly of its low bits.
-pub(super) fn field_of_a_half(generator: &mut Generator) -> Option<()> {
-    let shift = generator.one_of(&["V_LSHRREV_B16_e64", "V_LSHRREV_B16_opsel_e64", "V_LSHRREV_B16_fake16_e64"])?;
-    let sources = [Operand::Imm(generator.rng.i64(0..20)), generator.variable(Bank::Vector, 32)];
-    let shifted = generator.compute(shift, &Request::plain().with_sources(&sources))?;
-    if generator.percent(25) {
-        generator.interleave();
-    }
-    let mask = Operand::Imm(generator.pick([1, 5, 7, 63, 0xFF, 0xFFFF, 0x1_FFFF]));
-    let and = generator.one_of(&["V_AND_B32_e32"])?;
-    generator.finish_with(and, &Request::plain().with_sources(&[mask, shifted]))
-}
-
 pub(super) fn of_constants(generator: &mut Generator) -> Option<()> {
     let opcode = any_opcode(generator)?;
     generator.finish_with(opcode, &Request::default().with_constant_sources())

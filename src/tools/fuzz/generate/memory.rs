@@ -199,7 +199,7 @@ impl Generator<'_> {
         self.defined(|this| this.through_copies(moved, bank))
     }
 
-    fn access(&mut self, opcode: Opcode, request: &Request) -> Option<Inst> {
+    pub(super) fn access(&mut self, opcode: Opcode, request: &Request) -> Option<Inst> {
         let inst = self.defined(|this| this.emit(opcode, request))?;
         let desc = self.target.desc(opcode);
         // Without a memory operand a load counts as volatile.

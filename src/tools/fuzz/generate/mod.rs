@@ -11,8 +11,10 @@ mod integer;
 mod join;
 mod lanes;
 mod memory;
+mod moved;
 mod numbers;
 mod opcode_sets;
+mod ranges;
 mod repeats;
 mod rules;
 mod values;
@@ -54,7 +56,7 @@ const SHAPES: &[(u32, Shape)] = &[
     (4, integer::copies),
     (2, integer::repeated_constant),
     (1, integer::physical_copy),
-    (10, rules::pattern),
+    (14, rules::pattern),
     (4, wide::address),
     (1, wide::product),
     (2, wide::shift),
@@ -71,7 +73,18 @@ const SHAPES: &[(u32, Shape)] = &[
     (6, float::multiply_add),
     (8, instruction::any_opcode),
     (3, memory::access),
-    (2, integer::field_of_a_half),
+    (3, moved::field_of_a_half),
+    (2, moved::tuple_of_halves),
+    (3, moved::high_half),
+    (3, moved::mixed_precision),
+    (2, moved::added_carry),
+    (2, moved::uniform_value),
+    (1, moved::half_constant_logic),
+    (2, moved::loop_of_a_pair),
+    (6, ranges::narrow_operation),
+    (3, ranges::shuffle),
+    (1, ranges::causal_mask),
+    (2, ranges::sigmoid),
     (2, memory::offset_address),
     (3, memory::frame_access),
     (4, memory::frame_arithmetic),

@@ -42,7 +42,8 @@ fn repeat(generator: &mut Generator, inst: Inst) -> Option<()> {
     let opcode = desc.opcode;
     let flags = data.flags;
     let class = function.class(earlier)?;
-    let sources = operands.get(1..desc.slots().len()).filter(|_| desc.meaning().is_some() && desc.def_count() == 1)?;
+    let is_plain = desc.meaning().is_some() && desc.def_count() == 1 && !desc.slots()[0].early_clobber;
+    let sources = operands.get(1..desc.slots().len()).filter(|_| is_plain)?;
     let sources = Operands::from_slice(sources);
     let result = generator.register_of(class);
     let repeat = generator.push(opcode, &[&[Operand::def(result)], &sources[..]].concat());

@@ -35,15 +35,35 @@ fn numbers(generator: &mut Generator, rule: &RewriteRule) -> [Option<u64>; Formu
         let is_it = |term: Term| formula[term] == Node::Variable(index as u8);
         formula.nodes().iter().any(|node| matches!(*node, Node::Apply(Op::IsConstant, [term, ..]) if is_it(term)))
     };
-    let is_constant: [bool; Formula::VARIABLES] = std::array::from_fn(|index| is_asked(index) || generator.percent(15));
+    let is_count = |index: usize| {
+        let counts = |node: &Node| match *node {
+            Node::Apply(op, [_, count, _]) if op.is_shift() || op.is_extension() => {
+                formula[count] == Node::Variable(index as u8)
+            }
+            _ => false,
+        };
+        formula.nodes().iter().any(counts)
+    };
+    let is_constant: [bool; Formula::VARIABLES] =
+        std::array::from_fn(|index| is_asked(index) || generator.percent(if is_count(index) { 70 } else { 15 }));
     let mut drawn = [0; Formula::VARIABLES];
     for _ in 0..if generator.percent(80) { MAX_DRAWS } else { 1 } {
-        drawn = drawn.map(|_| if generator.percent(70) { generator.rng.u64(..=32) } else { generator.pick(MASKS) });
+        drawn = drawn.map(|_| match generator.rng.u8(..10) {
+            0..4 => generator.rng.u64(..=32),
+            4..7 => generator.rng.u64(..=8),
+            _ => generator.pick(MASKS),
+        });
         if rule.when.is_none_or(|when| evaluate_formula(Width::new(WORD), formula, when, &drawn) != Some(0)) {
             break;
         }
     }
     std::array::from_fn(|index| is_constant[index].then_some(drawn[index]))
+}
+
+/// For a condition that asks for known bits or a range.
+fn small(generator: &mut Generator) -> Option<Operand> {
+    let sources = [Operand::Imm(generator.pick([4, 7, 28, 255])), generator.variable(Bank::Vector, WORD)];
+    generator.step(&["V_AND_B32_e64"], &sources)
 }
 
 impl Pattern<'_> {
@@ -56,6 +76,7 @@ impl Pattern<'_> {
             Node::Number(number) => self.constant(generator, number as u64),
             Node::Variable(index) => match self.numbers[usize::from(index)] {
                 Some(number) => self.constant(generator, number),
+                None if self.bank == Bank::Vector && generator.percent(25) => small(generator)?,
                 None => generator.value(self.bank, WORD, Element::I32),
             },
             Node::Apply(Op::Select, [_, then, otherwise]) => {
@@ -64,10 +85,11 @@ impl Pattern<'_> {
                 generator.compute(opcode, &Request::plain().with_sources(&arms))?
             }
             Node::Apply(Op::Zext, [value, bits, _]) => {
-                let Node::Number(bits) = self.formula[bits] else { return None };
+                let Node::Number(bits) = self.formula[bits] else { return self.field(generator, term) };
                 let sources = [self.build(generator, value)?, self.constant(generator, ones(bits as u16))];
                 self.operation(generator, Op::And, &sources)?
             }
+            Node::Apply(Op::Sext, _) => self.field(generator, term)?,
             Node::Apply(op, operands) => {
                 let sources = operands[..op.arity()].iter().map(|&operand| self.build(generator, operand));
                 let sources = sources.collect::<Option<Vec<_>>>()?;
@@ -76,6 +98,18 @@ impl Pattern<'_> {
             Node::Symbol(_) | Node::Float(_) => return None,
         };
         Some(*self.operands[term.index()].insert(operand))
+    }
+
+    /// An extension of a value, or of a shift of one, as an opcode that extracts a field.
+    fn field(&mut self, generator: &mut Generator, term: Term) -> Option<Operand> {
+        let Node::Apply(op, [value, bits, _]) = self.formula[term] else { return None };
+        let (name, shift) = if op == Op::Sext { ("V_BFE_I32_e64", Op::Ashr) } else { ("V_BFE_U32_e64", Op::Lshr) };
+        let (word, offset) = match self.formula[value] {
+            Node::Apply(op, [word, offset, _]) if op == shift => (word, self.build(generator, offset)?),
+            _ => (value, Operand::Imm(0)),
+        };
+        let sources = [self.build(generator, word)?, offset, self.build(generator, bits)?];
+        generator.step(&[name], &sources).filter(|_| self.bank == Bank::Vector)
     }
 
     fn constant(&self, generator: &mut Generator, number: u64) -> Operand {

@@ -6,7 +6,7 @@ use crate::mir::Operand;
 use crate::target::{Bank, Element, Role};
 
 const SHIFTS: [&str; 4] = ["V_LSHLREV_B64_e64", "V_LSHLREV_B64_pseudo_e64", "V_LSHRREV_B64_e64", "V_ASHRREV_I64_e64"];
-const MULTIPLY_ADDS: [&str; 4] =
+pub(super) const MULTIPLY_ADDS: [&str; 4] =
     ["V_MAD_U64_U32_e64", "V_MAD_I64_I32_e64", "V_MAD_U64_U32_gfx11_e64", "V_MAD_I64_I32_gfx11_e64"];
 /// Words at which a compare of one half stops being that of the whole.
 const EDGES: [u64; 6] = [0, 0, 1, 0x8000_0000, 0xFFFF_FFFF, 0xFFFF_FFFF];

@@ -21,6 +21,7 @@
 mod boolean;
 mod float;
 mod integer;
+mod kernels;
 mod lanes;
 mod memory;
 
@@ -56,7 +57,7 @@ const fn shape(weight: u32, types: &'static [Type], needs: &'static str, templat
 }
 
 pub(super) fn all() -> impl Iterator<Item = &'static Shape> {
-    [boolean::SHAPES, DECIDED_COMPARES, integer::SHAPES, float::SHAPES, lanes::SHAPES, memory::SHAPES]
+    [boolean::SHAPES, DECIDED_COMPARES, integer::SHAPES, float::SHAPES, lanes::SHAPES, memory::SHAPES, kernels::SHAPES]
         .into_iter()
         .flatten()
 }
