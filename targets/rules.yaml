@@ -36,8 +36,11 @@ rules:
      when: "and(and(constant(a), constant(c)), and(lei(-8388608, b), lti(b, 8388608)))", bits: [32], quiet: true}
   # Nothing carries out of the sign bit.
   - {name: xor-into-sign, from: "xor(shl(a, 31), b)", to: "add(shl(a, 31), b)", bits: [32]}
-  - {name: sum-of-shifts, from: "add(add(shl(a, b), shl(c, d)), e)", to: "add(shl(a, b), add(shl(c, d), e))"}
-  - {name: or-of-shifts, from: "or(or(shl(a, b), shl(c, d)), e)", to: "or(shl(a, b), or(shl(c, d), e))"}
+  # With a third shift for `e`, these would match their own results.
+  - {name: sum-of-shifts, from: "add(add(shl(a, b), shl(c, d)), e)", to: "add(shl(a, b), add(shl(c, d), e))",
+     break_even: false}
+  - {name: or-of-shifts, from: "or(or(shl(a, b), shl(c, d)), e)", to: "or(shl(a, b), or(shl(c, d), e))",
+     break_even: false}
   # A byte that is scaled and added to a base, as for an index into a table, is a dot product with one factor set.
   - {name: scaled-low-byte, from: "add(shl(and(a, 255), b), c)", to: "dot4(a, shl(1, b), c)",
      when: "and(constant(b), ltu(b, 8))", bits: [32]}

@@ -5,7 +5,7 @@ use crate::mir::{Block, Function, Id, IdVec, Inst};
 use crate::target::OpcodeFlags;
 
 /// Code between writes of exec. If one place dominates another of its region, exec is the same at both.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Region(u32);
 
 impl Region {
@@ -19,7 +19,7 @@ impl Region {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Site {
     pub block: Block,
     pub region: Region,

@@ -76,6 +76,7 @@ amendments:
 
   # ---- Accesses that a later pass joins in pairs. Before gfx9, an add for their base would need a carry.
   - {opcodes: ["DS_{READ,WRITE}_B{32,64}_gfx9"], flags: [pairs_up]}
+  - {opcodes: ["DS_{READ,WRITE}2_B{32,64}_gfx9"], flags: [paired]}
 
   # ---- 16-bit sources that op_sel can take from the high half of a register.
   - opcodes: ["V_{FMA,MAD,DIV_FIXUP}_F16_gfx9_e64", "V_MAD_{U,I}16_gfx9_e64", "V_{MIN3,MAX3,MED3}_{F,I,U}16_e64",

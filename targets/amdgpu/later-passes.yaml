@@ -69,6 +69,15 @@ later_passes:
     remedy: drop_kill_flags
     opcodes: ["V_LSHLREV_B{16,32}_e{32,64}"]
 
+  - name: dpp8-of-an-invariant
+    pass: early-machinelicm
+    reason: >-
+      These opcodes are not marked as convergent, so it hoists one out of a loop, to where other lanes are active. The
+      source may be invariant only because the fold has found it to be a constant.
+    test: dpp8-of-an-invariant.ll
+    remedy: read_exec
+    opcodes: ["V_MOV_B32_dpp8_gfx*"]
+
   - name: whole-wave-value-in-a-phi
     pass: register-coalescer
     reason: >-

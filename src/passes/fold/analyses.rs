@@ -4,7 +4,7 @@ use super::workarounds;
 use crate::analysis::{Access, Cfg, Exec};
 use crate::edit::Editor;
 use crate::mir::{Block, Function, IdVec, Inst, InstFlags, Operand, RegFlags, Uses, leading_operands};
-use crate::target::{Opcode, OpcodeFlags};
+use crate::target::{Desc, Opcode, OpcodeFlags};
 
 /// How far the fold may go with an instruction. Those that it makes itself are `Full`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,7 +21,7 @@ pub(crate) enum RewriteLevel {
 pub(crate) struct Analyses {
     pub exec: Exec,
     pub flag_readers: Vec<Inst>,
-    /// Those whose opcode `PAIRS_UP`, in reverse post-order.
+    /// Those whose opcode `PAIRS_UP` or is `PAIRED`, in reverse post-order.
     pub paired_accesses: Vec<Inst>,
     /// Nothing calls it, so its stack objects have fixed addresses.
     pub is_entry_point: bool,
@@ -84,7 +84,7 @@ impl Analyses {
                     position[inst] = insts.len() as u32;
                     insts.push(inst);
                 }
-                if function.is(inst, OpcodeFlags::PAIRS_UP) {
+                if function.is(inst, OpcodeFlags::PAIRS_UP | OpcodeFlags::PAIRED) {
                     paired_accesses.push(inst);
                 }
                 if is_fixed(function, inst) {
@@ -205,12 +205,18 @@ fn is_fixed(function: &Function, inst: Inst) -> bool {
     let has_extra_operands = || match desc.opcode {
         Opcode::PHI | Opcode::REG_SEQUENCE => operands.last().is_some_and(Operand::is_implicit),
         Opcode::COPY => !operands[2..].iter().all(is_exec_read),
-        _ => true,
+        _ => !has_initial_result(desc, operands),
     };
     (operands.len() != desc.operand_count && has_extra_operands())
         || desc.is(OpcodeFlags::FIXED_OPERANDS)
         || data.flags.intersects(InstFlags::BUNDLED)
         || workarounds::is_barrier_copy(function, inst)
+}
+
+/// Whether it is a load whose one extra operand gives the parts of its result that it may leave unwritten, as with TFE.
+fn has_initial_result(desc: Desc, operands: &[Operand]) -> bool {
+    let is_tied = |operand: &Operand| operand.as_virtual().is_some_and(|(_, read)| read.tied.is_some());
+    desc.is(OpcodeFlags::MAY_LOAD) && operands.len() == desc.operand_count + 1 && operands.last().is_some_and(is_tied)
 }
 
 /// Limits all that a later pass may run with more lanes on: what the opcodes that widen exec read, and so on. Branches

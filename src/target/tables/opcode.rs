@@ -122,6 +122,8 @@ bitflags::bitflags! {
         const SELECTS_HALVES = 1 << 48;
         /// A later pass joins two of them that have one base into an opcode with short offsets.
         const PAIRS_UP = 1 << 49;
+        /// It accesses two elements, each at a short offset from its base.
+        const PAIRED = 1 << 50;
         /// It reads its first source in lanes that are off.
         const FETCHES_INACTIVE = 1 << 59;
         /// It sets exec for its whole block, unless its mask is defined there.

@@ -64,6 +64,10 @@ impl PhysReg {
         self.len * UNIT_BITS
     }
 
+    pub fn low_word(self) -> Self {
+        Self { len: self.len.min(32 / UNIT_BITS), ..self }
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         self.first < other.first + other.len && other.first < self.first + self.len
     }

@@ -11,7 +11,8 @@ pub(crate) struct RewriteRule {
     /// The file and the line.
     pub place: String,
     /// It also applies within an expression where that saves nothing.
-    pub may_break_even: bool,
+    /// Without it, the rule may do so where it matches an instruction's whole formula.
+    pub may_break_even: Option<bool>,
     /// `--explain` says nothing where it matches and its condition fails.
     pub is_quiet: bool,
     pub formula: Formula,

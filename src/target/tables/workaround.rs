@@ -35,6 +35,8 @@ pub(crate) enum Remedy {
     MoveForCopy,
     /// The result of one of these loses its kill flags, if that shifts a value from outside its loop by whole bytes.
     DropKillFlags,
+    /// One of these in a loop also reads the low word of exec, so that no pass moves it to where exec differs.
+    ReadExec,
     /// A move of a pair that may come to start at an odd register becomes two moves and a tuple.
     SplitMove,
     /// No other opcode is turned into these.

@@ -9,6 +9,7 @@
 //! | One dominates the other | The users of the later one read the earlier result | `reuse.rs` |
 //! | Every path from their dominator runs one | A new one in the dominator replaces both | `hoist.rs` |
 //! | Scalar constants that are far apart | They share a register, as far as registers are spare | `scalar_constants.rs` |
+//! | Both only set a flag, and nothing else does between them | The later one goes | `repeated_flag.rs` |
 //! | Moves, copies or tuples that stay | They get one number, so that their users may be duplicates | `numbers.rs` |
 //!
 //! The walk runs when the schedule is empty, since a value with two users no longer fuses with either.
@@ -17,6 +18,7 @@ mod computation;
 mod hoist;
 mod numbers;
 mod paths;
+mod repeated_flag;
 mod reuse;
 mod scalar_constants;
 
@@ -70,6 +72,9 @@ impl Numbering {
 
     /// Takes the next instruction of the walk. Returns whether the function has changed.
     pub fn number(&mut self, editor: &mut Editor, values: &Values, mut inst: Inst) -> bool {
+        if repeated_flag::remove(editor, values, inst).is_some() {
+            return true;
+        }
         let Some(result) = computation::numbered_result(editor.function(), inst) else { return false };
         if self.numbers.note_copy(editor, values, inst) {
             return false;

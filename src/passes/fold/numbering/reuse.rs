@@ -13,7 +13,7 @@ pub(super) fn reuse(editor: &mut Editor, values: &Values, earlier: Computation, 
     let function = editor.function();
     if (earlier.site.block != later.site.block && function.has_asm_goto())
         || !has_same_lanes(editor, values, earlier, later)
-        || !is_worth_removing(editor, values, later)
+        || !is_worth_removing(editor, values, earlier, later)
     {
         return None;
     }
@@ -105,7 +105,7 @@ pub(super) fn is_near(editor: &Editor, block: Block, computation: Computation) -
 }
 
 /// Whether the final code has an instruction less without it.
-fn is_worth_removing(editor: &Editor, values: &Values, computation: Computation) -> bool {
+fn is_worth_removing(editor: &Editor, values: &Values, earlier: Computation, computation: Computation) -> bool {
     let function = editor.function();
     if !computation.is_cheap(function) {
         return true;
@@ -118,7 +118,14 @@ fn is_worth_removing(editor: &Editor, values: &Values, computation: Computation)
     {
         return false;
     }
-    // A tuple, a PHI or a copy would need a move of its own in place of the one that goes.
-    let reads_in_place = |user: Inst| !function.opcode(user).is_copy_like();
+    // A PHI or a copy would need a move of its own in place of the one that goes. So may a tuple, but within a block the
+    // coalescer often lets tuples share the register that has a constant.
+    let may_share = function.desc(computation.inst).is_move
+        && banks(0) == Some(Banks::VECTOR)
+        && earlier.site.block == computation.site.block;
+    let reads_in_place = |user: Inst| match function.opcode(user) {
+        Opcode::REG_SEQUENCE | Opcode::INSERT_SUBREG => may_share,
+        opcode => !opcode.is_copy_like(),
+    };
     editor.uses().users(function, computation.result).any(reads_in_place)
 }

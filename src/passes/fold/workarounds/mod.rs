@@ -11,8 +11,8 @@ mod split_moves;
 pub(super) use barriers::is_barrier_copy;
 
 use crate::analysis::Exec;
-use crate::edit::{Editor, Rule};
-use crate::mir::{Function, Inst, Operand, RegFlags, RegOperand};
+use crate::edit::{Draft, Editor, Rule};
+use crate::mir::{Function, Inst, InstFlags, Operand, RegFlags, RegOperand};
 use crate::target::{Banks, Opcode, PhysReg, Remedy, Role, SubReg};
 
 /// The instructions at which a shape may start, in layout order.
@@ -85,6 +85,7 @@ pub(super) fn apply(editor: &mut Editor, exec: &Exec) -> Mended {
             Remedy::CopyForMove => moves::copy_for_move(editor, insts, rule),
             Remedy::MoveForCopy => moves::move_for_copy(editor, &starts.copies_to_lanes, rule),
             Remedy::DropKillFlags => drop_kill_flags(editor, exec, insts, rule),
+            Remedy::ReadExec => read_exec_in_loops(editor, exec, insts, rule),
             Remedy::SplitMove => split_moves::split_moves(editor, insts, rule),
             Remedy::CompareBeforeKill => shaders::compare_before_kills(editor, insts, workaround, rule),
             Remedy::PadEntry => shaders::pad_entry(editor, exec, workaround, rule),
@@ -132,6 +133,26 @@ fn drop_kill_flags(editor: &mut Editor, exec: &Exec, insts: &[Inst], rule: Rule)
         {
             let mut edit = editor.transaction();
             edit.clear_kill_flags(result);
+            edit.commit_required(rule);
+        }
+    }
+}
+
+/// LLVM takes a read of the whole of exec to say only which lanes an instruction writes, but not a read of a part.
+fn read_exec_in_loops(editor: &mut Editor, exec: &Exec, insts: &[Inst], rule: Rule) {
+    let Some(low_word) = editor.target().roles().exec.map(PhysReg::low_word) else { return };
+    for &inst in insts {
+        let function = editor.function();
+        let (_, desc, operands) = function.contents(inst);
+        let is_in_loop = function.block_of(inst).is_some_and(|block| exec.loops.innermost(block).is_some());
+        if !is_in_loop || !desc.is_regular(operands.len()) {
+            continue;
+        }
+        let mut draft = Draft::of(function, inst);
+        draft.operands.push(Operand::physical(low_word, RegFlags::IMPLICIT));
+        if let Ok(new) = draft.judge(function) {
+            let mut edit = editor.transaction();
+            edit.replace_inst(inst, new, InstFlags::all());
             edit.commit_required(rule);
         }
     }

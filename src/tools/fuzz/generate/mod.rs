@@ -81,6 +81,7 @@ const SHAPES: &[(u32, Shape)] = &[
     (2, moved::uniform_value),
     (1, moved::half_constant_logic),
     (2, moved::loop_of_a_pair),
+    (2, moved::far_pairs),
     (6, ranges::narrow_operation),
     (3, ranges::shuffle),
     (1, ranges::causal_mask),

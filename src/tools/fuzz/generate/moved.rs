@@ -193,3 +193,18 @@ fn far_reads(generator: &mut Generator, base: Operand) {
         generator.publish_results(load);
     }
 }
+
+/// Pairs in local memory, each with an add of its own for its base.
+pub(super) fn far_pairs(generator: &mut Generator) -> Option<()> {
+    let opcode = generator.one_of(&["DS_READ2_B32_gfx9", "DS_READ2_B64_gfx9", "DS_WRITE2_B32_gfx9"])?;
+    let root = generator.variable(Bank::Vector, 32);
+    for _ in 0..generator.rng.u8(2..5) {
+        let addend = Operand::Imm(generator.pick([2048, 2052, 2056, 2058, 2352, 3064, 3072, 4096, -8]));
+        let base = generator.step(&["V_ADD_U32_e64"], &[root, addend])?;
+        let second = Operand::Imm(generator.pick([1, 1, 2, 180]));
+        let request = Request::plain().with_named("addr", base).with_named("offset0", Operand::Imm(0));
+        let pair = generator.access(opcode, &request.with_named("offset1", second))?;
+        generator.publish_results(pair);
+    }
+    Some(())
+}

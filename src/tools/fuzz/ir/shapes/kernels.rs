@@ -47,4 +47,5 @@ pub(super) const SHAPES: &[Shape] = &[
 
     // Local memory, far from its base.
     shape(2, &[I32], "kernel divergent", "%.index = add nuw nsw i32 %id, {0..$words}; %.at = getelementptr inbounds nuw i32, ptr addrspace(3) @dynamic, i32 %.index; %.pb = getelementptr inbounds nuw i32, ptr addrspace(3) %.at, i32 3; %.pc = getelementptr inbounds nuw i32, ptr addrspace(3) %.at, i32 9; %.pd = getelementptr inbounds nuw i32, ptr addrspace(3) %.at, i32 {18,50}; %.a = load i32, ptr addrspace(3) %.at; %.b = load i32, ptr addrspace(3) %.pb; %.c = load i32, ptr addrspace(3) %.pc; %.d = load i32, ptr addrspace(3) %.pd; %.ab = xor i32 %.a, %.b; %.cd = sub i32 %.c, %.d; add i32 %.ab, %.cd"),
+    shape(2, &[I64], "kernel divergent", "%.index = add nuw nsw i32 %id, {0..$words}; %.at = getelementptr inbounds nuw i32, ptr addrspace(3) @dynamic, i32 %.index; %.pb = getelementptr inbounds nuw i32, ptr addrspace(3) %.at, i32 {3,30,50}; %.a = load volatile i64, ptr addrspace(3) %.at, align 4; %.b = load volatile i64, ptr addrspace(3) %.pb, align 4; sub i64 %.a, %.b"),
 ];

@@ -3,16 +3,19 @@
 //! The joined opcode has short offsets. For a pair that lies further from its base, that pass adds a new base, and
 //! another pass hoists the add out of its loop. So:
 //!
-//! - Accesses that lie near each other get one new base here, and not one for each pair.
+//! - Accesses that lie near each other get one new base here, and not one for each pair. `pairs.rs` does the same for
+//!   those that are pairs already.
 //! - Where the hoisted bases would cost the function a wave, the old base goes round the loop through a PHI. That takes
 //!   no code, and keeps the adds in the loop.
+
+mod pairs;
 
 use std::collections::BTreeMap;
 
 use super::values::Values;
 use super::{emit, room};
 use crate::analysis::Intervals;
-use crate::edit::{Draft, Editor, Rule};
+use crate::edit::{Draft, Editor, Rule, Transaction};
 use crate::expr::Op;
 use crate::mir::{Block, Inst, InstFlags, Operand, Place, RegFlags, VReg};
 use crate::target::{Bank, Opcode, OpcodeFlags, Role, SubReg, WORD};
@@ -41,7 +44,7 @@ struct Access {
 /// Returns whether the function has changed.
 pub(super) fn prepare(editor: &mut Editor, values: &Values) -> bool {
     let insts = &values.analyses.paired_accesses;
-    if insts.len() < LEAST_SHARERS || !values.exec().is_structured() || editor.function().has_asm_goto() {
+    if insts.len() < 2 || !values.exec().is_structured() || editor.function().has_asm_goto() {
         return false;
     }
     let edit_count = editor.edit_count();
@@ -50,6 +53,9 @@ pub(super) fn prepare(editor: &mut Editor, values: &Values) -> bool {
     // The map knows nothing yet of a base that is new.
     if editor.edit_count() == edit_count {
         share(editor, values, &accesses);
+    }
+    if editor.edit_count() == edit_count {
+        pairs::share(editor, values, insts);
     }
     editor.edit_count() != edit_count
 }
@@ -95,11 +101,7 @@ fn share(editor: &mut Editor, values: &Values, accesses: &[Access]) {
 fn rebase(editor: &mut Editor, accesses: &[&Access]) -> Option<()> {
     let Access { inst: first, base, window: start, .. } = *accesses[0];
     let mut edit = editor.transaction();
-    let sources =
-        [emit::constant_word(&mut edit, first, Bank::Scalar, start as u32)?, Operand::read(base, SubReg::WHOLE)];
-    let sum = emit::value(&mut edit, first, (Bank::Vector, WORD), |target, result| {
-        emit::operation(target, OpcodeFlags::VECTOR, Op::Add, result, &sources)
-    })?;
+    let sum = new_base(&mut edit, first, base, start)?;
     for access in accesses {
         let desc = edit.function().desc(access.inst);
         let mut draft = Draft::of(edit.function(), access.inst);
@@ -109,6 +111,13 @@ fn rebase(editor: &mut Editor, accesses: &[&Access]) -> Option<()> {
         edit.replace_inst(access.inst, new, InstFlags::all());
     }
     edit.commit(&[SHARED_BASE]).ok()
+}
+
+fn new_base(edit: &mut Transaction, user: Inst, old: VReg, addend: i64) -> Option<Operand> {
+    let sources = [emit::constant_word(edit, user, Bank::Scalar, addend as u32)?, Operand::read(old, SubReg::WHOLE)];
+    emit::value(edit, user, (Bank::Vector, WORD), |target, result| {
+        emit::operation(target, OpcodeFlags::VECTOR, Op::Add, result, &sources)
+    })
 }
 
 fn keep_in_loops(editor: &mut Editor, values: &Values, accesses: &[Access]) {
