@@ -28,7 +28,7 @@ rules:
   - {name: mul-by-255, from: "mul(a, 255)", to: "sub(shl(a, 8), a)", bits: [32]}
   - {name: mul-by-65535, from: "mul(a, 65535)", to: "sub(shl(a, 16), a)", bits: [32]}
   - {name: mul-above-power, from: "mul(a, b)", to: "add(shl(a, popcount(sub(b, 2))), a)",
-     when: "and(constant(b), and(lti(2, b), eq(and(sub(b, 1), sub(b, 2)), 0)))", bits: [32]}
+     when: "and(constant(b), and(lti(2, b), eq(and(sub(b, 1), sub(b, 2)), 0)))", bits: [32], quiet: true}
   - {name: repeated-byte, from: "mul(a, 0x01010101)", to: "perm(a, a, 0)", when: "leu(a, 255)", bits: [32]}
   - {name: sub-of-shift, from: "sub(a, shl(b, c))", to: "add(mul(b, shl(-1, c)), a)",
      when: "and(constant(c), and(lei(-8388608, b), lti(b, 8388608)))", bits: [32], quiet: true}
@@ -36,11 +36,8 @@ rules:
      when: "and(and(constant(a), constant(c)), and(lei(-8388608, b), lti(b, 8388608)))", bits: [32], quiet: true}
   # Nothing carries out of the sign bit.
   - {name: xor-into-sign, from: "xor(shl(a, 31), b)", to: "add(shl(a, 31), b)", bits: [32]}
-  # With a third shift for `e`, these would match their own results.
-  - {name: sum-of-shifts, from: "add(add(shl(a, b), shl(c, d)), e)", to: "add(shl(a, b), add(shl(c, d), e))",
-     break_even: false}
-  - {name: or-of-shifts, from: "or(or(shl(a, b), shl(c, d)), e)", to: "or(shl(a, b), or(shl(c, d), e))",
-     break_even: false}
+  - {name: sum-of-shifts, from: "add(add(shl(a, b), shl(c, d)), e)", to: "add(shl(a, b), add(shl(c, d), e))"}
+  - {name: or-of-shifts, from: "or(or(shl(a, b), shl(c, d)), e)", to: "or(shl(a, b), or(shl(c, d), e))"}
   # A byte that is scaled and added to a base, as for an index into a table, is a dot product with one factor set.
   - {name: scaled-low-byte, from: "add(shl(and(a, 255), b), c)", to: "dot4(a, shl(1, b), c)",
      when: "and(constant(b), ltu(b, 8))", bits: [32]}

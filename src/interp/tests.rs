@@ -61,7 +61,8 @@ fn verdict(before: &Function, after: &Function) -> Verdict {
 #[test]
 fn every_opcode_that_the_folder_evaluates_has_semantics() {
     let [target, ..] = targets();
-    let is_evaluated = |opcode: &Opcode| target.desc(*opcode).meaning().is_some_and(|meaning| meaning.float.is_none());
+    let is_evaluated =
+        |opcode: &Opcode| target.desc(*opcode).meaning().is_some_and(|it| it.is_integer() || it.adds.is_some());
     let evaluated: Vec<Opcode> = target.opcodes().filter(is_evaluated).collect();
     let lacking = evaluated.iter().filter(|&&opcode| !has_semantics(&target, opcode));
     assert_eq!(lacking.map(|&opcode| target.opcode_name(opcode)).collect::<Vec<_>>(), [""; 0]);

@@ -11,8 +11,7 @@ pub(crate) struct RewriteRule {
     /// The file and the line.
     pub place: String,
     /// It also applies within an expression where that saves nothing.
-    /// Without it, the rule may do so where it matches an instruction's whole formula.
-    pub may_break_even: Option<bool>,
+    pub may_break_even: bool,
     /// `--explain` says nothing where it matches and its condition fails.
     pub is_quiet: bool,
     pub formula: Formula,

@@ -28,7 +28,7 @@ fn the_passes_keep_every_property_and_every_rule_fires() {
         report.merge(passing_run(
             &targets(DEFAULT_CPUS, ""),
             pass,
-            if pass == Pass::FoldOperands { 4000 } else { 600 },
+            if pass == Pass::FoldOperands { 5000 } else { 600 },
         ));
     }
     let target = &targets("gfx900", "")[0];

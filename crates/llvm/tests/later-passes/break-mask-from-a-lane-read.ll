@@ -1,5 +1,8 @@
 ; RUN: llc-22 -load=%plugin -mcpu=gfx1100 %s -o - | FileCheck-22 %s
-; RUN: env MIRFOLD_DISABLE_RULE=lane-read-as-break-mask llc-22 -load=%plugin -mcpu=gfx1100 %s -o - | not FileCheck-22 %s
+; RUN: env MIRFOLD_DISABLE_RULE=loop-mask llc-22 -load=%plugin -mcpu=gfx1100 %s -o - | FileCheck-22 %s
+; RUN: env MIRFOLD_DISABLE_RULE=loop-mask,lane-read-as-break-mask llc-22 -load=%plugin -mcpu=gfx1100 %s -o - | not FileCheck-22 %s
+
+; Here `loop-mask` happens to remove the shape, so it is turned off to show the fault.
 
 ; Only five lanes enter the loop, so its break mask has to be cut down to exec. si-lower-control-flow leaves that out
 ; if a vector instruction of the same block defines the mask, which the lane read does once the add of 0 is gone.

@@ -1,5 +1,8 @@
 ; RUN: %mirfold audit --llc=llc-22 --plugin=%plugin -mcpu=gfx1200 -mattr=+real-true16 %s -- -O1
-; RUN: env MIRFOLD_DISABLE_RULE=wide-input-of-a-half not %mirfold audit --llc=llc-22 --plugin=%plugin -mcpu=gfx1200 -mattr=+real-true16 %s -- -O1
+; RUN: env MIRFOLD_DISABLE_RULE=half-tuple %mirfold audit --llc=llc-22 --plugin=%plugin -mcpu=gfx1200 -mattr=+real-true16 %s -- -O1
+; RUN: env MIRFOLD_DISABLE_RULE=half-tuple,wide-input-of-a-half not %mirfold audit --llc=llc-22 --plugin=%plugin -mcpu=gfx1200 -mattr=+real-true16 %s -- -O1
+
+; Here `half-tuple` happens to remove the shape, so it is turned off to show the fault.
 
 ; The copysign folds to a copy, whose low half is the low half of the stored word.
 

@@ -1,5 +1,8 @@
 ; RUN: llc-22 -load=%plugin -mcpu=gfx1250 -mattr=+real-true16 -O3 -verify-machineinstrs -filetype=obj -o /dev/null %s
-; RUN: env MIRFOLD_DISABLE_RULE=high-half-of-a-copied-scalar not --crash llc-22 -load=%plugin -mcpu=gfx1250 -mattr=+real-true16 -O3 -verify-machineinstrs -filetype=obj -o /dev/null %s
+; RUN: env MIRFOLD_DISABLE_RULE=half-tuple llc-22 -load=%plugin -mcpu=gfx1250 -mattr=+real-true16 -O3 -verify-machineinstrs -filetype=obj -o /dev/null %s
+; RUN: env MIRFOLD_DISABLE_RULE=half-tuple,high-half-of-a-copied-scalar not --crash llc-22 -load=%plugin -mcpu=gfx1250 -mattr=+real-true16 -O3 -verify-machineinstrs -filetype=obj -o /dev/null %s
+
+; Here `half-tuple` happens to remove the shape, so it is turned off to show the fault.
 
 ; The sum folds to a copy of the ballot, and the shift after it takes the high half of that copy.
 

@@ -139,8 +139,7 @@ impl Equivalents {
                 && !self.list.iter().any(|known| (known.value, known.flag) == (new.value, new.flag))
             {
                 new.origin = Some(Origin { parent: at.equivalent as u8, rule: number });
-                let is_whole = self.list[at.equivalent].result() == Some(at.term);
-                new.may_break_even = rule.may_break_even.unwrap_or(new.may_break_even || is_whole);
+                new.may_break_even |= rule.may_break_even || self.list[at.equivalent].result() == Some(at.term);
                 self.list.push(new);
             }
         });

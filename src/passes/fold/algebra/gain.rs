@@ -26,7 +26,10 @@ pub(super) fn weigh(
     let freed = cost_of_freed_definitions(builder, root, selection.operands());
     let saved = cost_of(builder, root) + freed - selection.cost;
     let is_fusion = freed != Cost::default();
-    if saved < Cost::default() || (saved == Cost::default() && !may_break_even) {
+    // The same rule might put the operations back in their old order.
+    let may_only_reorder =
+        !selection.is_one_instruction() && selection.opcode == builder.editor.function().opcode(root.inst);
+    if saved < Cost::default() || (saved == Cost::default() && (!may_break_even || may_only_reorder)) {
         return refuse("the result would be slower or longer");
     }
     if is_fusion && selection.operands().any(|term| is_shuffled(builder, term)) {
@@ -115,6 +118,14 @@ fn cost_of_freed_definitions(builder: &ExprBuilder, user: &Expression, kept: Ter
         }
     }
     cost
+}
+
+/// Of the definitions that a match has looked through, and that would go if these terms were not read.
+pub(super) fn cost_of_kept_definitions(builder: &ExprBuilder, read: TermSet) -> Cost {
+    let terms = &*builder.terms;
+    let private = read.filter(|&term| terms.defining_op(term).is_some_and(|(vreg, _)| is_private(builder, vreg)));
+    let definitions = private.filter_map(|term| terms.definition(term));
+    definitions.fold(Cost::default(), |cost, definition| cost + cost_of(builder, definition))
 }
 
 /// The outermost operations of the definitions that `cost_of_freed_definitions` may count, before any has been built.

@@ -200,7 +200,7 @@ impl<'a> Selector<'_, 'a> {
                 self.cover(candidate, term, None, depth, &mut found);
             }
         }
-        found.into_iter().min_by_key(|selection| selection.cost)
+        found.into_iter().min_by_key(|it| it.cost + gain::cost_of_kept_definitions(self.builder, it.operands()))
     }
 
     /// Those that the root's replacement has to leave alone.

@@ -88,10 +88,10 @@ fn shifted_word(context: &Context, shift: Inst) -> Option<Operand> {
 /// `None` unless the instruction reads just the low half of this source, and could read the high one.
 fn change(context: &Context, position: usize) -> Option<Change> {
     let function = context.editor.function();
-    let (_, desc, operands) = function.contents(context.inst);
+    let (data, desc, operands) = function.contents(context.inst);
     if let Some(twin) = desc.twin(Relation::StoresHighHalf) {
         let is_data = matches!(desc.slot_name(position), "vdata" | "data0");
-        let is_possible = is_data && function.target().desc(twin).is_creatable();
+        let is_possible = is_data && data.memory.are_plain() && function.target().desc(twin).is_creatable();
         return is_possible.then(|| Change::Opcode(Draft::with_operands(twin, operands)));
     }
     if desc.op != Some(Op::Perm) {

@@ -206,7 +206,7 @@ pub(super) struct Rule {
     pub when: Option<String>,
     pub bits: Option<Vec<u16>>,
     #[serde(default)]
-    pub break_even: Option<bool>,
+    pub break_even: bool,
     #[serde(default)]
     pub quiet: bool,
 }

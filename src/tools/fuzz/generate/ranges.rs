@@ -88,6 +88,16 @@ fn bounded(generator: &mut Generator) -> Option<Operand> {
     }
 }
 
+/// A field of a masked value, at an offset that has a range.
+pub(super) fn masked_field(generator: &mut Generator) -> Option<()> {
+    let [word, offset] = [[0xFF, 0xFFFF], [4, 12]].map(|masks| {
+        let sources = [Operand::Imm(generator.pick(masks)), generator.variable(Bank::Vector, 32)];
+        generator.step(&["V_AND_B32_e32"], &sources)
+    });
+    let sources = [word?, offset?, Operand::Imm(generator.pick([4, 4, 8]))];
+    generator.finish_with(generator.opcode("V_BFE_U32_e64"), &Request::plain().with_sources(&sources))
+}
+
 /// A shuffle through local memory, by an address that is mostly a fixed pattern.
 pub(super) fn shuffle(generator: &mut Generator) -> Option<()> {
     let opcode = generator.sets.find("DS_BPERMUTE_B32").filter(|_| generator.target.has_feature("gfx8-insts"))?;

@@ -15,16 +15,22 @@ struct Pattern<'a> {
     bank: Bank,
     /// For the variables that are constants.
     numbers: [Option<u64>; Formula::VARIABLES],
+    /// How many in a hundred of the others are small.
+    small_share: u8,
     /// What holds each term that is built.
     operands: Vec<Option<Operand>>,
 }
 
 pub(super) fn pattern(generator: &mut Generator) -> Option<()> {
-    let rule = generator.rng.choice(generator.target.rules()).filter(|rule| rule.applies_at(WORD))?;
+    // More can go wrong on the way to a longer pattern, so it is tried more often.
+    let drawn = (0..generator.rng.u8(1..=2)).filter_map(|_| generator.rng.choice(generator.target.rules()));
+    let rule = drawn.max_by_key(|rule| rule.formula.nodes().len()).filter(|rule| rule.applies_at(WORD))?;
     let bank = if generator.percent(20) { Bank::Scalar } else { Bank::Vector };
     let numbers = numbers(generator, rule);
     let operands = vec![None; rule.formula.nodes().len()];
-    let result = Pattern { formula: &rule.formula, bank, numbers, operands }.build(generator, rule.from)?;
+    let small_share = if rule.when.is_some() { 50 } else { 10 };
+    let result =
+        Pattern { formula: &rule.formula, bank, numbers, small_share, operands }.build(generator, rule.from)?;
     generator.publish(result);
     Some(())
 }
@@ -76,7 +82,7 @@ impl Pattern<'_> {
             Node::Number(number) => self.constant(generator, number as u64),
             Node::Variable(index) => match self.numbers[usize::from(index)] {
                 Some(number) => self.constant(generator, number),
-                None if self.bank == Bank::Vector && generator.percent(25) => small(generator)?,
+                None if self.bank == Bank::Vector && generator.percent(self.small_share) => small(generator)?,
                 None => generator.value(self.bank, WORD, Element::I32),
             },
             Node::Apply(Op::Select, [_, then, otherwise]) => {

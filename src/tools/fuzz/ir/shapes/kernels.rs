@@ -28,7 +28,7 @@ pub(super) const SHAPES: &[Shape] = &[
     // Halves.
     shape(3, &[I32], "", "%.a = lshr i32 {i32}, 16; %.b = select i1 {i1}, i32 %.a, i32 {32767,0,-1}; %.low = trunc i32 %.b to i16; %.two = insertelement <2 x i16> {v2i16}, i16 %.low, i32 {0,1}; bitcast <2 x i16> %.two to i32"),
     shape(3, &[V2I16], "", "%.floats = fptrunc <2 x float> {v2f32} to <2 x bfloat>; bitcast <2 x bfloat> %.floats to <2 x i16>"),
-    shape(2, &[I16], "divergent", "%.at = getelementptr i8, ptr addrspace(1) %own, i32 4088; %.short = fptrunc float {f32} to bfloat; store volatile bfloat %.short, ptr addrspace(1) %.at; load volatile i16, ptr addrspace(1) %.at"),
+    shape(2, &[I16], "divergent", "%.at = getelementptr i8, ptr addrspace(1) %own, i32 4088; %.short = fptrunc float {f32} to bfloat; store bfloat %.short, ptr addrspace(1) %.at; load volatile i16, ptr addrspace(1) %.at"),
     shape(2, &[F16], "", "%.high = extractelement <2 x half> {v2f16}, i32 1; call half @llvm.fma(half {f16}, half %.high, half {f16?})"),
     shape(3, &[F32], "", "%.half = extractelement <2 x half> {v2f16}, i32 {0,1}; %.wide = fpext half %.half to float; {fadd,fsub,fmul} float {f32?}, %.wide"),
     shape(2, &[F32], "", "%.power = call float @llvm.exp2(float {f32}); {fadd,fadd,fsub,fmul} float {1.0,1.0,-2.0,0.0}, %.power"),
