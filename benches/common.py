@@ -56,8 +56,8 @@ def corpus_parser(description: str | None) -> argparse.ArgumentParser:
     return arguments
 
 
-def corpus_files(args: argparse.Namespace) -> list[Path]:
-    files = sorted(mir for mir in args.corpus.glob("*.mir") if re.search(args.only, mir.name))
+def corpus_files(args: argparse.Namespace, pattern: str = "*.mir") -> list[Path]:
+    files = sorted(mir for mir in args.corpus.glob(pattern) if re.search(args.only, mir.name))
     if not files:
         sys.exit(f"no corpus file in {args.corpus} matches")
     return files

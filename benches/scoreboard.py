@@ -1,9 +1,12 @@
 #!/usr/bin/env python3
-"""Score the plug-in's final code against LLVM 22's, by `mirfold compare`, on the files that corpus.py writes.
+"""Score the plug-in's final code against LLVM 22's, by `mirfold compare`, on a corpus.
+
+The files are those that corpus.py writes, or with --ml those of ml_corpus.py.
 
 Every ratio is mirfold's figure over LLVM's, so below 1 is better. It is a ratio of sums, except for `slots`: that is the
-geometric mean over functions of the estimated issue slots. `waves` counts the kernels whose occupancy rose and fell, and
-`shorter` and `longer` count functions. None of this says that the code computes the right values.
+geometric mean over functions of the estimated issue slots, and `worst` is the greatest of those ratios. `waves` counts
+the kernels whose occupancy rose and fell, and `shorter` and `longer` count functions. None of this says that the code
+computes the right values.
 """
 
 import json
@@ -33,8 +36,9 @@ def ratio(functions: list[Function], figure: str) -> float:
 
 
 def row(name: str, functions: list[Function]) -> str:
-    slots = statistics.geometric_mean(max(ours, 1) / max(llvm, 1) for llvm, ours in pairs(functions, "slots"))
-    ratios = [*(ratio(functions, figure) for figure in ("instructions", "bytes", "vgprs")), slots]
+    slots = [max(ours, 1) / max(llvm, 1) for llvm, ours in pairs(functions, "slots")]
+    ratios = [ratio(functions, figure) for figure in ("instructions", "bytes", "vgprs")]
+    ratios += [statistics.geometric_mean(slots), max(slots)]
     length, scratch, waves = (
         [ours - llvm for llvm, ours in pairs(functions, figure)] for figure in ("instructions", "scratch", "occupancy")
     )
@@ -52,18 +56,19 @@ def main() -> None:
     parser.add_argument("--second-pass", default="", help="what the plug-in runs in the second place")
     parser.add_argument("--most", type=float, default=math.inf, help="fail if the total of insts is above this")
     parser.add_argument("--worst", type=int, default=0, help="list the N functions that grew most")
+    parser.add_argument("--ml", action="store_true", help="the corpus is of machine-learning kernels")
     args = parser.parse_args()
     os.environ["MIRFOLD_SECOND_PASS"] = args.second_pass
     plugin = [f"--plugin={args.plugin}"] if args.plugin else []
 
     def compare(mir: Path) -> list[Function]:
-        source, flags = compilation(mir)
+        source, flags = (mir, ("-O3",)) if args.ml else compilation(mir)
         report = json.loads(run(args.folder, "compare", "--json", *plugin, *target(mir), source, "--", *flags))
         return [function | {"file": mir.stem} for function in report["compilations"][0]["functions"]]
 
-    print(f"{'file':28}{'LLVM':>9}{'insts':>8}{'bytes':>8}{'vgprs':>8}{'slots':>8}"
+    print(f"{'file':28}{'LLVM':>9}{'insts':>8}{'bytes':>8}{'vgprs':>8}{'slots':>8}{'worst':>8}"
           f"{'scratch':>9}{'waves':>8}{'shorter':>8}{'longer':>7}{'of':>7}")  # fmt: skip
-    files, every = corpus_files(args), []
+    files, every = corpus_files(args, "*.ll" if args.ml else "*.mir"), []
     with ThreadPoolExecutor(2) as pool:
         for mir, functions in zip(files, pool.map(compare, files), strict=True):
             print(row(mir.stem, functions), flush=True)

@@ -50,7 +50,7 @@ rules:
   - {name: shl-zero, from: "shl(a, b)", to: a, when: "eq(and(b, sub(width, 1)), 0)", quiet: true}
   - {name: lshr-zero, from: "lshr(a, b)", to: a, when: "eq(and(b, sub(width, 1)), 0)", quiet: true}
   - {name: ashr-zero, from: "ashr(a, b)", to: a, when: "eq(and(b, sub(width, 1)), 0)", quiet: true}
-  - {name: ashr-of-signs, from: "ashr(a, b)", to: a, when: "or(eq(a, 0), eq(a, -1))", quiet: true}
+  - {name: ashr-of-signs, from: "ashr(a, b)", to: a, when: "or(or(eq(a, 0), eq(a, -1)), and(lei(-1, a), lei(a, 0)))", quiet: true}
   - {name: funnel-zero, from: "funnel(a, b, c)", to: b, when: "eq(and(c, sub(width, 1)), 0)", quiet: true}
   - {name: funnel-of-low-zero, from: "funnel(a, 0, b)", to: "shl(a, sub(width, b))",
      when: "and(constant(b), ne(and(b, sub(width, 1)), 0))"}
@@ -77,11 +77,11 @@ rules:
   # Flipping the top bit of a field turns its bias into a sign.
   - {name: biased-field, from: "add(zext(lshr(a, b), 4), -8)", to: "sext(ashr(add(a, shl(8, b)), b), 4)",
      when: "and(constant(b), leu(b, 28))", bits: [32]}
-  - {name: sext-of-range, from: "sext(a, b)", to: a, bits: [32], quiet: true,
-     when: "and(and(constant(b), ltu(sub(b, 1), 31)), and(lei(shl(-1, sub(b, 1)), a), lti(a, shl(1, sub(b, 1)))))"}
   - {name: zext-fits, from: "zext(a, b)", to: a, when: "or(leu(width, b), eq(lshr(a, b), 0))", quiet: true}
   - {name: sext-fits, from: "sext(a, b)", to: a, when: "or(leu(width, b), and(ne(b, 0), eq(lshr(a, sub(b, 1)), 0)))",
      quiet: true}
+  - {name: sext-of-range, from: "sext(a, b)", to: a, bits: [32], quiet: true,
+     when: "and(and(constant(b), ltu(sub(b, 1), 31)), and(lei(shl(-1, sub(b, 1)), a), lti(a, shl(1, sub(b, 1)))))"}
 
   # ---- Choices.
   - {name: minu-ordered, from: "minu(a, b)", to: a, when: "leu(a, b)", quiet: true}

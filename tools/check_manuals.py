@@ -363,9 +363,8 @@ def run(command: list[str], text: str) -> str:
 class Comparison:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options, self.tables = options, Tables(options.tables)
-        entries = self.tables.entries("meanings")
         # The others describe loads, control flow and moves between lanes, which one lane's pseudocode cannot show.
-        entries = [entry for entry in entries if entry.keys() - {"opcodes", "range", "primitive"}]
+        entries = [it for it in self.tables.entries("meanings") if it.keys() - {"opcodes", "range", "primitive"}]
         self.meanings = {name: entry for entry in entries for name in self.tables.select(entry["opcodes"])}
         names = [*self.meanings, *self.tables.select(INTERPRETED)]
         self.names = [name for name in dict.fromkeys(names) if re.fullmatch(options.opcodes, name)]

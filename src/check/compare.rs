@@ -209,8 +209,8 @@ pub(crate) fn compare_on(suite: &Suite, before: &Function, after: &Function, opt
     with_either_zero(before, after, |before, after| search(before, after, options, Plan::Replay(&saved)).0)
 }
 
-/// The interpreter gives +0 wherever `nsz` leaves the sign open. A pass may move that flag, as when it pairs two
-/// instructions for dual issue, so two functions are also equal if they agree on the zeros that the hardware gives.
+/// The interpreter gives +0 wherever `nsz` leaves the sign open. A pair for dual issue gets the flags of both its
+/// halves, so after allocation two functions are also equal if they agree on the zeros that the hardware gives.
 fn with_either_zero(
     before: &Function,
     after: &Function,
@@ -220,7 +220,7 @@ fn with_either_zero(
     let has_flag = |function: &Function| {
         function.all_insts().any(|inst| function.inst(inst).flags.contains(InstFlags::NO_SIGNED_ZEROS))
     };
-    if !matches!(comparison.verdict, Verdict::Different(_)) || !has_flag(after) {
+    if !matches!(comparison.verdict, Verdict::Different(_)) || !after.is_allocated() || !has_flag(after) {
         return comparison;
     }
     let [before, after] = [before, after].map(|function| {

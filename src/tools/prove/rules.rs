@@ -27,7 +27,8 @@ fn counterexample<'s>(script: &'s Script, rule: &RewriteRule) -> Bool<'s> {
     let demanded = if rule.uses_demanded_bits { script.variable(Symbol::Demanded.name()) } else { script.all_ones() };
     let is_equal = |from: Word<'s>| script.is_zero((from ^ to) & demanded);
     if rule.formula.op(rule.from).is_none_or(|op| op.result_type() != Type::Float) {
-        return !is_equal(from);
+        // The first follows from the second, but a solver can refute it by arithmetic alone, without going through the bits.
+        return !script.equal(from, to) & !is_equal(from);
     }
     // A fast-math flag speaks of the operands and the result of each instruction that has it.
     for term in subterms(&rule.formula, [rule.from]) {

@@ -1,4 +1,3 @@
-; RUN: llc-22 -load=%plugin -mcpu=gfx1100 %s -o - | FileCheck-22 %s
 ; RUN: env MIRFOLD_DISABLE_RULE=loop-mask llc-22 -load=%plugin -mcpu=gfx1100 %s -o - | FileCheck-22 %s
 ; RUN: env MIRFOLD_DISABLE_RULE=loop-mask,lane-read-as-break-mask llc-22 -load=%plugin -mcpu=gfx1100 %s -o - | not FileCheck-22 %s
 

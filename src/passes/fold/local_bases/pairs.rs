@@ -53,10 +53,10 @@ pub(super) fn share(editor: &mut Editor, values: &Values, pairs: &[Inst]) {
 
 fn base_of(editor: &Editor, values: &Values, pair: Inst) -> Option<VReg> {
     values.site(editor, pair)?;
-    let (_, desc, operands) = editor.function().contents(pair);
+    let (data, desc, operands) = editor.function().contents(pair);
     let (base, read) = operands[desc.def_count()].as_virtual()?;
     let is_plain = read.sub.is_whole() && !read.is(RegFlags::UNDEF) && values.analyses.may_recompute(pair);
-    (desc.is(OpcodeFlags::PAIRED) && is_plain).then_some(base)
+    (desc.is(OpcodeFlags::PAIRED) && data.memory.are_plain() && is_plain).then_some(base)
 }
 
 /// Where the base is computed, from which register, and what is added to that.
