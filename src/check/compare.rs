@@ -209,18 +209,22 @@ pub(crate) fn compare_on(suite: &Suite, before: &Function, after: &Function, opt
     with_either_zero(before, after, |before, after| search(before, after, options, Plan::Replay(&saved)).0)
 }
 
-/// The interpreter gives +0 wherever `nsz` leaves the sign open. A pair for dual issue gets the flags of both its
-/// halves, so after allocation two functions are also equal if they agree on the zeros that the hardware gives.
+/// The interpreter gives +0 wherever `nsz` leaves the sign open. So two functions are also equal if they agree on the
+/// zeros that the hardware gives, unless the second has gained such flags. It may after allocation, where a pair for dual
+/// issue gets the flags of both its halves.
 fn with_either_zero(
     before: &Function,
     after: &Function,
     compare: impl Fn(&Function, &Function) -> Comparison,
 ) -> Comparison {
     let comparison = compare(before, after);
-    let has_flag = |function: &Function| {
-        function.all_insts().any(|inst| function.inst(inst).flags.contains(InstFlags::NO_SIGNED_ZEROS))
-    };
-    if !matches!(comparison.verdict, Verdict::Different(_)) || !after.is_allocated() || !has_flag(after) {
+    if !matches!(comparison.verdict, Verdict::Different(_)) {
+        return comparison;
+    }
+    let [old, new] = [before, after].map(|function| {
+        function.all_insts().filter(|&inst| function.inst(inst).flags.contains(InstFlags::NO_SIGNED_ZEROS)).count()
+    });
+    if new == 0 || (new > old && !after.is_allocated()) {
         return comparison;
     }
     let [before, after] = [before, after].map(|function| {

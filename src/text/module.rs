@@ -60,7 +60,7 @@ impl IrModule {
             }
             let Some((name, after)) = rest.split_once('@').and_then(|(_, name)| global_name(name)) else { continue };
             let named = after.split(" #").skip(1).filter_map(|number| groups.get(digits(number)).cloned());
-            attributes.insert(name, named.chain([range.end - after.len()..range.end]).collect());
+            attributes.insert(name, named.chain(std::iter::once(range.end - after.len()..range.end)).collect());
         }
         let triple = lines_after("target triple").next().and_then(|(rest, _)| rest.split('"').nth(1));
         Some(Self {

@@ -262,6 +262,15 @@ later_passes:
     opcodes: *dpp_moves
     readers: ["V_{LSHL,LSHR}REV_B64*", "V_ASHRREV_I64*"]
 
+  - name: dpp-into-wide-result
+    pass: gcn-dpp-combine
+    reason: It merges the move into a conversion to f64 or a 64-bit multiply-add, which have no encoding with DPP.
+    test: dpp-into-wide-result.ll
+    when: [gfx12-insts]
+    remedy: copy
+    opcodes: *dpp_moves
+    readers: ["V_CVT_F64_{F32,I32,U32}_e{32,64}", "V_MAD{,_NC}_{U64_U32,I64_I32}_e64"]
+
   - name: dpp-into-24-bit-product
     pass: gcn-dpp-combine
     reason: >-

@@ -142,7 +142,7 @@ fn an_output_that_llc_cannot_finish_is_found_and_reduced() {
         "printf %s \"$0\" > folder; chmod +x folder",
         script,
     ]));
-    let flags = ["fuzz", "-mcpu=gfx942", "--against=./folder", "--finish", "--count=12", "--max-findings=1", "-j1"];
+    let flags = ["fuzz", "-mcpu=gfx942", "--against=./folder", "--finish", "--count=60", "--max-findings=1", "-j1"];
     let run = output(Command::new(MIRFOLD).current_dir(&directory).args(flags));
     assert_eq!(run.status.code(), Some(1), "{run:?}");
     let finding = std::fs::read_dir(directory.path().join("fuzz-findings")).unwrap().next().unwrap().unwrap();

@@ -168,9 +168,18 @@ fn output_modifiers_need_their_mode() {
 }
 
 #[test]
-fn a_flag_that_frees_the_sign_of_zero_changes_no_result() {
+fn a_flag_that_frees_the_sign_of_zero_may_be_gained_only_after_allocation() {
     let product = |flag, factor| format!("%r:vgpr_32 = {flag}V_MUL_F32_e32 {factor}, %a!!");
-    tells_apart(&product("", "0"), &product("nsz ", "0"), &product("nsz ", "2147483648"));
+    let sum = "%r:vgpr_32 = nsz V_FMA_F32_e64 0, 0, 0, %a, 1, 0, 0, 0!!";
+    tells_apart(&product("nsz ", "0"), sum, &product("nsz ", "1065353216"));
+    assert_outcome(&["check"], &[&function(&product("", "0")), &function(&product("nsz ", "0"))], 1, "f: different");
+
+    let allocated = |flag, factor| {
+        let product = format!("$vgpr1 = {flag}V_MUL_F32_e32 {factor}, $vgpr0, implicit $mode, implicit $exec");
+        format!("name: f\nbody: |\n  bb.0:\n    {product}\n    S_ENDPGM 0, implicit $vgpr1\n")
+    };
+    assert_outcome(&["check"], &[&allocated("", "0"), &allocated("nsz ", "0")], 0, "1 equal");
+    assert_outcome(&["check"], &[&allocated("", "0"), &allocated("nsz ", "2147483648")], 1, "f: different");
 }
 
 #[test]

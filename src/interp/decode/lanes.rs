@@ -12,6 +12,8 @@ const SWIZZLE_ROTATIONS: i64 = 0xC000;
 /// The last operand of a DPP8 move that reads inactive lanes too.
 const DPP8_FETCH_INACTIVE: i64 = 0xEA;
 
+pub(super) const INTEGER_MATRIX: &str = "V_WMMA_I32_16X16X";
+
 pub(super) fn is_modelled(name: &Name) -> bool {
     match name.unit {
         Unit::Vector => matches!(
@@ -201,8 +203,7 @@ impl Decoder<'_> {
 
     /// For a name such as `V_WMMA_I32_16X16X16_IU8_twoaddr_w32`. The neg modifier of a factor makes it signed.
     pub(super) fn integer_matrix(&mut self, inst: Instruction) -> Option<IntegerMatrix> {
-        let (depth, rest) =
-            self.target.opcode_name(inst.opcode).strip_prefix("V_WMMA_I32_16X16X")?.split_once("_IU")?;
+        let (depth, rest) = self.target.opcode_name(inst.opcode).strip_prefix(INTEGER_MATRIX)?.split_once("_IU")?;
         let (depth, bits) = (depth.parse().ok()?, rest.get(..1)?.parse().ok()?);
         let [first, second, third] = Role::MODIFIERS.map(|role| inst.role(role) & !OP_SEL_HI);
         let [a, b, c] = Role::SOURCES.map(|role| Some(self.words(inst, inst.desc.position(role)?).to_vec()));

@@ -171,6 +171,7 @@ pub(super) fn has_semantics(target: &Target, opcode: Opcode) -> bool {
         || control::is_modelled(&name)
         || kills::is_modelled(target.opcode_name(opcode))
         || lanes::is_modelled(&name)
+        || target.opcode_name(opcode).starts_with(lanes::INTEGER_MATRIX)
         || memory::Transfer::of(&name).is_some()
 }
 

@@ -64,7 +64,7 @@ fn a_seed_and_a_number_name_one_function() {
 fn find(runner: Runner) -> Finding {
     let fuzzer = Fuzzer { runner, ..Fuzzer::new(&targets("gfx900", ""), &[Pass::FoldOperands], None, 0).unwrap() };
     let mut failures =
-        (0..20).flat_map(|batch| fuzzer.test(64 * batch..64 * (batch + 1), &mut Tally::default()).unwrap());
+        (0..60).flat_map(|batch| fuzzer.test(64 * batch..64 * (batch + 1), &mut Tally::default()).unwrap());
     fuzzer.reduce(failures.next().expect("the fault is found")).unwrap()
 }
 

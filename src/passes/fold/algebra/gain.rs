@@ -27,8 +27,8 @@ pub(super) fn weigh(
     let saved = cost_of(builder, root) + freed - selection.cost;
     let is_fusion = freed != Cost::default();
     // The same rule might put the operations back in their old order.
-    let may_only_reorder =
-        !selection.is_one_instruction() && selection.opcode == builder.editor.function().opcode(root.inst);
+    let new_op = builder.editor.target().desc(selection.opcode).op;
+    let may_only_reorder = !selection.is_one_instruction() && new_op == builder.editor.function().desc(root.inst).op;
     if saved < Cost::default() || (saved == Cost::default() && (!may_break_even || may_only_reorder)) {
         return refuse("the result would be slower or longer");
     }

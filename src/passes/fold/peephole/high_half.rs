@@ -8,7 +8,7 @@ use crate::expr::Op;
 use crate::mir::modifiers::{OP_SEL, OP_SEL_HI};
 use crate::mir::{Inst, InstFlags, Operand, has_blank_fields};
 use crate::passes::fold::{Attempt, Context, Skip, Stage, emit};
-use crate::target::{Bank, Desc, OpcodeFlags, Relation, Role, WORD};
+use crate::target::{Bank, Desc, Opcode, OpcodeFlags, Relation, Role, WORD};
 
 const HIGH_HALF: Rule = Rule::Named("high-half");
 
@@ -30,7 +30,7 @@ enum Arm {
 
 /// What changes in the reader besides the source.
 enum Change {
-    Opcode(Draft),
+    Opcode(Opcode),
     Modifiers(usize, i64),
     Selector(usize, u32),
 }
@@ -92,7 +92,7 @@ fn change(context: &Context, position: usize) -> Option<Change> {
     if let Some(twin) = desc.twin(Relation::StoresHighHalf) {
         let is_data = matches!(desc.slot_name(position), "vdata" | "data0");
         let is_possible = is_data && data.memory.are_plain() && function.target().desc(twin).is_creatable();
-        return is_possible.then(|| Change::Opcode(Draft::with_operands(twin, operands)));
+        return is_possible.then_some(Change::Opcode(twin));
     }
     if desc.op != Some(Op::Perm) {
         let modifiers = desc.modifiers_of(position)?;
@@ -120,7 +120,7 @@ fn change(context: &Context, position: usize) -> Option<Change> {
 fn rewrite(edit: &mut Transaction, reader: Inst, position: usize, shifted: &Shifted, change: Change) -> Option<()> {
     let mut draft = Draft::of(edit.function(), reader);
     match change {
-        Change::Opcode(twin) => draft = twin,
+        Change::Opcode(twin) => draft.opcode = twin,
         Change::Modifiers(place, bits) => draft.operands[place] = Operand::Imm(bits),
         Change::Selector(place, bytes) => {
             draft.operands[place] = emit::constant_word(edit, reader, Bank::Scalar, bytes)?

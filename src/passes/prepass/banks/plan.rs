@@ -41,7 +41,8 @@ impl Plan {
         let function = edit.function();
         let is_too_wide = |member: &Member| {
             let words = u32::from(function.target().class(member.new_class).bits.div_ceil(WORD));
-            function.attributes.most_accumulators.is_some_and(|most| words > most)
+            // A web is moved towards accumulators that exist. So if none are allowed, this LLVM has ignored the attribute.
+            function.attributes.most_accumulators.is_some_and(|most| most > 0 && words > most)
         };
         // The attribute divides one file between two banks.
         let is_limited = function.target().limits().unified_accumulators && webs.shift.to == Bank::Accumulator;

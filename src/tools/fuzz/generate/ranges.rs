@@ -88,12 +88,16 @@ fn bounded(generator: &mut Generator) -> Option<Operand> {
     }
 }
 
-/// A field of a masked value, at an offset that has a range.
+/// A field or a shift of a masked value, by a count that has a range.
 pub(super) fn masked_field(generator: &mut Generator) -> Option<()> {
-    let [word, offset] = [[0xFF, 0xFFFF], [4, 12]].map(|masks| {
+    let [word, offset] = [[0xFF, 0xFFFF, 0xFFFF], [4, 12, 31]].map(|masks| {
         let sources = [Operand::Imm(generator.pick(masks)), generator.variable(Bank::Vector, 32)];
         generator.step(&["V_AND_B32_e32"], &sources)
     });
+    if generator.percent(30) {
+        let request = Request::plain().with_sources(&[offset?, word?]);
+        return generator.finish_with(generator.opcode("V_LSHRREV_B32_e32"), &request);
+    }
     let sources = [word?, offset?, Operand::Imm(generator.pick([4, 4, 8]))];
     generator.finish_with(generator.opcode("V_BFE_U32_e64"), &Request::plain().with_sources(&sources))
 }
