@@ -264,12 +264,32 @@ later_passes:
 
   - name: dpp-into-wide-result
     pass: gcn-dpp-combine
-    reason: It merges the move into a conversion to f64 or a 64-bit multiply-add, which have no encoding with DPP.
+    reason: It merges the move into a conversion or a multiply-add with a 64-bit result, which has no encoding with DPP.
     test: dpp-into-wide-result.ll
-    when: [gfx12-insts]
     remedy: copy
     opcodes: *dpp_moves
-    readers: ["V_CVT_F64_{F32,I32,U32}_e{32,64}", "V_MAD{,_NC}_{U64_U32,I64_I32}_e64"]
+    readers: ["V_CVT_F64_{F32,I32,U32}_e{32,64}", "V_CVT_PK_F32_{FP8,BF8}{,_fake16,_t16}_e{32,64}",
+              "V_MAD{,_NC}_{U64_U32,I64_I32}_e64", "V_MAD_{U64_U32,I64_I32}_gfx11_e64"]
+
+  - name: dpp-into-fp8-dot-product
+    pass: gcn-dpp-combine
+    reason: It puts the operands of the merged instruction into the wrong places.
+    test: dpp-into-fp8.mir
+    remedy: copy
+    opcodes: *dpp_moves
+    readers: ["V_DOT4_F32_{FP8,BF8}_{FP8,BF8}"]
+
+  - name: dpp-beside-a-scalar
+    pass: gcn-dpp-combine
+    reason: >-
+      It merges the move into an instruction whose second source is then a scalar register or a constant. These CPUs take
+      only a vector register there. The assembler refuses the instruction, but llc writes it into an object.
+    test: dpp-beside-a-scalar.ll
+    when: [gfx11-insts, -dpp-src1-sgpr]
+    remedy: copy
+    opcodes: *dpp_moves
+    readers: ["V_*"]
+    only: beside_scalar
 
   - name: dpp-into-24-bit-product
     pass: gcn-dpp-combine

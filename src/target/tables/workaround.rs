@@ -67,6 +67,8 @@ pub(crate) enum Restriction {
     OfExec,
     /// All users are readers that also read exec, and lanes have left a loop at different times before.
     MaskedAfterDivergentLoop,
+    /// One of the first two sources of the reader is no vector register.
+    BesideScalar,
 }
 
 impl Workaround {

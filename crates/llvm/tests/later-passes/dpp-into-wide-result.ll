@@ -1,4 +1,5 @@
 ; RUN: %llc -mcpu=gfx1200 -filetype=obj -o %t %s
+; RUN: %llc -mcpu=gfx906 -filetype=obj -o %t %s
 ; RUN: %llc -mcpu=gfx1250 -filetype=obj -o %t %s
 ; RUN: %llc -mcpu=gfx1200 -o - %s | FileCheck-22 %s
 ; RUN: env MIRFOLD_DISABLE_RULE=dpp-into-wide-result not --crash %llc -mcpu=gfx1200 -filetype=obj -o %t %s
@@ -8,7 +9,8 @@
 ; CHECK-COUNT-5: v_mov_b32_dpp
 
 define i64 @unsigned_product(i32 %a, i32 %b) {
-  %lane = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
+  %low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
+  %lane = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)
   %other = xor i32 %lane, 1
   %at = shl i32 %other, 2
   %moved = call i32 @llvm.amdgcn.ds.bpermute(i32 %at, i32 %a)
@@ -19,7 +21,8 @@ define i64 @unsigned_product(i32 %a, i32 %b) {
 }
 
 define i64 @signed_product(i32 %a, i32 %b) {
-  %lane = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
+  %low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
+  %lane = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)
   %other = xor i32 %lane, 1
   %at = shl i32 %other, 2
   %moved = call i32 @llvm.amdgcn.ds.bpermute(i32 %at, i32 %a)
@@ -30,7 +33,8 @@ define i64 @signed_product(i32 %a, i32 %b) {
 }
 
 define double @from_signed(i32 %a, i32 %b) {
-  %lane = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
+  %low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
+  %lane = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)
   %other = xor i32 %lane, 1
   %at = shl i32 %other, 2
   %moved = call i32 @llvm.amdgcn.ds.bpermute(i32 %at, i32 %a)
@@ -39,7 +43,8 @@ define double @from_signed(i32 %a, i32 %b) {
 }
 
 define double @from_unsigned(i32 %a, i32 %b) {
-  %lane = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
+  %low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
+  %lane = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)
   %other = xor i32 %lane, 1
   %at = shl i32 %other, 2
   %moved = call i32 @llvm.amdgcn.ds.bpermute(i32 %at, i32 %a)
@@ -48,7 +53,8 @@ define double @from_unsigned(i32 %a, i32 %b) {
 }
 
 define double @from_float(i32 %a, i32 %b) {
-  %lane = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
+  %low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
+  %lane = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)
   %other = xor i32 %lane, 1
   %at = shl i32 %other, 2
   %moved = call i32 @llvm.amdgcn.ds.bpermute(i32 %at, i32 %a)

@@ -4,7 +4,7 @@ use super::reads_exec;
 use crate::analysis::{Exec, Read, sees_inactive_lanes};
 use crate::edit::{Draft, Editor, Rule};
 use crate::mir::{Function, Inst, InstFlags, Operand, Place, RegFlags, RegOperand, VReg};
-use crate::target::{Bank, ClassId, Opcode, Restriction, Role, SubReg, Workaround};
+use crate::target::{Bank, Banks, ClassId, Opcode, Restriction, Role, SubReg, Workaround};
 
 /// Whether it is a copy that hides its source from a later pass. The fold never looks through one. Its mark is a flag
 /// that means nothing else on a copy, and that survives in a `.mir` file.
@@ -44,7 +44,7 @@ fn direct_reads(editor: &Editor, vreg: VReg, workaround: &Workaround) -> Vec<(In
         {
             return Vec::new();
         }
-        if !is_reader {
+        if !is_reader || (workaround.only == Some(Restriction::BesideScalar) && !has_scalar_source(function, user)) {
             continue;
         }
         for (position, operand) in operands.iter().enumerate() {
@@ -61,6 +61,13 @@ fn direct_reads(editor: &Editor, vreg: VReg, workaround: &Workaround) -> Vec<(In
     reads.sort_unstable();
     reads.dedup();
     reads
+}
+
+/// Among its first two. A constant counts.
+fn has_scalar_source(function: &Function, inst: Inst) -> bool {
+    let (_, desc, operands) = function.contents(inst);
+    let mut sources = [Role::Src0, Role::Src1].into_iter().filter_map(|role| desc.position(role));
+    sources.any(|position| operands[position].as_reg().is_none_or(|read| function.banks(read.reg) == Banks::SCALAR))
 }
 
 fn insert_barrier_copy(editor: &mut Editor, def: Inst, read: Read, rule: Rule) -> Option<Inst> {

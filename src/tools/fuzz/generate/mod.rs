@@ -83,6 +83,7 @@ const SHAPES: &[(u32, Shape)] = &[
     (2, moved::loop_of_a_pair),
     (2, moved::far_pairs),
     (1, ranges::masked_field),
+    (2, ranges::scaled_index),
     (6, ranges::narrow_operation),
     (3, ranges::shuffle),
     (1, ranges::causal_mask),

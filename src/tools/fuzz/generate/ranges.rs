@@ -88,18 +88,43 @@ fn bounded(generator: &mut Generator) -> Option<Operand> {
     }
 }
 
-/// A field or a shift of a masked value, by a count that has a range.
+/// A field of a masked value, whose offset or size has a range.
 pub(super) fn masked_field(generator: &mut Generator) -> Option<()> {
-    let [word, offset] = [[0xFF, 0xFFFF, 0xFFFF], [4, 12, 31]].map(|masks| {
+    let [word, offset] = [[0xFF, 0xFFFF], [4, 12]].map(|masks| {
         let sources = [Operand::Imm(generator.pick(masks)), generator.variable(Bank::Vector, 32)];
         generator.step(&["V_AND_B32_e32"], &sources)
     });
     if generator.percent(30) {
-        let request = Request::plain().with_sources(&[offset?, word?]);
-        return generator.finish_with(generator.opcode("V_LSHRREV_B32_e32"), &request);
+        let high = generator.step(&["V_LSHLREV_B32_e64"], &[offset?, Operand::Imm(-1)])?;
+        let mask = generator.step(&["V_NOT_B32_e32"], &[high])?;
+        let request = Request::plain().with_sources(&[word?, mask]);
+        return generator.finish_with(generator.opcode("V_AND_B32_e64"), &request);
     }
     let sources = [word?, offset?, Operand::Imm(generator.pick([4, 4, 8]))];
     generator.finish_with(generator.opcode("V_BFE_U32_e64"), &Request::plain().with_sources(&sources))
+}
+
+/// An index into a table: a field that is scaled, before or after it is masked, and added to a base.
+pub(super) fn scaled_index(generator: &mut Generator) -> Option<()> {
+    let [word, base] = [(); 2].map(|()| generator.variable(Bank::Vector, 32));
+    let scale = Operand::Imm(generator.pick([2, 2, 3, 8]));
+    let index = match generator.rng.u8(..3) {
+        0 => {
+            let scaled = generator.step(&["V_LSHLREV_B32_e32"], &[scale, word])?;
+            let mask = Operand::Imm(generator.pick([60, 0x3FC, 0xFF0]));
+            generator.step(&["V_AND_B32_e32"], &[mask, scaled])?
+        }
+        1 => {
+            let byte = generator.step(&["V_LSHRREV_B32_e32"], &[Operand::Imm(24), word])?;
+            generator.step(&["V_LSHLREV_B32_e32"], &[scale, byte])?
+        }
+        _ => {
+            let byte = generator.step(&["V_BFE_U32_e64"], &[word, Operand::Imm(16), Operand::Imm(8)])?;
+            generator.step(&["V_LSHLREV_B32_e32"], &[scale, byte])?
+        }
+    };
+    let opcode = generator.one_of(&["V_ADD_U32_e64"])?;
+    generator.finish_with(opcode, &Request::plain().with_sources(&[index, base]))
 }
 
 /// A shuffle through local memory, by an address that is mostly a fixed pattern.
