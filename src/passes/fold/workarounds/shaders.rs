@@ -1,9 +1,10 @@
 //! Remedies for kills, and for the switches to whole-quad and whole-wave mode.
 
 use crate::analysis::{Access, Exec, Flags};
-use crate::edit::{Draft, Editor, Rule};
+use crate::edit::{Draft, Editor, Rule, Transaction};
 use crate::mir::{Function, Inst, InstFlags, Operand, Place, implicit_operands};
-use crate::target::{Bank, OpcodeFlags, SubReg, Workaround};
+use crate::passes::fold::emit;
+use crate::target::{Bank, Opcode, OpcodeFlags, SubReg, WORD, Workaround};
 
 const PLAIN_KILL: &str = "SI_KILL_I1_TERMINATOR";
 /// With a mask of 0, it ends the region that a scheduler works on.
@@ -21,8 +22,9 @@ pub(super) fn compare_before_kills(editor: &mut Editor, kills: &[Inst], workarou
         let access = Access::of(function, inst);
         !is_kill(&inst) && (access.reads | access.changes).contains(Flags::CARRY)
     };
-    if !kills.is_empty() && function.all_insts().any(names_carry) {
-        for &kill in kills {
+    let has_other_carry = !kills.is_empty() && function.all_insts().any(names_carry);
+    for &kill in kills {
+        if has_other_carry || editor.flags().after(kill).contains(Flags::CONDITION) {
             compare_before_kill(editor, kill, rule);
         }
     }
@@ -41,7 +43,11 @@ fn compare_before_kill(editor: &mut Editor, kill: Inst, rule: Rule) -> Option<In
     let plain_kill = target.find_opcode(PLAIN_KILL)?;
     let class = target.plain_class(Bank::Scalar, target.wave_size() as u16)?;
 
+    let has_live_condition = editor.flags().after(kill).contains(Flags::CONDITION);
     let mut edit = editor.transaction();
+    if has_live_condition {
+        keep_condition(&mut edit, kill)?;
+    }
     let stays = edit.new_vreg(class);
     let compare = Draft::new(&target, compare, &[Operand::def(stays)], &[value, limit])?.judge(edit.function()).ok()?;
     let compare = edit.insert_inst_with_flags(Place::Before(kill), compare, InstFlags::NO_FP_EXCEPT, kill);
@@ -52,6 +58,21 @@ fn compare_before_kill(editor: &mut Editor, kill: Inst, rule: Rule) -> Option<In
     edit.replace_inst(kill, new, InstFlags::empty());
     edit.commit_required(rule);
     Some(compare)
+}
+
+/// Saves the condition before a kill, and sets it again in the block that has been split off after the kill.
+fn keep_condition(edit: &mut Transaction, kill: Inst) -> Option<()> {
+    let function = edit.function();
+    let target = function.target().clone();
+    let &[next] = &function.successors(function.block_of(kill)?).collect::<Vec<_>>()[..] else { return None };
+    let first = function.insts(next).find(|&inst| function.opcode(inst) != Opcode::PHI)?;
+    let (select, compare) = (target.find_opcode("S_CSELECT_B32")?, target.find_opcode("S_CMP_LG_U32")?);
+    let saved = emit::value(edit, kill, (Bank::Scalar, WORD), |target, result| {
+        Draft::new(target, select, &[result], &[Operand::Imm(1), Operand::Imm(0)])
+    })?;
+    let restore = Draft::new(&target, compare, &[], &[saved, Operand::Imm(0)])?.judge(edit.function()).ok()?;
+    edit.insert_inst(Place::Before(first), restore, first);
+    Some(())
 }
 
 pub(super) fn pad_entry(editor: &mut Editor, exec: &Exec, workaround: &Workaround, rule: Rule) {
