@@ -151,7 +151,8 @@ later_passes:
     pass: si-wqm
     reason: >-
       It lowers a float kill to instructions that read VCC, and does not update the live range of VCC. That range exists
-      once the scheduler has moved an instruction that names VCC.
+      once the scheduler has moved an instruction that names VCC. The plain kill that avoids this writes SCC, which the
+      remedy saves where it is live.
     test: kill-beside-a-uniform-branch.ll
     remedy: compare_before_kill
     opcodes: [SI_KILL_F32_COND_IMM_TERMINATOR]
