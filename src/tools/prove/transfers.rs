@@ -28,15 +28,32 @@ pub(super) fn known_bits(transfer: KnownBitsTransfer) -> impl Iterator<Item = Cl
 
 /// The same for ranges, which the fold keeps only of 32-bit values.
 pub(super) fn ranges(transfer: RangeTransfer) -> impl Iterator<Item = Claim> {
-    claims("ranges", &[WORD], move |script, op| {
-        let names: [String; 3] = std::array::from_fn(|index| variable_name(index.min(op.arity() - 1) as u8));
-        let result = apply(script, op, names.each_ref().map(|name| script.variable(name)));
-        let claimed = transfer(script, op, names.each_ref().map(|name| range_of(script, name)));
-        script.show("result", result);
-        script.show("result_least", claimed.min);
-        script.show("result_greatest", claimed.max);
-        !contains(script, claimed, result)
+    claims("ranges", &[WORD], move |script, op| outside_range(script, transfer, op, None)).map(move |mut claim| {
+        // A product takes a solver minutes, but seconds for each length that the bounds of one factor can have.
+        if claim.name == Op::Mul.name() {
+            let case = |length| Script::query(WORD, |script| outside_range(script, transfer, Op::Mul, Some(length)));
+            claim.queries = (0..WORD).map(case).collect();
+        }
+        claim
     })
+}
+
+/// With a `length`, only for a first operand whose longer bound has so many bits besides its sign.
+fn outside_range<'s>(script: &'s Script, transfer: RangeTransfer, op: Op, length: Option<u16>) -> Bool<'s> {
+    let names: [String; 3] = std::array::from_fn(|index| variable_name(index.min(op.arity() - 1) as u8));
+    let result = apply(script, op, names.each_ref().map(|name| script.variable(name)));
+    let operands = names.each_ref().map(|name| range_of(script, name));
+    if let Some(length) = length {
+        let without_sign = |bound| bound ^ script.ashr(bound, script.count_mask());
+        let magnitude = without_sign(operands[0].min) | without_sign(operands[0].max);
+        let top = script.lshr(magnitude, script.number(length.saturating_sub(1).into()));
+        script.assume(script.equal(top, script.number(length.min(1).into())));
+    }
+    let claimed = transfer(script, op, operands);
+    script.show("result", result);
+    script.show("result_least", claimed.min);
+    script.show("result_greatest", claimed.max);
+    !contains(script, claimed, result)
 }
 
 /// Known bits and a range that have narrowed each other still allow the value.

@@ -83,7 +83,8 @@ fn print(claim: &Claim, verdicts: &[Verdict], out: &mut dyn Write) -> std::io::R
     };
     let (status, word) = verdicts.iter().map(status_of).max().unwrap_or((Status::Fine, "proved"));
     let worst = || claim.queries.iter().zip(verdicts).filter(|(_, verdict)| status_of(verdict).0 == status);
-    let widths: Vec<String> = worst().map(|(query, _)| query.bits.to_string()).collect();
+    let mut widths: Vec<String> = worst().map(|(query, _)| query.bits.to_string()).collect();
+    widths.dedup();
     let note = if claim.note.is_empty() { String::new() } else { format!(" ({})", claim.note) };
     writeln!(out, "{word:7} {} {} at {} bits{note}", claim.kind, claim.name, widths.join(", "))?;
     for (query, verdict) in worst() {
