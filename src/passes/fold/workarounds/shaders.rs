@@ -24,7 +24,7 @@ pub(super) fn compare_before_kills(editor: &mut Editor, kills: &[Inst], workarou
     };
     let has_other_carry = !kills.is_empty() && function.all_insts().any(names_carry);
     for &kill in kills {
-        if has_other_carry || editor.flags().after(kill).contains(Flags::CONDITION) {
+        if has_other_carry || is_condition_live(editor.function(), kill) {
             compare_before_kill(editor, kill, rule);
         }
     }
@@ -43,7 +43,7 @@ fn compare_before_kill(editor: &mut Editor, kill: Inst, rule: Rule) -> Option<In
     let plain_kill = target.find_opcode(PLAIN_KILL)?;
     let class = target.plain_class(Bank::Scalar, target.wave_size() as u16)?;
 
-    let has_live_condition = editor.flags().after(kill).contains(Flags::CONDITION);
+    let has_live_condition = is_condition_live(editor.function(), kill);
     let mut edit = editor.transaction();
     if has_live_condition {
         keep_condition(&mut edit, kill)?;
@@ -58,6 +58,12 @@ fn compare_before_kill(editor: &mut Editor, kill: Inst, rule: Rule) -> Option<In
     edit.replace_inst(kill, new, InstFlags::empty());
     edit.commit_required(rule);
     Some(compare)
+}
+
+/// The live-ins say so exactly, whereas the liveness of flags takes an `asm goto` to read them all.
+fn is_condition_live(function: &Function, kill: Inst) -> bool {
+    let is_live_in = |next| Flags::listed(function, next).contains(Flags::CONDITION);
+    function.block_of(kill).is_some_and(|block| function.successors(block).any(is_live_in))
 }
 
 /// Saves the condition before a kill, and sets it again in the block that has been split off after the kill.
