@@ -4,14 +4,15 @@
 
 use std::collections::BTreeSet;
 
+use super::allowances::{dispute, has_merged_stack_objects, with_return_restored};
 use super::difference::Difference;
 use super::features::FeatureMap;
 use super::mismatch;
 use super::mutator::Mutator;
+use super::options::{CompareOptions, Guesses, NewValues};
 use super::steering::Steering;
 use super::suite::Suite;
 use super::value_log::{Location, Monitor};
-use crate::interp::DEFAULT_FUEL;
 use crate::interp::decode::{Results, Setting, decode};
 use crate::interp::display::{cannot_run, quote};
 use crate::interp::hash::{combine, mix};
@@ -20,12 +21,16 @@ use crate::interp::lanes::{lanes_of, ones};
 use crate::interp::machine::{Machine, Side};
 use crate::interp::memory::Aliasing;
 use crate::interp::observer::Observer;
-use crate::interp::program::{Effect, EventWord};
+use crate::interp::program::{Effect, EventWord, Program};
 use crate::interp::trace::End;
 use crate::mir::{Function, Inst, InstFlags, VReg};
 
-/// How many inputs get all of the fuel, if no run has ended on its usual budget.
-const LONG_RUNS: u32 = 6;
+/// If no run has ended on its usual budget, further inputs get these fractions of the fuel.
+const LONG_RUNS: [u64; 6] = [64, 64, 64, 64, 64, 1];
+/// A long run may enter one block for this many steps of the fuel. So a short loop without an end is soon given up.
+const STEPS_PER_BLOCK: u64 = 100;
+/// For up to this many branches on `undef` in a run, all ways are tried.
+const MAX_CHOICES: u32 = 6;
 /// How many inputs that used up their budget get more, while many blocks are unreached.
 const RESUMED_RUNS: usize = 3;
 /// A quick comparison, with fewer runs than this, has no long ones.
@@ -45,64 +50,8 @@ const OPERAND_LOGGING_RUNS: u32 = 12;
 const RUNS_AFTER_SUITE: u32 = 4;
 const STEPS_AFTER_SUITE: u64 = 256;
 
-const RETURN_TO_EPILOG: &str = "SI_RETURN_TO_EPILOG";
 const MOVED_EXPORT: &str = "an export has traded places with another side effect";
 const OVERLAP: &str = "they differ only where accesses to different IR values overlap, which the IR may rule out";
-
-/// What to make of a value that only the second function computes, and that changes no side effect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NewValues {
-    Ignore,
-    /// Try more inputs, and stay undecided if none shows a difference.
-    Search,
-}
-
-/// What to make of a difference that may not be real, as it rests on an opcode that is not modelled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Guesses {
-    /// Stay undecided, and name the opcode.
-    Doubt,
-    /// Report it. That suits a pass that knows no more of such an opcode than the interpreter does.
-    Count,
-}
-
-#[derive(Clone, Debug)]
-pub struct CompareOptions {
-    pub seed: u64,
-    /// How many inputs to try, besides those that are found to reach more blocks.
-    pub runs: u32,
-    /// How many steps one run may take. Most instructions are one step.
-    pub fuel: u64,
-    /// A register of each function; they must agree at the end wherever the first is defined.
-    pub watched: Vec<(VReg, VReg)>,
-    pub new_values: NewValues,
-    pub guesses: Guesses,
-}
-
-impl CompareOptions {
-    /// As `mirfold check` has them unless it is told otherwise.
-    pub const THOROUGH: &'static Self = &Self {
-        seed: 0,
-        runs: 64,
-        fuel: DEFAULT_FUEL,
-        watched: Vec::new(),
-        new_values: NewValues::Search,
-        guesses: Guesses::Doubt,
-    };
-}
-
-impl Default for CompareOptions {
-    fn default() -> Self {
-        Self {
-            seed: 0,
-            runs: 4,
-            fuel: 100_000,
-            watched: Vec::new(),
-            new_values: NewValues::Ignore,
-            guesses: Guesses::Count,
-        }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Comparison {
@@ -194,6 +143,8 @@ struct Evidence {
 
 /// Whether `after` does what `before` does, wherever that is defined.
 pub fn compare(before: &Function, after: &Function, options: &CompareOptions) -> Comparison {
+    let restored = with_return_restored(before, after);
+    let after = restored.as_ref().unwrap_or(after);
     with_either_zero(before, after, |before, after| search(before, after, options, Plan::Compare).0)
 }
 
@@ -248,8 +199,7 @@ fn search(before: &Function, after: &Function, options: &CompareOptions, plan: P
         NewValues::Search => Results::Observed { first_temporary: before.regs.len() },
         NewValues::Ignore => Results::Unobserved,
     };
-    let setting = Setting::for_comparison(before, after, results);
-    let programs = [before, after].map(|function| decode(function, &setting));
+    let (setting, programs) = decode_pair(before, after, results, options);
     let mut search = Search {
         options,
         hints: &Hints::of(&[&programs[0], &programs[1]]),
@@ -274,18 +224,12 @@ fn search(before: &Function, after: &Function, options: &CompareOptions, plan: P
         Plan::Replay(saved) => search.run_suite(saved),
     };
     let verdict = match outcome {
-        Ok(()) => search.verdict(),
-        // Objects that share a slot share their address and their first contents too.
-        Err(_)
-            if before.has_opcode("LIFETIME_START")
-                && !after.has_opcode("LIFETIME_START")
-                && shares_slots(before, after) =>
-        {
+        Ok(()) => match search.verdict() {
+            Verdict::Equal => dispute(before, after).unwrap_or(Verdict::Equal),
+            verdict => verdict,
+        },
+        Err(_) if has_merged_stack_objects(before, after) => {
             Verdict::Undecided("stack objects have been merged, which changes their addresses".to_owned())
-        }
-        // A shader's results are then in whatever registers its epilogue expects, which the function doesn't say.
-        Err(_) if before.has_opcode(RETURN_TO_EPILOG) && !after.has_opcode(RETURN_TO_EPILOG) => {
-            Verdict::Undecided("the return to the epilogue has become a jump to the function's end".to_owned())
         }
         Err(difference) => Verdict::Different(difference),
     };
@@ -303,8 +247,17 @@ fn search(before: &Function, after: &Function, options: &CompareOptions, plan: P
     (Comparison { verdict, blocks_reached: search.steering.blocks_reached(), blocks, notes }, search.suite)
 }
 
-fn shares_slots(before: &Function, after: &Function) -> bool {
-    after.frame.objects.len() < before.frame.objects.len()
+fn decode_pair(
+    before: &Function,
+    after: &Function,
+    results: Results,
+    options: &CompareOptions,
+) -> (Setting, [Program; 2]) {
+    let mut setting = Setting::for_comparison(before, after, results);
+    let second = decode(after, &setting);
+    setting.is_just_selected = options.is_just_selected;
+    let first = decode(before, &setting);
+    (setting, [first, second])
 }
 
 /// Never empty. Few lanes make a run quick; many try more values.
@@ -366,13 +319,22 @@ impl<'a> Search<'a> {
             let inputs = steered.unwrap_or_else(|| self.draw(run));
             self.run_both(&inputs, budget)?;
         }
-        for run in 0..LONG_RUNS {
+        for (run, share) in (0..).zip(LONG_RUNS) {
             if !self.evidence.any_ended && self.evidence.unsupported.is_none() {
-                self.run_both(&Inputs::small(self.hints, combine(!seed, run.into()), 0b11), fuel)?;
+                self.run_long(&Inputs::small(self.hints, combine(!seed, run), 0b11), fuel / share)?;
             }
         }
         self.resume(!seed, budget)?;
         self.mutate_inputs(mix(seed), budget)
+    }
+
+    /// Compares only if the first function gets anywhere, which takes far less time to find out.
+    fn run_long(&mut self, inputs: &Inputs<'a>, fuel: u64) -> Result<End, Box<Difference>> {
+        self.before.reset(inputs);
+        self.before.progress_limit = self.options.fuel / STEPS_PER_BLOCK;
+        let end = self.before.run(inputs, fuel, &mut ());
+        self.before.progress_limit = u64::MAX;
+        if end == End::OutOfFuel { Ok(end) } else { self.run_both(inputs, fuel) }
     }
 
     /// Code behind a loop with a fixed, large trip count is out of reach on the usual budget.
@@ -381,8 +343,9 @@ impl<'a> Search<'a> {
         let fuel = self.options.fuel;
         for inputs in std::mem::take(&mut self.unfinished) {
             let reached = self.steering.blocks_reached();
-            if 10 * reached < 9 * blocks
-                && self.run_both(&inputs, fuel / 10)? == End::Returned
+            if self.evidence.any_ended
+                && 10 * reached < 9 * blocks
+                && self.run_long(&inputs, fuel / 10)? == End::Returned
                 && self.steering.blocks_reached() > reached
             {
                 return self.explore(seed, budget.max(2 * self.before.steps).min(fuel), fuel / 2);
@@ -536,12 +499,18 @@ impl<'a> Search<'a> {
             }
         }
         if let Some(mismatch) = mismatch::find([before, after], [end, other_end], inputs) {
-            let difference = Difference::new([before, after], &mismatch, inputs, self.runs);
             let doubt = match mismatch.unmodelled([before, after]) {
+                _ if before.choices > 0 && agrees_another_way(before, after, other_end, inputs) => {
+                    self.evidence.any_ended |= other_end == End::Returned && before.choices <= MAX_CHOICES;
+                    return Ok(false);
+                }
                 Some(opcodes) if options.guesses == Guesses::Doubt => unmodelled(&opcodes),
                 _ if mismatch.is_moved_export([before, after]) => MOVED_EXPORT.to_owned(),
-                _ if options.watched.is_empty() && agree_without_overlap(before, after, inputs) => OVERLAP.to_owned(),
-                _ => return Err(Box::new(difference)),
+                _ if options.watched.is_empty() && agree_without_overlap([before, after], inputs) => OVERLAP.to_owned(),
+                _ => {
+                    let (_, traced) = decode_pair(before.function, after.function, Results::Traced, options);
+                    return Err(Box::new(Difference::new([before, after], &traced, &mismatch, inputs, self.runs)));
+                }
             };
             self.evidence.doubt.get_or_insert(doubt);
             return Ok(false);
@@ -586,15 +555,28 @@ fn follow(before: &Machine, end: End, after: &mut Machine, inputs: &Inputs, obse
     after.run(inputs, allowance, observer)
 }
 
+/// Whether the first function may do what the second has done, if its branches on `undef` go other ways.
+fn agrees_another_way(before: &Machine, after: &Machine, after_end: End, inputs: &Inputs) -> bool {
+    let mut other = Machine::new(before.function, before.program, Side::Before);
+    for flipped in 1..1 << MAX_CHOICES {
+        other.flipped = flipped;
+        other.reset(inputs);
+        let end = other.run(inputs, 8 * (after.steps + before.program.step_count as u64), &mut ());
+        if other.choices > MAX_CHOICES || mismatch::find([&other, after], [end, after_end], inputs).is_none() {
+            return true;
+        }
+    }
+    false
+}
+
 /// Repeats a run as if accesses that name different IR values never overlapped.
-fn agree_without_overlap(before: &mut Machine, after: &mut Machine, inputs: &Inputs) -> bool {
-    let fuel = 2 * before.steps;
+fn agree_without_overlap(machines: [&Machine; 2], inputs: &Inputs) -> bool {
+    let [mut before, mut after] = machines.map(|machine| Machine::new(machine.function, machine.program, machine.side));
     (before.memory.aliasing, after.memory.aliasing) = (Aliasing::ByName, Aliasing::ByName);
     before.reset(inputs);
-    let end = before.run(inputs, fuel, &mut ());
-    let other_end = follow(before, end, after, inputs, &mut ());
-    (before.memory.aliasing, after.memory.aliasing) = (Aliasing::ByAddress, Aliasing::ByAddress);
-    mismatch::find([before, after], [end, other_end], inputs).is_none()
+    let end = before.run(inputs, 2 * machines[0].steps, &mut ());
+    let other_end = follow(&before, end, &mut after, inputs, &mut ());
+    mismatch::find([&before, &after], [end, other_end], inputs).is_none()
 }
 
 fn watch(machine: &mut Machine, register: VReg) {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::blame::blame;
+use super::cause::{self, Moment, Origin};
 use super::mismatch::{Kind, Mismatch};
 use super::value_log::ExtraLoad;
 use crate::interp::display::{hexadecimal, label, quote};
@@ -12,8 +12,8 @@ use crate::interp::inputs::Inputs;
 use crate::interp::lanes::Partial;
 use crate::interp::machine::{Machine, value_on_entry};
 use crate::interp::memory::Stored;
-use crate::interp::program::Space;
-use crate::mir::Reg;
+use crate::interp::program::{Program, Space};
+use crate::mir::{Inst, Reg};
 
 const SHOWN_INPUTS: usize = 24;
 
@@ -26,8 +26,19 @@ pub struct Difference {
     before: Option<Observation>,
     after: Observation,
     inputs: Witness,
-    /// The instruction of the first function that a wrong value seems to go back to.
+    /// The instruction of `cause` in the first function.
     likely_cause: Option<String>,
+    cause: Option<Cause>,
+    /// In each function, the instruction of the cause, or else that of the symptom.
+    #[serde(skip)]
+    pub(crate) insts: [Option<Inst>; 2],
+}
+
+/// The first value that differs on the way to the symptom, with the instruction that gives it in each function.
+#[derive(Clone, Debug, Serialize)]
+struct Cause {
+    before: Observation,
+    after: Observation,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -68,14 +79,21 @@ struct Witness {
 }
 
 impl Difference {
-    pub(super) fn new(machines: [&Machine; 2], mismatch: &Mismatch, inputs: &Inputs, run: u32) -> Self {
+    /// `traced` are the machines' functions, decoded to report each operand.
+    pub(super) fn new(
+        machines: [&Machine; 2],
+        traced: &[Program; 2],
+        mismatch: &Mismatch,
+        inputs: &Inputs,
+        run: u32,
+    ) -> Self {
         let events = machines.map(|machine| machine.trace.events.get(mismatch.event));
         let mut sides = [0, 1].map(|side| Observation {
             value: None,
             instruction: events[side].map(|event| quote(machines[side].function, event.inst)),
         });
         let mut lane = inputs.exec.trailing_zeros() as usize;
-        let mut blamed = None;
+        let mut moments: [Option<Moment>; 2] = events.map(|event| Some((event?.inst?, event?.progress)));
         let symptom = match mismatch.kind {
             Kind::Operation => Symptom::SideEffects,
             Kind::Endless => Symptom::Endless,
@@ -87,8 +105,7 @@ impl Difference {
             }
             Kind::Memory { cell, stored } => {
                 lane = cell.lane.into();
-                blamed = stored[0]
-                    .and_then(|Stored { writer, .. }| blame(machines, writer.inst?, Some(writer.operand), lane));
+                moments = stored.map(|stored| Some((stored?.writer.inst?, stored?.writer.progress.into())));
                 let seen_by = sides[0].instruction.take();
                 sides = [0, 1].map(|side| Observation::of_store(machines[side], stored[side]));
                 let space = match cell.space {
@@ -100,20 +117,29 @@ impl Difference {
             }
             Kind::Value { shown, lane: own_lane, values, .. } => {
                 lane = own_lane.unwrap_or(lane);
-                blamed = events[0].and_then(|event| blame(machines, event.inst?, shown.operand, lane));
                 for (side, value) in sides.iter_mut().zip(values) {
                     side.value = Some(hexadecimal(value, shown.source.bits));
                 }
                 Symptom::Value { operand: label(machines[0], events[0], shown), per_lane: own_lane.is_some() }
             }
         };
+        // Two different side effects have nothing to do with each other.
+        let symptoms = if matches!(symptom, Symptom::SideEffects) { [None; 2] } else { moments };
+        let origins = cause::find(machines, traced, inputs, lane, symptoms);
+        let cause = origins.map(|[before, after]| Cause {
+            before: Observation::of_origin(machines[0], before),
+            after: Observation::of_origin(machines[1], after),
+        });
         let [before, after] = sides;
         Self {
             symptom,
             before: Some(before),
             after,
             inputs: Witness::new(machines[0], inputs, run, lane),
-            likely_cause: blamed.map(|inst| quote(machines[0].function, Some(inst))),
+            likely_cause: cause.as_ref().and_then(|cause| cause.before.instruction.clone()),
+            cause,
+            insts: [0, 1]
+                .map(|side| origins.map(|origins| origins[side].inst).or(moments[side].map(|moment| moment.0))),
         }
     }
 
@@ -127,6 +153,8 @@ impl Difference {
             },
             inputs: Witness::new(before, inputs, run, load.lane),
             likely_cause: None,
+            cause: None,
+            insts: [None, load.inst],
         }
     }
 
@@ -171,14 +199,24 @@ impl fmt::Display for Difference {
         for (name, value) in registers {
             write!(f, " {name}={value}")?;
         }
-        if let Some(cause) = &self.likely_cause {
-            write!(f, "\n  likely cause: {cause}")?;
+        if let Some(Cause { before, after }) = &self.cause {
+            for (title, side) in [("cause:", before), ("became:", after)] {
+                write!(f, "\n  {title:8}{}", side.instruction.as_deref().unwrap_or_default())?;
+                if let Some(value) = &side.value {
+                    write!(f, ", which gives {value}")?;
+                }
+            }
         }
         Ok(())
     }
 }
 
 impl Observation {
+    fn of_origin(machine: &Machine, origin: Origin) -> Self {
+        let value = origin.value.map(|(value, bits)| hexadecimal(value, bits));
+        Self { value, instruction: Some(quote(machine.function, Some(origin.inst))) }
+    }
+
     /// Bytes that were not stored show as undefined.
     fn of_store(machine: &Machine, stored: Option<Stored>) -> Self {
         let Some(Stored { bits, undefined, written, writer, .. }) = stored else { return Self::default() };

@@ -72,7 +72,7 @@ fn weighed(bits: u64, lane: usize) -> u64 {
 }
 
 /// A hash of the defined bits in the lanes of the mask. It doesn't depend on the mask if they agree.
-fn signature(value: &Value, mask: u64) -> u64 {
+pub(super) fn signature(value: &Value, mask: u64) -> u64 {
     let defined = |lane| value.bits.get(lane) & !value.undefined.get(lane);
     let first = defined(mask.trailing_zeros() as usize);
     if value.is_uniform() {

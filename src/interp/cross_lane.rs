@@ -1,8 +1,8 @@
-//! Runs the steps that move values between lanes: DPP, permutes, single lanes and matrix products.
+//! Runs the steps that move values between lanes: DPP, permutes, single lanes, reductions and matrix products.
 
 use super::lanes::{Partial, Value, lanes_of};
 use super::machine::Machine;
-use super::program::{Matrix, Permute, Place, Shuffle, Source};
+use super::program::{Matrix, Permute, Place, Reduction, Shuffle, Source};
 use super::semantics::{Format, source_lane};
 
 impl Machine<'_> {
@@ -52,6 +52,24 @@ impl Machine<'_> {
         let (lane, is_defined) = lane.map_or(first, |lane| self.lane_number(lane));
         let value = self.registers.read_lane(from, lane);
         self.registers.write_scalar(to, if is_defined { value } else { Partial { undefined: u64::MAX, ..value } });
+    }
+
+    /// Says whether the active lanes agree in their defined bits.
+    pub(super) fn read_uniform(&mut self, to: Place, from: Place) -> bool {
+        self.copy(to, &from.into(), self.exec);
+        let mut values = lanes_of(self.exec).map(|lane| self.result.get(lane));
+        let first = values.next().unwrap_or_default();
+        values.all(|value| (value.bits ^ first.bits) & !(value.undefined | first.undefined) == 0)
+    }
+
+    pub(super) fn reduce(&mut self, reduction: &Reduction) {
+        let Reduction { to, from, step, negates_first } = *reduction;
+        self.registers.read(&from, self.exec, &mut self.result);
+        let mut values = lanes_of(self.exec).map(|lane| self.result.bits.get(lane));
+        let first = values.next().map(|first| if negates_first { first.wrapping_neg() } else { first });
+        let bits = values.fold(first.unwrap_or(0), |so_far, value| step(so_far, value, to.bits));
+        let is_defined = self.exec != 0 && self.result.undefined.nonzero(self.exec) == 0;
+        self.registers.write_scalar(to, Partial { bits, undefined: if is_defined { 0 } else { u64::MAX } });
     }
 
     pub(super) fn write_lane(&mut self, to: Place, value: &Source, lane: &Source) {

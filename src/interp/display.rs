@@ -36,7 +36,9 @@ pub(crate) fn hexadecimal(value: Partial, bits: u32) -> String {
 /// What a word of an event is called.
 pub(crate) fn label(machine: &Machine, event: Option<&Event>, shown: EventWord) -> String {
     let Some(inst) = event.and_then(|event| event.inst) else { return format!("word {}", shown.word) };
-    let Some(position) = shown.operand else { return "the address".to_owned() };
+    let Some(position) = shown.operand else {
+        return if shown.word == EventWord::MODE { "the float mode" } else { "the address" }.to_owned();
+    };
     let function = machine.function;
     match function.operands(inst)[usize::from(position)].as_reg() {
         Some(reg) if function.bits(reg) > 32 => {

@@ -26,6 +26,8 @@ pub(crate) struct Frame {
     base: u64,
     /// `None` if the functions make no use of a stack pointer.
     size: Option<u64>,
+    /// One of them moves the stack pointer in its prologue. The other may have lost its last call.
+    has_prologue: bool,
 }
 
 /// Whether the stack pointer and offsets have taken the place of frame indexes.
@@ -36,6 +38,10 @@ pub(crate) fn is_lowered(function: &Function) -> bool {
 
 fn has_calls(function: &Function) -> bool {
     function.all_insts().any(|inst| function.is(inst, OpcodeFlags::CALL) && !function.is(inst, OpcodeFlags::RETURN))
+}
+
+fn has_dynamic_stack(function: &Function) -> bool {
+    function.frame.objects.values().any(|object| object.is_variable_sized)
 }
 
 /// Buffer instructions take the stack pointer in bytes for the whole wave, and scratch instructions for one lane.
@@ -62,15 +68,15 @@ impl Frame {
         let ranges =
             objects.filter_map(|(index, object)| addresses.get(index).map(|&at| at..at.saturating_add(object.size)));
         let data = ranges.chain(std::iter::once(0..base)).collect();
+        let has_prologue = functions.iter().any(|function| has_calls(function) || has_dynamic_stack(function));
         let size = match lowered {
             Some(info) if base != 0 && info.max_alignment > STACK_ALIGNMENT => {
                 Some(info.stack_size.wrapping_add(info.max_alignment))
             }
             Some(info) => Some(info.stack_size),
-            None => (addresses.keys().any(|index| index.fixed) || functions.iter().any(|function| has_calls(function)))
-                .then_some(OPEN_FRAME_BYTES),
+            None => (addresses.keys().any(|index| index.fixed) || has_prologue).then_some(OPEN_FRAME_BYTES),
         };
-        Self { addresses, data, base, size }
+        Self { addresses, data, base, size, has_prologue }
     }
 
     /// Objects without a place lie far apart, and their addresses are aligned but share no other low bits.
@@ -84,12 +90,12 @@ impl Frame {
     }
 
     /// The registers that point to the stack when a function starts. Until frame lowering adds the prologue, a function
-    /// with calls starts as if that had run.
+    /// with calls or a dynamic stack starts as if that had run.
     pub fn pointers(&self, function: &Function) -> Vec<(PhysReg, u64)> {
         let Some(size) = self.size else { return Vec::new() };
         let target = function.target();
         let scale = if uses_flat_scratch(target) { 1 } else { u64::from(target.wave_size()) };
-        let is_past_prologue = !is_lowered(function) && has_calls(function);
+        let is_past_prologue = !is_lowered(function) && self.has_prologue;
         let top = self.base.wrapping_add(if is_past_prologue { size } else { 0 });
         let named = |name| target.registers().find(name);
         let own = function

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::coverage::{Coverage, GUESS};
-use super::hash::combine;
+use super::hash::{combine, mix};
 use super::inputs::{Input, Inputs, Role};
 use super::lanes::{Partial, Value, lanes_of, ones, signed};
 use super::memory::{Aliasing, Memory, Writer};
@@ -51,6 +51,9 @@ pub(crate) struct Machine<'a> {
     /// How many blocks the run has entered, and how many it may.
     pub progress: u64,
     pub progress_limit: u64,
+    /// How many branches on `undef` the run has met. The inputs choose their ways, but for those with a bit in `flipped`.
+    pub choices: u32,
+    pub flipped: u64,
     pub coverage: Coverage,
     /// For the words that hold an input, that of their first active lane.
     pub held_inputs: Vec<Option<Input>>,
@@ -75,6 +78,8 @@ impl<'a> Machine<'a> {
             steps: 0,
             progress: 0,
             progress_limit: u64::MAX,
+            choices: 0,
+            flipped: 0,
             coverage: Coverage::new(function),
             held_inputs: vec![None; program.words],
             guessed: Vec::new(),
@@ -92,7 +97,7 @@ impl<'a> Machine<'a> {
         self.guessed.clear();
         self.trace.reset();
         self.coverage.reset();
-        (self.steps, self.progress, self.exec) = (0, 0, inputs.exec);
+        (self.steps, self.progress, self.choices, self.exec) = (0, 0, 0, inputs.exec);
         self.mode = Mode::on_entry(self.function);
         for &(register, place) in &self.program.arguments {
             let role = if place.per_lane { Role::Argument(0) } else { Role::Uniform };
@@ -191,12 +196,18 @@ impl<'a> Machine<'a> {
             }
             MicroOp::Effect(effect) => self.show(effect, inst),
             MicroOp::Load(place, extend, access) => self.load(*place, *extend, access, inst, inputs, observer),
-            MicroOp::Store(data, operand, access) => self.store(data, *operand, access, inst),
+            MicroOp::Store(data, access) => self.store(data, access, inst),
             MicroOp::Permute(permute) => self.permute(permute),
             MicroOp::IntegerMatrix(matrix) => self.integer_matrix_product(matrix, self.seen_lanes(inputs)),
             MicroOp::Matrix(matrix) => self.matrix_product(matrix, self.seen_lanes(inputs)),
             MicroOp::Shuffle(shuffle) => self.shuffle(shuffle),
             MicroOp::ReadLane { to, from, lane } => self.read_lane(*to, from, lane.as_deref()),
+            MicroOp::ReadUniform { to, from } => {
+                if !self.read_uniform(*to, *from) {
+                    return ControlFlow::Break(Exit::End(End::Undefined(inst)));
+                }
+            }
+            MicroOp::Reduce(reduction) => self.reduce(reduction),
             MicroOp::WriteLane { to, value, lane } => self.write_lane(*to, value, lane),
             MicroOp::ExecChanged => {
                 self.exec = self.read_control_value(&self.program.exec.into(), inst)?;
@@ -207,6 +218,22 @@ impl<'a> Machine<'a> {
                 self.mode.set(value, *offset, *bits);
             }
             MicroOp::ReportResult(word) => self.report_result(word, inst, observer),
+            MicroOp::ReadMode(place) => self.registers.write_scalar(*place, self.mode.bits().into()),
+            MicroOp::ReportInstruction => inst.into_iter().for_each(|inst| observer.instruction(inst)),
+            MicroOp::ReportOperand(word) => {
+                let mask = if word.place.per_lane { self.exec } else { 1 };
+                if mask != 0 {
+                    self.registers.read(&word.place.into(), mask, &mut self.result);
+                    observer.operand(**word, &self.result, self.exec);
+                }
+            }
+            MicroOp::MayJump(block) => {
+                let ways = mix(inputs.seed) ^ self.flipped;
+                self.choices += 1;
+                if ways.rotate_right(self.choices - 1) & 1 == 1 {
+                    return ControlFlow::Break(Exit::To(*block));
+                }
+            }
             MicroOp::Jump(block) => return ControlFlow::Break(Exit::To(*block)),
             MicroOp::JumpIfZero(source, block) | MicroOp::JumpUnlessZero(source, block) => {
                 if (self.read_control_value(source, inst)? == 0) == matches!(step, MicroOp::JumpIfZero(..)) {
@@ -265,7 +292,7 @@ impl<'a> Machine<'a> {
         let scope =
             effect.synchronizes.filter(|&scope| (scope, self.memory.aliasing) != (Scope::Aliased, Aliasing::ByName));
         let publication = scope.map(|scope| self.publish(scope)).unwrap_or_default();
-        self.trace.begin(effect, inst, self.exec, self.coverage.is_guessing(), publication);
+        self.trace.begin(effect, (inst, self.progress), self.exec, self.coverage.is_guessing(), publication);
         for shown in &effect.shown {
             self.registers.taint = 0;
             self.registers.read(
@@ -326,12 +353,12 @@ impl<'a> Machine<'a> {
         self.registers.write(place, &self.result, mask);
     }
 
-    fn store(&mut self, source: &Source, operand: u16, access: &Access, inst: Option<Inst>) {
+    fn store(&mut self, source: &Source, access: &Access, inst: Option<Inst>) {
         let [address, data, _] = &mut self.operands;
         self.registers.read(&access.address, self.exec, address);
         let has_guessed_address = self.registers.taint & GUESS != 0;
         self.registers.read(source, self.exec, data);
-        let writer = Writer { inst, operand, is_guess: self.registers.taint & GUESS != 0 };
+        let writer = Writer { inst, progress: self.progress as u32, is_guess: self.registers.taint & GUESS != 0 };
         for lane in lanes_of(self.exec) {
             self.memory.store(access, lane, address.get(lane), data.get(lane), writer);
         }

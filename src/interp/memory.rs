@@ -26,8 +26,8 @@ pub(crate) struct Cell {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Writer {
     pub inst: Option<Inst>,
-    /// The position of its data.
-    pub operand: u16,
+    /// How many blocks the run had entered.
+    pub progress: u32,
     /// Its address or its data comes from an opcode that is not modelled.
     pub is_guess: bool,
 }

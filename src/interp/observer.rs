@@ -1,7 +1,7 @@
 //! What a run tells whoever watches it, beyond its trace.
 
 use super::lanes::Value;
-use super::program::{Access, ResultWord};
+use super::program::{Access, OperandWord, ResultWord};
 use crate::mir::Inst;
 
 /// What an operation is given, in the lanes of a mask that isn't empty.
@@ -24,6 +24,12 @@ pub(crate) trait Observer {
 
     /// A word of a result. A vector result has an active lane.
     fn result(&mut self, _: &ResultWord, _: Option<Inst>, _: &Value, _exec: u64) {}
+
+    /// An instruction begins. Its sources follow, and then its results.
+    fn instruction(&mut self, _: Inst) {}
+
+    /// A vector operand has an active lane.
+    fn operand(&mut self, _: OperandWord, _: &Value, _exec: u64) {}
 
     fn computation(&mut self, _: Computation) {}
 

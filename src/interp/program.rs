@@ -171,6 +171,11 @@ pub(crate) struct EventWord {
     pub word: u16,
 }
 
+impl EventWord {
+    /// The `word` of the MODE register, which is no operand.
+    pub const MODE: u16 = u16::MAX;
+}
+
 /// The memory that others may read and write at a side effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Scope {
@@ -301,6 +306,25 @@ pub(crate) struct ResultWord {
     pub is_modified: bool,
 }
 
+/// A word of a register operand, for the observer.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct OperandWord {
+    pub place: Place,
+    /// The operand's position, and the word's in it.
+    pub number: (usize, usize),
+    pub is_result: bool,
+}
+
+/// Combines the values of the active lanes, from the first to the last.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reduction {
+    pub to: Place,
+    pub from: Source,
+    /// Takes the result so far, a lane's value and their width.
+    pub step: fn(u64, u64, u32) -> u64,
+    pub negates_first: bool,
+}
+
 #[derive(Clone, Debug)]
 pub(super) enum MicroOp {
     Move(Place, Source),
@@ -316,8 +340,7 @@ pub(super) enum MicroOp {
     Unknown(Box<Unknown>),
     Effect(Box<Effect>),
     Load(Place, Extend, Box<Access>),
-    /// With the position of the data among the instruction's operands.
-    Store(Source, u16, Box<Access>),
+    Store(Source, Box<Access>),
     Permute(Box<Permute>),
     Matrix(Box<Matrix>),
     IntegerMatrix(Box<IntegerMatrix>),
@@ -328,6 +351,12 @@ pub(super) enum MicroOp {
         from: Source,
         lane: Option<Box<Source>>,
     },
+    /// Reads a word that has one value in all active lanes. The run is void if it has not.
+    ReadUniform {
+        to: Place,
+        from: Place,
+    },
+    Reduce(Box<Reduction>),
     WriteLane {
         to: Place,
         value: Source,
@@ -341,8 +370,13 @@ pub(super) enum MicroOp {
         offset: u32,
         bits: u32,
     },
+    ReadMode(Place),
     ReportResult(ResultWord),
+    ReportInstruction,
+    ReportOperand(Box<OperandWord>),
     Jump(Block),
+    /// A branch whose condition is `undef`.
+    MayJump(Block),
     JumpIfZero(Source, Block),
     JumpUnlessZero(Source, Block),
     Return,

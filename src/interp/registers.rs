@@ -194,10 +194,4 @@ impl Registers {
             self.words[word.word()].taint = 0;
         }
     }
-
-    /// A lane of a word, if it was written.
-    pub fn peek(&self, word: usize, lane: usize) -> Option<Partial> {
-        let word = &self.words[word];
-        (word.written >> lane & 1 == 1).then(|| word.value.get(lane))
-    }
 }

@@ -28,6 +28,8 @@ pub(crate) struct Publication {
 pub(crate) struct Event {
     pub key: u64,
     pub inst: Option<Inst>,
+    /// How many blocks the run had entered.
+    pub progress: u64,
     pub exec: u64,
     /// Whether it matters which lanes are active.
     pub has_lanes: bool,
@@ -72,10 +74,17 @@ impl Trace {
         self.values.len() + 4 * (self.columns.len() + self.stores.len() + self.events.len()) > 1 << 23
     }
 
-    pub fn begin(&mut self, effect: &Effect, inst: Option<Inst>, exec: u64, is_guess: bool, publication: Publication) {
+    pub fn begin(
+        &mut self,
+        effect: &Effect,
+        (inst, progress): (Option<Inst>, u64),
+        exec: u64,
+        is_guess: bool,
+        publication: Publication,
+    ) {
         let &Effect { key, has_lanes, is_modelled, .. } = effect;
         let columns = self.columns.len()..self.columns.len();
-        self.events.push(Event { key, inst, exec, has_lanes, is_modelled, is_guess, publication, columns });
+        self.events.push(Event { key, inst, progress, exec, has_lanes, is_modelled, is_guess, publication, columns });
     }
 
     /// Adds a word to the latest event.

@@ -23,5 +23,7 @@ pub(crate) use frame::check_frame_lowering;
 pub(crate) use physical::is_allocatable;
 
 pub(crate) use ssa::{check_runnable, check_ssa};
+#[cfg(feature = "cli")]
+pub(crate) use verify::unencodable_instructions;
 pub use verify::verify;
 pub(crate) use verify::{check_as_it_is, fault_at, illegal_instructions};

@@ -68,6 +68,22 @@ pub(crate) fn illegal_instructions(function: &Function) -> impl Iterator<Item = 
     function.all_insts().filter_map(|inst| fault_at(function, inst))
 }
 
+/// The instructions that no bytes stand for, each with the reason. The function may be at any stage, so the classes of
+/// its registers don't count.
+#[cfg(feature = "cli")]
+pub(crate) fn unencodable_instructions(function: &Function) -> impl Iterator<Item = (Inst, String)> {
+    function.all_insts().filter_map(|inst| {
+        let (opcode, operands) = (function.opcode(inst), function.operands(inst));
+        let has_objects = operands.iter().any(|operand| matches!(operand, Operand::FrameIndex(_)));
+        if opcode.is_generic() || has_objects || check_shape(function.target(), opcode, operands).is_err() {
+            return None;
+        }
+        let illegal = check_encoding(function, function.desc(inst), operands).err()?;
+        let name = function.target().opcode_name(opcode);
+        Some((inst, format!("{name} has no encoding: {}", illegal.explain(function, opcode, operands))))
+    })
+}
+
 /// Why an instruction of the function is illegal, if it is.
 pub(crate) fn fault_at(function: &Function, inst: Inst) -> Option<Error> {
     let cause = check_as_it_is(function, inst).err()?.explain(function, function.opcode(inst), function.operands(inst));

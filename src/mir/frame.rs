@@ -25,6 +25,8 @@ pub(crate) struct FrameObject {
     /// Its place among the objects that share a base register.
     pub local_offset: Option<i64>,
     pub is_spill_slot: bool,
+    /// It stands for the memory that the function takes by moving the stack pointer.
+    pub is_variable_sized: bool,
     /// It lives in the lanes of a register, as spilled scalars do.
     pub is_in_register: bool,
 }

@@ -332,6 +332,14 @@ impl Function {
         self.all_insts().flat_map(|inst| self.counted_operands(inst)).all(|operand| operand.vreg().is_none())
     }
 
+    /// For a function whose text nobody sees, so that messages don't count its lines.
+    #[cfg(feature = "cli")]
+    pub(crate) fn forget_lines(&mut self) {
+        for inst in self.all_insts().collect::<Vec<_>>() {
+            self.inst_mut(inst).line = 0;
+        }
+    }
+
     pub(crate) fn has_opcode(&self, name: &str) -> bool {
         self.target().find_opcode(name).is_some_and(|opcode| self.all_insts().any(|inst| self.opcode(inst) == opcode))
     }

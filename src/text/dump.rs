@@ -17,6 +17,9 @@ use crate::mir::{Error, FrameIndex, Function, Reg};
 use crate::target::Target;
 use crate::yaml;
 
+/// In a stage, this comes between an instruction and its place in the source code.
+pub(crate) const LOCATION_MARK: &str = " ; at ";
+
 /// What the end of a compilation says about a function.
 pub struct Finished {
     /// It has no body.
@@ -70,9 +73,9 @@ impl Finished {
         });
         let (head, body) = dump.split_at(first_label.unwrap_or(dump.len()));
         let mut stage = Stage { document: self.fields(head, is_lowered), code: String::new() };
-        let mut lines =
-            body.lines().map(without_slot_index).map(without_comment).filter(|it| !it.is_empty()).peekable();
-        while let Some(line) = lines.next() {
+        let lines = body.lines().map(without_slot_index).map(|line| (without_comment(line), location(line)));
+        let mut lines = lines.filter(|(code, _)| !code.is_empty()).peekable();
+        while let Some((line, location)) = lines.next() {
             let line = &*line;
             let (indent, line) = match line {
                 _ if line.starts_with('#') || line.starts_with("DBG_") || line.contains("CFI_INSTRUCTION") => continue,
@@ -85,12 +88,13 @@ impl Finished {
                     let alignment = line.split_once("align ").and_then(|(_, rest)| rest.split([',', ')']).next());
                     let alignment = alignment.map_or(String::new(), |bytes| format!(" (align {bytes})"));
                     // Without a list, a block would be taken to fall through.
-                    let has_list = lines.peek().is_some_and(|next| next.starts_with("successors:"));
+                    let has_list = lines.peek().is_some_and(|next| next.0.starts_with("successors:"));
                     ("  ", format!("bb.{number}{alignment}:{}", if has_list { "" } else { "\n    successors:" }))
                 }
                 _ => ("    ", self.instruction(line)),
             };
-            _ = writeln!(stage.document, "{indent}{line}");
+            let mark = if location.is_empty() { "" } else { LOCATION_MARK };
+            _ = writeln!(stage.document, "{indent}{line}{mark}{location}");
             let words = line.split(' ').filter(|word| !matches!(*word, "killed" | "dead" | "renamable"));
             stage.code.extend(words.chain(["\n"]));
         }
@@ -152,14 +156,15 @@ impl Finished {
                     digits.and_then(|digits| digits.parse::<i64>().ok()).unwrap_or(0)
                 };
                 let index = FrameIndex { id: (number - if fixed { lowest } else { 0 }) as u32, fixed };
-                let (size, offset) = (number_after("size="), number_after("[SP"));
+                let [size, offset, alignment] = ["size=", "[SP", "align="].map(number_after);
                 _ = write!(
                     text,
-                    "{}  - {{ id: {}, offset: {offset}, size: {size}",
+                    "{}  - {{ id: {}, offset: {offset}, size: {size}, alignment: {alignment}",
                     std::mem::take(&mut lead),
                     index.id
                 );
                 *text += if rest.starts_with("id=") { ", stack-id: sgpr-spill" } else { "" };
+                *text += if rest.contains("variable sized") { ", type: variable-sized" } else { "" };
                 if let Some(last) = self.function.frame.objects.get(&index) {
                     *text += if last.is_spill_slot { ", type: spill-slot" } else { "" };
                     last.local_offset.into_iter().for_each(|offset| _ = write!(text, ", local-offset: {offset}"));
@@ -217,6 +222,12 @@ fn without_comment(line: &str) -> Cow<'_, str> {
         code if code.contains("BUNDLE") && line.ends_with('{') && !code.ends_with('{') => format!("{code} {{").into(),
         code => code.into(),
     }
+}
+
+/// The comment in which llc spells out an instruction's debug location, or nothing.
+fn location(line: &str) -> &str {
+    let code = without_ir_comment(line);
+    if code.contains("debug-location") { line[code.len()..].trim_matches([';', ' ', '{']) } else { "" }
 }
 
 /// Drops the `32B` and the tab with which a line starts while llc numbers the instructions.

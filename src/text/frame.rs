@@ -37,6 +37,7 @@ pub(super) fn read_stack_objects(function: &mut Function, field: &Entry) -> Resu
             offset: declaration.offset,
             local_offset: declaration.local_offset,
             is_spill_slot: declaration.kind == "spill-slot",
+            is_variable_sized: declaration.kind == "variable-sized",
             is_in_register: !matches!(&*declaration.stack_id, "" | "default"),
         };
         function.frame.objects.insert(FrameIndex { fixed, id: declaration.id }, object);

@@ -29,6 +29,8 @@ use std::sync::{Mutex, PoisonError};
 use crate::mir::{Attributes, Error, Function};
 use crate::target::Target;
 #[cfg(feature = "cli")]
+pub(crate) use dump::LOCATION_MARK;
+#[cfg(feature = "cli")]
 pub use dump::{Finished, Stage};
 
 #[cfg(feature = "check")]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fs, io};
 
 static REGISTRY: Mutex<Registry> = Mutex::new(Registry { next_key: 0, resources: BTreeMap::new() });
@@ -17,6 +17,8 @@ struct Registry {
 enum Resource {
     Path(PathBuf),
     Process(u32),
+    /// Work that is worth saving.
+    Unsaved(Arc<dyn Fn() + Send + Sync>),
 }
 
 /// A value whose file, directory or process goes if a signal ends the command before the value is dropped.
@@ -30,6 +32,11 @@ struct Key(u64);
 /// Makes a file or a directory that removes itself when dropped, as `tempfile`'s do.
 pub fn temporary<T: AsRef<Path>>(make: impl FnOnce() -> io::Result<T>) -> io::Result<Guarded<T>> {
     register(make, |made| Resource::Path(made.as_ref().to_owned()))
+}
+
+/// Has `save` run, on another thread, if a signal ends the command before the guard is dropped.
+pub fn before_interrupt(save: impl Fn() + Send + Sync + 'static) -> io::Result<Guarded<()>> {
+    register(|| Ok(()), |()| Resource::Unsaved(Arc::new(save)))
 }
 
 /// Only for `program`, which adds the time limit.
@@ -73,12 +80,23 @@ fn release_all() -> MutexGuard<'static, Registry> {
             Resource::Process(id) => _ = unsafe { libc::kill(*id as libc::pid_t, libc::SIGTERM) },
             #[cfg(not(unix))]
             Resource::Process(_) => {}
+            Resource::Unsaved(_) => {}
             // Another thread may still add a file to the directory.
             Resource::Path(path) if path.is_dir() => _ = (0..3).any(|_| fs::remove_dir_all(path).is_ok()),
             Resource::Path(path) => _ = fs::remove_file(path),
         }
     }
     registry
+}
+
+/// The lock is not held meanwhile, since saving needs temporary files.
+#[cfg(unix)]
+fn save_all() {
+    let unsaved = |resource: &Resource| if let Resource::Unsaved(save) = resource { Some(save.clone()) } else { None };
+    let savers: Vec<_> = registry().resources.values().filter_map(unsaved).collect();
+    for save in savers {
+        save();
+    }
 }
 
 #[cfg(unix)]
@@ -89,6 +107,7 @@ fn watch_signals() -> io::Result<()> {
     let handle = signals.handle();
     std::thread::Builder::new().spawn(move || {
         if let Some(signal) = signals.forever().next() {
+            save_all();
             let _registry = release_all();
             _ = signal_hook::low_level::emulate_default_handler(signal);
         }

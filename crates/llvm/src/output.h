@@ -1,4 +1,4 @@
-// What the plug-in tells people: warnings, statistics, the trace, optimization remarks and saved functions.
+// What the plug-in tells people: warnings, statistics, the trace and optimization remarks.
 
 #pragma once
 
@@ -6,7 +6,6 @@
 #include "skipped.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/CodeGen/MIRPrinter.h"
 #include "llvm/CodeGen/MachineOptimizationRemarkEmitter.h"
 #include "llvm/Support/Format.h"
 #include <map>
@@ -118,21 +117,6 @@ inline void emitRemarks(MachineOptimizationRemarkEmitter &emitter, const Mirfold
     else if (remark.kind == MIRFOLD_REMARK_KIND_WARNING)
       emit(MachineOptimizationRemarkAnalysis(PassName, "illegal-input", location, block), remark.text);
   }
-}
-
-// Writes NAME.PLACE.CPU.mir into the current directory, with LLVM's own printer.
-inline void save(const MachineFunction &function, const MachineModuleInfo &moduleInfo, StringRef place) {
-  constexpr size_t LongestName = 200;
-  std::string name = function.getName().take_front(LongestName).str();
-  std::replace_if(name.begin(), name.end(), [](char letter) { return !isAlnum(letter); }, '_');
-  std::string path = (name + "." + place + "." + function.getSubtarget().getCPU() + ".mir").str();
-  Error error = writeToOutput(path, [&](raw_ostream &out) {
-    printMIR(out, *function.getFunction().getParent());
-    printMIR(out, moduleInfo, function);
-    return Error::success();
-  });
-  if (error)
-    warn("`" + function.getName() + "` is not saved", toString(std::move(error)));
 }
 
 } // namespace mirfold

@@ -4,6 +4,7 @@
 #include "bitcode_mark.h"
 #include "host_options.h"
 #include "pipeline.h"
+#include "saving.h"
 #include "stock_pass.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
@@ -49,11 +50,16 @@ public:
 
   MachineFunctionProperties getRequiredProperties() const override { return MachineFunctionProperties().setIsSSA(); }
 
+  bool doFinalization(Module &module) override {
+    warnIfNoneIsToBeSaved(module);
+    return false;
+  }
+
   bool runOnMachineFunction(MachineFunction &function) override {
     if (!isForMirfold(function) || skipFunction(function.getFunction()))
       return false;
     BitcodeMark::removeFrom(*function.getFunction().getParent());
-    if (function.getFunction().hasName() && function.getName() == Settings::get().savedFunction)
+    if (isToBeSaved(function.getFunction()))
       save(function, getAnalysis<MachineModuleInfoWrapperPass>().getMMI(), isFirst ? "first" : "second");
     if (!pipeline->isLeftToLLVM(function)) {
       std::string names = passes();

@@ -7,11 +7,18 @@ use std::time::Duration;
 
 use mirfold::internals::Program;
 
+use crate::commands::args::TargetOptions;
 use crate::io::Failure;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 /// The flags by which the compiler proper is told what to write.
 pub(crate) const ACTIONS: [&str; 6] = ["-E", "-S", "-emit-llvm", "-emit-llvm-bc", "-emit-obj", "-fsyntax-only"];
+
+#[derive(Clone, Copy)]
+pub(crate) enum Language {
+    OpenCl,
+    Hip,
+}
 
 /// One program that the driver runs, and its arguments.
 pub(crate) struct Job {
@@ -27,6 +34,16 @@ pub(crate) struct Plan {
     pub jobs: Vec<Job>,
     /// What the driver said besides its jobs, if it failed.
     pub errors: Option<String>,
+}
+
+impl Language {
+    pub fn of(file: &Path) -> Option<Self> {
+        match file.extension()?.to_str()? {
+            "cl" => Some(Self::OpenCl),
+            "hip" | "cu" | "cpp" | "cc" | "cxx" => Some(Self::Hip),
+            _ => None,
+        }
+    }
 }
 
 impl Job {
@@ -53,6 +70,35 @@ impl Job {
             || self.has("elf64_amdgpu")
             || (self.is_for_gpu && program.contains("lld"))
     }
+}
+
+pub(crate) fn no_cpu(file: &Path) -> Failure {
+    Failure::new(format!("{}: name the CPU to compile for with -mcpu", file.display()))
+}
+
+/// The command that makes the GPU's assembly of a source file, at `-O3` unless the arguments say otherwise.
+pub(crate) fn command_for(
+    clang: &Path,
+    file: &Path,
+    language: Language,
+    options: &TargetOptions,
+    arguments: &[OsString],
+) -> Result<Vec<OsString>, Failure> {
+    let cpu = options.mcpu.as_ref().ok_or_else(|| no_cpu(file))?;
+    if !options.mattr.is_empty() {
+        return Err(Failure::new("-mattr is for LLVM IR; give clang's flags, such as -mwavefrontsize64, after `--`"));
+    }
+    let triple = options.mtriple.as_deref().unwrap_or("amdgcn-amd-amdhsa");
+    let (name, for_target) = match language {
+        Language::Hip => ("hip", [format!("--offload-arch={cpu}"), "--offload-device-only".to_owned()]),
+        Language::OpenCl => ("cl", [format!("-mcpu={cpu}"), format!("--target={triple}")]),
+    };
+    let mut words = vec![clang.into()];
+    words.extend(for_target.map(OsString::from));
+    words.extend(["-O3", "-S", "-x", name].map(OsString::from));
+    words.push(Path::new(".").join(file).into());
+    words.extend_from_slice(arguments);
+    Ok(words)
 }
 
 /// Puts flags after the others, but before `--` and before a response file, which may hold that.

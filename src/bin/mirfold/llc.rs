@@ -112,9 +112,8 @@ impl Llc {
 
     /// Without a triple, llc would take the host's system, for which it writes no kernel descriptor.
     pub fn default_to_amdhsa(&mut self, input: &Path) -> Result<(), Failure> {
-        let module = self.run(input, &["-stop-before=pre-isel-intrinsic-lowering"], &mut io::sink())?;
-        let module = String::from_utf8_lossy(&module);
-        let triple = module.lines().find_map(|line| line.strip_prefix("  target triple = \"")?.strip_suffix('"'));
+        let module = self.module(input)?;
+        let triple = triple_of(&module);
         let system = triple.map(|triple| triple.split('-').nth(2).unwrap_or_default());
         if !matches!(system, Some("amdhsa" | "amdpal" | "mesa3d" | "unknown" | "")) {
             self.arguments.insert(0, "-mtriple=amdgcn-amd-amdhsa".into());
@@ -124,19 +123,40 @@ impl Llc {
 
     /// The CPU of the first function that has one, be it by its attributes or by our arguments.
     pub fn cpu_of(&self, input: &Path) -> Result<Option<String>, Failure> {
-        let module = self.run(input, &["-stop-before=pre-isel-intrinsic-lowering"], &mut io::sink())?;
-        let module = String::from_utf8_lossy(&module);
+        let module = self.module(input)?;
         Ok(module.split_once(r#""target-cpu"=""#).and_then(|(_, rest)| rest.split('"').next()).map(str::to_owned))
     }
 
-    /// How often the pipeline has the pass, which depends on the optimization level.
+    /// The IR as llc reads it, in a `.mir` file.
+    pub fn module(&self, input: &Path) -> Result<String, Failure> {
+        let module = self.run(input, &["-stop-before=pre-isel-intrinsic-lowering"], &mut io::sink())?;
+        Ok(String::from_utf8_lossy(&module).into_owned())
+    }
+
+    /// The triple of IR that is made for another target. Our arguments would have llc take it all the same.
+    pub fn foreign_triple(&self, input: &Path) -> Result<Option<String>, Failure> {
+        let module = Self { arguments: Vec::new(), ..self.clone() }.module(input).unwrap_or_default();
+        let Some(triple) =
+            triple_of(&module).filter(|triple| !triple.starts_with("amdgcn") && !triple.starts_with("amdgpu"))
+        else {
+            return Ok(None);
+        };
+        // IR without a triple gets the host's.
+        let bytes = fs::read(input).map_err(failure_at(input))?;
+        Ok(memchr::memmem::find(&bytes, triple.as_bytes()).map(|_| triple.to_owned()))
+    }
+
+    /// The pipeline, which depends on the optimization level.
+    pub fn passes(&self) -> Result<Vec<String>, Failure> {
+        let mut said = Vec::new();
+        self.run(Path::new("-"), &["-debug-pass=Arguments", "-filetype=null"], &mut said)?;
+        let said = String::from_utf8_lossy(&said);
+        Ok(said.split_whitespace().filter_map(|flag| flag.strip_prefix('-')).map(str::to_owned).collect())
+    }
+
+    /// How often the pipeline has the pass.
     pub fn count_runs(&self, pass: &str) -> Result<usize, Failure> {
-        let mut pipeline = Vec::new();
-        self.run(Path::new("-"), &["-debug-pass=Arguments", "-filetype=null"], &mut pipeline)?;
-        Ok(String::from_utf8_lossy(&pipeline)
-            .split_whitespace()
-            .filter(|flag| flag.strip_prefix('-') == Some(pass))
-            .count())
+        Ok(self.passes()?.iter().filter(|known| *known == pass).count())
     }
 
     pub fn command(&self) -> Command {
@@ -159,6 +179,11 @@ impl Llc {
         let shown = last_lines(&said).join("\n");
         Err(Failure::new(format!("`{name} {}` failed ({}):\n{shown}", arguments.join(" "), done.status)))
     }
+}
+
+/// For the IR in a `.mir` file.
+pub(crate) fn triple_of(module: &str) -> Option<&str> {
+    module.lines().find_map(|line| line.strip_prefix("  target triple = \"")?.strip_suffix('"'))
 }
 
 fn for_a_question(program: &Program) -> Program {

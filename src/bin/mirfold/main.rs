@@ -1,8 +1,10 @@
 //! The `mirfold` command.
 //!
 //! `commands` has the arguments of each command, and prints what it finds with the help of `io` and `reports`. `splice`,
-//! `compare`, `launcher` and `filetest` are tools that need little of the library's insides. The other tools are in the library's `tools`.
+//! `compare`, `launcher` and `filetest` are tools that need little of the library's insides. The other tools are in
+//! the library's `tools`, and `audit` and `reduction` drive two of them.
 
+mod audit;
 mod clang;
 mod commands;
 mod compare;
@@ -10,7 +12,9 @@ mod filetest;
 mod io;
 mod launcher;
 mod llc;
+mod names;
 mod plugin;
+mod reduction;
 mod reports;
 mod splice;
 

@@ -108,6 +108,14 @@ impl Decoder<'_> {
         let sources = [2, 3].map(|position| self.source(inst, position));
         let carry = self.layout.condition;
         let carry_in = if inst.desc.slots().len() > 4 { self.source(inst, 4) } else { Source::constant(0) };
+        if self.conditions_of(inst).is_some() {
+            let (flag_in, flag_out) = (Some(Flag::PerLane(carry_in)), Some(Flag::PerLane(mask)));
+            return self.emit(MicroOp::Compute(Box::new(Compute {
+                flag_in,
+                flag_out,
+                ..plain(kernel, result, &sources)
+            })));
+        }
         self.apply(Kernel::IS_NONZERO, carry, &[carry_in]);
         let flag_in = Some(Flag::Scalar(carry.into()));
         let flag_out = Some(Flag::Scalar(carry));
@@ -173,8 +181,9 @@ impl Decoder<'_> {
         let lists = |list: &[PhysReg], role: Option<PhysReg>| {
             role.is_some_and(|role| list.iter().any(|reg| reg.overlaps(role)))
         };
+        let condition = self.conditions_of(inst).map_or(Flag::Scalar(self.layout.condition), Flag::PerLane);
         let implicit = |list| {
-            let scalar = lists(list, roles.condition).then_some(Flag::Scalar(self.layout.condition));
+            let scalar = lists(list, roles.condition).then_some(condition);
             scalar.or(lists(list, roles.carry).then_some(Flag::PerLane(self.layout.carry)))
         };
         let flag_out = implicit(desc.writes());
@@ -274,7 +283,7 @@ impl Decoder<'_> {
         let opcode = self.target.opcode_name(inst.opcode);
         let accumulates = ["MAC_", "AK_", "MK_"].iter().any(|part| opcode.contains(part));
         let keeps_on_gfx9 = accumulates || inst.position("op_sel").is_some();
-        inst.name.unit == Unit::Scalar
+        (inst.name.unit == Unit::Scalar && self.conditions_of(inst).is_none())
             || inst.name.first_word() == "S"
             || !self.target.has_feature(if keeps_on_gfx9 { "gfx9-insts" } else { "gfx10-insts" })
     }

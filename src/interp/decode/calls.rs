@@ -16,6 +16,9 @@ pub(super) fn is_modelled(name: &Name) -> bool {
                 | "SI_CALL_ISEL"
                 | "SI_TCRETURN"
                 | "SI_TCRETURN_GFX"
+                | "SI_TCRETURN_CHAIN"
+                | "SI_CS_CHAIN_TC_W32"
+                | "SI_CS_CHAIN_TC_W64"
                 | "SI_RETURN"
                 | "SI_PC_ADD_REL_OFFSET"
                 | "SI_PC_ADD_REL_OFFSET64"
@@ -55,9 +58,17 @@ impl Decoder<'_> {
                     MicroOp::Unsupported
                 });
             }
+            ("SI_CS_CHAIN_TC_W32" | "SI_CS_CHAIN_TC_W64", _) => {
+                let lanes = self.source(inst, 3);
+                self.emit(MicroOp::Move(self.layout.exec, lanes));
+                self.emit(MicroOp::ExecChanged);
+                self.call(inst);
+            }
             _ if inst.desc.is(OpcodeFlags::CALL) => self.call(inst),
             _ => {
-                let shown = self.arguments(inst).into_iter().flat_map(|position| self.shown(inst, position)).collect();
+                let positions = self.arguments(inst).into_iter();
+                let mut shown: Vec<EventWord> = positions.flat_map(|position| self.shown(inst, position)).collect();
+                shown.extend(self.shown_mode());
                 self.emit(MicroOp::Effect(Box::new(Effect::new(of_text("return"), shown))));
             }
         }
@@ -79,7 +90,8 @@ impl Decoder<'_> {
 
     fn call(&mut self, inst: Instruction) {
         let positions = [inst.desc.def_count()].into_iter().chain(self.arguments(inst));
-        let shown: Vec<EventWord> = positions.flat_map(|position| self.shown(inst, position)).collect();
+        let mut shown: Vec<EventWord> = positions.flat_map(|position| self.shown(inst, position)).collect();
+        shown.extend(self.shown_mode());
         let key = of_text(if inst.desc.is(OpcodeFlags::RETURN) { "tail call" } else { "call" });
         self.emit(MicroOp::Effect(Box::new(Effect { synchronizes: Some(Scope::All), ..Effect::new(key, shown) })));
         for place in self.clobbered(inst) {

@@ -1,7 +1,7 @@
 //! Blocks, PHIs, copies, branches, and the instructions that manage exec.
 
 use super::modes::WHOLE_QUADS;
-use super::{Decoder, Instruction, plain};
+use super::{Decoder, Instruction, is_undef, plain};
 use crate::Function;
 use crate::analysis::Cfg;
 use crate::interp::hash::of_text;
@@ -65,10 +65,11 @@ pub(super) fn is_modelled(name: &Name) -> bool {
                 | "SI_LOOP"
                 | "SI_END_CF"
                 | "SI_WATERFALL_LOOP"
+                | "SI_BR_UNDEF"
         ),
         Unit::Scalar => {
             let condition = operation.strip_prefix("CBRANCH_");
-            operation == "BRANCH"
+            matches!(operation, "BRANCH" | "INVERSE_BALLOT")
                 || operation.ends_with("_SAVEEXEC")
                 || matches!(condition, Some("SCC0" | "SCC1" | "VCCZ" | "VCCNZ" | "EXECZ" | "EXECNZ"))
         }
@@ -84,6 +85,8 @@ impl Decoder<'_> {
         for phi in function.phis(block) {
             let result = self.phi_result(phi);
             let incoming = self.incoming(phi);
+            self.inst = Some(phi);
+            self.report_sources(phi);
             self.in_mode_of(phi, |this| {
                 if is_loop_header && this.layout.lane_bits.contains(&result.word()) {
                     return this.write_active_bits(result, incoming.into());
@@ -97,11 +100,13 @@ impl Decoder<'_> {
                     });
                 }
             });
+            self.report_operands(phi, true);
         }
         let body: Vec<Inst> = function
             .insts(block)
             .filter(|&inst| function.opcode(inst) != Opcode::PHI && !function.opcode(inst).is_debug())
             .collect();
+        self.set_first_lanes(&body);
         let hoisted = self.restore_exec_on_entry(&body);
         let terminators =
             body.iter().position(|&inst| function.is(inst, OpcodeFlags::TERMINATOR)).unwrap_or(body.len());
@@ -114,7 +119,7 @@ impl Decoder<'_> {
                 self.code.steps.extend(self.pending_jump.take());
             }
             if Some(inst) != hoisted {
-                self.in_mode_of(inst, |this| this.with_instruction(inst, Self::instruction));
+                self.in_mode_of(inst, |this| this.with_instruction(inst, Self::in_place));
             }
         }
         if terminators == body.len() {
@@ -242,7 +247,7 @@ impl Decoder<'_> {
                 self.emit(MicroOp::Move(result, self.layout.condition.into()));
             }
             "COPY" | "WQM" | "SOFT_WQM" | "STRICT_WQM" | "STRICT_WWM" => self.copy(result, &operands[1]),
-            "EXIT_STRICT_WWM" | "EXIT_STRICT_WQM" => self.copy(result, &operands[1]),
+            "EXIT_STRICT_WWM" | "EXIT_STRICT_WQM" | "INVERSE_BALLOT" => self.copy(result, &operands[1]),
             operation @ ("ENTER_STRICT_WWM" | "ENTER_STRICT_WQM") => {
                 let exec = self.layout.exec;
                 let kernel = if operation.ends_with("WWM") { Kernel::OR } else { WHOLE_QUADS };
@@ -283,10 +288,13 @@ impl Decoder<'_> {
         let carry = self.layout.carry;
         let condition = self.layout.condition;
         let operation = inst.name.operation.as_str();
-        if operation.starts_with("SI_") && operation != "SI_WATERFALL_LOOP" {
+        if operation.starts_with("SI_") && !matches!(operation, "SI_WATERFALL_LOOP" | "SI_BR_UNDEF") {
             self.structured(inst, result);
         }
+        let has_undefined_condition =
+            operation.starts_with("CBRANCH_") && inst.operands.get(1).and_then(Operand::as_reg).is_some_and(is_undef);
         let jump = inst.operands.iter().find_map(Operand::as_block).map(|target| match operation {
+            _ if operation == "SI_BR_UNDEF" || has_undefined_condition => MicroOp::MayJump(target),
             "CBRANCH_SCC0" => MicroOp::JumpIfZero(condition.into(), target),
             "CBRANCH_SCC1" => MicroOp::JumpUnlessZero(condition.into(), target),
             "CBRANCH_VCCZ" => MicroOp::JumpIfZero(carry.into(), target),

@@ -8,19 +8,12 @@ use super::operand::is_field;
 use super::{Decoder, Instruction};
 use crate::interp::hash::{combine, of_text};
 use crate::interp::program::{Effect, EventWord, Flag, MicroOp, Place, Scope, Shape, Source, Unknown};
-use crate::interp::semantics::{Kernel, Mode, Unit};
+use crate::interp::semantics::{Kernel, Unit};
 use crate::mir::{MemoryFacts, Operand, RegOperand};
 use crate::target::{Desc, OpcodeFlags, PhysReg, Target};
 
-/// The number of the MODE register in `S_SETREG`.
-const MODE_REGISTER: i64 = 1;
-/// Those that say where flat addresses find the stack, which the prologue of a kernel sets on gfx10.
+/// The numbers in `S_SETREG` of the registers that say where flat addresses find the stack, which the prologue of a kernel sets on gfx10.
 const FLAT_SCRATCH_REGISTERS: [i64; 2] = [20, 21];
-/// The bit of the MODE register that the prologue of a kernel sets on gfx1250, to have accesses replayed in groups.
-const REPLAY_MODE: i64 = MODE_REGISTER | 25 << 6;
-/// The two bits of the MODE register that say how f16 and f64 round. A late pass sets them where it has lost track.
-const WIDE_ROUNDING_MODE: i64 = MODE_REGISTER | 2 << 6 | 1 << 11;
-const ROUND_TO_NEAREST: i64 = 0;
 /// The message by which a wave that is about to end gives up its vector registers.
 const DEALLOCATE_VGPRS: i64 = 3;
 /// The bits of inline assembly's second operand that say that it has side effects, and that it may store.
@@ -82,10 +75,6 @@ impl Decoder<'_> {
             "S_SETREG_B32" if self.setting.is_allocated => {
                 FLAT_SCRATCH_REGISTERS.contains(&(inst.field("simm16") & 63))
             }
-            "S_SETREG_IMM32_B32" if inst.field("simm16") == WIDE_ROUNDING_MODE => {
-                self.setting.is_allocated && inst.immediate(Some(0)) == ROUND_TO_NEAREST
-            }
-            "S_SETREG_IMM32_B32" => self.target.has_feature("gfx1250-insts") && inst.field("simm16") == REPLAY_MODE,
             "S_ENDPGM" => self.setting.has_kills && !inst.operands.iter().any(Operand::is_implicit),
             "EXP" | "EXP_DONE" => self.setting.has_kills && inst.field("en") == 0,
             "ATOMIC_FENCE" => self.setting.ignores_fences,
@@ -103,7 +92,11 @@ impl Decoder<'_> {
         let (key, shown) = self.observed(inst, memory.map(|memory| memory.1));
         let sources = (0..).zip(&shown).map(|(role, shown)| (role, shown.source)).collect();
         if is_event {
-            let event = self.event(inst, key, shown);
+            let mut event = self.event(inst, key, shown);
+            let reads_register = self.target.opcode_name(inst.opcode).starts_with("S_GETREG");
+            if inst.desc.is(OpcodeFlags::RETURN) || inst.opcode.is_inline_asm() || reads_register {
+                event.shown.extend(self.shown_mode());
+            }
             self.emit(MicroOp::Effect(Box::new(event)));
         }
         let result = inst.operands[..inst.desc.def_count()].first().map(|def| self.place(def));
@@ -114,7 +107,6 @@ impl Decoder<'_> {
             }
             _ => self.unknown_results(inst, key, sources, is_event),
         }
-        self.set_mode(inst);
     }
 
     fn event(&self, inst: Instruction, key: u64, shown: Vec<EventWord>) -> Effect {
@@ -146,7 +138,8 @@ impl Decoder<'_> {
 
     /// Whether an implicit operand says more than that a register is live, or where the stack and the lanes are.
     fn is_shown(&self, inst: Instruction, reg: &RegOperand) -> bool {
-        let Some(register) = reg.physical() else { return true };
+        // A load that reports its status is given zeros, for the words that it doesn't write if it fails.
+        let Some(register) = reg.physical() else { return reg.tied.is_none() || !inst.desc.is(OpcodeFlags::MAY_LOAD) };
         let roles = self.target.roles();
         let ambient = [roles.exec, roles.float_mode, self.target.registers().find("flat_scr")];
         let is_listed = inst.desc.reads().iter().any(|listed| listed.overlaps(register));
@@ -247,19 +240,6 @@ impl Decoder<'_> {
         if let Some(kept) = kept {
             self.apply(Kernel::AND, exec, &[exec.into(), kept.into()]);
         }
-    }
-
-    fn set_mode(&mut self, inst: Instruction) {
-        let (offset, bits) = match (inst.name.unit, inst.name.operation.as_str()) {
-            (Unit::Scalar, "DENORM_MODE") => (Mode::DENORMAL_OFFSET, 4),
-            (Unit::Scalar, "SETREG") => match inst.field("simm16") {
-                field if field & 63 == MODE_REGISTER => (field as u32 >> 6 & 31, (field as u32 >> 11 & 31) + 1),
-                _ => return,
-            },
-            _ => return,
-        };
-        let value = self.source(inst, 0).field(0, bits);
-        self.emit(MicroOp::SetMode { value, offset, bits });
     }
 }
 

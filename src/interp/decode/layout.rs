@@ -22,7 +22,8 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn new(function: &Function) -> Self {
+    /// A scalar register that `is_divergent` gets a value for each lane.
+    pub fn new(function: &Function, is_divergent: impl Fn(VReg) -> bool) -> Self {
         let target = function.target();
         let nowhere = Place { start: 0, bits: 0, per_lane: false };
         let mut layout = Self {
@@ -56,7 +57,9 @@ impl Layout {
                     layout.lane_bits.insert(layout.words);
                     layout.allocate(target.wave_size(), Bank::Scalar)
                 }
-                class if class.banks == Banks::SCALAR => layout.allocate(class.bits.into(), Bank::Scalar),
+                class if class.banks == Banks::SCALAR && !is_divergent(vreg) => {
+                    layout.allocate(class.bits.into(), Bank::Scalar)
+                }
                 class => layout.allocate(class.bits.into(), Bank::Vector),
             });
             layout.virtuals.push(place);

@@ -196,7 +196,7 @@ impl<'f> Decoder<'f> {
         for (element, position) in ["vdata", "data0", "data1"].iter().filter_map(|name| inst.position(name)).enumerate()
         {
             for (word, source) in self.words(inst, position).into_iter().enumerate() {
-                self.emit(MicroOp::Store(transfer.stored(source), position as u16, Box::new(access(element, word))));
+                self.emit(MicroOp::Store(transfer.stored(source), Box::new(access(element, word))));
             }
         }
     }
@@ -240,7 +240,7 @@ impl<'f> Decoder<'f> {
                     this.load(word, Extend::Zero, access);
                 } else {
                     let data = this.part(&inst.operands[0], offset, word.bits);
-                    this.emit(MicroOp::Store(data, 0, Box::new(access)));
+                    this.emit(MicroOp::Store(data, Box::new(access)));
                 }
             }
         };

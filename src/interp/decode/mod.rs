@@ -4,13 +4,16 @@ mod alu;
 mod calls;
 mod control;
 mod effect;
+mod float_mode;
 mod kills;
 mod lanes;
 mod layout;
 mod memory;
 mod modes;
 mod operand;
+mod selection;
 mod setting;
+mod wave;
 
 use std::rc::Rc;
 
@@ -19,7 +22,7 @@ use smallvec::SmallVec;
 
 use super::frame::is_lowered;
 use super::hash::combine;
-use super::program::{BlockCode, Compute, Flag, MicroOp, Place, Program, ResultWord, Source};
+use super::program::{BlockCode, Compute, Flag, MicroOp, OperandWord, Place, Program, ResultWord, Source};
 use super::semantics::{Kernel, Name, Type, Unit, meaning};
 use super::usage::Usages;
 use crate::Function;
@@ -29,6 +32,8 @@ use crate::target::{Desc, Opcode, OpcodeFlags, PhysReg, Role, Target};
 
 use layout::Layout;
 use modes::ExecModes;
+pub(crate) use modes::awaits_mode;
+use selection::Divergence;
 pub(crate) use setting::{Results, Setting};
 
 struct Decoder<'f> {
@@ -44,6 +49,8 @@ struct Decoder<'f> {
     modes: ExecModes,
     /// The mask without helper lanes and killed ones, in a function that has either.
     real_lanes: Option<Place>,
+    /// For a function that comes straight from instruction selection, with the lane mask that stands for SCC.
+    divergence: Option<(Divergence, Place)>,
     names: HashMap<Opcode, Rc<Name>>,
     /// The register through which each PHI receives its inputs.
     incoming: HashMap<Inst, Place>,
@@ -109,10 +116,14 @@ impl Instruction<'_> {
 
 pub(crate) fn decode(function: &Function, setting: &Setting) -> Program {
     let cfg = Cfg::new(function);
+    let divergence = setting.is_just_selected.then(|| Divergence::of(function));
+    let mut layout = Layout::new(function, |vreg| divergence.as_ref().is_some_and(|found| found.registers[vreg]));
+    let divergence = divergence.map(|divergence| (divergence, layout.like(layout.exec)));
     let mut decoder = Decoder {
         function,
         target: function.target(),
-        layout: Layout::new(function),
+        layout,
+        divergence,
         setting,
         is_lowered: is_lowered(function),
         lds_size: function.lds_size,
@@ -124,7 +135,7 @@ pub(crate) fn decode(function: &Function, setting: &Setting) -> Program {
         constants: Vec::new(),
         uses: match setting.results {
             Results::Observed { first_temporary } => Some((Uses::new(function), first_temporary)),
-            Results::Unobserved => None,
+            Results::Unobserved | Results::Traced => None,
         },
         code: BlockCode::default(),
         inst: None,
@@ -171,6 +182,7 @@ pub(super) fn has_semantics(target: &Target, opcode: Opcode) -> bool {
         || control::is_modelled(&name)
         || kills::is_modelled(target.opcode_name(opcode))
         || lanes::is_modelled(&name)
+        || wave::is_modelled(&name)
         || target.opcode_name(opcode).starts_with(lanes::INTEGER_MATRIX)
         || memory::Transfer::of(&name).is_some()
 }
@@ -190,6 +202,46 @@ impl Decoder<'_> {
         decode(self, Instruction { id: inst, opcode, name: &name, desc: target.desc(opcode), operands });
     }
 
+    /// Decodes an instruction where it stands in its block.
+    fn in_place(&mut self, inst: Instruction) {
+        self.report_sources(inst.id);
+        match self.divergence {
+            Some((_, conditions)) => self.selected_instruction(inst, conditions),
+            None => self.instruction(inst),
+        }
+        self.report_operands(inst.id, true);
+    }
+
+    fn report_sources(&mut self, inst: Inst) {
+        if self.setting.results == Results::Traced {
+            self.emit(MicroOp::ReportInstruction);
+        }
+        self.report_operands(inst, false);
+    }
+
+    fn report_operands(&mut self, inst: Inst, is_result: bool) {
+        if self.setting.results != Results::Traced {
+            return;
+        }
+        for (position, operand) in self.function.operands(inst).iter().enumerate() {
+            let Some(reg) = operand.as_reg().filter(|reg| reg.is_def() == is_result && !is_undef(reg)) else {
+                continue;
+            };
+            let is_exec = reg.covers(self.target.roles().exec);
+            let is_condition = reg.physical().is_some() && reg.physical() == self.target.roles().condition;
+            let place = match reg.physical() {
+                _ if is_exec => self.layout.exec,
+                _ if is_condition => self.layout.condition,
+                // It only tells that a whole tuple is live.
+                Some(register) if reg.is(RegFlags::IMPLICIT) && is_result && register.bits() > 64 => continue,
+                _ => self.layout.place(reg),
+            };
+            for (word, place) in place.words().enumerate() {
+                self.emit(MicroOp::ReportOperand(Box::new(OperandWord { place, number: (position, word), is_result })));
+            }
+        }
+    }
+
     fn instruction(&mut self, inst: Instruction) {
         let is_named = inst.name.unit != Unit::Other && !inst.name.types.is_empty();
         let is_alu = (is_named || inst.desc.meaning().is_some_and(meaning::can_run))
@@ -201,6 +253,10 @@ impl Decoder<'_> {
             self.cross_lanes(inst)
         } else if calls::is_modelled(inst.name) {
             self.call_or_return(inst)
+        } else if wave::is_modelled(inst.name) {
+            self.wave_operation(inst)
+        } else if let Some(field) = float_mode::written_field(inst) {
+            self.set_mode(inst, field)
         } else if memory::is_spill(inst.name) {
             self.spill(inst)
         } else if inst.is_scalar_carry() {
@@ -222,7 +278,7 @@ impl Decoder<'_> {
         if self.function.writes_exec(inst.id) {
             self.emit(MicroOp::ExecChanged);
         }
-        if inst.desc.is(OpcodeFlags::RETURN) {
+        if inst.desc.is(OpcodeFlags::RETURN) && !wave::is_modelled(inst.name) {
             self.emit(MicroOp::Return);
         }
     }

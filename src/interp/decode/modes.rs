@@ -188,6 +188,11 @@ impl ExecModes {
     }
 }
 
+/// Whether the function needs a mode, and is at a stage at which its lanes cannot be worked out.
+pub(crate) fn awaits_mode(function: &Function) -> bool {
+    ExecModes::new(function, &Cfg::new(function)).unresolved.is_some()
+}
+
 fn reads_exec_as_value(function: &Function, inst: Inst) -> bool {
     let explicit = function.operands(inst).iter().filter(|operand| !operand.is_implicit());
     let mut regs = explicit.filter_map(|operand| operand.as_reg()?.physical());

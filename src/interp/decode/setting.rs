@@ -2,6 +2,7 @@
 
 use hashbrown::HashSet;
 
+use super::float_mode;
 use super::kills::has_kills;
 use super::operand::WideConstants;
 use crate::Function;
@@ -16,6 +17,8 @@ pub(crate) enum Results {
         first_temporary: usize,
     },
     Unobserved,
+    /// Every instruction is reported, with all that it reads and writes.
+    Traced,
 }
 
 pub(crate) struct Setting {
@@ -30,6 +33,10 @@ pub(crate) struct Setting {
     pub(super) is_allocated: bool,
     /// The first function may give up lanes. The second may then end early, and export to no target as it does.
     pub(super) has_kills: bool,
+    /// The first function may write the MODE register.
+    pub(super) writes_mode: bool,
+    /// The function that is decoded next comes straight from instruction selection.
+    pub is_just_selected: bool,
     /// The first function has fences, and in the second they have become waits and cache controls, or nothing.
     pub ignores_fences: bool,
 }
@@ -52,6 +59,8 @@ impl Setting {
             frame: Frame::of(&[before, after]),
             lists_stores: false,
             has_kills: has_kills(before),
+            writes_mode: float_mode::may_be_written(before),
+            is_just_selected: false,
             is_allocated,
             ignores_fences: is_allocated && before.has_opcode("ATOMIC_FENCE") && !after.has_opcode("ATOMIC_FENCE"),
         }

@@ -36,6 +36,10 @@ impl Mode {
         Self { register, has_nan_bits: !has("gfx12-insts"), flushes_min_max: has("gfx9-insts") }
     }
 
+    pub fn bits(self) -> u64 {
+        self.register
+    }
+
     pub fn set(&mut self, value: u64, offset: u32, bits: u32) {
         let field = ones(bits) << offset;
         self.register = self.register & !field | value << offset & field;

@@ -11,16 +11,18 @@ use hashbrown::HashMap;
 use crate::tools::program::Program;
 
 /// llc stops after the last machine pass, to write a `.mir` file.
-const STOP: &str = "-stop-after=stack-frame-layout";
-/// The first stage is the function after the last of these. GlobalISel has only the second.
-pub(crate) const FIRST_PASSES: [&str; 2] = ["si-fix-sgpr-copies", "instruction-select"];
+pub const LAST_PASS: &str = "stack-frame-layout";
+pub const VERIFIER: &str = "machineverifier";
+/// The first stage is the function after the last of these. GlobalISel may leave a function to SelectionDAG.
+const SELECTORS: [&str; 2] = ["amdgpu-isel", "instruction-select"];
+const COPY_FIXING: &str = "si-fix-sgpr-copies";
 const FRAME_LOWERING: &str = "prologepilog";
 
 /// When llc prints a function.
 #[derive(Clone, Copy)]
 pub enum Dumps<'a> {
-    /// Whenever a pass has changed it. That takes several times as long as the compilation.
-    Changed,
+    /// Whenever a pass up to this one has changed it. That takes several times as long as the compilation.
+    Changed { stop: &'a str },
     /// After each of these passes.
     After(&'a [&'a str]),
 }
@@ -29,6 +31,8 @@ pub enum Dumps<'a> {
 pub struct Dump {
     /// As llc's `-stop-after` takes it, such as `machine-cse,1` for the second run of that pass.
     pub pass: String,
+    /// Instruction selection has run.
+    pub is_selected: bool,
     pub is_lowered: bool,
     range: Range<u64>,
 }
@@ -37,6 +41,8 @@ pub struct Dump {
 pub struct History {
     pub function: String,
     pub dumps: Vec<Dump>,
+    /// It has gone through all passes.
+    pub is_complete: bool,
     /// How often each pass has run on the function.
     runs: HashMap<String, usize>,
 }
@@ -45,8 +51,9 @@ pub struct Compilation {
     /// `None` if the time ran out.
     pub status: Option<ExitStatus>,
     pub histories: Vec<History>,
-    /// The last that ran to its end.
+    /// The last that ran to its end, other than the verifier, and the position of the history that it ran on.
     pub last_pass: Option<String>,
+    pub last_function: Option<usize>,
     /// What llc said besides.
     pub messages: String,
     /// The `.mir` file of the finished functions.
@@ -59,15 +66,22 @@ impl Compilation {
     pub fn run(llc: &Program, mut command: Command, dumps: Dumps, source: &Path, directory: &Path) -> io::Result<Self> {
         let finished = directory.join("finished.mir");
         let log = directory.join("log");
-        match dumps {
-            Dumps::Changed => command.arg("-print-changed"),
-            Dumps::After(passes) => command.arg(format!("-print-after={}", passes.join(","))),
+        let (printing, stop) = match dumps {
+            Dumps::Changed { stop } => ("-print-changed".to_owned(), stop),
+            Dumps::After(passes) => (format!("-print-after={}", passes.join(",")), LAST_PASS),
         };
-        command.args([STOP, "-o", "-", "--"]).arg(source);
+        command.args([&printing, &format!("-stop-after={stop}"), "-o", "-", "--"]).arg(source);
         command.stdin(Stdio::null()).stdout(File::create(&finished)?).stderr(File::create(&log)?);
         let status = llc.run_to_end(&mut command)?;
-        let mut compilation =
-            Self { status, histories: Vec::new(), last_pass: None, messages: String::new(), finished, log };
+        let mut compilation = Self {
+            status,
+            histories: Vec::new(),
+            last_pass: None,
+            last_function: None,
+            messages: String::new(),
+            finished,
+            log,
+        };
         compilation.index()?;
         Ok(compilation)
     }
@@ -123,7 +137,10 @@ impl Compilation {
         if position == self.histories.len() {
             self.histories.push(History { function: function.to_owned(), ..History::default() });
         }
-        self.last_pass = Some(self.histories[position].note(pass, dump));
+        if pass != VERIFIER || dump.is_some() {
+            self.last_pass = Some(self.histories[position].note(pass, dump));
+            self.last_function = Some(position);
+        }
         position
     }
 
@@ -137,6 +154,11 @@ impl Compilation {
 }
 
 impl History {
+    /// Whether the first stage is SelectionDAG's, and has copies that `si-fix-sgpr-copies` has yet to make legal.
+    pub(super) fn starts_before_copy_fixing(&self) -> bool {
+        self.dumps.get(1).is_some_and(|dump| dump.pass == COPY_FIXING)
+    }
+
     /// The pass has run, and has printed the function from this position on if it changed it. Names the run.
     fn note(&mut self, pass: &str, start: Option<u64>) -> String {
         let earlier = self.runs.get(pass).copied().unwrap_or(0);
@@ -144,10 +166,12 @@ impl History {
         let name = if earlier == 0 { pass.to_owned() } else { format!("{pass},{earlier}") };
         self.dumps.extend(start.map(|start| Dump {
             pass: name.clone(),
+            is_selected: SELECTORS.iter().any(|selector| self.runs.contains_key(*selector)),
             is_lowered: self.runs.contains_key(FRAME_LOWERING),
             range: start..start,
         }));
-        if FIRST_PASSES.contains(&pass) {
+        self.is_complete |= pass == LAST_PASS;
+        if SELECTORS.contains(&pass) {
             self.dumps.drain(..self.dumps.len().saturating_sub(1));
         }
         name

@@ -135,16 +135,33 @@ impl Peer {
 
     /// The RUN line of a test that fails as long as the passes have this fault. `tables` are flags for mirfold.
     pub fn run_line(&self, target: &Target, kind: Kind, tables: &[String]) -> String {
-        let command = self.program.command_for("-mtriple", target);
-        let common: Vec<String> = command.get_args().map(|word| word.to_string_lossy().into_owned()).collect();
-        let program = [self.program.path.to_string_lossy().into_owned()];
-        let own = shell_words([&program, &common[..], &self.pipeline, &self.arguments].into_iter().flatten());
-        let ours = shell_words(common[1..].iter().chain(tables));
+        format!("# RUN: {}\n", self.shell_command(target, kind, tables))
+    }
+
+    /// The command of that line, with `%s` for the test.
+    pub(super) fn shell_command(&self, target: &Target, kind: Kind, tables: &[String]) -> String {
+        let program = shell_words([self.program.path.to_string_lossy().into_owned()].iter());
+        let own = format!("{program} {}", self.flags(target));
+        let ours = shell_words(self.target_flags(target)[1..].iter().chain(tables));
+        let stage = if self.starts_with("si-fix-sgpr-copies") { " --after-selection" } else { "" };
         match kind {
-            Kind::WrongValue => format!("# RUN: {own} -o - %s | mirfold check {ours} --allow-new-values %s -\n"),
-            Kind::InvalidOutput => format!("# RUN: {own} -o - %s | mirfold {ours} {NO_PASS} -verify-machineinstrs\n"),
-            _ => format!("# RUN: {own} -o /dev/null %s\n"),
+            Kind::WrongValue => format!("{own} -o - %s | mirfold check {ours}{stage} --allow-new-values %s -"),
+            Kind::InvalidOutput => format!("{own} -o - %s | mirfold {ours} {NO_PASS} -verify-machineinstrs"),
+            _ => format!("{own} -o /dev/null %s"),
         }
+    }
+
+    /// All that the program is given but its files, for a shell.
+    pub(super) fn flags(&self, target: &Target) -> String {
+        let has_triple = self.arguments.iter().any(|argument| argument.starts_with("-mtriple="));
+        let common = &self.target_flags(target)[usize::from(has_triple)..];
+        shell_words([common, &self.pipeline, &self.arguments].into_iter().flatten())
+    }
+
+    /// The triple comes first.
+    fn target_flags(&self, target: &Target) -> Vec<String> {
+        let command = self.program.command_for("-mtriple", target);
+        command.get_args().map(|word| word.to_string_lossy().into_owned()).collect()
     }
 }
 
@@ -167,9 +184,7 @@ fn judge_output(inputs: &[&Function], text: &str) -> Vec<Outcome> {
         let output = file.as_ref().map_err(Clone::clone).and_then(|file| file.function(index, input.target()));
         let mut output = output.map_err(|error| invalid(error.message()))?;
         // Nobody sees the batch whose lines these are.
-        for inst in output.all_insts().collect::<Vec<_>>() {
-            output.inst_mut(inst).line = 0;
-        }
+        output.forget_lines();
         if output.name() != input.name() {
             return Err(invalid("the function is missing from its place in the output"));
         }

@@ -35,7 +35,7 @@ pub use finish::BackEnd;
 use generate::{Extras, OpcodeSets};
 use properties::{Outcome, Runner};
 pub use reasons::Reasons;
-pub use reduce::{Reducer, Screening};
+pub use reduce::{Case, Extent, Module, Reducer, Screening};
 pub use watchdog::Watchdog;
 
 pub const DEFAULT_CPUS: &str = "gfx803,gfx900,gfx908,gfx90a,gfx942,gfx1030,gfx1100,gfx1200";

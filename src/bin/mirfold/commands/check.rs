@@ -12,6 +12,7 @@ use super::args::TargetOptions;
 use crate::Status;
 use crate::io::files::{self, Input};
 use crate::io::{Failure, Streams};
+use crate::names;
 use crate::reports::verdicts;
 
 const DEFAULT_RUNS: u32 = CompareOptions::THOROUGH.runs;
@@ -37,6 +38,9 @@ pub(super) struct Options {
     /// Judge by side effects alone, for a pass that may compute other values on the way
     #[arg(long)]
     allow_new_values: bool,
+    /// The first file comes straight from instruction selection, before si-fix-sgpr-copies
+    #[arg(long)]
+    after_selection: bool,
     #[command(flatten)]
     target: TargetOptions,
 }
@@ -48,18 +52,14 @@ pub(super) fn fuel_parser() -> impl clap::builder::TypedValueParser<Value = u64>
 /// The functions of a file that a command is to run: all of them, or the one that is named.
 pub(super) fn functions(input: &Input, target: &Target, wanted: Option<&str>) -> Result<Vec<Function>, Failure> {
     let file: MirFile = input.parse()?;
-    let read = |index| {
-        let function = file.function(index, target)?;
-        let is_wanted = wanted.is_none_or(|name| name == function.name());
-        is_wanted.then(|| check_runnable(&function).map(|()| function)).transpose()
-    };
-    let results: Vec<_> = (0..file.function_count()).into_par_iter().map(read).collect();
-    let functions = results.into_iter().filter_map(Result::transpose).collect::<Result<Vec<_>, _>>();
-    match (functions.map_err(|error| Failure::at(input, &error))?, wanted) {
-        (functions, _) if !functions.is_empty() => Ok(functions),
-        (_, Some(name)) => Err(Failure::new(format!("{}: there is no function `{name}`", input.name))),
-        (_, None) => Err(Failure::new(format!("{}: there is no function", input.name))),
-    }
+    let results: Vec<_> =
+        (0..file.function_count()).into_par_iter().map(|index| file.function(index, target)).collect();
+    let in_file = |error| Failure::at(input, &error);
+    let functions = results.into_iter().collect::<Result<_, _>>().map_err(in_file)?;
+    let functions = names::functions_called(functions, wanted, &input.name)?;
+    let faults: Vec<_> = functions.par_iter().map(check_runnable).collect();
+    faults.into_iter().collect::<Result<(), _>>().map_err(in_file)?;
+    Ok(functions)
 }
 
 pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Failure> {
@@ -79,9 +79,9 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
             return Err(Failure::new(format!("{}: there is no function `{}`", other.name, alone.name())));
         }
     }
-    let Options { seed, runs, fuel, .. } = *options;
+    let Options { seed, runs, fuel, after_selection: is_just_selected, .. } = *options;
     let new_values = if options.allow_new_values { NewValues::Ignore } else { NewValues::Search };
-    let options = CompareOptions { seed, runs, fuel, new_values, ..CompareOptions::THOROUGH.clone() };
+    let options = CompareOptions { seed, runs, fuel, new_values, is_just_selected, ..CompareOptions::THOROUGH.clone() };
     let comparisons: Vec<_> = before
         .par_iter()
         .with_max_len(1)

@@ -13,6 +13,7 @@ use mirfold::internals::Program;
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
 use super::args::{TargetOptions, parse_seconds};
+use crate::clang::{self, Language, no_cpu};
 use crate::compare::builds::{self, Build, DriverCommand};
 use crate::compare::{self, Unit, page, table};
 use crate::io::diagnostics::failure_at;
@@ -114,10 +115,6 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     Ok(if options.threshold.is_some() && !losing.is_empty() { Status::Finding } else { Status::Fine })
 }
 
-fn no_cpu(file: &Path) -> Failure {
-    Failure::new(format!("{}: name the CPU to compile for with -mcpu", file.display()))
-}
-
 /// A pattern for `MIRFOLD_SKIP` that matches the symbol.
 fn as_pattern(symbol: &str) -> String {
     symbol.replace(['\\', '*', '[', '#'], "?")
@@ -159,13 +156,14 @@ impl Options {
             };
             for cpu in cpus {
                 let target = TargetOptions { mcpu: cpu.map(str::to_owned), ..self.target.clone() };
-                match file.extension().and_then(|extension| extension.to_str()) {
-                    Some("ll" | "bc") => builds.push(self.with_llc(file, &target, plugin)?),
-                    Some("cl") => builds.extend(self.with_clang(file, "cl", &target)?.builds(plugin, self.timeout)?),
-                    Some("hip" | "cu" | "cpp" | "cc" | "cxx") => {
-                        builds.extend(self.with_clang(file, "hip", &target)?.builds(plugin, self.timeout)?);
+                match Language::of(file) {
+                    Some(language) => {
+                        builds.extend(self.with_clang(file, language, &target)?.builds(plugin, self.timeout)?)
                     }
-                    _ => return Err(Failure::new(format!("{}: expected LLVM IR, OpenCL or HIP", file.display()))),
+                    None if file.extension().is_some_and(|extension| extension == "ll" || extension == "bc") => {
+                        builds.push(self.with_llc(file, &target, plugin)?);
+                    }
+                    None => return Err(Failure::new(format!("{}: expected LLVM IR, OpenCL or HIP", file.display()))),
                 }
             }
         }
@@ -184,7 +182,7 @@ impl Options {
         }
         commands.retain(|command| wanted.is_empty() || wanted.contains(&source(command)));
         for command in &mut commands {
-            command.words = crate::clang::with_flags(&command.words, &self.arguments);
+            command.words = clang::with_flags(&command.words, &self.arguments);
         }
         Ok(commands)
     }
@@ -215,23 +213,8 @@ impl Options {
         Ok(Build { file, cpu, program, arguments, load_plugin, directory: ".".into() })
     }
 
-    fn with_clang(&self, file: &Path, language: &str, options: &TargetOptions) -> Result<DriverCommand, Failure> {
-        let cpu = options.mcpu.as_ref().ok_or_else(|| no_cpu(file))?;
-        if !options.mattr.is_empty() {
-            return Err(Failure::new(
-                "-mattr is for LLVM IR; give clang's flags, such as -mwavefrontsize64, after `--`",
-            ));
-        }
-        let triple = options.mtriple.as_deref().unwrap_or("amdgcn-amd-amdhsa");
-        let for_target = match language {
-            "hip" => [format!("--offload-arch={cpu}"), "--offload-device-only".to_owned()],
-            _ => [format!("-mcpu={cpu}"), format!("--target={triple}")],
-        };
-        let mut words = vec![self.clang.clone().into()];
-        words.extend(for_target.map(OsString::from));
-        words.extend(["-O3", "-S", "-x", language].map(OsString::from));
-        words.push(Path::new(".").join(file).into());
-        words.extend(self.arguments.iter().cloned());
+    fn with_clang(&self, file: &Path, language: Language, options: &TargetOptions) -> Result<DriverCommand, Failure> {
+        let words = clang::command_for(&self.clang, file, language, options, &self.arguments)?;
         Ok(DriverCommand { file: file.display().to_string(), words, directory: ".".into() })
     }
 }

@@ -1,42 +1,45 @@
 //! `mirfold reduce`: shrinks a function that another program's passes crash on or miscompile to a small test.
 
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::Args;
-use indicatif::{ProgressBar, ProgressStyle};
-use mirfold::internals::fuzz::{Reducer, Screening};
-use mirfold::internals::{FunctionInternals, Program, TargetInternals};
-use mirfold::{Function, Target};
+use mirfold::internals::{CompareOptions, NewValues, Program};
 
 use super::args::{TargetOptions, parse_seconds};
 use super::pass_args::PipelineOptions;
 use crate::Status;
-use crate::io::files::{self, Input};
-use crate::io::output::Output;
-use crate::io::{Failure, Streams};
+use crate::audit::subject::{Request, Subject};
+use crate::audit::{self, culprit};
+use crate::clang::Language;
+use crate::io::{Failure, Streams, files};
+use crate::reduction::{Audience, Outcome, Reduction};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
-  llc-22 -mcpu=gfx90a -stop-before=si-peephole-sdwa -o before.mir kernel.ll
-  mirfold reduce -mcpu=gfx90a --against llc-22 -run-pass=si-peephole-sdwa -o test.mir before.mir
+  mirfold reduce -mcpu=gfx90a -o test.mir kernel.ll
+  mirfold reduce -mcpu=gfx90a -run-pass=si-peephole-sdwa -o test.mir before.mir
   mirfold reduce -mcpu=gfx90a --against llc-19 -run-pass=machine-sink before.mir -- -verify-machineinstrs
 
 Exit status: 1 a test was written, 0 the passes fail on no function, 2 bad input or usage, 3 undecided.";
 
+/// For a whole module of IR.
+const COMPILATION_TIME_LIMIT: Duration = Duration::from_secs(3600);
+
 #[derive(Args, Debug)]
 pub(super) struct Options {
-    /// The .mir file from before the passes, or - for standard input
+    /// A .ll or .bc file, the .mir file from before the passes, or - for that on standard input
     file: PathBuf,
     /// The program whose passes fail, which takes llc's flags
-    #[arg(long, value_name = "PROGRAM")]
+    #[arg(long, value_name = "PROGRAM", default_value = "llc-22")]
     against: PathBuf,
     #[command(flatten)]
     pipeline: PipelineOptions,
     /// Where the test goes
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
-    /// Reduce the function of this name [default: the first that fails]
+    /// Reduce the function of this name, mangled or plain [default: the first that fails]
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
     /// Write the smallest test so far after this long
@@ -50,71 +53,76 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Failure> {
+    if Language::of(&options.file).is_some() {
+        let file = options.file.display();
+        return Err(Failure::new(format!("{file}: this is source code; try `mirfold audit --reduce test.mir {file}`")));
+    }
     let program = Program { path: options.against.clone(), time_limit: options.timeout };
+    let reduction = Reduction::new(&options.output, Audience::User, options.time)?;
+    if options.file.extension().is_some_and(|extension| extension == "ll" || extension == "bc") {
+        return options.reduce_ir(program, &reduction, streams);
+    }
     let tables = options.target.for_program(&program)?;
     let target = tables.target()?;
     let input = files::read_input(&options.file, streams)?;
-    let (module, functions) = read(&input, &target, options.function.as_deref())?;
-    let mut peer = options.pipeline.peer(program, &target)?;
-    peer.arguments.splice(..0, other_triple(options.target.mtriple.as_deref(), &module));
-    let mut output = Output::create(&options.output)?;
+    let peer = options.pipeline.peer(program, &target)?;
+    conclude(reduction.run(peer, &input, &tables, options.function.as_deref(), streams)?, streams)
+}
 
-    let style = ProgressStyle::with_template("{elapsed} {human_pos} candidates, {msg}").expect("the template is valid");
-    let progress = ProgressBar::no_length().with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
-    let reducer = Reducer::new(&peer, &module, options.time.map(|time| Instant::now() + time), &progress);
-    let mut undecided = Vec::new();
-    for function in &functions {
-        // The function's own CPU has to outlast the attributes that name it.
-        let target = tables.target_of(target.architecture(), function.target().cpu())?;
-        match reducer.screen(function, &target).map_err(Failure::new)? {
-            Screening::Passes => {}
-            Screening::Undecided(reason) => undecided.push(format!("{}: undecided: {reason}", function.name())),
-            Screening::Rejected(cause) => return Err(Failure::at(&input, &function.error(cause))),
-            Screening::Fails(case) => {
-                let reduced = reducer.reduce(*case).map_err(Failure::new)?;
-                progress.finish_and_clear();
-                let kind = reduced.failure.kind;
-                let [before, after] = [function, &reduced.function].map(Function::instruction_count);
-                let run_line = peer.run_line(&target, kind, &tables.table_flags());
-                let comment = reduced.failure.as_comment("`mirfold reduce` made this.");
-                output.write([run_line, comment, reduced.text].join("\n").as_bytes())?;
-                output.finish(streams)?;
-                writeln!(
-                    streams.err,
-                    "{}: {}: reduced from {before} instructions to {after}",
-                    function.name(),
-                    kind.name()
-                )?;
-                return Ok(Status::Finding);
-            }
-        }
+fn conclude(outcome: Outcome, streams: &mut Streams) -> Result<Status, Failure> {
+    if outcome.is_written {
+        return Ok(Status::Finding);
     }
-    progress.finish_and_clear();
-    for line in undecided.iter() {
+    if let Some(rejection) = outcome.rejection {
+        return Err(rejection);
+    }
+    for line in &outcome.undecided {
         writeln!(streams.err, "{line}")?;
     }
     writeln!(streams.err, "nothing to reduce: no crash, and no difference was found")?;
-    Ok(if undecided.is_empty() { Status::Fine } else { Status::Undecided })
+    Ok(if outcome.undecided.is_empty() { Status::Fine } else { Status::Undecided })
 }
 
-/// The document with the IR, and the functions to try.
-fn read(input: &Input, target: &Target, name: Option<&str>) -> Result<(String, Vec<Function>), Failure> {
-    let file = input.parse()?;
-    let mut module = String::new();
-    file.write_module(&mut module);
-    let mut functions =
-        file.functions(target).collect::<Result<Vec<_>, _>>().map_err(|error| Failure::at(input, &error))?;
-    functions.retain(|function| name.is_none_or(|name| function.name() == name));
-    if functions.is_empty() {
-        let named = name.map(|name| format!(" `{name}`")).unwrap_or_default();
-        return Err(Failure::new(format!("{}: there is no function{named}", input.name)));
+impl Options {
+    /// The program compiles the IR up to the passes. If none are named, an audit finds them.
+    fn reduce_ir(&self, program: Program, reduction: &Reduction, streams: &mut Streams) -> Result<Status, Failure> {
+        if files::is_same_file(&self.file, &self.output) {
+            return Err(Failure::new(format!(
+                "{} is the input too; name another file to write",
+                self.output.display()
+            )));
+        }
+        let arguments: Vec<OsString> = self.pipeline.arguments.iter().map(OsString::from).collect();
+        let request = Request {
+            file: &self.file,
+            function: self.function.as_deref(),
+            llc: Program { time_limit: self.timeout.max(COMPILATION_TIME_LIMIT), ..program.clone() },
+            clang: Path::new(""),
+            plugin: None,
+            arguments: &arguments,
+            target: &self.target,
+        };
+        let subject = Subject::new(&request, streams)?;
+        let Some(first) = self.pipeline.start()? else {
+            let comparison = CompareOptions { new_values: NewValues::Ignore, ..CompareOptions::THOROUGH.clone() };
+            let report = audit::audit(&subject, &comparison, None, streams)?;
+            report.write_text(streams.err)?;
+            let is_written = culprit::reduce_first(&report, &subject, reduction, streams)?;
+            return Ok(if is_written { Status::Finding } else { report.status().min(Status::Undecided) });
+        };
+        let peer = self.pipeline.peer(program, &subject.target)?;
+        // A pass may have several places in the pipeline, unless the user has chosen one.
+        let places = if self.pipeline.is_part_of_pipeline() { 1 } else { subject.llc.count_runs(first)?.max(1) };
+        let mut outcome = Outcome::default();
+        for place in 0..places {
+            let pass = if place == 0 { first.to_owned() } else { format!("{first},{place}") };
+            let input = culprit::stage_before(&subject, &pass)?;
+            let found = reduction.run(peer.clone(), &input, &subject.tables, self.function.as_deref(), streams)?;
+            if found.is_written || found.rejection.is_some() {
+                return conclude(found, streams);
+            }
+            outcome.undecided.extend(found.undecided);
+        }
+        conclude(outcome, streams)
     }
-    Ok((module, functions))
-}
-
-/// The flag for a system other than amdhsa, which the program is given first.
-fn other_triple(asked: Option<&str>, module: &str) -> Option<String> {
-    let own = || module.lines().find_map(|line| line.strip_prefix("  target triple = \"")?.strip_suffix('"'));
-    let (_, system) = asked.or_else(own)?.split_once('-')?;
-    (system != "amd-amdhsa").then(|| format!("-mtriple=amdgcn-{system}"))
 }

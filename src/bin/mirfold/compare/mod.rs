@@ -15,6 +15,7 @@ use mirfold::{Architecture, Target};
 use serde_json::{Value, json};
 
 use crate::io::Failure;
+use crate::names::plain_name;
 use assembly::{Figures, Function};
 use builds::Build;
 use slots::Slots;
@@ -70,16 +71,9 @@ pub(crate) fn pair_up(assemblies: &[String; 2], target: &Target) -> Result<Vec<P
         let Some(folded) = after.remove(&plain.symbol) else {
             return Err(Failure::new(format!("only one of the two compilations has the function `{}`", plain.symbol)));
         };
-        pairs.push(Pair { name: demangled(&plain.symbol), sides: [plain, folded] });
+        pairs.push(Pair { name: plain_name(&plain.symbol), sides: [plain, folded] });
     }
     Ok(pairs)
-}
-
-fn demangled(symbol: &str) -> String {
-    let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
-    // Without the prefix, a name such as `f` would be read as a type.
-    let parsed = cpp_demangle::Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"));
-    parsed.and_then(|parsed| parsed.demangle(&options).ok()).unwrap_or_else(|| symbol.to_owned())
 }
 
 impl Unit {

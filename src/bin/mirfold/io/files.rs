@@ -16,6 +16,14 @@ pub(crate) struct Input {
 }
 
 impl Input {
+    pub fn decode(name: String, bytes: Vec<u8>) -> Result<Self, Failure> {
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let line = 1 + memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count();
+            Failure::new(format!("{name}:{line}: the text is not UTF-8"))
+        })?;
+        Ok(Self { name, text })
+    }
+
     pub fn parse(&self) -> Result<MirFile<'_>, Failure> {
         MirFile::parse(&self.text).map_err(|error| Failure::at(self, &error))
     }
@@ -62,9 +70,5 @@ pub(crate) fn read_bytes(name: &str, source: &mut dyn Read, size: u64) -> Result
 
 fn read_all(name: String, source: &mut dyn Read, size: u64) -> Result<Input, Failure> {
     let bytes = read_bytes(&name, source, size)?;
-    let text = String::from_utf8(bytes).map_err(|error| {
-        let line = 1 + memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count();
-        Failure::new(format!("{name}:{line}: the text is not UTF-8"))
-    })?;
-    Ok(Input { name, text })
+    Input::decode(name, bytes)
 }

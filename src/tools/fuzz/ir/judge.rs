@@ -13,16 +13,19 @@ use super::function::Function;
 use super::messages::{self, RuleCounts};
 use super::print;
 use crate::check::{CompareOptions, NewValues, Verdict, compare};
-use crate::legality::check_runnable;
+use crate::legality::{check_runnable, unencodable_instructions};
 use crate::text::Finished;
-use crate::tools::audit::{self, Compilation, Dumps, FIRST_PASSES, History};
+use crate::tools::audit::{self, Compilation, Dumps, History, LAST_PASS, Lines};
 use crate::tools::cleanup;
 use crate::tools::fuzz::Kind;
+use crate::tools::fuzz::failure::stable_words;
 use crate::tools::program::Program;
 use crate::{MirFile, Target};
 
 /// The last pass that runs once, and before the plug-in's first place. The plug-in changes nothing up to here.
 const BEFORE_THE_PLUGIN: [&str; 1] = ["localstackalloc"];
+/// Without the plug-in, the first stage is the function after the last of these. GlobalISel has only the second.
+const AFTER_SELECTION: [&str; 2] = ["si-fix-sgpr-copies", "instruction-select"];
 /// The inputs for each comparison, besides those that steering adds. Each fills a wave.
 const RUNS: u32 = 16;
 /// No generated loop has many trips.
@@ -167,7 +170,7 @@ impl Compiler {
         let directory = cleanup::temporary(tempfile::tempdir)?;
         let mut command = self.command(configuration);
         command.arg("-verify-machineinstrs");
-        let dumps = Dumps::After(if self.plugin.is_some() { &BEFORE_THE_PLUGIN } else { &FIRST_PASSES });
+        let dumps = Dumps::After(if self.plugin.is_some() { &BEFORE_THE_PLUGIN } else { &AFTER_SELECTION });
         let compilation = self.compile(command, dumps, &module, directory.path())?;
         if !compilation.is_success() {
             return Ok(Batch::Stopped { status: compilation.status, messages: compilation.messages });
@@ -195,7 +198,8 @@ impl Compiler {
     pub(super) fn audit(&self, configuration: &Configuration, function: &Function) -> io::Result<Option<Fault>> {
         let directory = cleanup::temporary(tempfile::tempdir)?;
         let module = print::module(configuration, &[function]);
-        let compilation = self.compile(self.command(configuration), Dumps::Changed, &module, directory.path())?;
+        let compilation =
+            self.compile(self.command(configuration), Dumps::Changed { stop: LAST_PASS }, &module, directory.path())?;
         if !compilation.is_success() {
             return Ok(None);
         }
@@ -203,9 +207,13 @@ impl Compiler {
         let output = Output::read(&text, &compilation, &configuration.target)?;
         let Some((history, index)) = output.find(&function.name) else { return Ok(None) };
         let stages = audit::read_stages(&compilation, history, &output.finished[index])?;
-        for step in audit::compare_stages(history, stages, &configuration.target, &compare_options(), || ()) {
+        let audit =
+            audit::compare_stages(history, stages, &configuration.target, &compare_options(), Lines::Hidden, || ());
+        for step in audit.steps {
             if let Verdict::Different(difference) = step.comparison.verdict {
-                let cause = format!("{} changes what the function does", step.pass.replace(",1", ""));
+                let passes =
+                    step.first_pass.map_or(step.pass.clone(), |first| format!("one of {first} to {}", step.pass));
+                let cause = format!("{} changes what the function does", passes.replace(",1", ""));
                 return Ok(Some(Fault::new(Kind::WrongValue, cause, difference.to_string())));
             }
         }
@@ -245,11 +253,18 @@ impl<'a> Output<'a> {
         };
         let finished = &self.finished[index];
         let target = finished.function.target();
-        let first = finished.stage(&self.compilation.read(&history.dumps[0])?, false);
+        let first = finished.stage(&self.compilation.read(&history.dumps[history.dumps.len() - 1])?, false);
         let first = audit::parse(&first.document, target);
         let last = self.file.function(index, target).and_then(|last| check_runnable(&last).map(|()| last));
         let verdict = match (first, last) {
-            (Ok(first), Ok(last)) => compare(&first, &last, &compare_options()).verdict,
+            (Ok(mut first), Ok(mut last)) => {
+                if let Some((_, reason)) = unencodable_instructions(&last).next() {
+                    return Ok(Outcome::Failed(Fault::new(Kind::InvalidOutput, stable_words(&reason), reason)));
+                }
+                first.forget_lines();
+                last.forget_lines();
+                compare(&first, &last, &compare_options()).verdict
+            }
             (Err(error), _) | (_, Err(error)) => Verdict::Undecided(format!("a stage cannot be read: {error}")),
         };
         Ok(match verdict {

@@ -5,7 +5,10 @@ mod cuts;
 mod edits;
 mod lines;
 mod module;
+mod nesting;
 mod reducer;
+mod test_file;
+mod trial;
 
 use std::io;
 
@@ -18,7 +21,9 @@ use crate::mir::{FloatMode, Function, IdVec, Inst, Operand, Reg, RegFlags, Uses,
 use crate::target::{Opcode, OpcodeFlags};
 use crate::tools::shrink::shrink;
 pub(super) use edits::remove_kill_flags;
-pub use reducer::{Reducer, Screening};
+pub use module::{Extent, Module};
+pub use reducer::Reducer;
+pub use trial::{Case, Screening};
 
 /// `judge` gets up to `batch` candidates at a time, with different names.
 pub(super) fn reduce(

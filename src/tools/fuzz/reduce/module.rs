@@ -9,7 +9,7 @@ use crate::mir::{Function, Text};
 const LINKAGES: [&str; 8] =
     ["private", "internal", "available_externally", "linkonce", "linkonce_odr", "weak", "weak_odr", "external"];
 
-pub(super) struct Module<'a> {
+pub struct Module<'a> {
     /// Globals, types, groups of attributes and pieces of metadata.
     entities: Vec<&'a str>,
     by_name: HashMap<&'a str, usize>,
@@ -19,7 +19,7 @@ pub(super) struct Module<'a> {
 
 /// How much of a module to keep.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Extent {
+pub enum Extent {
     Nothing,
     /// What the function names, and what that names, with stubs for definitions.
     Stubs,
