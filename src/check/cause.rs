@@ -53,8 +53,13 @@ pub(super) fn find(
     });
     let steps = [0, 1].map(|side| records[side].step_at(symptoms[side]?));
     let start = match steps {
-        [Some(before), Some(after)] => [before, after],
-        _ => first_departure(&records)?,
+        // If the instruction reads the same in both, the runs have come to it by different ways, or with other lanes.
+        [Some(before), Some(after)]
+            if !have_one_shape(&records, [before, after]) || differing_sources(&records, [before, after]).is_some() =>
+        {
+            [before, after]
+        }
+        [before, after] => first_departure(&records).or(before.zip(after).map(<[usize; 2]>::from))?,
     };
     let cursors = walk(&records, start.map(|step| (step, None)));
     Some([0, 1].map(|side| records[side].origin(cursors[side])))
@@ -78,6 +83,7 @@ fn walk(records: &[Record; 2], mut cursors: [Cursor; 2]) -> [Cursor; 2] {
         cursors = earlier;
     }
     while !records[1].only_moves(cursors[1].0)
+        && !records[1].reads_a_lane(cursors[1].0)
         && let Some(writer) = records[0].moved_source(cursors[0]).and_then(writer_of)
     {
         cursors[0] = writer;
@@ -172,6 +178,11 @@ impl Record<'_> {
             || desc.is_move
             || name.contains("_TO_VGPR")
             || name.contains("_FROM_VGPR")
+    }
+
+    /// Such an instruction may stand for a copy.
+    fn reads_a_lane(&self, step: usize) -> bool {
+        self.function.target().opcode_name(self.function.opcode(self.inst(step))).starts_with("V_READ")
     }
 
     /// The source that has become the followed word unchanged, be it by way of memory.

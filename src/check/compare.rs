@@ -10,18 +10,17 @@ use super::features::FeatureMap;
 use super::mismatch;
 use super::mutator::Mutator;
 use super::options::{CompareOptions, Guesses, NewValues};
+use super::reruns::{MAX_CHOICES, agree_without_overlap, agrees_another_way, decode_pair, follow, is_allowed_by};
 use super::steering::Steering;
 use super::suite::Suite;
 use super::value_log::{Location, Monitor};
-use crate::interp::decode::{Results, Setting, decode};
+use crate::interp::decode::Results;
 use crate::interp::display::{cannot_run, quote};
 use crate::interp::hash::{combine, mix};
 use crate::interp::inputs::{Hints, Inputs};
 use crate::interp::lanes::{lanes_of, ones};
 use crate::interp::machine::{Machine, Side};
-use crate::interp::memory::Aliasing;
-use crate::interp::observer::Observer;
-use crate::interp::program::{Effect, EventWord, Program};
+use crate::interp::program::{Effect, EventWord};
 use crate::interp::trace::End;
 use crate::mir::{Function, Inst, InstFlags, VReg};
 
@@ -29,8 +28,6 @@ use crate::mir::{Function, Inst, InstFlags, VReg};
 const LONG_RUNS: [u64; 6] = [64, 64, 64, 64, 64, 1];
 /// A long run may enter one block for this many steps of the fuel. So a short loop without an end is soon given up.
 const STEPS_PER_BLOCK: u64 = 100;
-/// For up to this many branches on `undef` in a run, all ways are tried.
-const MAX_CHOICES: u32 = 6;
 /// How many inputs that used up their budget get more, while many blocks are unreached.
 const RESUMED_RUNS: usize = 3;
 /// A quick comparison, with fewer runs than this, has no long ones.
@@ -50,7 +47,6 @@ const OPERAND_LOGGING_RUNS: u32 = 12;
 const RUNS_AFTER_SUITE: u32 = 4;
 const STEPS_AFTER_SUITE: u64 = 256;
 
-const MOVED_EXPORT: &str = "an export has traded places with another side effect";
 const OVERLAP: &str = "they differ only where accesses to different IR values overlap, which the IR may rule out";
 
 #[derive(Clone, Debug)]
@@ -95,8 +91,8 @@ enum Plan<'a> {
     Compare,
     /// Runs only the first function, and keeps the inputs that cover it.
     FindSuite,
-    /// Compares on these inputs, each with the steps that it took, and on a few new ones.
-    Replay(&'a [(Inputs<'a>, u64)]),
+    /// Compares on these inputs, each with the steps that it took, and on a few new ones. There may be an earlier stage.
+    Replay(&'a [(Inputs<'a>, u64)], Option<&'a Function>),
 }
 
 struct Search<'a> {
@@ -105,6 +101,8 @@ struct Search<'a> {
     before: Machine<'a>,
     after: Machine<'a>,
     steering: Steering<'a>,
+    /// An earlier stage than `before`, which says best what is undefined.
+    origin: Option<&'a Function>,
     /// How many runs of both functions there have been.
     runs: u32,
     /// How many steps the first function has taken in all.
@@ -153,11 +151,18 @@ pub(crate) fn find_suite(function: &Function, options: &CompareOptions) -> Optio
     search(function, function, options, Plan::FindSuite).1
 }
 
-/// The same as `compare`, but with the suite of an earlier stage of the function in place of a search.
-pub(crate) fn compare_on(suite: &Suite, before: &Function, after: &Function, options: &CompareOptions) -> Comparison {
+/// The same as `compare`, but with the suite of an earlier stage of the function in place of a search. What
+/// `origin`, such a stage, leaves undefined makes no difference.
+pub(crate) fn compare_on(
+    suite: &Suite,
+    origin: Option<&Function>,
+    before: &Function,
+    after: &Function,
+    options: &CompareOptions,
+) -> Comparison {
     let hints = suite.hints();
     let saved: Vec<_> = suite.inputs.iter().map(|(saved, steps)| (saved.restore(&hints), *steps)).collect();
-    with_either_zero(before, after, |before, after| search(before, after, options, Plan::Replay(&saved)).0)
+    with_either_zero(before, after, |before, after| search(before, after, options, Plan::Replay(&saved, origin)).0)
 }
 
 /// The interpreter gives +0 wherever `nsz` leaves the sign open. So two functions are also equal if they agree on the
@@ -206,6 +211,7 @@ fn search(before: &Function, after: &Function, options: &CompareOptions, plan: P
         before: Machine::new(before, &programs[0], Side::Before),
         after: Machine::new(after, &programs[1], Side::After),
         steering: Steering::new(before),
+        origin: if let Plan::Replay(_, origin) = plan { origin } else { None },
         runs: 0,
         steps: 0,
         monitor: Monitor::new(options.new_values),
@@ -221,7 +227,7 @@ fn search(before: &Function, after: &Function, options: &CompareOptions, plan: P
             search.suite = Some(Suite::new(before, search.hints));
             search.run_all()
         }
-        Plan::Replay(saved) => search.run_suite(saved),
+        Plan::Replay(saved, _) => search.run_suite(saved),
     };
     let verdict = match outcome {
         Ok(()) => match search.verdict() {
@@ -245,19 +251,6 @@ fn search(before: &Function, after: &Function, options: &CompareOptions, plan: P
         notes.push("fences were left out, since the second function has none, as after they are lowered".to_owned());
     }
     (Comparison { verdict, blocks_reached: search.steering.blocks_reached(), blocks, notes }, search.suite)
-}
-
-fn decode_pair(
-    before: &Function,
-    after: &Function,
-    results: Results,
-    options: &CompareOptions,
-) -> (Setting, [Program; 2]) {
-    let mut setting = Setting::for_comparison(before, after, results);
-    let second = decode(after, &setting);
-    setting.is_just_selected = options.is_just_selected;
-    let first = decode(before, &setting);
-    (setting, [first, second])
 }
 
 /// Never empty. Few lanes make a run quick; many try more values.
@@ -499,13 +492,16 @@ impl<'a> Search<'a> {
             }
         }
         if let Some(mismatch) = mismatch::find([before, after], [end, other_end], inputs) {
+            if self.origin.is_some_and(|origin| is_allowed_by(origin, after, inputs, self.hints, options)) {
+                self.evidence.any_ended |= other_end == End::Returned;
+                return Ok(false);
+            }
             let doubt = match mismatch.unmodelled([before, after]) {
                 _ if before.choices > 0 && agrees_another_way(before, after, other_end, inputs) => {
                     self.evidence.any_ended |= other_end == End::Returned && before.choices <= MAX_CHOICES;
                     return Ok(false);
                 }
                 Some(opcodes) if options.guesses == Guesses::Doubt => unmodelled(&opcodes),
-                _ if mismatch.is_moved_export([before, after]) => MOVED_EXPORT.to_owned(),
                 _ if options.watched.is_empty() && agree_without_overlap([before, after], inputs) => OVERLAP.to_owned(),
                 _ => {
                     let (_, traced) = decode_pair(before.function, after.function, Results::Traced, options);
@@ -544,39 +540,6 @@ impl<'a> Search<'a> {
 
 fn unmodelled(opcodes: &str) -> String {
     format!("a difference rests on {opcodes}, which the interpreter doesn't model")
-}
-
-/// Runs the second function as far as the first has got.
-fn follow(before: &Machine, end: End, after: &mut Machine, inputs: &Inputs, observer: &mut dyn Observer) -> End {
-    // No machine pass changes a trip count, so far more steps than this mean a loop that `before` doesn't have.
-    let allowance = 8 * (before.steps + after.program.step_count as u64) + 1000;
-    after.reset(inputs);
-    after.progress_limit = if end == End::Returned { u64::MAX } else { before.progress };
-    after.run(inputs, allowance, observer)
-}
-
-/// Whether the first function may do what the second has done, if its branches on `undef` go other ways.
-fn agrees_another_way(before: &Machine, after: &Machine, after_end: End, inputs: &Inputs) -> bool {
-    let mut other = Machine::new(before.function, before.program, Side::Before);
-    for flipped in 1..1 << MAX_CHOICES {
-        other.flipped = flipped;
-        other.reset(inputs);
-        let end = other.run(inputs, 8 * (after.steps + before.program.step_count as u64), &mut ());
-        if other.choices > MAX_CHOICES || mismatch::find([&other, after], [end, after_end], inputs).is_none() {
-            return true;
-        }
-    }
-    false
-}
-
-/// Repeats a run as if accesses that name different IR values never overlapped.
-fn agree_without_overlap(machines: [&Machine; 2], inputs: &Inputs) -> bool {
-    let [mut before, mut after] = machines.map(|machine| Machine::new(machine.function, machine.program, machine.side));
-    (before.memory.aliasing, after.memory.aliasing) = (Aliasing::ByName, Aliasing::ByName);
-    before.reset(inputs);
-    let end = before.run(inputs, 2 * machines[0].steps, &mut ());
-    let other_end = follow(&before, end, &mut after, inputs, &mut ());
-    mismatch::find([&before, &after], [end, other_end], inputs).is_none()
 }
 
 fn watch(machine: &mut Machine, register: VReg) {

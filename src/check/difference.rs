@@ -32,6 +32,9 @@ pub struct Difference {
     /// In each function, the instruction of the cause, or else that of the symptom.
     #[serde(skip)]
     pub(crate) insts: [Option<Inst>; 2],
+    /// That of the second of those.
+    #[serde(skip)]
+    pub(crate) faulty_opcode: Option<String>,
 }
 
 /// The first value that differs on the way to the symptom, with the instruction that gives it in each function.
@@ -87,7 +90,7 @@ impl Difference {
         inputs: &Inputs,
         run: u32,
     ) -> Self {
-        let events = machines.map(|machine| machine.trace.events.get(mismatch.event));
+        let events = mismatch.events_of(machines);
         let mut sides = [0, 1].map(|side| Observation {
             value: None,
             instruction: events[side].map(|event| quote(machines[side].function, event.inst)),
@@ -130,6 +133,8 @@ impl Difference {
             before: Observation::of_origin(machines[0], before),
             after: Observation::of_origin(machines[1], after),
         });
+        let insts =
+            [0, 1].map(|side| origins.map(|origins| origins[side].inst).or(moments[side].map(|moment| moment.0)));
         let [before, after] = sides;
         Self {
             symptom,
@@ -138,8 +143,8 @@ impl Difference {
             inputs: Witness::new(machines[0], inputs, run, lane),
             likely_cause: cause.as_ref().and_then(|cause| cause.before.instruction.clone()),
             cause,
-            insts: [0, 1]
-                .map(|side| origins.map(|origins| origins[side].inst).or(moments[side].map(|moment| moment.0))),
+            insts,
+            faulty_opcode: opcode_name(machines[1], insts[1]),
         }
     }
 
@@ -155,6 +160,7 @@ impl Difference {
             likely_cause: None,
             cause: None,
             insts: [None, load.inst],
+            faulty_opcode: opcode_name(after, load.inst),
         }
     }
 
@@ -185,6 +191,10 @@ impl Difference {
         let nothing = if matches!(self.symptom, Symptom::Memory { .. }) { "nothing is stored" } else { "nothing more" };
         f.write_str(side.instruction.as_deref().unwrap_or(nothing))
     }
+}
+
+fn opcode_name(machine: &Machine, inst: Option<Inst>) -> Option<String> {
+    Some(machine.function.target().opcode_name(machine.function.opcode(inst?)).to_owned())
 }
 
 impl fmt::Display for Difference {

@@ -7,12 +7,12 @@ use crate::interp::inputs::Inputs;
 use crate::interp::lanes::{Partial, lanes_of};
 use crate::interp::machine::Machine;
 use crate::interp::memory::{Cell, Stored};
-use crate::interp::program::EventWord;
+use crate::interp::program::{EventWord, Queue};
 use crate::interp::trace::{End, Event, Publication};
 
-/// The index of the first event that differs, and how it does. Memory at the end counts as after the last event.
+/// The index in each trace of the first event that differs, and how it does. Memory at the end belongs to no event.
 pub(super) struct Mismatch {
-    pub event: usize,
+    pub events: [Option<usize>; 2],
     pub kind: Kind,
 }
 
@@ -36,28 +36,38 @@ pub(super) enum Kind {
 }
 
 pub(super) fn find(machines: [&Machine; 2], ends: [End; 2], inputs: &Inputs) -> Option<Mismatch> {
-    let [first, second] = machines.map(|machine| &machine.trace.events);
-    let differing = first.iter().zip(second).enumerate().find_map(|(event, (one, other))| {
-        let kind = compare_events(machines, [one, other]);
-        Some(Mismatch {
-            event,
-            kind: kind.or_else(|| compare_memory(machines, [&one.publication, &other.publication], inputs))?,
-        })
-    });
-    let event = first.len().min(second.len());
-    differing.or_else(|| {
+    let queues = [Queue::Main, Queue::Positions, Queue::OtherExports];
+    let in_queues = queues.into_iter().filter_map(|queue| find_in_queue(machines, queue, ends, inputs));
+    // The earliest may have caused the others.
+    in_queues.min_by_key(|mismatch| mismatch.events[0].unwrap_or(usize::MAX)).or_else(|| {
         let kind = match ends {
-            [_, End::Unsupported(_)] => return None,
-            [End::Returned, _] if second.len() > event => Kind::Operation,
             [End::Returned, End::OutOfFuel] if !machines[1].is_full() => Kind::Endless,
-            [_, End::Returned] if first.len() > event => Kind::Operation,
             [End::Returned, End::Returned] => {
                 compare_memory(machines, machines.map(|machine| &machine.trace.last_publication), inputs)?
             }
             _ => return None,
         };
-        Some(Mismatch { event, kind })
+        Some(Mismatch { events: [None; 2], kind })
     })
+}
+
+fn find_in_queue(machines: [&Machine; 2], queue: Queue, ends: [End; 2], inputs: &Inputs) -> Option<Mismatch> {
+    let [mut first, mut second] =
+        machines.map(|machine| machine.trace.events.iter().enumerate().filter(move |(_, event)| event.queue == queue));
+    loop {
+        let pair = [first.next(), second.next()];
+        let kind = match (pair.map(|entry| entry.map(|entry| entry.1)), ends) {
+            ([Some(one), Some(other)], _) => compare_events(machines, [one, other])
+                .or_else(|| compare_memory(machines, [&one.publication, &other.publication], inputs)),
+            (_, [_, End::Unsupported(_)]) => return None,
+            ([None, Some(other)], _) if machines[0].trace.is_killed && other.exec == 0 => None,
+            ([None, Some(_)], [End::Returned, _]) | ([Some(_), None], [_, End::Returned]) => Some(Kind::Operation),
+            _ => return None,
+        };
+        if let Some(kind) = kind {
+            return Some(Mismatch { events: pair.map(|entry| entry.map(|entry| entry.0)), kind });
+        }
+    }
 }
 
 fn compare_events([before, after]: [&Machine; 2], [first, second]: [&Event; 2]) -> Option<Kind> {
@@ -128,25 +138,13 @@ pub(super) fn guessed_opcodes(machines: [&Machine; 2]) -> Option<String> {
 }
 
 impl Mismatch {
-    /// Whether an export has only traded places with another kind of side effect, as LLVM's schedulers let it.
-    pub fn is_moved_export(&self, machines: [&Machine; 2]) -> bool {
-        let is_export = |machine: &Machine| {
-            let inst = machine.trace.events.get(self.event).and_then(|event| event.inst);
-            inst.is_some_and(|inst| {
-                machine.function.target().opcode_name(machine.function.opcode(inst)).starts_with("EXP")
-            })
-        };
-        let [first, second] = machines.map(|machine| {
-            let mut keys: Vec<u64> = machine.trace.events.iter().map(|event| event.key).collect();
-            keys.sort_unstable();
-            keys
-        });
-        is_export(machines[0]) != is_export(machines[1]) && first == second
+    pub fn events_of<'a>(&self, machines: [&'a Machine; 2]) -> [Option<&'a Event>; 2] {
+        [0, 1].map(|side| self.events[side].map(|index| &machines[side].trace.events[index]))
     }
 
     /// The opcodes that are not modelled, if it rests on any.
     pub fn unmodelled(&self, machines: [&Machine; 2]) -> Option<String> {
-        let events = machines.map(|machine| machine.trace.events.get(self.event));
+        let events = self.events_of(machines);
         let is_steered =
             |side: usize| events[side].map_or(machines[side].coverage.is_guessing(), |event| event.is_guess);
         let is_guess = match &self.kind {

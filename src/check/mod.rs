@@ -15,6 +15,7 @@ mod mismatch;
 mod mutator;
 mod options;
 mod outcome;
+mod reruns;
 mod steering;
 mod suite;
 mod value_log;

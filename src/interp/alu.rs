@@ -113,7 +113,7 @@ impl Machine<'_> {
         let [hash, operand, _] = &mut self.operands;
         hash.bits.fill(step.key);
         if matches!(step.shape, Shape::Returned) {
-            let call = combine(step.key, self.trace.events.len() as u64);
+            let call = combine(step.key, self.trace.main_events);
             hash.set_each(mask, |lane| combine(call, lane as u64).into());
         }
         for (role, source) in &step.sources {
@@ -127,6 +127,7 @@ impl Machine<'_> {
             let of_lane = |lane| combine(combine(*role, lane as u64), operand.bits.get(lane));
             let sum_of = |lanes| lanes_of(lanes).map(of_lane).fold(0, u64::wrapping_add);
             if step.reads_quads {
+                undefined |= if step.needs_whole_quads { mask & whole_quads(seen & !self.exec) } else { 0 };
                 let each = hash.bits.spread();
                 for lane in lanes_of(mask) {
                     each[lane] = each[lane].wrapping_add(sum_of(whole_quads(1 << lane)));
@@ -135,7 +136,11 @@ impl Machine<'_> {
                 let others = sum_of(seen);
                 hash.bits.map(mask, |sum| sum.wrapping_add(others));
             }
-            undefined |= if operand.undefined.nonzero(seen) == 0 { 0 } else { mask };
+            undefined |= match operand.undefined.nonzero(seen) {
+                0 => 0,
+                lanes if step.reads_quads => mask & whole_quads(lanes),
+                _ => mask,
+            };
         }
         if flag_in.bits & mask != 0 {
             let each = hash.bits.spread();

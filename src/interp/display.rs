@@ -12,6 +12,12 @@ pub(crate) fn quote(function: &Function, inst: Option<Inst>) -> String {
     let text = function.inst_as_read(inst);
     let text =
         text.split(" :: ").next().and_then(|text| text.split(", debug-location").next()).unwrap_or_default().trim();
+    // Such a mask can take thousands of characters.
+    let text =
+        match text.split_once("CustomRegMask(").and_then(|(before, mask)| Some((before, mask.split_once(')')?.1))) {
+            Some((before, after)) => format!("{before}CustomRegMask(...){after}"),
+            None => text.to_owned(),
+        };
     match function.inst(inst).line {
         0 => format!("`{text}`"),
         line => format!("`{text}` (line {line})"),

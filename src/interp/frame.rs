@@ -54,7 +54,10 @@ impl Frame {
     pub fn of(functions: &[&Function]) -> Self {
         let infos: Vec<&FrameInfo> = functions.iter().map(|function| &function.frame).collect();
         let lowered = functions.iter().find(|function| is_lowered(function)).map(|function| &function.frame);
-        let base = if functions.iter().any(|function| function.is_entry_point == Some(true)) { 0 } else { CALLEE_BASE };
+        let is_entry_point = functions.iter().any(|function| function.is_entry_point == Some(true));
+        // A prologue that realigns the frame then leaves it where it is.
+        let alignment = lowered.map_or(1, |info| info.max_alignment.clamp(1, 1 << 30));
+        let base = if is_entry_point { 0 } else { CALLEE_BASE.next_multiple_of(alignment) };
         let address = |(index, object): (&FrameIndex, &FrameObject), is_final: bool| match object.local_offset {
             _ if !object.is_in_memory() => None,
             _ if is_final || index.fixed => Some((*index, base.wrapping_add_signed(object.offset) & ones(32))),

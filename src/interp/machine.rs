@@ -243,6 +243,7 @@ impl<'a> Machine<'a> {
             MicroOp::Return => return ControlFlow::Break(Exit::End(End::Returned)),
             MicroOp::ReturnIfZero(source) => {
                 if self.read_control_value(source, inst)? == 0 {
+                    self.trace.is_killed = true;
                     return ControlFlow::Break(Exit::End(End::Returned));
                 }
             }

@@ -152,6 +152,8 @@ pub(crate) struct Unknown {
     pub cross_lane_sources: Vec<(u64, Source)>,
     /// The other lanes are those of its quad, whether they are active or not.
     pub reads_quads: bool,
+    /// It is undefined in a quad whose lanes have parted. Once `si-wqm` has run, helper lanes may be off all the same.
+    pub needs_whole_quads: bool,
     pub flag_in: Option<Flag<Source>>,
     pub source_format: Option<Format>,
     pub shape: Shape,
@@ -187,10 +189,19 @@ pub(crate) enum Scope {
     All,
 }
 
+/// Side effects keep their order only within one of these. LLVM's schedulers move exports, and positions first of all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Queue {
+    Main,
+    Positions,
+    OtherExports,
+}
+
 /// A side effect, or a return.
 #[derive(Clone, Debug)]
 pub(crate) struct Effect {
     pub key: u64,
+    pub queue: Queue,
     /// Whether nothing happens without an active lane.
     pub needs_lanes: bool,
     /// Whether it matters which lanes are active.
@@ -203,7 +214,15 @@ pub(crate) struct Effect {
 
 impl Effect {
     pub fn new(key: u64, shown: Vec<EventWord>) -> Self {
-        Self { key, needs_lanes: false, has_lanes: true, is_modelled: true, synchronizes: None, shown }
+        Self {
+            key,
+            queue: Queue::Main,
+            needs_lanes: false,
+            has_lanes: true,
+            is_modelled: true,
+            synchronizes: None,
+            shown,
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::lanes::{Partial, Value, lanes_of};
 use super::memory::{Cell, Stored};
-use super::program::{Effect, EventWord};
+use super::program::{Effect, EventWord, Queue};
 use crate::mir::Inst;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +27,7 @@ pub(crate) struct Publication {
 #[derive(Clone, Debug)]
 pub(crate) struct Event {
     pub key: u64,
+    pub queue: Queue,
     pub inst: Option<Inst>,
     /// How many blocks the run had entered.
     pub progress: u64,
@@ -53,6 +54,10 @@ pub(crate) struct Column {
 #[derive(Default)]
 pub(crate) struct Trace {
     pub events: Vec<Event>,
+    /// How many of them are in the main queue.
+    pub main_events: u64,
+    /// A kill has ended the run. A geometry shader goes on from there, without lanes.
+    pub is_killed: bool,
     columns: Vec<Column>,
     values: Vec<Partial>,
     pub stores: Vec<(Cell, Stored)>,
@@ -63,10 +68,18 @@ pub(crate) struct Trace {
 impl Trace {
     pub fn reset(&mut self) {
         self.events.clear();
+        (self.main_events, self.is_killed) = (0, false);
         self.columns.clear();
         self.values.clear();
         self.stores.clear();
         self.last_publication = Publication::default();
+    }
+
+    /// Whether an event or a store has an undefined bit, or has gone to an undefined address.
+    pub fn has_undefined(&self) -> bool {
+        self.values.iter().any(|value| value.undefined != 0)
+            || self.stores.iter().any(|store| store.1.undefined != 0)
+            || self.last_publication.poisoned != 0
     }
 
     /// Bounds the memory of a run, as fuel bounds its time.
@@ -82,9 +95,21 @@ impl Trace {
         is_guess: bool,
         publication: Publication,
     ) {
-        let &Effect { key, has_lanes, is_modelled, .. } = effect;
+        let &Effect { key, queue, has_lanes, is_modelled, .. } = effect;
+        self.main_events += u64::from(queue == Queue::Main);
         let columns = self.columns.len()..self.columns.len();
-        self.events.push(Event { key, inst, progress, exec, has_lanes, is_modelled, is_guess, publication, columns });
+        self.events.push(Event {
+            key,
+            queue,
+            inst,
+            progress,
+            exec,
+            has_lanes,
+            is_modelled,
+            is_guess,
+            publication,
+            columns,
+        });
     }
 
     /// Adds a word to the latest event.

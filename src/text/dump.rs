@@ -25,6 +25,10 @@ pub struct Finished {
     /// It has no body.
     pub function: Function,
 
+    /// Another shader jumps to it, and its stack starts anew as a kernel's does.
+    is_chained: bool,
+    /// The number of the stack object that late passes may spill to.
+    emergency_slot: Option<u32>,
     /// By callee.
     masks: HashMap<String, String>,
 }
@@ -55,7 +59,15 @@ impl MirFile<'_> {
             };
             Some((callee(before).to_owned(), mask))
         });
-        Ok(Finished { masks: masks.collect(), function })
+        let field = |key: &str| head.lines().find_map(|line| Some(line.trim_start().strip_prefix(key)?.trim()));
+        let emergency_slot =
+            field("scavengeFI:").and_then(|slot| slot.trim_matches('\'').strip_prefix("%stack.")?.parse().ok());
+        Ok(Finished {
+            masks: masks.collect(),
+            is_chained: self.module.chained.contains(function.name()),
+            emergency_slot,
+            function,
+        })
     }
 }
 
@@ -104,7 +116,7 @@ impl Finished {
 
     fn fields(&self, head: &str, is_lowered: bool) -> String {
         let (function, frame) = (&self.function, &self.function.frame);
-        let is_entry_point = function.is_entry_point == Some(true);
+        let is_entry_point = function.is_entry_point == Some(true) || self.is_chained;
         let properties = head.lines().next().and_then(|line| line.rsplit_once(": ")).map_or("", |parts| parts.1);
         let has = |property| properties.split(", ").any(|it| it == property);
         let mut text = format!("---\nname: {}\n", yaml::quote(function.name()));
@@ -166,7 +178,8 @@ impl Finished {
                 *text += if rest.starts_with("id=") { ", stack-id: sgpr-spill" } else { "" };
                 *text += if rest.contains("variable sized") { ", type: variable-sized" } else { "" };
                 if let Some(last) = self.function.frame.objects.get(&index) {
-                    *text += if last.is_spill_slot { ", type: spill-slot" } else { "" };
+                    let is_spill_slot = last.is_spill_slot || (!fixed && self.emergency_slot == Some(index.id));
+                    *text += if is_spill_slot { ", type: spill-slot" } else { "" };
                     last.local_offset.into_iter().for_each(|offset| _ = write!(text, ", local-offset: {offset}"));
                 }
                 *text += " }\n";
@@ -185,11 +198,6 @@ impl Finished {
             line.split_once("<regmask").and_then(|(before, rest)| Some((before, rest.split_once('>')?.1)))
         {
             return format!("{before}{}{after}", self.masks.get(callee(before)).map_or("unknown_mask", String::as_str));
-        }
-        // On gfx90a, LLVM swaps the amount of a wide shift into another register for a moment. It calls the values
-        // undefined only to spare itself their liveness.
-        if ["= V_SWAP_B32 undef $", "REV_B64_e64 undef $", "REV_I64_e64 undef $"].iter().any(|it| line.contains(it)) {
-            return line.replace("undef $", "$");
         }
         if line.contains("INLINEASM") { inline_assembly(&line).unwrap_or(line) } else { line }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use memchr::memmem;
 
 use super::mapping::{indentation, is_blank, lines, literal_block, split_line};
@@ -18,6 +18,9 @@ pub(super) struct IrModule {
     pub cpu: Option<String>,
     /// For each function, the pieces of text that hold its attributes.
     attributes: HashMap<String, Vec<Range<usize>>>,
+    /// The functions that another shader jumps to, by their calling convention.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub chained: HashSet<String>,
     /// How many functions llc makes machine code for.
     pub compiled_count: usize,
     /// It starts as LLVM's tools start one.
@@ -54,11 +57,15 @@ impl IrModule {
         let groups: HashMap<&str, _> = lines_after("attributes #").map(|(rest, range)| (digits(rest), range)).collect();
         let mut compiled_count = 0;
         let mut attributes = HashMap::new();
+        let mut chained = HashSet::new();
         for (rest, range) in lines_after("define ") {
             if !rest.starts_with("available_externally ") {
                 compiled_count += 1;
             }
             let Some((name, after)) = rest.split_once('@').and_then(|(_, name)| global_name(name)) else { continue };
+            if rest.split('@').next().is_some_and(|head| head.contains("amdgpu_cs_chain")) {
+                chained.insert(name.clone());
+            }
             let named = after.split(" #").skip(1).filter_map(|number| groups.get(digits(number)).cloned());
             attributes.insert(name, named.chain(std::iter::once(range.end - after.len()..range.end)).collect());
         }
@@ -68,6 +75,7 @@ impl IrModule {
             margin: lines(ir).find(|line| !line.trim_ascii().is_empty()).map_or(0, indentation),
             cpu: triple.and_then(cpu_of_triple),
             attributes,
+            chained,
             compiled_count,
             is_generated: ir.trim_ascii_start().starts_with("; ModuleID = "),
         })

@@ -88,6 +88,16 @@ later_passes:
     remedy: move_into_phi
     opcodes: ["STRICT_W{W,Q}M", "V_SET_INACTIVE_*", "EXP{,_ROW}{,_DONE}"]
 
+  - name: strict-mode-of-an-accumulator
+    pass: si-wqm
+    reason: >-
+      It turns these into a move that cannot read an accumulator. They ask for no class, so the coalescer has by then
+      allowed one for a source that nothing else needs in a VGPR.
+    test: strict-mode-of-a-copy.ll
+    when: [mai-insts]
+    remedy: move_out_of_accumulator
+    opcodes: ["STRICT_W{W,Q}M"]
+
   - name: accumulator-write-in-a-phi
     pass: amdgpu-pre-ra-optimizations
     reason: >-
@@ -271,6 +281,26 @@ later_passes:
     opcodes: *dpp_moves
     readers: ["V_CVT_F64_{F32,I32,U32}_e{32,64}", "V_CVT_PK_F32_{FP8,BF8}{,_fake16,_t16}_e{32,64}",
               "V_MAD{,_NC}_{U64_U32,I64_I32}_e64", "V_MAD_{U64_U32,I64_I32}_gfx11_e64"]
+
+  - name: dpp-into-a-tuple
+    pass: gcn-dpp-combine
+    reason: >-
+      Of the readers of a tuple, it sees only those of the very piece. If it can merge the move into those and into its
+      other readers, it removes the move, and leaves the piece undefined.
+    test: dpp-into-a-tuple.ll
+    remedy: copy
+    opcodes: *dpp_moves
+    readers: [REG_SEQUENCE]
+    only: of_a_tuple_read_otherwise
+
+  - name: wide-dpp-read-in-pieces
+    pass: gcn-dpp-combine
+    reason: It splits the move into two and a tuple, and then overlooks the readers of the whole tuple.
+    test: dpp-into-a-tuple.ll
+    remedy: copy
+    opcodes: [V_MOV_B64_dpp, V_MOV_B64_DPP_PSEUDO]
+    readers: ["V_*"]
+    only: of_a_tuple_read_otherwise
 
   - name: dpp-into-fp8-dot-product
     pass: gcn-dpp-combine

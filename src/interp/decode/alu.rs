@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::operand::is_field;
-use super::{Decoder, Instruction, is_undef, plain};
+use super::operand::{is_field, is_wait_count};
+use super::{Decoder, Instruction, plain};
 use crate::interp::hash::combine;
 use crate::interp::lanes::ones;
 use crate::interp::program::{Compute, Extend, Finish, Flag, MicroOp, Place, Shape, Shuffle, Source, Unknown};
@@ -154,15 +154,6 @@ impl Decoder<'_> {
         }
     }
 
-    /// LLVM lowers `V_SET_INACTIVE` to a select, and leaves `undef` on the register in which it has saved exec.
-    fn lane_mask(&mut self, inst: Instruction, position: usize) -> Source {
-        let operand = &inst.operands[position];
-        if operand.as_reg().is_some_and(|reg| is_undef(reg) && reg.physical().is_some()) {
-            return self.place(operand).into();
-        }
-        self.source(inst, position)
-    }
-
     fn operation(&mut self, inst: Instruction) -> Operation {
         let desc = inst.desc;
         let roles = self.target.roles();
@@ -171,7 +162,7 @@ impl Decoder<'_> {
         for position in desc.def_count()..desc.slots().len() {
             let name = desc.slot_name(position);
             let value = inst.immediate(Some(position));
-            if sources.contains(&position) || name == "old" {
+            if sources.contains(&position) || name == "old" || is_wait_count(inst, position) {
             } else if !is_field(inst, position) || name == "simm16" {
                 sources.push(position);
             } else if value != 0 && !KNOWN_FIELDS.contains(&name) {
@@ -192,7 +183,7 @@ impl Decoder<'_> {
             Flag::PerLane(place) => Flag::PerLane(place.into()),
         });
         if matches!(inst.name.operation.as_str(), "CNDMASK" | "ADDC" | "SUBB") && sources.len() == 3 {
-            flag_in = sources.pop().map(|position| Flag::PerLane(self.lane_mask(inst, position)));
+            flag_in = sources.pop().map(|position| Flag::PerLane(self.source(inst, position)));
         }
         // Such as M0, for the opcodes that index registers with it.
         let index = (desc.slots().len()..inst.operands.len()).find(|&position| {
@@ -364,6 +355,7 @@ impl Decoder<'_> {
                 sources,
                 cross_lane_sources: unknown_sources(inst, &arguments, crosses_lanes),
                 reads_quads: false,
+                needs_whole_quads: false,
                 flag_in,
                 source_format: name.source_type().format(),
                 shape,

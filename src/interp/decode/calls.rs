@@ -76,8 +76,9 @@ impl Decoder<'_> {
 
     /// The positions of the values that go to the callee or the caller. The stack's resource is none of them.
     fn arguments(&self, inst: Instruction) -> Vec<usize> {
-        let resource =
-            self.target.registers().find("sgpr0_sgpr1_sgpr2_sgpr3").filter(|_| inst.desc.is(OpcodeFlags::CALL));
+        let is_chain = inst.name.operation.contains("CHAIN");
+        let resource = if is_chain { "sgpr48_sgpr49_sgpr50_sgpr51" } else { "sgpr0_sgpr1_sgpr2_sgpr3" };
+        let resource = self.target.registers().find(resource).filter(|_| inst.desc.is(OpcodeFlags::CALL));
         let ambient = [self.target.roles().exec, self.target.roles().float_mode, resource];
         let is_argument = |operand: &Operand| {
             operand.as_reg().is_some_and(|reg| {

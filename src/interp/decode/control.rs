@@ -69,7 +69,7 @@ pub(super) fn is_modelled(name: &Name) -> bool {
         ),
         Unit::Scalar => {
             let condition = operation.strip_prefix("CBRANCH_");
-            matches!(operation, "BRANCH" | "INVERSE_BALLOT")
+            matches!(operation, "BRANCH" | "INVERSE_BALLOT" | "CMOV")
                 || operation.ends_with("_SAVEEXEC")
                 || matches!(condition, Some("SCC0" | "SCC1" | "VCCZ" | "VCCNZ" | "EXECZ" | "EXECNZ"))
         }
@@ -232,6 +232,11 @@ impl Decoder<'_> {
                 for index in inst.defs() {
                     self.copy(self.layout.place(index), &operands[0]);
                 }
+            }
+            "CMOV" => {
+                let flag_in = Some(Flag::Scalar(self.layout.condition.into()));
+                let sources = [result.into(), self.source(inst, 1)];
+                self.emit(MicroOp::Compute(Box::new(Compute { flag_in, ..plain(Kernel::SELECT, result, &sources) })));
             }
             "WWM_COPY" => self.in_whole_wave(|this| this.copy(result, &operands[1])),
             "REG_SEQUENCE" => self.sequence(result, &operands[1..]),

@@ -4,16 +4,18 @@ use smallvec::SmallVec;
 
 use super::memory::{ADDRESS_FORMS, ADDRESS_PARTS, Transfer};
 use super::modes::takes_derivatives;
-use super::operand::is_field;
+use super::operand::{is_field, is_wait_count};
 use super::{Decoder, Instruction};
 use crate::interp::hash::{combine, of_text};
-use crate::interp::program::{Effect, EventWord, Flag, MicroOp, Place, Scope, Shape, Source, Unknown};
+use crate::interp::program::{Effect, EventWord, Flag, MicroOp, Place, Queue, Scope, Shape, Source, Unknown};
 use crate::interp::semantics::{Kernel, Unit};
 use crate::mir::{MemoryFacts, Operand, RegOperand};
 use crate::target::{Desc, OpcodeFlags, PhysReg, Target};
 
 /// The numbers in `S_SETREG` of the registers that say where flat addresses find the stack, which the prologue of a kernel sets on gfx10.
 const FLAT_SCRATCH_REGISTERS: [i64; 2] = [20, 21];
+/// The targets of exports that give a vertex its position, or a primitive its vertices.
+const POSITION_TARGETS: std::ops::RangeInclusive<i64> = 12..=20;
 /// The message by which a wave that is about to end gives up its vector registers.
 const DEALLOCATE_VGPRS: i64 = 3;
 /// The bits of inline assembly's second operand that say that it has side effects, and that it may store.
@@ -78,6 +80,8 @@ impl Decoder<'_> {
             "S_ENDPGM" => self.setting.has_kills && !inst.operands.iter().any(Operand::is_implicit),
             "EXP" | "EXP_DONE" => self.setting.has_kills && inst.field("en") == 0,
             "ATOMIC_FENCE" => self.setting.ignores_fences,
+            // It only fetches into a cache.
+            opcode if opcode.starts_with("IMAGE_SAMPLE") && opcode.contains("_nortn") => true,
             opcode => NO_OPERATIONS.iter().any(|start| opcode.starts_with(start)),
         }
     }
@@ -94,7 +98,7 @@ impl Decoder<'_> {
         if is_event {
             let mut event = self.event(inst, key, shown);
             let reads_register = self.target.opcode_name(inst.opcode).starts_with("S_GETREG");
-            if inst.desc.is(OpcodeFlags::RETURN) || inst.opcode.is_inline_asm() || reads_register {
+            if inst.desc.is(OpcodeFlags::RETURN) || reads_register {
                 event.shown.extend(self.shown_mode());
             }
             self.emit(MicroOp::Effect(Box::new(event)));
@@ -131,19 +135,29 @@ impl Decoder<'_> {
             || (is_memory || inst.name.unit == Unit::Scalar) && Transfer::of(inst.name).is_some()
             || desc.is(OpcodeFlags::RETURN)
             || KNOWN_EFFECTS.iter().any(|start| opcode.starts_with(start));
-        let has_lanes = !shown.is_empty() || !(opcode.starts_with("S_") || opcode == "ATOMIC_FENCE");
+        // LLVM takes a scalar instruction that doesn't read exec to be the same with any lanes on.
+        let is_scalar = opcode.starts_with("S_") || opcode == "ATOMIC_FENCE";
+        let shows_lanes = shown
+            .iter()
+            .any(|word| word.source.is_per_lane() || (desc.is(OpcodeFlags::RETURN) && word.operand.is_some()));
+        let has_lanes = shows_lanes || !is_scalar;
+        let queue = match opcode.starts_with("EXP") {
+            true if POSITION_TARGETS.contains(&inst.immediate(Some(0))) => Queue::Positions,
+            true => Queue::OtherExports,
+            false => Queue::Main,
+        };
         let needs_lanes = is_memory || opcode == "EXP" || (self.setting.has_kills && opcode == "EXP_DONE");
-        Effect { key, needs_lanes, has_lanes, is_modelled: is_known, synchronizes, shown }
+        Effect { key, queue, needs_lanes, has_lanes, is_modelled: is_known, synchronizes, shown }
     }
 
     /// Whether an implicit operand says more than that a register is live, or where the stack and the lanes are.
     fn is_shown(&self, inst: Instruction, reg: &RegOperand) -> bool {
-        // A load that reports its status is given zeros, for the words that it doesn't write if it fails.
-        let Some(register) = reg.physical() else { return reg.tied.is_none() || !inst.desc.is(OpcodeFlags::MAY_LOAD) };
+        let takes_any = !inst.desc.is(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE) || inst.opcode.is_inline_asm();
+        // An access to memory has such a virtual register to align another, or as zeros for a load that fails.
+        let Some(register) = reg.physical() else { return takes_any };
         let roles = self.target.roles();
         let ambient = [roles.exec, roles.float_mode, self.target.registers().find("flat_scr")];
         let is_listed = inst.desc.reads().iter().any(|listed| listed.overlaps(register));
-        let takes_any = !inst.desc.is(OpcodeFlags::MAY_LOAD | OpcodeFlags::MAY_STORE) || inst.opcode.is_inline_asm();
         (is_listed || takes_any) && !ambient.iter().flatten().any(|other: &PhysReg| other.overlaps(register))
     }
 
@@ -168,7 +182,7 @@ impl Decoder<'_> {
             let skipped = operand
                 .as_reg()
                 .is_some_and(|reg| reg.is_def() || (operand.is_implicit() && !self.is_shown(inst, reg)));
-            if skipped || in_address || (slot == "dmask" && channels(inst).is_some()) {
+            if skipped || in_address || is_wait_count(inst, position) || (slot == "dmask" && channels(inst).is_some()) {
             } else if inst.opcode.is_inline_asm() && is_asm_flag(inst.operands, position) {
                 // These name register classes, which a pass may narrow, or blocks, which it may number anew.
             } else if inst.opcode.is_inline_asm() && position == 1 {
@@ -177,7 +191,9 @@ impl Decoder<'_> {
                 let value = if slot == "cpol" { self.policy(inst) } else { inst.immediate(Some(position)) };
                 key = combine(key, value as u64);
             } else {
-                shown.extend(self.shown(inst, position));
+                // The address has the descriptor's base, which LLVM may move to the other operand of this form.
+                let is_in_address = address.is_some() && slot == "srsrc" && inst.name.operation.contains("ADDR64");
+                shown.extend(self.shown(inst, position).skip(if is_in_address { 2 } else { 0 }));
             }
         }
         let data = inst.position("vdata").or(inst.position("data0")).map(|position| position as u16);
@@ -226,6 +242,7 @@ impl Decoder<'_> {
             self.emit(MicroOp::Unknown(Box::new(Unknown {
                 cross_lane_sources: if crosses_lanes { sources.clone() } else { Vec::new() },
                 reads_quads,
+                needs_whole_quads: reads_quads && !self.modes.are_explicit,
                 key,
                 sources,
                 flag_in: None,

@@ -1,5 +1,5 @@
 //! Writes of the MODE register. They are no side effects of their own, since passes split, merge and move them.
-//! What they leave is seen by float arithmetic, and by whoever else may read the register: a caller, a callee, assembly.
+//! What they leave is seen by float arithmetic, and by whoever else may read the register: a caller, a callee, `S_GETREG`.
 
 use super::{Decoder, Instruction};
 use crate::interp::program::{EventWord, MicroOp, Source};

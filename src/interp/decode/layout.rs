@@ -79,8 +79,13 @@ impl Layout {
         for unit in listed.flat_map(PhysReg::units) {
             scratch.remove(&(unit / 2));
         }
-        let is_input =
-            |reg: PhysReg| !scratch.contains(&(reg.first / 2)) || function.target().registers().is_special(reg);
+        let registers = function.target().registers();
+        // A kernel's prologue sets it.
+        let flat_scratch = registers.find("flat_scr").filter(|_| function.is_entry_point == Some(true));
+        let is_input = |reg: PhysReg| {
+            (!scratch.contains(&(reg.first / 2)) || registers.is_special(reg))
+                && flat_scratch.is_none_or(|own| !own.overlaps(reg))
+        };
         self.physicals.iter().copied().filter(|entry| is_input(entry.0)).collect()
     }
 

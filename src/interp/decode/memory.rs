@@ -134,7 +134,9 @@ impl<'f> Decoder<'f> {
         for &part in rest.iter() {
             self.apply(Kernel::ADD3, sum, &[sum.into(), part]);
         }
-        Some((space, sum.into()))
+        // A descriptor has no more bits of its base, but LLVM may move all 64 of a pointer to the other operand.
+        let is_buffer = resource.is_some() && !is_stack;
+        Some((space, if is_buffer { Source::from(sum).field(0, 48) } else { sum.into() }))
     }
 
     /// An access to the first word, with what the memory operands say.

@@ -128,7 +128,7 @@ pub(crate) fn decode(function: &Function, setting: &Setting) -> Program {
         is_lowered: is_lowered(function),
         lds_size: function.lds_size,
         pointers: setting.frame.pointers(function),
-        modes: ExecModes::new(function, &cfg),
+        modes: ExecModes::new(function, &cfg, setting.samples_need_helpers),
         real_lanes: None,
         names: HashMap::new(),
         incoming: HashMap::new(),

@@ -125,15 +125,21 @@ impl ExecModes {
         self.needs_helpers.as_ref().is_some_and(|needed| needed[inst])
     }
 
-    pub fn new(function: &Function, cfg: &Cfg) -> Self {
+    pub fn new(function: &Function, cfg: &Cfg, samples_need_helpers: bool) -> Self {
         let order: Vec<Inst> = cfg.order().iter().flat_map(|&block| function.insts(block)).collect();
         let mut roots: Vec<(Inst, Root)> =
             order.iter().filter_map(|&inst| Some((inst, Root::of(function, inst)?))).collect();
+        let name = |inst| function.target().opcode_name(function.opcode(inst));
+        roots.retain(|root| samples_need_helpers || !takes_derivatives(name(root.0)));
         if roots.is_empty() {
             return Self::default();
         }
-        let switches = ["ENTER_STRICT_WWM", "ENTER_STRICT_WQM", "S_WQM_B32", "S_WQM_B64"];
-        let has_switch = switches.iter().any(|name| function.has_opcode(name));
+        // A vote within quads is an `S_WQM` too, but `si-wqm` leaves none of the pseudo-instructions.
+        let is_pseudo = |root: &(Inst, Root)| matches!(name(root.0), "WQM" | "SOFT_WQM" | "STRICT_WQM" | "STRICT_WWM");
+        let has_switch = (turns_on_helpers(function)
+            || function.has_opcode("ENTER_STRICT_WWM")
+            || function.has_opcode("ENTER_STRICT_WQM"))
+            && !roots.iter().any(is_pseudo);
         // A function without virtual registers passes for one in SSA form.
         if has_switch && function.is_allocated() {
             return Self { are_explicit: true, ..Self::default() };
@@ -151,8 +157,11 @@ impl ExecModes {
         let of_kind = |kind| roots.iter().filter(move |root| root.1 == kind).map(|root| root.0);
         let sources_of = |kind| of_kind(kind).flat_map(|root| flow.0[root].iter().copied());
 
-        let is_never_strict =
-            |inst| is_control(inst) || is_effect(inst) || Root::of(function, inst) == Some(Root::SetInactive);
+        let is_never_strict = |inst| {
+            is_control(inst)
+                || (is_effect(inst) && !function.is(inst, OpcodeFlags::CALL))
+                || Root::of(function, inst) == Some(Root::SetInactive)
+        };
         let inactive_values = of_kind(Root::SetInactive).filter_map(|root| {
             uses.def(function.operands(root).get(set_inactive_values(function.desc(root))[1])?.vreg()?)
         });
@@ -169,7 +178,9 @@ impl ExecModes {
         let quads = flow.feeders(quad_roots.iter().copied(), is_effect);
         let exec_writes = order.iter().copied().filter(|&inst| needs_helpers[inst] && function.writes_exec(inst));
         let masks = flow.feeders(exec_writes, |inst| function.is(inst, OpcodeFlags::VECTOR));
-        let keeps_helpers = |inst| quads[inst] || masks[inst] || is_control(inst);
+        // Helper lanes have stacks of their own, and may load what they have stored.
+        let is_private = |inst| function.memory_accesses(inst).iter().any(|access| access.operand.address_space == 5);
+        let keeps_helpers = |inst| quads[inst] || masks[inst] || is_control(inst) || is_private(inst);
 
         let mode = |inst| {
             if whole_wave[inst] {
@@ -190,7 +201,11 @@ impl ExecModes {
 
 /// Whether the function needs a mode, and is at a stage at which its lanes cannot be worked out.
 pub(crate) fn awaits_mode(function: &Function) -> bool {
-    ExecModes::new(function, &Cfg::new(function)).unresolved.is_some()
+    ExecModes::new(function, &Cfg::new(function), true).unresolved.is_some()
+}
+
+pub(super) fn turns_on_helpers(function: &Function) -> bool {
+    function.has_opcode("S_WQM_B32") || function.has_opcode("S_WQM_B64")
 }
 
 fn reads_exec_as_value(function: &Function, inst: Inst) -> bool {

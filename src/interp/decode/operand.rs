@@ -8,8 +8,8 @@ use crate::interp::lanes::ones;
 use crate::interp::program::{MicroOp, Place, Source, Storage};
 use crate::interp::semantics::expand;
 use crate::legality::{Encoded, check, encode_constant};
-use crate::mir::{Function, Global, Operand};
-use crate::target::{Element, Target};
+use crate::mir::{Function, Global, Operand, RegOperand};
+use crate::target::{Banks, Element, Target};
 
 /// What a 64-bit operand reads when its constant has more bits than the encoding holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,7 +66,9 @@ impl Decoder<'_> {
     /// The part of an operand from a bit offset on, up to 64 bits of it. An immediate is taken as it is.
     pub(super) fn part(&mut self, operand: &Operand, offset: u32, bits: u32) -> Source {
         let value = match operand {
-            Operand::Reg(reg) if is_undef(reg) => return Source::new(Storage::Undefined, bits),
+            Operand::Reg(reg) if is_undef(reg) && !self.ignores_undef(reg) => {
+                return Source::new(Storage::Undefined, bits);
+            }
             Operand::Reg(reg) if reg.physical().is_some_and(|reg| self.is_null(reg)) => 0,
             Operand::Reg(reg) => return self.layout.place(reg).part(offset, bits).into(),
             Operand::Imm(value) => {
@@ -83,6 +85,21 @@ impl Decoder<'_> {
             Operand::SubRegIndex(sub) => sub.key().into(),
         };
         Source::new(Storage::Constant(value.checked_shr(offset).unwrap_or(0)), bits)
+    }
+
+    /// LLVM flags some reads as `undef` only to spare itself their liveness. On gfx90a it swaps the amount of a wide shift
+    /// into another register for a moment, and `V_SET_INACTIVE`, or the select that it becomes, reads the saved exec.
+    fn ignores_undef(&self, reg: &RegOperand) -> bool {
+        let Some(inst) = self.inst else { return false };
+        let name = self.target.opcode_name(self.function.opcode(inst));
+        let is_mask = self.function.banks(reg.reg) == Banks::SCALAR;
+        let is_allocated = reg.physical().is_some();
+        match name {
+            "V_SET_INACTIVE_B32" => is_mask && self.modes.are_explicit,
+            "V_CNDMASK_B32_e64" => is_mask && is_allocated,
+            "V_SWAP_B32" | "V_LSHLREV_B64_e64" | "V_LSHRREV_B64_e64" | "V_ASHRREV_I64_e64" => is_allocated,
+            _ => false,
+        }
     }
 
     fn is_null(&self, register: crate::target::PhysReg) -> bool {
@@ -143,6 +160,18 @@ impl Decoder<'_> {
             _ => offsets.map(|_| source.field(0, 32)).collect(),
         }
     }
+}
+
+/// Whether it is a field that says how long to wait for other instructions. Late passes fill those in.
+pub(super) fn is_wait_count(inst: Instruction, position: usize) -> bool {
+    let operation = inst.name.operation.as_str();
+    let first = match operation {
+        "LDS_DIRECT_LOAD" | "DS_DIRECT_LOAD" => 1,
+        "LDS_PARAM_LOAD" | "DS_PARAM_LOAD" => 3,
+        _ if operation.starts_with("INTERP_") && operation.contains("inreg") => inst.desc.slots().len() - 1,
+        _ => return false,
+    };
+    (first..inst.desc.slots().len()).contains(&position)
 }
 
 /// Whether an operand is part of the encoding, where no register could stand.

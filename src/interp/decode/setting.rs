@@ -4,6 +4,7 @@ use hashbrown::HashSet;
 
 use super::float_mode;
 use super::kills::has_kills;
+use super::modes::turns_on_helpers;
 use super::operand::WideConstants;
 use crate::Function;
 use crate::interp::frame::Frame;
@@ -33,6 +34,8 @@ pub(crate) struct Setting {
     pub(super) is_allocated: bool,
     /// The first function may give up lanes. The second may then end early, and export to no target as it does.
     pub(super) has_kills: bool,
+    /// They do only in a pixel shader. A function is taken for one, unless `si-wqm` has given the second no helper lanes.
+    pub(super) samples_need_helpers: bool,
     /// The first function may write the MODE register.
     pub(super) writes_mode: bool,
     /// The function that is decoded next comes straight from instruction selection.
@@ -59,6 +62,7 @@ impl Setting {
             frame: Frame::of(&[before, after]),
             lists_stores: false,
             has_kills: has_kills(before),
+            samples_need_helpers: !is_allocated || turns_on_helpers(after),
             writes_mode: float_mode::may_be_written(before),
             is_just_selected: false,
             is_allocated,

@@ -55,6 +55,8 @@ pub(crate) enum Remedy {
     WholeDebugValues,
     /// A function with one of these, or with an instruction that widens exec, loses its debug values.
     DropDebugValues,
+    /// One of these takes its source by way of a move, if that may come to be an accumulator.
+    MoveOutOfAccumulator,
 }
 
 /// Narrows the reads that `Remedy::Copy` applies to.
@@ -69,6 +71,8 @@ pub(crate) enum Restriction {
     MaskedAfterDivergentLoop,
     /// One of the first two sources of the reader is no vector register.
     BesideScalar,
+    /// The piece is part of a tuple that is also read in other pieces or whole: the reader's result, or else the source.
+    OfATupleReadOtherwise,
 }
 
 impl Workaround {

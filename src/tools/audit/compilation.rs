@@ -155,7 +155,7 @@ impl Compilation {
 
 impl History {
     /// Whether the first stage is SelectionDAG's, and has copies that `si-fix-sgpr-copies` has yet to make legal.
-    pub(super) fn starts_before_copy_fixing(&self) -> bool {
+    pub(crate) fn starts_before_copy_fixing(&self) -> bool {
         self.dumps.get(1).is_some_and(|dump| dump.pass == COPY_FIXING)
     }
 

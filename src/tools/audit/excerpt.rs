@@ -72,6 +72,7 @@ impl Listing<'_> {
 fn shortened(line: &str) -> String {
     let code = line.split(LOCATION_MARK).next().and_then(|code| code.split(" :: ").next()).unwrap_or_default();
     let code = CLUTTER.iter().fold(code.trim().to_owned(), |code, clutter| code.replace(clutter, ""));
+    let code = without_ties(&code);
     let (results, sources) = code.split_at(code.find(" = ").unwrap_or(0));
     let without_class = |word: &str| match word.split_once(':') {
         Some((register, class)) if word.starts_with('%') => {
@@ -80,4 +81,10 @@ fn shortened(line: &str) -> String {
         _ => word.to_owned(),
     };
     results.to_owned() + &sources.split(' ').map(without_class).collect::<Vec<_>>().join(" ")
+}
+
+fn without_ties(code: &str) -> String {
+    let mut pieces = code.split("(tied-def ");
+    let first = pieces.next().unwrap_or_default();
+    std::iter::once(first).chain(pieces.map(|piece| piece.split_once(')').map_or(piece, |parts| parts.1))).collect()
 }

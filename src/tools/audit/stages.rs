@@ -105,9 +105,11 @@ pub fn compare_stages(
         if before.stage.code == after.stage.code {
             return None;
         }
+        let origin = stages.get(usize::from(is_just_selected)).filter(|_| pair[0] > usize::from(is_just_selected));
+        let origin = origin.and_then(|stage| stage.function.as_ref().ok());
         let mut step = match (&before.function, &after.function, &suite) {
             (Ok(first), Ok(second), Some(suite)) => {
-                Step::new(before, after, compare_on(suite, first, second, &options))
+                Step::new(before, after, compare_on(suite, origin, first, second, &options))
             }
             (_, Err(error), _) => undecided(after.pass, format!("its output cannot be read: {}", error.message())),
             (Err(error), ..) => undecided(after.pass, format!("its input cannot be read: {}", error.message())),

@@ -1,9 +1,8 @@
-; RUN: not %mirfold audit --plugin=%plugin -mcpu=gfx908 %s -- -O1 -global-isel -global-isel-abort=0 | FileCheck-22 %s
+; RUN: %mirfold audit --plugin=%plugin -mcpu=gfx908 %s -- -O1 -global-isel -global-isel-abort=0 | FileCheck-22 %s
 
-; The compare of the select stands before the float kill, and the plain kill in its place writes SCC. The one stage that
-; is undecided turns the return into a jump.
+; The compare of the select stands before the float kill, and the plain kill in its place writes SCC.
 
-; CHECK: 0 different, 1 undecided
+; CHECK: 0 different, 0 undecided
 
 target triple = "amdgcn-amd-amdpal"
 

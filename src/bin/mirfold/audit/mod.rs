@@ -71,8 +71,10 @@ pub(crate) fn audit(
     };
     report.functions = histories.par_iter().with_max_len(1).enumerate().map(audit).collect::<Result<_, _>>()?;
     for audited in &mut report.functions {
-        let own = rejected.take_if(|(function, _)| *function == audited.function);
-        audited.audit.invalid.splice(..0, own.map(|(_, invalid)| invalid));
+        if let Some((_, invalid)) = rejected.take_if(|(function, _)| *function == audited.function) {
+            audited.audit.invalid.retain(|other| other.pass != invalid.pass);
+            audited.audit.invalid.insert(0, invalid);
+        }
     }
     if report.is_empty() {
         return Err(Failure::new(format!(

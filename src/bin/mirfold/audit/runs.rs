@@ -94,9 +94,11 @@ impl Breakdown {
         let function =
             last_history.map(|history| &history.function).filter(|name| running.is_none_or(|it| it.contains(*name)));
         let last_pass = compilation.last_pass.as_deref().filter(|_| function.is_some());
-        let pass = last_pass.map(|last| pass_after(subject, last)).transpose()?.flatten();
-        let mut place = pass.as_ref().map_or(String::new(), |pass| format!(" in {pass},"));
-        place.extend(running.map(|running| format!(" in the pass {running}")));
+        // Before that, analyses of the IR run in between, of which llc says nothing.
+        let is_selected = last_history.and_then(|history| history.dumps.last()).is_some_and(|dump| dump.is_selected);
+        let pass = last_pass.filter(|_| is_selected).map(|last| pass_after(subject, last)).transpose()?.flatten();
+        let mut place = running.map_or(String::new(), |running| format!(" in the pass {running}"));
+        place.extend(pass.as_ref().map(|pass| format!(", which is {pass}")).filter(|_| running.is_some()));
         place.extend(last_pass.map(|pass| format!(", after {pass}")));
         let cause: String = last_lines(said).into_iter().flat_map(|line| ["\n  ", line]).collect();
         let message = match compilation.status {

@@ -201,7 +201,7 @@ impl Report {
 
 fn snippet(source: &SourceLine, label: &str) -> String {
     let SourceLine { file, line, column, text } = source;
-    let Some(text) = text else { return format!("  --> {file}:{line}:{column}: {label}") };
+    let Some(text) = text else { return format!("  --> {file}:{line}: {label}") };
     // The file may have changed since it was compiled.
     let known = column.checked_sub(1).filter(|&start| start < text.len() && text.is_char_boundary(start));
     let start = known.unwrap_or(text.len() - text.trim_start().len());
@@ -232,11 +232,14 @@ fn write_excerpt(excerpt: &Excerpt, [first_pass, last_pass]: [&str; 2], out: &mu
 /// Further lines are indented.
 fn wrapped(text: &str) -> Vec<String> {
     let mut lines = Vec::<String>::new();
-    for word in text.split(' ') {
+    // A register mask can take thousands of characters.
+    for word in
+        text.split(' ').map(|word| word.get(..COLUMN_WIDTH).map_or(word.to_owned(), |start| format!("{start}...")))
+    {
         match lines.last_mut() {
             Some(line) if line.len() + word.len() < COLUMN_WIDTH => *line += &format!(" {word}"),
             Some(_) => lines.push(format!("    {word}")),
-            None => lines.push(word.to_owned()),
+            None => lines.push(word),
         }
     }
     lines

@@ -52,7 +52,12 @@ fn direct_reads(editor: &Editor, vreg: VReg, workaround: &Workaround) -> Vec<(In
             let is_concerned = workaround
                 .source
                 .is_none_or(|source| desc.position(Role::SOURCES[usize::from(source)]) == Some(position));
-            if is_concerned && !(workaround.only == Some(Restriction::HighPart) && read.sub.offset() == 0) {
+            let is_excepted = match workaround.only {
+                Some(Restriction::HighPart) => read.sub.offset() == 0,
+                Some(Restriction::OfATupleReadOtherwise) => !is_read_otherwise(editor, Read::new(user, position)),
+                _ => false,
+            };
+            if is_concerned && !is_excepted {
                 reads.push((user, position));
                 break;
             }
@@ -61,6 +66,24 @@ fn direct_reads(editor: &Editor, vreg: VReg, workaround: &Workaround) -> Vec<(In
     reads.sort_unstable();
     reads.dedup();
     reads
+}
+
+/// Whether the read is of a piece of a tuple, or puts one into a tuple, and another read takes more than that piece.
+fn is_read_otherwise(editor: &Editor, read: Read) -> bool {
+    let function = editor.function();
+    let operands = function.operands(read.inst);
+    let (tuple, piece) = match operands.get(read.position() + 1) {
+        Some(&Operand::SubRegIndex(piece)) => (operands[0].vreg(), piece),
+        _ => (operands[read.position()].vreg(), read.operand(function).sub),
+    };
+    let Some(tuple) = tuple.filter(|_| !piece.is_whole()) else { return false };
+    let bits_of = |sub: SubReg| sub.offset()..sub.offset() + sub.bits(function.regs[tuple].bits());
+    let takes_more = |other: &RegOperand| {
+        let (own, others) = (bits_of(piece), bits_of(other.sub));
+        other.vreg() == Some(tuple) && other.sub != piece && others.start < own.end && own.start < others.end
+    };
+    let mut users = editor.uses().users(function, tuple);
+    users.any(|user| function.operands(user).iter().filter_map(Operand::as_reg).any(takes_more))
 }
 
 /// Among its first two. A constant counts.

@@ -84,6 +84,7 @@ pub(super) fn apply(editor: &mut Editor, exec: &Exec) -> Mended {
             Remedy::MoveIntoPhi => moves::move_into_phis(editor, insts, rule),
             Remedy::CopyForMove => moves::copy_for_move(editor, insts, rule),
             Remedy::MoveForCopy => moves::move_for_copy(editor, &starts.copies_to_lanes, rule),
+            Remedy::MoveOutOfAccumulator => moves::move_out_of_accumulators(editor, insts, rule),
             Remedy::DropKillFlags => drop_kill_flags(editor, exec, insts, rule),
             Remedy::ReadExec => read_exec_in_loops(editor, exec, insts, rule),
             Remedy::SplitMove => split_moves::split_moves(editor, insts, rule),

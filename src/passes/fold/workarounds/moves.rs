@@ -35,7 +35,7 @@ pub(super) fn move_exec(editor: &mut Editor, insts: &[Inst], rule: Rule) {
         let function = editor.function();
         if let &[result, source] = function.operands(inst)
             && is_copy_of(function, inst, function.target().roles().exec)
-            && result.vreg().is_some_and(|vreg| may_be_redefined(editor, vreg, is_copy_or_phi))
+            && result.vreg().is_some_and(|vreg| any_copy_may_be_redefined(editor, vreg))
             && let Some(new) = move_on(function, OpcodeFlags::SCALAR, result, source)
         {
             let mut edit = editor.transaction();
@@ -43,6 +43,22 @@ pub(super) fn move_exec(editor: &mut Editor, insts: &[Inst], rule: Rule) {
             edit.commit_required(rule);
         }
     }
+}
+
+/// Once the pass has put exec into a copy to another bank, it goes on with that copy.
+fn any_copy_may_be_redefined(editor: &Editor, vreg: VReg) -> bool {
+    let function = editor.function();
+    let mut work = vec![vreg];
+    while let Some(vreg) = work.pop() {
+        for Read { inst, .. } in reads_of(editor, vreg) {
+            if function.opcode(inst) == Opcode::COPY {
+                work.extend(function.operands(inst)[0].vreg());
+            } else if redefines_source(function, inst) {
+                return true;
+            }
+        }
+    }
+    false
 }
 
 /// The reads of a register, and of those that the coalescer may join it with by way of the opcodes that it `passes`.
@@ -87,10 +103,27 @@ fn is_copy_or_phi(opcode: Opcode) -> bool {
 
 /// Whether coalescing may give the register another definition, because a PHI or a tied operand reads it or its copy.
 fn may_be_redefined(editor: &Editor, vreg: VReg, passes: fn(Opcode) -> bool) -> bool {
-    reads_after_coalescing(editor, vreg, passes).iter().any(|read| {
-        let desc = editor.function().desc(read.inst);
-        desc.opcode == Opcode::PHI || desc.has_tie || desc.opcode.is_inline_asm()
-    })
+    reads_after_coalescing(editor, vreg, passes).iter().any(|read| redefines_source(editor.function(), read.inst))
+}
+
+fn redefines_source(function: &Function, inst: Inst) -> bool {
+    let desc = function.desc(inst);
+    desc.opcode == Opcode::PHI || desc.has_tie || desc.opcode.is_inline_asm()
+}
+
+/// For the vector sources whose definition could write an accumulator as well.
+pub(super) fn move_out_of_accumulators(editor: &mut Editor, insts: &[Inst], rule: Rule) {
+    for &inst in insts {
+        let function = editor.function();
+        let Some(source) = function.operands(inst).get(1).and_then(Operand::used_vreg) else { continue };
+        let Some(def) = editor.uses().def(source) else { continue };
+        let written = function.desc(def).class(0).map(|class| function.target().class(class).banks);
+        if function.regs[source].banks().contains(Banks::VECTOR)
+            && written.is_none_or(|banks| banks.contains(Banks::ACCUMULATOR))
+        {
+            insert_move(editor, Read::new(inst, 1), Bank::Vector, Place::Before(inst), rule);
+        }
+    }
 }
 
 /// For the moves of a virtual register whose result may get another definition.

@@ -33,7 +33,7 @@ pub(super) fn add(loader: &mut OpcodeLoader, entry: &LaterPass) -> Loaded {
         when,
         remedy: entry.remedy,
         opcodes,
-        readers: sorted(loader, &entry.readers)?,
+        readers: readers(loader, &entry.readers)?,
         source: entry.operand.as_deref().map(source_number).transpose()?,
         only: entry.only,
     };
@@ -46,6 +46,13 @@ fn sorted(loader: &OpcodeLoader, patterns: &[String]) -> Loaded<Vec<Opcode>> {
     opcodes.sort_unstable();
     opcodes.dedup();
     Ok(opcodes)
+}
+
+/// No pattern matches a generic opcode, but a tuple may be named.
+fn readers(loader: &OpcodeLoader, patterns: &[String]) -> Loaded<Vec<Opcode>> {
+    let (tuples, others): (Vec<String>, Vec<String>) =
+        patterns.iter().cloned().partition(|name| name == "REG_SEQUENCE");
+    Ok(tuples.first().map(|_| Opcode::REG_SEQUENCE).into_iter().chain(sorted(loader, &others)?).collect())
 }
 
 fn source_number(name: &str) -> Loaded<u8> {

@@ -24,8 +24,8 @@ use crate::{MirFile, Target};
 
 /// The last pass that runs once, and before the plug-in's first place. The plug-in changes nothing up to here.
 const BEFORE_THE_PLUGIN: [&str; 1] = ["localstackalloc"];
-/// Without the plug-in, the first stage is the function after the last of these. GlobalISel has only the second.
-const AFTER_SELECTION: [&str; 2] = ["si-fix-sgpr-copies", "instruction-select"];
+/// Without the plug-in, the function is taken after instruction selection, and again once its copies are legal.
+const AFTER_SELECTION: [&str; 3] = ["amdgpu-isel", "si-fix-sgpr-copies", "instruction-select"];
 /// The inputs for each comparison, besides those that steering adds. Each fills a wave.
 const RUNS: u32 = 16;
 /// No generated loop has many trips.
@@ -213,7 +213,8 @@ impl Compiler {
             if let Verdict::Different(difference) = step.comparison.verdict {
                 let passes =
                     step.first_pass.map_or(step.pass.clone(), |first| format!("one of {first} to {}", step.pass));
-                let cause = format!("{} changes what the function does", passes.replace(",1", ""));
+                let place = difference.faulty_opcode.as_ref().map_or(String::new(), |opcode| format!(", at {opcode}"));
+                let cause = format!("{} changes what the function does{place}", passes.replace(",1", ""));
                 return Ok(Some(Fault::new(Kind::WrongValue, cause, difference.to_string())));
             }
         }
@@ -246,27 +247,34 @@ impl<'a> Output<'a> {
         Some((history, self.finished.iter().position(|finished| finished.function.name() == name)?))
     }
 
-    /// Compares the function's first stage with the finished function.
+    /// Compares the function's first stages with each other, and with the finished function.
     fn compare_ends(&self, name: &str) -> io::Result<Outcome> {
         let Some((history, index)) = self.find(name) else {
             return Ok(Outcome::Undecided("llc's output lacks the function".to_owned()));
         };
         let finished = &self.finished[index];
         let target = finished.function.target();
-        let first = finished.stage(&self.compilation.read(&history.dumps[history.dumps.len() - 1])?, false);
-        let first = audit::parse(&first.document, target);
-        let last = self.file.function(index, target).and_then(|last| check_runnable(&last).map(|()| last));
-        let verdict = match (first, last) {
-            (Ok(mut first), Ok(mut last)) => {
-                if let Some((_, reason)) = unencodable_instructions(&last).next() {
-                    return Ok(Outcome::Failed(Fault::new(Kind::InvalidOutput, stable_words(&reason), reason)));
-                }
-                first.forget_lines();
-                last.forget_lines();
-                compare(&first, &last, &compare_options()).verdict
-            }
-            (Err(error), _) | (_, Err(error)) => Verdict::Undecided(format!("a stage cannot be read: {error}")),
+        let mut stages = Vec::new();
+        for dump in &history.dumps {
+            stages.push(audit::parse(&finished.stage(&self.compilation.read(dump)?, false).document, target));
+        }
+        stages.push(self.file.function(index, target).and_then(|last| check_runnable(&last).map(|()| last)));
+        let mut stages = match stages.into_iter().collect::<Result<Vec<_>, _>>() {
+            Ok(stages) => stages,
+            Err(error) => return Ok(Outcome::Undecided(format!("a stage cannot be read: {}", error.message()))),
         };
+        if let Some((_, reason)) = stages.last().and_then(|last| unencodable_instructions(last).next()) {
+            return Ok(Outcome::Failed(Fault::new(Kind::InvalidOutput, stable_words(&reason), reason)));
+        }
+        stages.iter_mut().for_each(crate::Function::forget_lines);
+        let mut verdict = Verdict::Equal;
+        for (number, pair) in stages.windows(2).enumerate() {
+            let is_just_selected = number == 0 && history.starts_before_copy_fixing();
+            if matches!(verdict, Verdict::Equal) {
+                verdict =
+                    compare(&pair[0], &pair[1], &CompareOptions { is_just_selected, ..compare_options() }).verdict;
+            }
+        }
         Ok(match verdict {
             Verdict::Equal => Outcome::Passed,
             Verdict::Undecided(reason) => Outcome::Undecided(reason),

@@ -34,6 +34,11 @@ fn cut(original: &Function, chosen: impl Iterator<Item = Inst>, observes: bool) 
         goes[inst] = true;
     }
     let reader = original.target().find_opcode("S_NOP")?;
+    let exec = original
+        .target()
+        .registers()
+        .find("exec")
+        .filter(|_| original.all_insts().any(|inst| original.writes_exec(inst)));
     let mut inputs = Inputs::default();
     for block in original.blocks() {
         let mut read = Vec::new();
@@ -66,8 +71,10 @@ fn cut(original: &Function, chosen: impl Iterator<Item = Inst>, observes: bool) 
         match last {
             Some(last) if read.is_empty() => function.remove(last),
             Some(last) => {
-                let operands: Vec<Operand> =
+                let mut operands: Vec<Operand> =
                     [Operand::Imm(0)].into_iter().chain(read.into_iter().map(implicit)).collect();
+                // Otherwise LLVM may run it with any lanes.
+                operands.extend(exec.map(|exec| Operand::physical(exec, RegFlags::IMPLICIT)));
                 function.insert(Place::Before(last), reader, &operands);
                 function.remove(last);
             }
