@@ -117,7 +117,23 @@ fn step_back(records: &[Record; 2], cursors: [Cursor; 2]) -> Option<[Cursor; 2]>
         let mut foreign = records[side].history.sources(steps[side]).filter(|word| is_foreign(side, word));
         foreign.find_map(|word| writer_of(word).filter(|writer| !records[side].is_constant(*writer)))
     });
-    Some([lost?, new?])
+    lost.zip(new).map(<[Cursor; 2]>::from).or_else(|| replaced_source(records, steps))
+}
+
+/// Where a pass has removed an instruction and given its readers another value: that instruction, and the other one.
+fn replaced_source(records @ [before, after]: &[Record; 2], steps: [usize; 2]) -> Option<[Cursor; 2]> {
+    let [(one, operands), (other, others)] = [0, 1].map(|side| records[side].contents(steps[side]));
+    let mut numbers = operands.iter().zip(others).filter_map(|(one, other)| one.as_imm().zip(other.as_imm()));
+    if one != other || numbers.any(|(one, other)| one != other) {
+        return None;
+    }
+    let [old, new] = differing_sources(records, steps)?;
+    let [removed, substitute] = [writer_of(old)?, writer_of(new)?];
+    let is_commuted = before.history.sources(steps[0]).any(|source| !source.differs_from(new));
+    let spelling = before.spelling(removed.0);
+    let has_stayed = (0..steps[1])
+        .any(|step| after.contents(step).0 == before.contents(removed.0).0 && after.spelling(step) == spelling);
+    (!is_commuted && !has_stayed && !before.is_constant(removed)).then_some([removed, substitute])
 }
 
 fn writer_of(source: &Word) -> Option<Cursor> {
@@ -126,10 +142,7 @@ fn writer_of(source: &Word) -> Option<Cursor> {
 
 /// Whether the two instructions differ in nothing but their registers.
 fn have_one_shape(records: &[Record; 2], steps: [usize; 2]) -> bool {
-    let [(one, operands), (other, others)] = [0, 1].map(|side| {
-        let (function, inst) = (records[side].function, records[side].inst(steps[side]));
-        (function.opcode(inst), function.operands(inst))
-    });
+    let [(one, operands), (other, others)] = [0, 1].map(|side| records[side].contents(steps[side]));
     let is_like =
         |(one, other): (&Operand, &Operand)| discriminant(one) == discriminant(other) && one.as_imm() == other.as_imm();
     one == other && operands.iter().zip(others).all(is_like)
@@ -146,6 +159,10 @@ fn differing_sources<'a>([before, after]: &'a [Record; 2], steps: [usize; 2]) ->
 impl Record<'_> {
     fn inst(&self, step: usize) -> Inst {
         self.history.steps[step].inst
+    }
+
+    fn contents(&self, step: usize) -> (Opcode, &[Operand]) {
+        (self.function.opcode(self.inst(step)), self.function.operands(self.inst(step)))
     }
 
     fn step_at(&self, moment: Moment) -> Option<usize> {

@@ -296,6 +296,10 @@ impl<'a> Search<'a> {
             let inputs = self.draw(run);
             self.run_both(&inputs, self.budget())?;
         }
+        if !self.evidence.any_ended {
+            // With one lane, every value is uniform.
+            self.run_both(&Inputs::small(self.hints, !self.options.seed, 1), self.budget())?;
+        }
         Ok(())
     }
 
@@ -424,7 +428,7 @@ impl<'a> Search<'a> {
         self.runs += 1;
         if self.suite.is_some() {
             self.offer_to_suite(inputs, end);
-        } else if !self.run_after(inputs, end)? {
+        } else if !self.run_after(inputs, end)? || self.before.choices > 0 {
             return Ok(end);
         }
         self.read_log(inputs, end)?;

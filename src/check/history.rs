@@ -27,6 +27,7 @@ pub(super) struct Word {
     pub operand: OperandWord,
     /// In the lane of interest, or in the first active one if that is off.
     pub value: Partial,
+    is_active: bool,
     /// Stands for the values in all active lanes.
     signature: u64,
     exec: u64,
@@ -48,8 +49,8 @@ pub(super) struct History {
 impl Word {
     /// Whether a word of the second function departs from this one of the first.
     pub fn differs_from(&self, other: &Self) -> bool {
-        let defined = !self.value.undefined;
-        (self.value.bits ^ other.value.bits | other.value.undefined) & defined != 0
+        let differs_in_lane = (self.value.bits ^ other.value.bits | other.value.undefined) & !self.value.undefined != 0;
+        (self.is_active && other.is_active && differs_in_lane)
             || (self.value.undefined == 0 && self.exec == other.exec && self.signature != other.signature)
     }
 
@@ -103,7 +104,7 @@ impl Observer for History {
         let lane = if mask >> self.lane & 1 == 1 { self.lane } else { mask.trailing_zeros() as usize };
         let register = operand.place.word();
         let writer = self.writers.get(&register).copied().filter(|_| !operand.is_result);
-        let word = Word { operand, value: value.get(lane), signature: signature(value, mask), exec, writer };
+        let word = Word { operand, value: value.get(lane), is_active, signature: signature(value, mask), exec, writer };
         if operand.is_result && (is_active || !self.writers.contains_key(&register)) {
             self.writers.insert(register, (self.steps.len() - 1, self.words.len()));
         }

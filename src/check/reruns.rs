@@ -11,7 +11,7 @@ use crate::interp::program::Program;
 use crate::interp::trace::End;
 use crate::mir::Function;
 
-/// For up to this many branches on `undef` in a run, all ways are tried.
+/// For up to this many branches on undefined values in a run, all ways are tried.
 pub(super) const MAX_CHOICES: u32 = 6;
 
 pub(super) fn decode_pair(
@@ -42,10 +42,10 @@ pub(super) fn follow(
     after.run(inputs, allowance, observer)
 }
 
-/// Whether the first function may do what the second has done, if its branches on `undef` go other ways.
+/// Whether the first function may do what the second has done, if its branches on undefined values go other ways.
 pub(super) fn agrees_another_way(before: &Machine, after: &Machine, after_end: End, inputs: &Inputs) -> bool {
     let mut other = Machine::new(before.function, before.program, Side::Before);
-    for flipped in 1..1 << MAX_CHOICES {
+    for flipped in 0..1 << MAX_CHOICES {
         other.flipped = flipped;
         other.reset(inputs);
         let end = other.run(inputs, 8 * (after.steps + before.program.step_count as u64), &mut ());

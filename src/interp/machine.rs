@@ -20,7 +20,7 @@ use crate::target::{Bank, Opcode, PhysReg};
 /// Which of two functions a machine runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Side {
-    /// It stops where its course depends on an undefined value, as anything may happen from there on.
+    /// It stops where exec or the float mode depends on an undefined value, as anything may happen from there on.
     #[default]
     Before,
     /// It follows the values that undefined bits happen to have.
@@ -51,7 +51,7 @@ pub(crate) struct Machine<'a> {
     /// How many blocks the run has entered, and how many it may.
     pub progress: u64,
     pub progress_limit: u64,
-    /// How many branches on `undef` the run has met. The inputs choose their ways, but for those with a bit in `flipped`.
+    /// How many branches on undefined values the run has met. The inputs choose their ways, but for those with a bit in `flipped`.
     pub choices: u32,
     pub flipped: u64,
     pub coverage: Coverage,
@@ -228,15 +228,17 @@ impl<'a> Machine<'a> {
                 }
             }
             MicroOp::MayJump(block) => {
-                let ways = mix(inputs.seed) ^ self.flipped;
-                self.choices += 1;
-                if ways.rotate_right(self.choices - 1) & 1 == 1 {
+                if self.choose(inputs) {
                     return ControlFlow::Break(Exit::To(*block));
                 }
             }
             MicroOp::Jump(block) => return ControlFlow::Break(Exit::To(*block)),
             MicroOp::JumpIfZero(source, block) | MicroOp::JumpUnlessZero(source, block) => {
-                if (self.read_control_value(source, inst)? == 0) == matches!(step, MicroOp::JumpIfZero(..)) {
+                let is_zero = match self.read_control_value(source, inst) {
+                    ControlFlow::Continue(value) => value == 0,
+                    ControlFlow::Break(_) => self.choose(inputs),
+                };
+                if is_zero == matches!(step, MicroOp::JumpIfZero(..)) {
                     return ControlFlow::Break(Exit::To(*block));
                 }
             }
@@ -250,6 +252,12 @@ impl<'a> Machine<'a> {
             MicroOp::Unsupported => return ControlFlow::Break(Exit::End(End::Unsupported(inst))),
         }
         ControlFlow::Continue(())
+    }
+
+    /// The way of a branch whose condition is undefined.
+    fn choose(&mut self, inputs: &Inputs) -> bool {
+        self.choices += 1;
+        (mix(inputs.seed) ^ self.flipped).rotate_right(self.choices - 1) & 1 == 1
     }
 
     /// Reads a scalar on which the course of the run depends.

@@ -11,7 +11,7 @@ use crate::mir::Inst;
 pub(crate) enum End {
     Returned,
     OutOfFuel,
-    /// The instruction made control flow, exec or the float mode depend on an undefined value.
+    /// The instruction made exec or the float mode depend on an undefined value, or an operand that has to be uniform is not.
     Undefined(Option<Inst>),
     Unsupported(Option<Inst>),
 }

@@ -68,8 +68,7 @@ pub(crate) fn illegal_instructions(function: &Function) -> impl Iterator<Item = 
     function.all_insts().filter_map(|inst| fault_at(function, inst))
 }
 
-/// The instructions that no bytes stand for, each with the reason. The function may be at any stage, so the classes of
-/// its registers don't count.
+/// The instructions that no bytes stand for, each with the reason. The function may be at any stage.
 #[cfg(feature = "cli")]
 pub(crate) fn unencodable_instructions(function: &Function) -> impl Iterator<Item = (Inst, String)> {
     function.all_insts().filter_map(|inst| {
@@ -78,7 +77,18 @@ pub(crate) fn unencodable_instructions(function: &Function) -> impl Iterator<Ite
         if opcode.is_generic() || has_objects || check_shape(function.target(), opcode, operands).is_err() {
             return None;
         }
-        let illegal = check_encoding(function, function.desc(inst), operands).err()?;
+        // Further implicit operands only tell of liveness.
+        let desc = function.desc(inst);
+        let own = operands.len().min(desc.slots().len() + desc.writes().len() + desc.reads().len());
+        let illegal = check_encoding(function, desc, &operands[..own]).err()?;
+        // The passes avoid these, since CPUs may read them in different ways. They do have an encoding.
+        let is_word = operands
+            .get(illegal.position)
+            .and_then(Operand::as_imm)
+            .is_some_and(|value| u32::try_from(value).is_ok() || i32::try_from(value).is_ok());
+        if illegal.fault == Fault::Misread || (illegal.fault == Fault::TooWide && is_word) {
+            return None;
+        }
         let name = function.target().opcode_name(opcode);
         Some((inst, format!("{name} has no encoding: {}", illegal.explain(function, opcode, operands))))
     })

@@ -152,8 +152,10 @@ impl Decoder<'_> {
         }
         self.with_instruction(inst, |decoder, _| {
             let mask = decoder.part(mask, 0, exec.bits);
+            decoder.report_sources(inst);
             decoder.apply(Kernel::OR, exec, &[exec.into(), mask]);
             decoder.emit(MicroOp::ExecChanged);
+            decoder.report_operands(inst, true);
         });
         (name == "SI_END_CF").then_some(inst)
     }

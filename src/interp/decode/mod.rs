@@ -11,6 +11,7 @@ mod layout;
 mod memory;
 mod modes;
 mod operand;
+mod reports;
 mod selection;
 mod setting;
 mod wave;
@@ -21,13 +22,12 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::frame::is_lowered;
-use super::hash::combine;
-use super::program::{BlockCode, Compute, Flag, MicroOp, OperandWord, Place, Program, ResultWord, Source};
+use super::program::{BlockCode, Compute, Flag, MicroOp, Place, Program, Source};
 use super::semantics::{Kernel, Name, Type, Unit, meaning};
 use super::usage::Usages;
 use crate::Function;
 use crate::analysis::Cfg;
-use crate::mir::{Id, IdVec, Inst, Operand, RegFlags, RegOperand, Uses, check_shape};
+use crate::mir::{IdVec, Inst, Operand, RegFlags, RegOperand, Uses, check_shape};
 use crate::target::{Desc, Opcode, OpcodeFlags, PhysReg, Role, Target};
 
 use layout::Layout;
@@ -212,36 +212,6 @@ impl Decoder<'_> {
         self.report_operands(inst.id, true);
     }
 
-    fn report_sources(&mut self, inst: Inst) {
-        if self.setting.results == Results::Traced {
-            self.emit(MicroOp::ReportInstruction);
-        }
-        self.report_operands(inst, false);
-    }
-
-    fn report_operands(&mut self, inst: Inst, is_result: bool) {
-        if self.setting.results != Results::Traced {
-            return;
-        }
-        for (position, operand) in self.function.operands(inst).iter().enumerate() {
-            let Some(reg) = operand.as_reg().filter(|reg| reg.is_def() == is_result && !is_undef(reg)) else {
-                continue;
-            };
-            let is_exec = reg.covers(self.target.roles().exec);
-            let is_condition = reg.physical().is_some() && reg.physical() == self.target.roles().condition;
-            let place = match reg.physical() {
-                _ if is_exec => self.layout.exec,
-                _ if is_condition => self.layout.condition,
-                // It only tells that a whole tuple is live.
-                Some(register) if reg.is(RegFlags::IMPLICIT) && is_result && register.bits() > 64 => continue,
-                _ => self.layout.place(reg),
-            };
-            for (word, place) in place.words().enumerate() {
-                self.emit(MicroOp::ReportOperand(Box::new(OperandWord { place, number: (position, word), is_result })));
-            }
-        }
-    }
-
     fn instruction(&mut self, inst: Instruction) {
         let is_named = inst.name.unit != Unit::Other && !inst.name.types.is_empty();
         let is_alu = (is_named || inst.desc.meaning().is_some_and(meaning::can_run))
@@ -280,25 +250,6 @@ impl Decoder<'_> {
         }
         if inst.desc.is(OpcodeFlags::RETURN) && !wave::is_modelled(inst.name) {
             self.emit(MicroOp::Return);
-        }
-    }
-
-    fn report_results(&mut self, inst: Instruction) {
-        let Some((uses, first_temporary)) = &self.uses else { return };
-        // Only one of the two kinds of kill names exec as its result.
-        let is_control = control::is_modelled(inst.name) || kills::is_modelled(self.target.opcode_name(inst.opcode));
-        let moves = is_control || inst.is_move() || inst.moves_one_lane();
-        let is_modified = inst.role(Role::Clamp) != 0 || inst.role(Role::Omod) != 0;
-        for (number, def) in inst.defs().filter(|def| def.physical() != self.target.roles().condition).enumerate() {
-            let is_used = def.vreg().map_or(!def.is(RegFlags::DEAD), |vreg| uses.count(vreg) > 0);
-            let is_temporary = def.vreg().is_some_and(|vreg| vreg.index() >= *first_temporary);
-            for (word, place) in (0..).zip(self.layout.place(def).words()) {
-                let operation = combine(inst.name.key, 2 * word + u64::from(place.per_lane));
-                let is_computed = is_used && !moves && !is_temporary;
-                let is_low_word = number == 0 && word == 0;
-                let result = ResultWord { place, operation, is_computed, is_low_word, is_modified };
-                self.code.steps.push((MicroOp::ReportResult(result), self.inst));
-            }
         }
     }
 

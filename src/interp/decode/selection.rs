@@ -5,6 +5,7 @@
 //! A copy from or to SCC stands for a lane mask.
 
 use super::effect::has_effects;
+use super::modes::takes_derivatives;
 use super::{Decoder, Instruction, control, plain};
 use crate::interp::program::{Compute, Flag, MicroOp, Place, Source};
 use crate::interp::semantics::{Kernel, Name, Unit};
@@ -127,7 +128,12 @@ impl Decoder<'_> {
     /// LLVM may read the first lane for it, or repeat the instruction for each value, so only a uniform value is judged.
     fn gather_uniform_operands(&mut self, inst: Instruction) -> Vec<(VReg, Place)> {
         let mut replaced = Vec::new();
-        if only_copies(self.function, inst.id) || self.conditions_of(inst).is_some() {
+        // A loop over the values of a descriptor gives each lane what it would load by its own.
+        let is_plain_load = inst.desc.is(OpcodeFlags::BUFFER | OpcodeFlags::IMAGE)
+            && !has_effects(self.target, inst.desc)
+            && !takes_derivatives(self.target.opcode_name(inst.opcode))
+            && self.function.inst(inst.id).memory.are_plain();
+        if only_copies(self.function, inst.id) || self.conditions_of(inst).is_some() || is_plain_load {
             return replaced;
         }
         for (position, operand) in inst.operands.iter().enumerate() {

@@ -105,6 +105,7 @@ impl Decoder<'_> {
             }
             this.emit(MicroOp::ExecChanged);
         });
+        self.turn_on_helper_lanes();
     }
 
     /// The physical register that the block has copied to the operand, or else the operand.

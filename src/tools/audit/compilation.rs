@@ -156,7 +156,7 @@ impl Compilation {
 impl History {
     /// Whether the first stage is SelectionDAG's, and has copies that `si-fix-sgpr-copies` has yet to make legal.
     pub(crate) fn starts_before_copy_fixing(&self) -> bool {
-        self.dumps.get(1).is_some_and(|dump| dump.pass == COPY_FIXING)
+        matches!(&self.dumps[..], [first, second, ..] if first.pass == SELECTORS[0] && second.pass == COPY_FIXING)
     }
 
     /// The pass has run, and has printed the function from this position on if it changed it. Names the run.

@@ -25,7 +25,9 @@ use crate::{MirFile, Target};
 /// The last pass that runs once, and before the plug-in's first place. The plug-in changes nothing up to here.
 const BEFORE_THE_PLUGIN: [&str; 1] = ["localstackalloc"];
 /// Without the plug-in, the function is taken after instruction selection, and again once its copies are legal.
-const AFTER_SELECTION: [&str; 3] = ["amdgpu-isel", "si-fix-sgpr-copies", "instruction-select"];
+const AFTER_SELECTION: [&str; 2] = ["amdgpu-isel", "si-fix-sgpr-copies"];
+/// For GlobalISel only the later of these counts, since it may leave a function to SelectionDAG.
+const AFTER_GLOBAL_SELECTION: [&str; 2] = ["instruction-select", "si-fix-sgpr-copies"];
 /// The inputs for each comparison, besides those that steering adds. Each fills a wave.
 const RUNS: u32 = 16;
 /// No generated loop has many trips.
@@ -170,7 +172,11 @@ impl Compiler {
         let directory = cleanup::temporary(tempfile::tempdir)?;
         let mut command = self.command(configuration);
         command.arg("-verify-machineinstrs");
-        let dumps = Dumps::After(if self.plugin.is_some() { &BEFORE_THE_PLUGIN } else { &AFTER_SELECTION });
+        let dumps = Dumps::After(match (&self.plugin, configuration.uses_global_isel) {
+            (Some(_), _) => &BEFORE_THE_PLUGIN,
+            (None, false) => &AFTER_SELECTION,
+            (None, true) => &AFTER_GLOBAL_SELECTION,
+        });
         let compilation = self.compile(command, dumps, &module, directory.path())?;
         if !compilation.is_success() {
             return Ok(Batch::Stopped { status: compilation.status, messages: compilation.messages });
@@ -255,7 +261,8 @@ impl<'a> Output<'a> {
         let finished = &self.finished[index];
         let target = finished.function.target();
         let mut stages = Vec::new();
-        for dump in &history.dumps {
+        let first = if history.starts_before_copy_fixing() { 0 } else { history.dumps.len() - 1 };
+        for dump in &history.dumps[first..] {
             stages.push(audit::parse(&finished.stage(&self.compilation.read(dump)?, false).document, target));
         }
         stages.push(self.file.function(index, target).and_then(|last| check_runnable(&last).map(|()| last)));
