@@ -104,6 +104,10 @@ fn step_back(records: &[Record; 2], cursors: [Cursor; 2]) -> Option<[Cursor; 2]>
             return Some([before, after]);
         }
     }
+    if let Some([Some(before), Some(after)]) = differing_register(records, steps).map(|sources| sources.map(writer_of))
+    {
+        return Some([before, after]);
+    }
     let is_foreign = |side: usize, word: &Word| !records[1 - side].history.has_seen(word);
     for side in 0..2 {
         if let Some(writer) = moved[side].filter(|word| is_foreign(side, word)).and_then(writer_of) {
@@ -156,7 +160,24 @@ fn differing_sources<'a>([before, after]: &'a [Record; 2], steps: [usize; 2]) ->
     })
 }
 
+/// A register that both instructions read, whatever else they do, and that holds other values in the second.
+fn differing_register<'a>([before, after]: &'a [Record; 2], steps: [usize; 2]) -> Option<[&'a Word; 2]> {
+    before.history.sources(steps[0]).find_map(|word| {
+        let name = before.name_of(steps[0], word)?;
+        let other =
+            after.history.sources(steps[1]).find(|other| after.name_of(steps[1], other).as_ref() == Some(&name))?;
+        word.differs_from(other).then_some([word, other])
+    })
+}
+
 impl Record<'_> {
+    /// The register of a source, and the place of the word in it.
+    fn name_of(&self, step: usize, source: &Word) -> Option<(String, usize)> {
+        let (position, word) = source.operand.number;
+        let reg = self.contents(step).1.get(position)?.as_reg()?;
+        Some((self.function.describe(reg.reg), usize::from(reg.sub.offset()) + 32 * word))
+    }
+
     fn inst(&self, step: usize) -> Inst {
         self.history.steps[step].inst
     }

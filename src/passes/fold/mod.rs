@@ -182,7 +182,7 @@ impl<'f> Fold<'f> {
                 self.settle();
                 return Ok(Round::GoOn);
             }
-            if !self.number_values()? {
+            if !self.number_values()? && !self.retry_deferred()? {
                 break;
             }
         }
@@ -202,6 +202,16 @@ impl<'f> Fold<'f> {
             explain::run(self);
         }
         Ok(Round::Last)
+    }
+
+    /// Returns whether it has changed the function.
+    fn retry_deferred(&mut self) -> Result<bool, Error> {
+        let edit_count = self.editor.edit_count();
+        for inst in self.work.algebra.take_deferred() {
+            self.work.schedule.push(Stage::Combine, inst);
+        }
+        self.drain_schedule()?;
+        Ok(self.editor.edit_count() != edit_count)
     }
 
     /// One walk of value numbering. Returns whether it has changed the function.

@@ -46,7 +46,7 @@ use super::values::{Map, News, Values};
 use super::worklist::{Stage, Worklist};
 use crate::edit::{Editor, Event};
 use crate::mir::{Function, Inst, Operand, VReg};
-use crate::target::Opcode;
+use crate::target::{Opcode, SubReg};
 
 /// To visit an instruction with more operands after each change of one would take quadratic time.
 const FEW_OPERANDS: usize = 32;
@@ -130,6 +130,8 @@ impl Schedule {
                     // Its move then stays anyway, which makes it a cheaper source, and a dearer one to tie.
                     if map.get(vreg).is_some_and(|entry| entry.facts.known.as_constant().is_some()) {
                         self.combine_readers(editor, &[vreg], 0);
+                    }
+                    if map.may_fold(&Operand::read(vreg, SubReg::WHOLE)) {
                         editor.visit_users(vreg, |function, user| {
                             if function.desc(user).has_tie {
                                 self.worklist.push(Stage::Price, user);

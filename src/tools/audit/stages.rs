@@ -18,6 +18,8 @@ use crate::{Error, Function, MirFile, Target};
 pub struct Audit {
     pub steps: Vec<Step>,
     pub invalid: Vec<Invalid>,
+    /// A step is different, and yet the finished function is equal to the stage before the first such step.
+    pub is_undone: bool,
 }
 
 /// The comparison of a function before and after a pass that changed its code.
@@ -93,7 +95,7 @@ pub fn compare_stages(
     let is_just_selected = history.starts_before_copy_fixing();
     let mut for_suite = compared.iter().skip(is_just_selected.into()).chain(compared.first());
     let suite = for_suite.find_map(|&index| find_suite(stages[index].function.as_ref().ok()?, options));
-    let step = |pair: &[usize]| {
+    let step = |pair: [usize; 2]| {
         let (before, after) = (&stages[pair[0]], &stages[pair[1]]);
         let options = CompareOptions {
             // Each pair gets some inputs of its own, so that together they try many.
@@ -118,8 +120,16 @@ pub fn compare_stages(
         step.first_pass = (pair[0] + 1 < pair[1]).then(|| stages[pair[0] + 1].pass.to_owned());
         Some(step)
     };
-    let steps = compared.par_windows(2).with_max_len(1).filter_map(step).collect();
-    Audit { steps, invalid: if history.is_complete { unencodable(&stages) } else { Vec::new() } }
+    let pairs = compared.par_windows(2).with_max_len(1);
+    let steps: Vec<(usize, Step)> = pairs.filter_map(|pair| Some((pair[0], step([pair[0], pair[1]])?))).collect();
+    let is_different = |step: &Step| matches!(step.comparison.verdict, Verdict::Different(_));
+    let last_sound = steps.iter().find(|(_, step)| is_different(step)).map(|(before, _)| *before);
+    let across = last_sound.filter(|_| history.is_complete).and_then(|before| step([before, last]));
+    Audit {
+        steps: steps.into_iter().map(|(_, step)| step).collect(),
+        invalid: if history.is_complete { unencodable(&stages) } else { Vec::new() },
+        is_undone: across.is_some_and(|step| matches!(step.comparison.verdict, Verdict::Equal)),
+    }
 }
 
 fn restore_returns(stages: &mut [Parsed]) {

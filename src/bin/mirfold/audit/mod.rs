@@ -96,6 +96,7 @@ impl Auditor<'_> {
             None => Audit {
                 steps: vec![undecided("every pass", "llc's output lacks the function".to_owned())],
                 invalid: Vec::new(),
+                is_undone: false,
             },
         };
         let passes = history.dumps.iter().map(|dump| dump.pass.clone()).collect();

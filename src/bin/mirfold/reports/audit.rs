@@ -131,6 +131,12 @@ impl Report {
                 }
             }
         }
+        if audited.audit.is_undone {
+            writeln!(
+                out,
+                "{function}: note: no input shows the difference in the finished code, so a later pass may undo it"
+            )?;
+        }
         for Invalid { pass, reason, location, .. } in &audited.audit.invalid {
             writeln!(out, "{function}: {pass} leaves invalid code: {reason}")?;
             self.write_source(location.as_deref(), out)?;
@@ -176,6 +182,7 @@ impl Report {
             "function": audited.function,
             "name": plain_name(&audited.function),
             "first_different": audited.first_different().map(|step| &step.pass),
+            "undone": audited.audit.is_undone,
             "stages": audited.audit.steps.iter().map(|step| self.step_as_json(step)).collect::<Vec<_>>(),
             "invalid": audited.audit.invalid.iter().map(invalid).collect::<Vec<_>>(),
         })

@@ -37,12 +37,26 @@ pub(crate) struct Algebra {
     endless_rule: Option<Rule>,
     /// It is measured when a plan first needs it.
     room: Option<Room>,
+    /// Their plans have failed on what changes without an event: the room, or the work that hides a dot product's wait.
+    deferred: Vec<Inst>,
 }
 
 impl Algebra {
     pub fn new(function: &Function) -> Self {
         let even_rewrites_left = EVEN_REWRITES_PER_INST * function.inst_capacity();
-        Self { equivalents: Equivalents::default(), even_rewrites_left, endless_rule: None, room: None }
+        Self {
+            equivalents: Equivalents::default(),
+            even_rewrites_left,
+            endless_rule: None,
+            room: None,
+            deferred: Vec::new(),
+        }
+    }
+
+    /// The instructions that are worth another try once the rest has been folded. The room is then measured anew.
+    pub fn take_deferred(&mut self) -> Vec<Inst> {
+        self.room = None;
+        std::mem::take(&mut self.deferred)
     }
 
     /// From now on, a rule that matches and whose condition fails is a refusal.
@@ -186,6 +200,7 @@ fn select_anew(context: &mut Context, root: &Expression, needs_flag: bool) -> At
                 if !has_room(context, plan, constants) {
                     let rule = context.algebra.equivalents.rules(&plan.goal).first().copied().unwrap_or(FUSE);
                     skip = skip.or(NO_ROOM.against(rule, root.inst));
+                    context.algebra.deferred.push(root.inst);
                     continue;
                 }
                 match carry_out(context, plan, constants, needs_flag) {
@@ -215,6 +230,7 @@ fn has_room(context: &mut Context, plan: &Plan, constants: ConstantPlace) -> boo
 fn find_plans(context: &mut Context, root: &Expression, needs_flag: bool) -> Result<Vec<Plan>, Skip> {
     let Context { terms, editor, values, algebra, site, .. } = context;
     let mut selector = Selector { builder: &mut ExprBuilder { terms, editor, values, site: *site }, root };
+    let is_dot = |opcode| editor.target().flags(opcode).contains(OpcodeFlags::DOT);
     let mut plans = Vec::new();
     let mut skip = Skip::NoMatch;
     for (index, &goal) in algebra.equivalents.list.iter().enumerate() {
@@ -235,7 +251,10 @@ fn find_plans(context: &mut Context, root: &Expression, needs_flag: bool) -> Res
         for selection in selections {
             match gain::weigh(selector.builder, root, &selection, may_break_even) {
                 Ok(gain) => plans.push(Plan { goal, selection, gain }),
-                Err(loss) => reason = loss,
+                Err(loss) => {
+                    reason = loss;
+                    algebra.deferred.extend(is_dot(selection.opcode).then_some(root.inst));
+                }
             }
         }
         if may_break_even {
