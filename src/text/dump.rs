@@ -178,6 +178,9 @@ impl Finished {
                 *text += if rest.starts_with("id=") { ", stack-id: sgpr-spill" } else { "" };
                 *text += if rest.contains("variable sized") { ", type: variable-sized" } else { "" };
                 if let Some(last) = self.function.frame.objects.get(&index) {
+                    if !last.name.is_empty() {
+                        _ = write!(text, ", name: {}", yaml::quote(self.function.text(last.name)));
+                    }
                     let is_spill_slot = last.is_spill_slot || (!fixed && self.emergency_slot == Some(index.id));
                     *text += if is_spill_slot { ", type: spill-slot" } else { "" };
                     last.local_offset.into_iter().for_each(|offset| _ = write!(text, ", local-offset: {offset}"));

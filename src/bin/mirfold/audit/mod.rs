@@ -76,6 +76,9 @@ pub(crate) fn audit(
             audited.audit.invalid.insert(0, invalid);
         }
     }
+    if report.functions.is_empty() && report.breakdown.is_none() {
+        return Err(Failure::new(format!("{}: llc compiles no function", subject.file.display())));
+    }
     if report.is_empty() {
         return Err(Failure::new(format!(
             "{}: no pass changes a function, so nothing was compared",

@@ -54,7 +54,7 @@ impl Subject {
         let target = llc.target(request.target)?;
         let scratch = cleanup::temporary(tempfile::tempdir).map_err(failure_at(&std::env::temp_dir()))?;
         let (file, mut options) = match Language::of(request.file) {
-            Some(language) => compile(request, language, scratch.path(), streams)?,
+            Some(language) => compile(request, language, &target, scratch.path(), streams)?,
             None => (request.file.to_owned(), request.arguments.to_vec()),
         };
         if options.iter().any(|flag| flag.to_string_lossy().ends_with("-enable-new-pm")) {
@@ -95,13 +95,21 @@ fn defined_functions(module: &str) -> Vec<String> {
 fn compile(
     request: &Request,
     language: Language,
+    target: &Target,
     scratch: &Path,
     streams: &mut Streams,
 ) -> Result<(PathBuf, Vec<OsString>), Failure> {
     File::open(request.file).map_err(failure_at(request.file))?;
     let ir = scratch.join("source.ll");
     // Line tables change no code. An argument of the user's may still ask for more debug information.
-    let arguments = [&["-gline-tables-only".into()], request.arguments].concat();
+    let mut arguments = vec![OsString::from("-gline-tables-only")];
+    if matches!(language, Language::Hip) {
+        // HIP's older headers need this macro, which clang no longer defines.
+        let is_wide = request.arguments.iter().any(|argument| argument == "-mwavefrontsize64");
+        let lanes = if is_wide { 64 } else { target.wave_size() };
+        arguments.push(format!("-D__AMDGCN_WAVEFRONT_SIZE={lanes}").into());
+    }
+    arguments.extend_from_slice(request.arguments);
     let mut words = clang::command_for(request.clang, request.file, language, request.target, &arguments)?;
     words = clang::with_flags(&words, &["-emit-llvm".into(), "-o".into(), ir.clone().into()]);
     let (words, plan) = with_what_is_installed(words, streams)?;
@@ -151,7 +159,7 @@ fn with_what_is_installed(
         } else {
             writeln!(
                 streams.err,
-                "note: clang finds no device library for this CPU, so its functions are not audited"
+                "note: clang finds no device library for this CPU, so calls of its functions stay calls"
             )?;
             clang::with_flags(&words, &["-nogpulib".into()])
         };

@@ -98,16 +98,17 @@ enum Owner {
 fn stub(entity: &str, owner: Owner) -> Option<String> {
     let head = entity.lines().next()?.strip_prefix("  define ")?;
     let head = head.split_once(" !").or_else(|| head.rsplit_once(" {"))?.0;
+    let words = head.split(' ').filter(|word| !word.starts_with("comdat"));
     Some(match owner {
         Owner::Own => {
             let is_named = |line: &&str| {
                 line.contains(" = alloca ") && !line.trim_start_matches('%').starts_with(char::is_numeric)
             };
             let allocas: String = entity.lines().map(str::trim).filter(is_named).flat_map(|line| [line, " "]).collect();
-            format!("  define {head} {{ {allocas}unreachable }}\n")
+            format!("  define {} {{ {allocas}unreachable }}\n", words.collect::<Vec<_>>().join(" "))
         }
         Owner::Other => {
-            let words = head.split(' ').filter(|word| !LINKAGES.contains(word) && !word.starts_with("comdat"));
+            let words = words.filter(|word| !LINKAGES.contains(word));
             format!("  define available_externally {} {{ unreachable }}\n", words.collect::<Vec<_>>().join(" "))
         }
     })

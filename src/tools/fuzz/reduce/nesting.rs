@@ -38,10 +38,11 @@ pub(super) fn is_well_nested(function: &Function) -> bool {
 }
 
 /// The edges, the branches and the writes of exec, of a function that has such writes. Once the pseudo-instructions are
-/// lowered, nothing says which of these belong together, so all have to stay.
+/// lowered, nothing says which of these belong together, so all have to stay. Of any other function, only a return.
 pub(super) fn skeleton(function: &Function) -> Vec<(Vec<Block>, Vec<Opcode>)> {
     if !function.all_insts().any(|inst| function.writes_exec(inst)) {
-        return Vec::new();
+        let returns = function.all_insts().filter(|&inst| function.is(inst, OpcodeFlags::RETURN));
+        return vec![(Vec::new(), returns.map(|inst| function.opcode(inst)).take(1).collect())];
     }
     let outline = |block| {
         let steering = function.insts(block).filter(|&inst| {

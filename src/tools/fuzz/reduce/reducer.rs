@@ -1,7 +1,7 @@
 //! Reduces a function of a user's file, on which another program's passes fail.
 //!
-//! Such a function is large, and tied to an IR module. So the module goes first, then the instructions in ever smaller
-//! runs, then what the fuzzer's own edits find, and at last single lines of the text.
+//! Such a function is large, and tied to an IR module. So the module and the fields go first, then the instructions in
+//! ever smaller runs, then what the fuzzer's own edits find, and at last single lines of the text.
 
 use std::cell::{Cell, RefCell};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -80,12 +80,14 @@ impl<'a> Reducer<'a> {
             best = *case;
         }
         self.shrink_module(&mut best)?;
+        let count = best.function.instruction_count();
+        self.shrink_lines(&mut best, |function| function.instruction_count() == count)?;
         if check_ssa(&best.function, &Cfg::new(&best.function)).is_ok() && !best.function.is_allocated() {
             while self.shrink_branches(&mut best)? | self.shrink_runs(&mut best)? {}
             self.shrink_by_single_edits(&mut best)?;
             self.shrink_module(&mut best)?;
         }
-        while self.shrink_lines(&mut best)? {}
+        while self.shrink_lines(&mut best, |_| true)? {}
         Ok(best)
     }
 
@@ -103,10 +105,11 @@ impl<'a> Reducer<'a> {
         Ok(())
     }
 
-    fn shrink_lines(&self, best: &mut Case) -> io::Result<bool> {
+    fn shrink_lines(&self, best: &mut Case, is_fit: impl Fn(&Function) -> bool) -> io::Result<bool> {
         let (text, control_flow) = (best.text.clone(), skeleton(&best.function));
         lines::reduce(&text, |text| {
-            let smaller = self.try_text(best, text, |function| skeleton(function) == control_flow)?;
+            let smaller =
+                self.try_text(best, text, |function| is_fit(function) && skeleton(function) == control_flow)?;
             Ok(smaller.map(|case| *best = case).is_some())
         })?;
         Ok(best.text != text)
