@@ -10,7 +10,9 @@ use super::features::FeatureMap;
 use super::mismatch;
 use super::mutator::Mutator;
 use super::options::{CompareOptions, Guesses, NewValues};
-use super::reruns::{MAX_CHOICES, agree_without_overlap, agrees_another_way, decode_pair, follow, is_allowed_by};
+use super::reruns::{
+    MAX_CHOICES, agree_without_overlap, agrees_another_way, decode_pair, follow, is_allowed_by, watch,
+};
 use super::steering::Steering;
 use super::suite::Suite;
 use super::value_log::{Location, Monitor};
@@ -20,9 +22,8 @@ use crate::interp::hash::{combine, mix};
 use crate::interp::inputs::{Hints, Inputs};
 use crate::interp::lanes::{lanes_of, ones};
 use crate::interp::machine::{Machine, Side};
-use crate::interp::program::{Effect, EventWord};
 use crate::interp::trace::End;
-use crate::mir::{Function, Inst, InstFlags, VReg};
+use crate::mir::{Function, Inst, InstFlags};
 
 /// If no run has ended on its usual budget, further inputs get these fractions of the fuel.
 const LONG_RUNS: [u64; 6] = [64, 64, 64, 64, 64, 1];
@@ -485,10 +486,8 @@ impl<'a> Search<'a> {
         self.monitor.begin(Side::After);
         let other_end = follow(before, end, after, inputs, &mut self.monitor);
         if [end, other_end] == [End::Returned; 2] {
-            for &(first, second) in &options.watched {
-                watch(before, first);
-                watch(after, second);
-            }
+            watch(before, &options.watched);
+            watch(after, &options.watched);
         }
         for (machine, end) in [(&*before, end), (&*after, other_end)] {
             if let End::Unsupported(inst) = end {
@@ -501,7 +500,7 @@ impl<'a> Search<'a> {
                 return Ok(false);
             }
             let doubt = match mismatch.unmodelled([before, after]) {
-                _ if before.choices > 0 && agrees_another_way(before, after, other_end, inputs) => {
+                _ if before.choices > 0 && agrees_another_way(before, after, other_end, inputs, &options.watched) => {
                     self.evidence.any_ended |= other_end == End::Returned && before.choices <= MAX_CHOICES;
                     return Ok(false);
                 }
@@ -544,10 +543,4 @@ impl<'a> Search<'a> {
 
 fn unmodelled(opcodes: &str) -> String {
     format!("a difference rests on {opcodes}, which the interpreter doesn't model")
-}
-
-fn watch(machine: &mut Machine, register: VReg) {
-    let words = machine.program.virtuals.get(register).copied().flatten().into_iter().flat_map(|place| place.words());
-    let shown = (0..).zip(words).map(|(word, place)| EventWord { source: place.into(), operand: None, word }).collect();
-    machine.show(&Effect::new(0, shown), None);
 }

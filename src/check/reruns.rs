@@ -7,9 +7,9 @@ use crate::interp::inputs::{Hints, Inputs};
 use crate::interp::machine::{Machine, Side};
 use crate::interp::memory::Aliasing;
 use crate::interp::observer::Observer;
-use crate::interp::program::Program;
+use crate::interp::program::{Effect, EventWord, Program};
 use crate::interp::trace::End;
-use crate::mir::Function;
+use crate::mir::{Function, VReg};
 
 /// For up to this many branches on undefined values in a run, all ways are tried.
 pub(super) const MAX_CHOICES: u32 = 6;
@@ -42,13 +42,33 @@ pub(super) fn follow(
     after.run(inputs, allowance, observer)
 }
 
+/// Adds to a finished run's trace what its side's register of each pair holds.
+pub(super) fn watch(machine: &mut Machine, pairs: &[(VReg, VReg)]) {
+    for &(first, second) in pairs {
+        let register = if machine.side == Side::Before { first } else { second };
+        let place = machine.program.virtuals.get(register).copied().flatten();
+        let words = (0..).zip(place.into_iter().flat_map(|place| place.words()));
+        let shown = words.map(|(word, place)| EventWord { source: place.into(), operand: None, word }).collect();
+        machine.show(&Effect::new(0, shown), None);
+    }
+}
+
 /// Whether the first function may do what the second has done, if its branches on undefined values go other ways.
-pub(super) fn agrees_another_way(before: &Machine, after: &Machine, after_end: End, inputs: &Inputs) -> bool {
+pub(super) fn agrees_another_way(
+    before: &Machine,
+    after: &Machine,
+    after_end: End,
+    inputs: &Inputs,
+    watched: &[(VReg, VReg)],
+) -> bool {
     let mut other = Machine::new(before.function, before.program, Side::Before);
     for flipped in 0..1 << MAX_CHOICES {
         other.flipped = flipped;
         other.reset(inputs);
         let end = other.run(inputs, 8 * (after.steps + before.program.step_count as u64), &mut ());
+        if [end, after_end] == [End::Returned; 2] {
+            watch(&mut other, watched);
+        }
         if other.choices > MAX_CHOICES || mismatch::find([&other, after], [end, after_end], inputs).is_none() {
             return true;
         }
@@ -87,5 +107,5 @@ pub(super) fn is_allowed_by(
         matches!(end, End::Undefined(_)) || first.choices > 0 || (end == End::Returned && first.trace.has_undefined());
     is_open
         && (mismatch::find([&first, &second], [end, other_end], &inputs).is_none()
-            || (first.choices > 0 && agrees_another_way(&first, &second, other_end, &inputs)))
+            || (first.choices > 0 && agrees_another_way(&first, &second, other_end, &inputs, &[])))
 }

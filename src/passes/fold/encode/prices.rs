@@ -12,6 +12,9 @@ use crate::mir::{IdVec, Inst, Operand, VReg};
 use crate::passes::fold::cost::{Size, worth_of_definition};
 use crate::passes::fold::values::Map;
 
+/// A fold that only breaks even is still made, since it saves an instruction.
+const LEAST_SHARE: Size = 1;
+
 /// Of one operand that reads a shared register and can fold it.
 #[derive(Clone, Copy)]
 struct Price {
@@ -24,7 +27,7 @@ struct Price {
 struct Total {
     foldable: u32,
     growth: Size,
-    /// A user has chosen while not all could fold.
+    /// A user has chosen while not all could fold, or while that gained next to nothing.
     has_waiting_user: bool,
 }
 
@@ -117,10 +120,10 @@ impl Prices {
             if editor.uses().count(vreg) == 1 {
                 *gain = worth_of_definition(editor, vreg);
             } else if let Some(price) = prices.iter().flatten().find(|price| price.vreg == vreg) {
-                match self.share(editor, vreg) {
-                    Some(share) => *gain = Size::from(price.growth) + share,
-                    None => self.totals[vreg].has_waiting_user = true,
-                }
+                let share = self.share(editor, vreg);
+                *gain = share.map_or(0, |share| Size::from(price.growth) + share);
+                // The least share may lose to a tie-breaker, and grows when a use goes.
+                self.totals[vreg].has_waiting_user |= share.is_none_or(|share| share == LEAST_SHARE);
             }
         }
         gains
@@ -145,6 +148,6 @@ impl Prices {
         if total.foldable < count || count == 0 || gain < 0 {
             return None;
         }
-        Some(gain / count as Size + 1)
+        Some(gain / count as Size + LEAST_SHARE)
     }
 }
