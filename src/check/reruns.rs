@@ -36,7 +36,11 @@ pub(super) fn follow(
     observer: &mut dyn Observer,
 ) -> End {
     // No machine pass changes a trip count, so far more steps than this mean a loop that `before` doesn't have.
-    let allowance = 8 * (before.steps + after.program.step_count as u64) + 1000;
+    let mut allowance = 8 * (before.steps + after.program.step_count as u64) + 1000;
+    if before.program.is_just_selected {
+        // But `si-fix-sgpr-copies` makes waterfall loops, with up to one trip for each lane.
+        allowance *= u64::from(after.function.target().wave_size());
+    }
     after.reset(inputs);
     after.progress_limit = if end == End::Returned { u64::MAX } else { before.progress };
     after.run(inputs, allowance, observer)

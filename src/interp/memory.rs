@@ -114,7 +114,8 @@ impl Memory {
         let address = match access.space {
             Space::Private | Space::Spill | Space::Local => address & ones(32),
             Space::Constant if access.bytes == 4 => address & !3,
-            Space::Constant | Space::Global => address,
+            // Those of a buffer have 48 bits.
+            Space::Constant | Space::Global => address & ones(access.address.bits),
         };
         let hits_data = access.space == Space::Spill && self.data.iter().any(|range| range.contains(&address));
         Cell { space: if hits_data { Space::Private } else { access.space }, lane: lane as u8, address }

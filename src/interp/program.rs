@@ -428,6 +428,8 @@ pub(crate) struct Program {
     pub run_by_meaning: Vec<Opcode>,
     /// An instruction whose lanes cannot be worked out at this stage.
     pub awaits_mode: Option<Inst>,
+    /// It comes straight from instruction selection.
+    pub is_just_selected: bool,
     pub exec: Place,
     /// Every constant that the function holds.
     pub constants: Vec<u64>,

@@ -20,7 +20,7 @@ fn assert_says((status, report): (Option<i32>, String), expected_status: i32, ex
 #[test]
 fn frame_lowering_is_blamed_and_its_stages_can_be_checked_again() {
     let directory = tempfile::tempdir().unwrap();
-    let found = audit("select-stack-address.ll", &["-mcpu=gfx942", "--save-temps", directory.path().to_str().unwrap()]);
+    let found = audit("faults/stack-address-overwrites-scc.ll", &["-mcpu=gfx942", "--save-temps", directory.path().to_str().unwrap()]);
     assert!(found.1.contains(" 1 different, 0 undecided"), "{}", found.1);
     assert_says(found, 1, ": prologepilog is the first pass that changes what it does: the address differs");
 

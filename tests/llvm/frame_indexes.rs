@@ -4,7 +4,7 @@ use std::process::Command;
 
 use crate::{MIRFOLD, stdout};
 
-const SELECT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/llvm/select-stack-address.ll");
+const SELECT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/llvm/faults/stack-address-overwrites-scc.ll");
 
 #[test]
 fn a_select_of_stack_addresses_reads_its_own_compare() {

@@ -65,49 +65,6 @@ fn the_outputs_of_the_prepass_verify() {
     check_sample(&[], "regalloc-prepass", sample_size() / 2);
 }
 
-/// Runs its pass on each input in the sections of the list of LLVM's faults, and hands over the flags of the CPU and the
-/// pass, and llc's input and output.
-fn for_each_listed_fault(heading: &str, count: usize, check: impl Fn([&str; 2], &Path, &Path)) {
-    let sections =
-        include_str!("../../docs/reference/llvm-faults.md").split("\n## ").filter(|it| it.starts_with(heading));
-    let blocks = sections.flat_map(|section| section.split("```mir\n").skip(1));
-    let texts: Vec<&str> = blocks.map(|block| block.split("```").next().unwrap()).collect();
-    assert_eq!(texts.len(), count);
-    let directory = tempfile::tempdir().unwrap();
-    let [input, folded] = ["fault.mir", "folded.mir"].map(|name| directory.path().join(name));
-    for text in texts {
-        println!("{text}");
-        let (cpu, pass) = text.lines().next().unwrap().trim_start_matches("# ").split_once(' ').unwrap();
-        std::fs::write(&input, text).unwrap();
-        stdout(llvm("llc").args([TRIPLE, cpu, pass, "-o"]).arg(&folded).arg(&input));
-        stdout(Command::new(MIRFOLD).args([cpu, "-verify-machineinstrs", "--check"]).arg(&input));
-        check([cpu, pass], &input, &folded);
-    }
-}
-
-#[test]
-fn the_listed_wrong_values_are_still_there() {
-    for_each_listed_fault("Wrong values", 21, |[cpu, pass], input, folded| {
-        assert_eq!(output(Command::new(MIRFOLD).args(["check", cpu]).args([input, folded])).status.code(), Some(1));
-        stdout(llvm("llc").args([TRIPLE, cpu, pass, "-verify-machineinstrs", "-o", "-"]).arg(input));
-
-        let start = pass.replace("-run-pass", "-start-before");
-        let assembly = stdout(llvm("llc").args([TRIPLE, cpu, &start, "-o", "-"]).arg(input));
-        let code = assembly.lines().map(str::trim).collect::<Vec<_>>().join("; ");
-        let text = std::fs::read_to_string(input).unwrap();
-        let shown = text.lines().find_map(|line| line.strip_prefix("# ends as: ")).unwrap();
-        assert!(code.contains(shown), "{assembly}");
-    });
-}
-
-#[test]
-fn the_listed_invalid_outputs_are_still_there() {
-    for_each_listed_fault("Invalid output", 10, |[cpu, _], _, folded| {
-        let verified = output(Command::new(MIRFOLD).args([cpu, "-run-pass=none", "-verify-machineinstrs"]).arg(folded));
-        assert!(String::from_utf8_lossy(&verified.stderr).contains("folded.mir:"), "{verified:?}");
-    });
-}
-
 #[test]
 fn the_fuzzer_finds_a_fault_in_llc() {
     let directory = tempfile::tempdir().unwrap();

@@ -2,6 +2,7 @@
 
 mod audit;
 mod encodings;
+mod faults;
 mod filecheck;
 mod filecheck_cases;
 mod frame_indexes;

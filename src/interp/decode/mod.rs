@@ -159,6 +159,7 @@ pub(crate) fn decode(function: &Function, setting: &Setting) -> Program {
     Program {
         entry: control::entry(function, &cfg),
         awaits_mode: decoder.modes.unresolved,
+        is_just_selected: setting.is_just_selected,
         usages: Usages::new(cfg.order().iter().map(|&block| &blocks[block]), words, physicals.len(), decoder.loads),
         pointers: decoder.pointers.iter().filter_map(|&(register, value)| Some((place_of(register)?, value))).collect(),
         stack_data: setting.frame.data(),

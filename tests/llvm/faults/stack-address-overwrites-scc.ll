@@ -1,4 +1,9 @@
-; The 7 goes to %b if %c is 3, and else to %d.
+; -mcpu=gfx942 -O2
+; blames: prologepilog
+; ends as: s_add_i32 s1, s32, 0x140; ... s_cselect_b32 s0, s0, s1
+;
+; The 7 goes to %b if %c is 3, and else to %d. llc computes the addresses between the compare and the select.
+
 target triple = "amdgcn-amd-amdhsa"
 
 define void @pick(i32 inreg %c) {
