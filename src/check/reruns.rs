@@ -113,3 +113,30 @@ pub(super) fn is_allowed_by(
         && (mismatch::find([&first, &second], [end, other_end], &inputs).is_none()
             || (first.choices > 0 && agrees_another_way(&first, &second, other_end, &inputs, &[])))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::{CompareOptions, Verdict, compare};
+    use crate::mir::Operand;
+    use crate::{Architecture, MirFile};
+
+    #[test]
+    fn a_watched_register_is_compared_on_the_way_that_an_undefined_branch_took() {
+        let text = "name: f
+body: |
+  bb.0:
+    %0:vgpr_32 = COPY $vgpr0
+    S_CBRANCH_SCC1 %bb.2, implicit undef $scc
+  bb.1:
+    DS_WRITE_B32_gfx9 %0, %0, 0, 0, implicit $exec
+  bb.2:
+    S_ENDPGM 0
+";
+        let target = Architecture::amdgpu().target("gfx900", "").unwrap();
+        let function = MirFile::parse(text).unwrap().functions(&target).next().unwrap().unwrap();
+        let copy = function.all_insts().next().unwrap();
+        let register = function.operands(copy).first().and_then(Operand::vreg).unwrap();
+        let options = CompareOptions { watched: vec![(register, register)], runs: 16, ..CompareOptions::default() };
+        assert!(matches!(compare(&function, &function, &options).verdict, Verdict::Equal));
+    }
+}

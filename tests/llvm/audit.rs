@@ -20,7 +20,10 @@ fn assert_says((status, report): (Option<i32>, String), expected_status: i32, ex
 #[test]
 fn frame_lowering_is_blamed_and_its_stages_can_be_checked_again() {
     let directory = tempfile::tempdir().unwrap();
-    let found = audit("faults/stack-address-overwrites-scc.ll", &["-mcpu=gfx942", "--save-temps", directory.path().to_str().unwrap()]);
+    let found = audit(
+        "faults/stack-address-overwrites-scc.ll",
+        &["-mcpu=gfx942", "--save-temps", directory.path().to_str().unwrap()],
+    );
     assert!(found.1.contains(" 1 different, 0 undecided"), "{}", found.1);
     assert_says(found, 1, ": prologepilog is the first pass that changes what it does: the address differs");
 
@@ -63,10 +66,79 @@ fn repaired_opcodes_and_merged_loads_are_no_difference() {
 }
 
 #[test]
-fn whole_wave_code_is_undecided_only_before_its_mode_is_set() {
+fn whole_wave_code_is_compared_across_the_stages_that_cannot_be_run() {
     for llc in ["--llc=llc-22", "--llc=llc-19"] {
-        let found = audit("audit/whole-wave.ll", &["-mcpu=gfx900", "--runs=2", llc]);
-        assert_says(found, 3, "whose lanes are unknown between PHI elimination and si-wqm");
+        assert_says(audit("audit/whole-wave.ll", &["-mcpu=gfx900", "--runs=2", llc]), 0, " 0 different, 0 undecided");
+    }
+}
+
+#[test]
+fn shaders_traps_and_waterfall_loops_raise_no_alarm() {
+    for file in ["audit/shaders.ll", "audit/callees.ll"] {
+        assert_says(audit(file, &["-mcpu=gfx1030", "--runs=4"]), 0, " 0 different, 0 undecided");
+    }
+}
+
+#[test]
+fn dpp_on_a_reversed_opcode_is_not_called_equal() {
+    assert_says(audit("audit/reversed-dpp.ll", &["-mcpu=gfx900"]), 3, "gcn-dpp-combine is undecided");
+}
+
+#[test]
+fn one_command_goes_from_opencl_to_a_test_for_llvm() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("test.mir");
+    let arguments = ["-mcpu=gfx803", "--function=lower", "--reduce", path.to_str().unwrap(), "--", "-DLIMIT=65535u"];
+    let (status, report) = audit("audit/saturating.cl", &arguments);
+    for part in ["lower: si-fold-operands is the first", "saturating.cl:4:12", "4 |   out[i] = __builtin", "> %"] {
+        assert!(status == Some(1) && report.contains(part), "{part}: {report}");
+    }
+    assert!(!report.contains("(line ") && !report.contains("by way of"), "{report}");
+
+    let test = fs::read_to_string(&path).unwrap();
+    let body = test.split("\nbody:").nth(1).unwrap();
+    assert!(body.lines().count() <= 12 && body.contains("V_SUB_CO_U32_e64"), "{test}");
+    let line = test.lines().next().unwrap().strip_prefix("# RUN: llc ").unwrap();
+    let script = format!("llc-22 {}", line.replace("%s", "\"$0\"").replace("FileCheck", "FileCheck-22"));
+    let status_of = |script: &str| output(Command::new("sh").args(["-c", script]).arg(&path)).status.code();
+    assert_eq!([status_of(&script), status_of(&script.replace("si-fold-operands", "none"))], [Some(1), Some(0)]);
+}
+
+#[test]
+fn hip_kernels_have_plain_names_and_their_stages_can_be_reduced() {
+    let directory = tempfile::tempdir().unwrap();
+    let stages = directory.path().to_str().unwrap();
+    let run = |name| {
+        let arguments =
+            ["-mcpu=gfx803", "--json", "--save-temps", stages, "--function", name, "--", "-nogpuinc", "-nogpulib"];
+        audit("audit/saturating.hip", &arguments)
+    };
+    assert_says(run("absent"), 2, "the functions are image::invert<3>, image::clear");
+    let report: serde_json::Value = serde_json::from_str(&run("invert").1).unwrap();
+    let [function] = &report["functions"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert_eq!([&function["name"], &function["function"]], ["image::invert<3>", "_ZN5image6invertILi3EEEvPj"]);
+    let stage = function["stages"].as_array().unwrap().iter().find(|stage| stage["verdict"] == "different").unwrap();
+    assert_eq!(stage["source"][0]["line"], 5);
+    let cause = stage["difference"]["cause"]["after"]["instruction"].as_str().unwrap();
+    let marked = stage["excerpt"].as_array().unwrap().iter().find(|row| row["is_marked"] == true).unwrap();
+    assert!(cause.contains("V_SUB_CO_U32_e32") && marked["before"].as_str().unwrap().contains("V_SUB_CO_U32_e64"));
+
+    let mut files: Vec<_> = fs::read_dir(&directory).unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.sort();
+    let folded = files.iter().position(|file| file.to_str().unwrap().ends_with("-si-fold-operands.mir")).unwrap();
+    let reduced = output(Command::new(MIRFOLD).args(["reduce", "-mcpu=gfx803"]).arg(&files[folded - 1]));
+    assert_eq!(reduced.status.code(), Some(1), "{reduced:?}");
+}
+
+#[test]
+fn an_audit_of_nothing_is_refused() {
+    let file = tempfile::NamedTempFile::with_suffix(".ll").unwrap();
+    for (text, expected) in [
+        ("target triple = \"x86_64-linux-gnu\"\ndefine void @f() { ret void }", "not for an AMD GPU"),
+        ("declare void @f()", "compiles no function"),
+    ] {
+        fs::write(&file, text).unwrap();
+        assert_says(audit(file.path().to_str().unwrap(), &["-mcpu=gfx900"]), 2, expected);
     }
 }
 

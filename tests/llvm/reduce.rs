@@ -92,3 +92,56 @@ fn without_a_fault_no_test_is_written() {
         assert!(result.0 == Some(status) && result.1.contains(message) && result.2.is_none(), "{result:?}");
     }
 }
+
+const SATURATING: &str = "name: f
+tracksRegLiveness: true
+machineFunctionInfo:
+  mode: {fp32-input-denormals: false, fp32-output-denormals: false}
+body: |
+  bb.0:
+    liveins: $vgpr0
+    %0:vgpr_32 = COPY $vgpr0
+    %1:sreg_32 = S_MOV_B32 65535
+    %2:sreg_64 = V_CMP_NE_U32_e64 7, %0, implicit $exec
+    %3:sreg_64 = SI_IF %2, %bb.2, implicit-def $exec, implicit-def dead $scc, implicit $exec
+    S_BRANCH %bb.1
+  bb.1:
+    %4:vgpr_32, %5:sreg_64 = V_SUB_CO_U32_e64 %1, %0, -1, implicit $exec
+    DS_WRITE_B32_gfx9 %0, %4, 0, 0, implicit $exec
+  bb.2:
+    SI_END_CF %3, implicit-def $exec, implicit-def dead $scc, implicit $exec
+    S_ENDPGM 0
+";
+
+#[test]
+fn it_ends_in_any_float_mode_and_keeps_branches_whole() {
+    let (status, messages, test) = reduce(tempfile::tempdir().unwrap().path(), SATURATING, &[]);
+    assert_eq!(status, Some(1), "{messages}");
+    let test = test.unwrap();
+    let body = test.split("\nbody:").nth(1).unwrap();
+    assert!(body.contains("V_SUB_CO_U32_e64") && body.contains("SI_IF") == body.contains("SI_END_CF"), "{test}");
+}
+
+#[test]
+fn ir_is_reduced_without_naming_a_pass() {
+    let run = output(Command::new(MIRFOLD).args(["reduce", "-mcpu=gfx803", "tests/llvm/faults/sign-of-a-half.ll"]));
+    let test = String::from_utf8_lossy(&run.stdout);
+    assert!(run.status.code() == Some(1) && test.lines().next().unwrap().contains("si-peephole-sdwa"), "{run:?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_leaves_the_best_test_so_far() {
+    // This llc interrupts its caller once a step has removed the mode.
+    let script = r#"#!/bin/sh
+for input; do :; done
+if [ "$3" = -run-pass=si-fold-operands ] && grep -q V_SUB "$input" && ! grep -q denormals "$input"
+then kill -TERM $PPID; sleep 20; fi
+exec llc-22 "$@"
+"#;
+    let directory = tempfile::tempdir().unwrap();
+    output(Command::new("sh").current_dir(&directory).args(["-c", "printf %s \"$0\" > llc; chmod +x llc", script]));
+    let (status, messages, test) = reduce(directory.path(), SATURATING, &["--against=./llc"]);
+    assert!(status.is_none() && messages.contains("interrupted"), "{status:?}: {messages}");
+    assert!(test.unwrap().contains("V_SUB_CO_U32_e64"));
+}

@@ -13,7 +13,8 @@ pub(crate) fn function(body: &str) -> String {
     let inputs = "%a:vgpr_32 = COPY $vgpr0; %b:vgpr_32 = COPY $vgpr1; %s:sreg_32 = COPY $sgpr4";
     let body = format!("{inputs}; {body}; S_ENDPGM 0, implicit %r");
     let body = body.replace("!!", ", implicit $mode!").replace('!', ", implicit $exec");
-    body.split([';', '\n']).fold(head.to_owned(), |text, line| text + "    " + line.trim() + "\n")
+    let indent = |line: &str| if line.starts_with("bb.") { "  " } else { "    " };
+    body.split([';', '\n']).map(str::trim).fold(head.to_owned(), |text, line| text + indent(line) + line + "\n")
 }
 
 /// Runs a subcommand on files with these contents.
@@ -309,10 +310,7 @@ fn what_is_not_decided_is_not_called_equal() {
     assert_outcome(&["check"], &[&function("%r:vgpr_32 = COPY %a"), &endless], 1, "doesn't end");
     assert_outcome(&["run", "--fuel=5000"], &[&endless], 3, "didn't end within 5000 steps");
 
-    let guess = function(
-        "%u:sreg_32 = IMPLICIT_DEF; S_CMP_EQ_U32 %u, 0, implicit-def $scc
-        S_CBRANCH_SCC1 %bb.1, implicit $scc; bb.1:; %r:vgpr_32 = COPY %a",
-    );
+    let guess = function("%u:sreg_64 = IMPLICIT_DEF; $exec = COPY %u; %r:vgpr_32 = COPY %a");
     assert_outcome(&["check"], &[&guess, &guess], 3, "depends on an undefined value");
 
     let hashed = |factor: u32| {

@@ -44,10 +44,10 @@ fn a_kill_by_a_float_follows_its_condition_code() {
 }
 
 #[test]
-fn an_export_that_has_passed_a_store_is_undecided_and_a_lost_one_is_different() {
+fn an_export_may_pass_a_store_but_not_get_lost() {
     let store = "%r:vgpr_32 = COPY %b; DS_WRITE_B32_gfx9 %a, %b, 0, 0! :: (volatile store (s32), addrspace 3)";
     let before = function(&format!("{EXPORT}; {store}"));
-    assert_outcome(&["check"], &[&before, &function(&format!("{store}; {EXPORT}"))], 3, "has traded places");
+    assert_outcome(&["check"], &[&before, &function(&format!("{store}; {EXPORT}"))], 0, "1 equal");
     assert_outcome(&["check"], &[&before, &function(store)], 1, "f: different");
 }
 

@@ -24,6 +24,7 @@ mod tracing;
 mod trust;
 mod verifier;
 mod versions;
+mod waves;
 
 use std::io::{Seek, Write};
 use std::process::{Command, Output};

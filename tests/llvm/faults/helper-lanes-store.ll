@@ -1,6 +1,6 @@
 ; -mcpu=gfx600 -O2
 ; blames: si-wqm
-; ends as: addr64; s_endpgm
+; ends as: s_wqm_b64 exec, exec; ... s_mov_b32 s1, s2; s_waitcnt vmcnt(0); buffer_store_dword
 ;
 ; Helper lanes are turned on for the sample. They are still on at the store, which has to leave them out.
 

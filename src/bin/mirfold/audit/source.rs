@@ -26,6 +26,13 @@ pub(crate) struct SourceLine {
     pub text: Option<String>,
 }
 
+impl SourceLine {
+    fn is_at_brace(&self) -> bool {
+        let rest = self.text.as_ref().and_then(|text| text.get(self.column.checked_sub(1)?..));
+        rest.is_some_and(|rest| rest.starts_with('{'))
+    }
+}
+
 impl Sources {
     pub fn new(module: &str, audited: &Path) -> Self {
         let entries = module.lines().filter_map(|line| {
@@ -37,7 +44,13 @@ impl Sources {
 
     /// For a location such as `math.h:4:12 @[ kernel.cl:9:3 ]`: the line itself, and then each call that it was inlined at.
     pub fn lines(&self, location: &str) -> Vec<SourceLine> {
-        location.split(" @[ ").filter_map(|place| self.line(place.trim_end_matches([' ', ']']))).collect()
+        let places = location.split(" @[ ").map(|place| place.trim_end_matches([' ', ']']));
+        let mut lines: Vec<SourceLine> = places.filter_map(|place| self.line(place)).collect();
+        // clang wraps an OpenCL kernel's body in a call, which it places at the opening brace.
+        if lines.len() > 1 && lines.last().is_some_and(SourceLine::is_at_brace) {
+            lines.pop();
+        }
+        lines
     }
 
     fn line(&self, place: &str) -> Option<SourceLine> {

@@ -40,7 +40,7 @@ impl PipelineOptions {
     /// The same passes of mirfold's, if it has them all.
     pub fn own_passes(&self) -> Result<Vec<Pass>, Failure> {
         if self.passes.is_some() || self.start_before.is_some() || !self.arguments.is_empty() {
-            return Err(Failure::new("only another program takes a pipeline or more arguments"));
+            return Err(Failure::new("only the program of --against takes a pipeline or more arguments"));
         }
         let unknown =
             |name, cause| Failure::new(format!("-run-pass={name}: {cause}; --against tests another program's"));
