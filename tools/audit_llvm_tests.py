@@ -35,7 +35,16 @@ def command(compilation: Compilation, args: argparse.Namespace) -> list[str]:
             for_llc.append(word)
         else:
             own.append(word if "=" in word else f"{word}={next(words, '')}")
-    return [args.mirfold, "audit", f"--llc={args.llc}", f"--runs={args.runs}", *own, str(compilation.test), "--", *for_llc]
+    return [
+        args.mirfold,
+        "audit",
+        f"--llc={args.llc}",
+        f"--runs={args.runs}",
+        *own,
+        str(compilation.test),
+        "--",
+        *for_llc,
+    ]
 
 
 def judge(compilation: Compilation, args: argparse.Namespace) -> tuple[str, list[str]]:
@@ -43,7 +52,9 @@ def judge(compilation: Compilation, args: argparse.Namespace) -> tuple[str, list
     program, _, *arguments = command(compilation, args)
     limits = ["prlimit", f"--cpu={args.timeout}", f"--as={4 * MEMORY_LIMIT}"]
     environment = os.environ | {"RAYON_NUM_THREADS": "1"}
-    done = subprocess.run([*limits, program, "audit", "--json", *arguments], capture_output=True, env=environment, check=False)
+    done = subprocess.run(
+        [*limits, program, "audit", "--json", *arguments], capture_output=True, env=environment, check=False
+    )
     if done.returncode < 0:
         return "too slow", []
     if done.returncode not in (0, 1, 3):

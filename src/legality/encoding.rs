@@ -9,6 +9,9 @@ use crate::mir::modifiers::{ABS, NEG};
 use crate::mir::{Function, Operand, Reg, RegOperand, VReg, modifiers};
 use crate::target::{Banks, Class, ClassId, Desc, Element, Opcode, OpcodeFlags, PhysReg, Role, Slot, Takes, Target};
 
+/// llc prints it as 0.15915494, which the assembler takes for this constant only where it also takes a literal.
+const BF16_INVERSE_TWO_PI: i64 = 0x3E22;
+
 /// What a legal instruction needs.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ClassConstraints {
@@ -28,8 +31,11 @@ pub(crate) fn check(function: &Function, opcode: Opcode, operands: &[Operand]) -
 /// Refuses what can be encoded, but what LLVM's assembler does not read back from llc's assembly.
 fn check_assembly(target: &Target, desc: Desc, operands: &[Operand]) -> Result<(), Illegal> {
     for slot in desc.values() {
-        let Some(modifiers) = slot.modifiers else { continue };
         let position = usize::from(slot.position);
+        if operands[position].as_imm() == Some(BF16_INVERSE_TWO_PI) && takes_only_inline_bf16(desc.slots()[position]) {
+            return Err(Fault::NeedsRegister.at(position));
+        }
+        let Some(modifiers) = slot.modifiers else { continue };
         let has_signs = operands[usize::from(modifiers)].as_imm().is_some_and(|bits| bits & (NEG | ABS) != 0);
         match (operands[position], slot.element) {
             (Operand::Global(_), _) => return Err(Fault::NeedsNumber.at(position)),
@@ -42,6 +48,11 @@ fn check_assembly(target: &Target, desc: Desc, operands: &[Operand]) -> Result<(
         }
     }
     Ok(())
+}
+
+fn takes_only_inline_bf16(slot: Slot) -> bool {
+    matches!(slot.takes, Takes::Inline | Takes::Accumulator)
+        && matches!(slot.element, Some(Element::Bf16 | Element::V2bf16))
 }
 
 /// The part of `check` that input is held to as well.

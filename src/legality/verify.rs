@@ -86,7 +86,10 @@ pub(crate) fn unencodable_instructions(function: &Function) -> impl Iterator<Ite
             .get(illegal.position)
             .and_then(Operand::as_imm)
             .is_some_and(|value| u32::try_from(value).is_ok() || i32::try_from(value).is_ok());
-        if illegal.fault == Fault::Misread || (illegal.fault == Fault::TooWide && is_word) {
+        // Late passes put a whole 64-bit number where its low part is read, and the encoder takes that part.
+        let element = desc.slots().get(illegal.position).and_then(|slot| slot.element);
+        let is_truncated = element.is_some_and(|element| element.bits() <= 32);
+        if illegal.fault == Fault::Misread || (illegal.fault == Fault::TooWide && (is_word || is_truncated)) {
             return None;
         }
         let name = function.target().opcode_name(opcode);

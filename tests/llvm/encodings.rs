@@ -13,6 +13,11 @@ fn encodings(arguments: &[&str]) -> Command {
 }
 
 #[test]
+fn no_pass_may_give_a_matrix_addend_a_constant_that_the_assembler_refuses() {
+    assert!(stdout(&mut encodings(&["-mcpu=gfx1200", "--opcodes=V_WMMA_BF16"])).starts_with("0 findings"));
+}
+
+#[test]
 fn a_sample_of_each_family_is_clean() {
     let cpus = "-mcpu=gfx600,gfx704,gfx803,gfx906,gfx908,gfx90a,gfx950,gfx1010,gfx1030,gfx1100,gfx1201,gfx1250";
     let report = stdout(&mut encodings(&[cpus, "--sample=300", "--seed=1"]));

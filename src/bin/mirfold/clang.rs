@@ -38,7 +38,7 @@ pub(crate) struct Plan {
 
 impl Language {
     pub fn of(file: &Path) -> Option<Self> {
-        match file.extension()?.to_str()? {
+        match &*file.extension()?.to_str()?.to_ascii_lowercase() {
             "cl" => Some(Self::OpenCl),
             "hip" | "cu" | "cpp" | "cc" | "cxx" => Some(Self::Hip),
             _ => None,

@@ -214,3 +214,8 @@ fn readable_twice(path: &Path, scratch: &Path, streams: &mut Streams) -> Result<
     fs::write(&copy, bytes).map_err(failure_at(&copy))?;
     Ok(copy)
 }
+
+pub(crate) fn is_ir(file: &Path) -> bool {
+    file.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("ll") || extension.eq_ignore_ascii_case("bc"))
+}

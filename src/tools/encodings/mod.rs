@@ -12,7 +12,7 @@ use rayon::slice::ParallelSlice;
 pub use llvm::Tools;
 pub use probe::Kind;
 
-use crate::legality::check_as_it_is;
+use crate::legality::{check, check_as_it_is};
 use crate::target::Opcode;
 use crate::{MirFile, Target};
 use probe::Probe;
@@ -104,7 +104,11 @@ fn only_legal(target: &Target, probes: Vec<Probe>) -> Result<Vec<Probe>, String>
         let line = error.line().and_then(|line| text.lines().nth(line - 1)).unwrap_or_default();
         format!("cannot read `{}`: {}", line.trim(), error.message())
     })?;
-    let legal = probes.into_iter().zip(function.all_insts()).filter(|pair| check_as_it_is(&function, pair.1).is_ok());
+    let may_be_made = |inst| {
+        check_as_it_is(&function, inst).is_ok()
+            && check(&function, function.opcode(inst), function.operands(inst)).is_ok()
+    };
+    let legal = probes.into_iter().zip(function.all_insts()).filter(|pair| may_be_made(pair.1));
     Ok(legal.map(|pair| pair.0).collect())
 }
 

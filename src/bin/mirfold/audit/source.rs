@@ -63,7 +63,10 @@ impl Sources {
         let nearby = Path::new(file).file_name().map(|name| self.neighbourhood.join(name));
         let path = [recorded, Some(file.into()), nearby].into_iter().flatten().find(|path| path.is_file());
         let index = usize::checked_sub(line, 1)?;
-        let text = path.and_then(|path| Some(files::read(&path).ok()?.text.lines().nth(index)?.to_owned()));
+        let contents = path.and_then(|path| files::read(&path).ok());
+        // clang takes a lone carriage return for the end of a line too.
+        let text =
+            contents.and_then(|file| Some(file.text.lines().flat_map(|it| it.split('\r')).nth(index)?.to_owned()));
         Some(SourceLine { file: file.strip_prefix("./").unwrap_or(file).to_owned(), line, column, text })
     }
 }

@@ -19,7 +19,7 @@ use crate::compare::{self, Unit, page, table};
 use crate::io::diagnostics::failure_at;
 use crate::io::output::Output;
 use crate::io::{Failure, Streams, files};
-use crate::llc::{Llc, target_arguments};
+use crate::llc::{self, Llc, target_arguments};
 use crate::{Status, plugin};
 
 pub(super) const EXAMPLES: &str = "\
@@ -160,7 +160,7 @@ impl Options {
                     Some(language) => {
                         builds.extend(self.with_clang(file, language, &target)?.builds(plugin, self.timeout)?)
                     }
-                    None if file.extension().is_some_and(|extension| extension == "ll" || extension == "bc") => {
+                    None if llc::is_ir(file) => {
                         builds.push(self.with_llc(file, &target, plugin)?);
                     }
                     None => return Err(Failure::new(format!("{}: expected LLVM IR, OpenCL or HIP", file.display()))),

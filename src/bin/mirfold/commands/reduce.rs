@@ -9,12 +9,12 @@ use mirfold::internals::{CompareOptions, NewValues, Program};
 
 use super::args::{TargetOptions, parse_seconds};
 use super::pass_args::PipelineOptions;
-use crate::Status;
 use crate::audit::subject::{Request, Subject};
 use crate::audit::{self, culprit};
 use crate::clang::Language;
 use crate::io::{Failure, Streams, files};
 use crate::reduction::{Audience, Outcome, Reduction};
+use crate::{Status, llc};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -59,7 +59,7 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
     }
     let program = Program { path: options.against.clone(), time_limit: options.timeout };
     let reduction = Reduction::new(&options.output, Audience::User, options.time)?;
-    if options.file.extension().is_some_and(|extension| extension == "ll" || extension == "bc") {
+    if llc::is_ir(&options.file) {
         return options.reduce_ir(program, &reduction, streams);
     }
     let tables = options.target.for_program(&program)?;

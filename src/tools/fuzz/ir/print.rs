@@ -2,6 +2,7 @@
 
 use super::configuration::Configuration;
 use super::function::{Convention, Function, If, Loop, Operation, Phi, Statement, Value};
+use super::shapes::loops;
 
 /// A module has those that its functions name.
 const GLOBALS: [(&str, &str); 8] = [
@@ -40,12 +41,14 @@ pub(crate) fn module(configuration: &Configuration, functions: &[&Function]) -> 
         let fields = format!("name: \"{}\", file: !1, type: !3, spFlags: DISPFlagDefinition, unit: !0", function.name);
         debug_info += &format!("!{number} = distinct !DISubprogram({fields})\n");
     }
+    let helpers = loops::definitions_for(&definitions);
     let mut text = format!("target triple = \"{}\"\n", configuration.triple());
     for (name, declaration) in GLOBALS {
-        if definitions.contains(name) {
+        if definitions.contains(name) || helpers.contains(name) {
             text += &format!("{declaration}\n");
         }
     }
+    text += &helpers;
     text += &definitions;
     if configuration.has_debug_info {
         text += &format!("\n{debug_info}");

@@ -23,6 +23,7 @@ mod float;
 mod integer;
 mod kernels;
 mod lanes;
+pub(super) mod loops;
 mod memory;
 
 use super::types::Type;
@@ -57,7 +58,16 @@ const fn shape(weight: u32, types: &'static [Type], needs: &'static str, templat
 }
 
 pub(super) fn all() -> impl Iterator<Item = &'static Shape> {
-    [boolean::SHAPES, DECIDED_COMPARES, integer::SHAPES, float::SHAPES, lanes::SHAPES, memory::SHAPES, kernels::SHAPES]
-        .into_iter()
-        .flatten()
+    [
+        boolean::SHAPES,
+        DECIDED_COMPARES,
+        integer::SHAPES,
+        float::SHAPES,
+        lanes::SHAPES,
+        memory::SHAPES,
+        kernels::SHAPES,
+        loops::SHAPES,
+    ]
+    .into_iter()
+    .flatten()
 }
