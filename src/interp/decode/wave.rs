@@ -12,6 +12,9 @@ use crate::target::Opcode;
 const FATAL_TRAP: i64 = 2;
 const REDUCE: &str = "WAVE_REDUCE_";
 
+/// Combines two numbers of the given width.
+type Step = fn(u64, u64, u32) -> u64;
+
 pub(super) fn is_modelled(name: &Name) -> bool {
     match (name.unit, &*name.operation) {
         (Unit::Scalar, "TRAP") | (Unit::Other, "ENDPGM_TRAP" | "SIMULATED_TRAP") => true,
@@ -25,13 +28,13 @@ fn sets_first_lanes(opcode: &str) -> bool {
 }
 
 /// A step of a reduction of integers, and whether the first lane's value is negated to start it.
-fn reduction(name: &Name) -> Option<(fn(u64, u64, u32) -> u64, bool)> {
+fn reduction(name: &Name) -> Option<(Step, bool)> {
     let is_signed = match name.types.first()? {
         Type::Float(_) => return None,
         ty => matches!(ty, Type::Signed(_)),
     };
     let operation = name.operation.strip_prefix(REDUCE)?;
-    let step: fn(u64, u64, u32) -> u64 = match operation {
+    let step: Step = match operation {
         "MIN" if is_signed => |a, b, bits| signed(a, bits).min(signed(b, bits)) as u64,
         "MAX" if is_signed => |a, b, bits| signed(a, bits).max(signed(b, bits)) as u64,
         "UMIN" => |a, b, _| a.min(b),
