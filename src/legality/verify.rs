@@ -81,20 +81,35 @@ pub(crate) fn unencodable_instructions(function: &Function) -> impl Iterator<Ite
         let desc = function.desc(inst);
         let own = operands.len().min(desc.slots().len() + desc.writes().len() + desc.reads().len());
         let illegal = check_encoding(function, desc, &operands[..own]).err()?;
-        // The passes avoid these, since CPUs may read them in different ways. They do have an encoding.
-        let is_word = operands
-            .get(illegal.position)
-            .and_then(Operand::as_imm)
-            .is_some_and(|value| u32::try_from(value).is_ok() || i32::try_from(value).is_ok());
-        // Late passes put a whole 64-bit number where its low part is read, and the encoder takes that part.
-        let element = desc.slots().get(illegal.position).and_then(|slot| slot.element);
-        let is_truncated = element.is_some_and(|element| element.bits() <= 32);
-        if illegal.fault == Fault::Misread || (illegal.fault == Fault::TooWide && (is_word || is_truncated)) {
+        if is_only_avoided(desc, operands, illegal) {
             return None;
         }
         let name = function.target().opcode_name(opcode);
         Some((inst, format!("{name} has no encoding: {}", illegal.explain(function, opcode, operands))))
     })
+}
+
+/// Whether LLVM has an encoding for an instruction that the passes would not make.
+#[cfg(feature = "cli")]
+fn is_only_avoided(desc: crate::target::Desc, operands: &[Operand], illegal: Illegal) -> bool {
+    let element = |position: usize| desc.slots().get(position).and_then(|slot| slot.element);
+    let number = |position: usize| operands.get(position).and_then(Operand::as_imm);
+    let at = illegal.position;
+    match illegal.fault {
+        // CPUs may read these, and the high half of a 32-bit literal, in different ways.
+        Fault::Misread => true,
+        Fault::TooWide => {
+            let is_word = number(at).is_some_and(|value| u32::try_from(value).is_ok() || i32::try_from(value).is_ok());
+            // Late passes put a whole 64-bit number where its low part is read, and the encoder takes that part.
+            is_word || element(at).is_some_and(|element| element.bits() <= 32)
+        }
+        // An f64 source may share the 64-bit literal that its opcode always carries.
+        Fault::LiteralTaken(holder) => {
+            let holder = holder as usize;
+            number(at).is_some() && number(at) == number(holder) && element(at) == element(holder)
+        }
+        _ => false,
+    }
 }
 
 /// Why an instruction of the function is illegal, if it is.

@@ -80,6 +80,11 @@ fn shaders_traps_and_waterfall_loops_raise_no_alarm() {
 }
 
 #[test]
+fn one_f64_literal_in_two_operands_has_an_encoding() {
+    assert_says(audit("audit/shared-literal.ll", &["-mcpu=gfx1250", "--runs=1"]), 0, " 0 undecided");
+}
+
+#[test]
 fn dpp_on_a_reversed_opcode_is_not_called_equal() {
     assert_says(audit("audit/reversed-dpp.ll", &["-mcpu=gfx900"]), 3, "gcn-dpp-combine is undecided");
 }
