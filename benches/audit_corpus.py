@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Audit llc's machine passes on the corpus, and fail on a difference or on too many undecided pairs of stages."""
+"""Audit llc's machine passes on the corpus, and fail on a finding or on too many undecided pairs of stages."""
 
 import json
 import subprocess
@@ -27,6 +27,9 @@ def audit(mirfold: str, mir: Path, options: list[str]) -> Counter[str]:
         sys.exit(f"{mir.name}: {report['llc_failure']}")
     counts: Counter[str] = Counter()
     for function in report["functions"]:
+        for stage in function["invalid"]:
+            counts["invalid"] += 1
+            print(f"{function['function']}: {stage['pass']}: invalid: {stage['reason']}")
         for stage in function["stages"]:
             counts.update({stage["verdict"]: 1, "blocks": stage["blocks"], "reached": stage["blocks_reached"]})
             if stage["verdict"] != "equal":
@@ -49,7 +52,7 @@ def main() -> None:
     total = sum((audit(args.folder, mir, options) for mir in corpus_files(args)), Counter[str]())
     print(f"all: {summary(total)}")
     pairs = sum(total[verdict] for verdict in VERDICTS)
-    sys.exit(total["different"] > 0 or 100 * (pairs - total["undecided"]) < args.least * pairs)
+    sys.exit(total["different"] + total["invalid"] > 0 or 100 * (pairs - total["undecided"]) < args.least * pairs)
 
 
 if __name__ == "__main__":
