@@ -148,7 +148,12 @@ fn restore_returns(stages: &mut [Parsed]) {
 fn unencodable(stages: &[Parsed]) -> Vec<Invalid> {
     let Some(Ok(finished)) = stages.last().map(|stage| &stage.function) else { return Vec::new() };
     let mut found = Vec::<Invalid>::new();
+    let mut traced = Vec::new();
     for (inst, reason) in unencodable_instructions(finished) {
+        if traced.contains(&finished.opcode(inst)) {
+            continue;
+        }
+        traced.push(finished.opcode(inst));
         let mut first = (&stages[stages.len() - 1], inst, reason);
         for stage in stages.iter().rev().skip(1) {
             let Ok(function) = &stage.function else { break };
@@ -166,6 +171,11 @@ fn unencodable(stages: &[Parsed]) -> Vec<Invalid> {
 }
 
 impl Step {
+    /// The pass, or the passes that are judged together, for a message.
+    pub fn passes(&self) -> String {
+        self.first_pass.as_ref().map_or(self.pass.clone(), |first| format!("one of {first} to {}", self.pass))
+    }
+
     fn new(before: &Parsed, after: &Parsed, comparison: Comparison) -> Self {
         let excerpt = match &comparison.verdict {
             Verdict::Different(difference) => {

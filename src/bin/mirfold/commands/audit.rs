@@ -110,9 +110,7 @@ pub(super) fn run(options: &Options, streams: &mut Streams) -> Result<Status, Fa
 impl Options {
     fn reduction(&self) -> Result<Option<Reduction<'_>>, Failure> {
         let Some(test) = &self.reduce else { return Ok(None) };
-        if files::is_same_file(&self.file, test) {
-            return Err(Failure::new(format!("{} is the input too; name another file to write", test.display())));
-        }
+        files::refuse_same_file(&self.file, test)?;
         if self.json && is_standard_output(test) {
             return Err(Failure::new("the JSON and the test cannot both go to standard output"));
         }

@@ -86,12 +86,7 @@ fn conclude(outcome: Outcome, streams: &mut Streams) -> Result<Status, Failure> 
 impl Options {
     /// The program compiles the IR up to the passes. If none are named, an audit finds them.
     fn reduce_ir(&self, program: Program, reduction: &Reduction, streams: &mut Streams) -> Result<Status, Failure> {
-        if files::is_same_file(&self.file, &self.output) {
-            return Err(Failure::new(format!(
-                "{} is the input too; name another file to write",
-                self.output.display()
-            )));
-        }
+        files::refuse_same_file(&self.file, &self.output)?;
         let arguments: Vec<OsString> = self.pipeline.arguments.iter().map(OsString::from).collect();
         let request = Request {
             file: &self.file,

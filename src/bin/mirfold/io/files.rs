@@ -54,6 +54,14 @@ pub(crate) fn is_same_file(input: &Path, output: &Path) -> bool {
     }
 }
 
+/// For a command whose output is of another kind than its input.
+pub(crate) fn refuse_same_file(input: &Path, output: &Path) -> Result<(), Failure> {
+    if is_same_file(input, output) {
+        return Err(Failure::new(format!("{} is the input too; name another file to write", output.display())));
+    }
+    Ok(())
+}
+
 /// Reads to the end, or refuses input that is too long. `size` is 0 if it is not known.
 pub(crate) fn read_bytes(name: &str, source: &mut dyn Read, size: u64) -> Result<Vec<u8>, Failure> {
     let limit = MAX_FILE_BYTES as u64;

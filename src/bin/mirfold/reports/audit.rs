@@ -115,8 +115,8 @@ impl Report {
     fn write_function(&self, audited: &Audited, out: &mut dyn Write) -> io::Result<()> {
         let function = plain_name(&audited.function);
         let mut is_first = true;
-        for Step { pass, first_pass, comparison, excerpt } in &audited.audit.steps {
-            let passes = first_pass.as_ref().map_or(pass.clone(), |first| format!("one of {first} to {pass}"));
+        for step @ Step { pass, first_pass, comparison, excerpt } in &audited.audit.steps {
+            let passes = step.passes();
             match &comparison.verdict {
                 Verdict::Equal => {}
                 Verdict::Undecided(reason) => writeln!(out, "{function}: {passes} is undecided: {reason}")?,
@@ -151,14 +151,11 @@ impl Report {
     /// The line itself and, if that was inlined, the line of the function that it has ended up in.
     fn write_source(&self, location: Option<&str>, out: &mut dyn Write) -> io::Result<()> {
         let lines = self.source_lines(location);
-        let outermost = lines.iter().skip(1).next_back();
-        for (source, label) in lines
-            .first()
-            .zip(Some("the cause comes from here"))
-            .into_iter()
-            .chain(outermost.zip(Some("by way of this call")))
-        {
-            writeln!(out, "{}", snippet(source, label))?;
+        if let Some(own) = lines.first() {
+            writeln!(out, "{}", snippet(own, "the cause comes from here"))?;
+        }
+        if let [_, .., outermost] = &lines[..] {
+            writeln!(out, "{}", snippet(outermost, "by way of this call"))?;
         }
         Ok(())
     }

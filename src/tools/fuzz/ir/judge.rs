@@ -216,11 +216,9 @@ impl Compiler {
         let audit =
             audit::compare_stages(history, stages, &configuration.target, &compare_options(), Lines::Hidden, || ());
         for step in audit.steps {
-            if let Verdict::Different(difference) = step.comparison.verdict {
-                let passes =
-                    step.first_pass.map_or(step.pass.clone(), |first| format!("one of {first} to {}", step.pass));
+            if let Verdict::Different(difference) = &step.comparison.verdict {
                 let place = difference.faulty_opcode.as_ref().map_or(String::new(), |opcode| format!(", at {opcode}"));
-                let cause = format!("{} changes what the function does{place}", passes.replace(",1", ""));
+                let cause = format!("{} changes what the function does{place}", step.passes().replace(",1", ""));
                 return Ok(Some(Fault::new(Kind::WrongValue, cause, difference.to_string())));
             }
         }
