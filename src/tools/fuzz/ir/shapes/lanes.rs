@@ -22,6 +22,7 @@ pub(super) const SHAPES: &[Shape] = &[
     shape(1, &[I32], "dpp divergent", "%.count = and i32 {i32}, 31; %.moved = call i32 @llvm.amdgcn.update.dpp(i32 0, i32 %.count, i32 {27,177,273}, i32 15, i32 15, i1 true); {shl,lshr,ashr} i32 {i32?}, %.moved"),
     shape(1, &[I64], "dpp divergent", "%.moved = call i32 @llvm.amdgcn.update.dpp(i32 0, i32 {i32}, i32 {27,177,273}, i32 15, i32 15, i1 true); %.mixed = {xor,add,and} i32 %.moved, {i32}; %.one = insertelement <2 x i32> poison, i32 %.mixed, i32 0; %.both = insertelement <2 x i32> %.one, i32 %.moved, i32 1; bitcast <2 x i32> %.both to i64"),
     shape(1, &[I64], "gfx90a-insts divergent", "%.moved = call i64 @llvm.amdgcn.update.dpp(i64 0, i64 {i64}, i32 {337,340}, i32 15, i32 15, i1 true); %.low = trunc i64 %.moved to i32; %.mixed = {xor,add,and} i32 %.low, {i32}; %.count = and i32 %.mixed, 63; %.wide = zext i32 %.count to i64; lshr i64 %.moved, %.wide"),
+    shape(1, &[F32], "dot11-insts divergent", "%.moved = call i32 @llvm.amdgcn.update.dpp(i32 0, i32 {i32}, i32 {27,177,273}, i32 15, i32 15, i1 true); call float @llvm.amdgcn.dot4.f32.{fp8,bf8}.{fp8,bf8}(i32 %.moved, i32 {i32}, float {f32})"),
     shape(1, &[I32], "dpp8 divergent", "call i32 @llvm.amdgcn.mov.dpp8(i32 {i32}, i32 {0..16777215})"),
     shape(1, &[I32], "gfx8-insts divergent", "%.from = shl i32 {i32?}, 2; call i32 @llvm.amdgcn.ds.bpermute(i32 %.from, i32 {i32})"),
     shape(1, &[I32], "divergent", "call i32 @llvm.amdgcn.ds.swizzle(i32 {i32}, i32 {1055,2079,32795})"),
